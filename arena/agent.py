@@ -1,0 +1,133 @@
+"""What an agent plugin implements, and everything that it is given."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from math import inf
+from time import monotonic
+from typing import TYPE_CHECKING, Any, ClassVar, Final
+
+from arena.errors import ArenaError
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    import numpy as np
+
+    from arena.game import Actions, GameSpec, State
+    from arena.trainer import Trainer, Training
+
+RESIGN: Final = -(2**31)
+"""Gives up the round in a game ranked by outcome. No slip in arithmetic produces it."""
+
+
+@dataclass(frozen=True)
+class Seat:
+    """An agent's place in one match."""
+
+    index: int
+    game: GameSpec
+    rounds: int = 1
+    seed: int = field(default=0, repr=False)
+    """This seat's own seed, which says nothing of the game's."""
+
+    @cached_property
+    def rng(self) -> np.random.Generator:
+        """The generator to draw from, so that a seed repeats the tournament."""
+        from numpy.random import default_rng
+
+        return default_rng(self.seed)
+
+
+class View:
+    """What one seat knows at one moment. `legal_actions` is empty when it cannot move."""
+
+    __slots__ = ("_copy_state", "_deadline", "legal_actions", "observation")
+
+    def __init__(
+        self,
+        observation: Any,
+        legal_actions: Sequence[int],
+        copy_state: Callable[[], State] | None = None,
+        deadline: float = inf,
+    ) -> None:
+        self.observation = observation
+        self.legal_actions = legal_actions
+        self._copy_state = copy_state
+        self._deadline = deadline
+
+    @classmethod
+    def of(cls, state: State, seat: int, seconds: float = inf) -> View:
+        """A view of a searchable state, for asking an agent to move outside a match."""
+        legal_actions = state.legal_actions(seat) if seat in state.to_move else ()
+        return cls(state.observe(seat), legal_actions, state.copy, monotonic() + seconds)
+
+    @property
+    def seconds_left(self) -> float:
+        """The time until this move is forfeited."""
+        return self._deadline - monotonic()
+
+    @property
+    def state(self) -> State:
+        """A new copy of the position, yours to change."""
+        if self._copy_state is None:
+            raise ArenaError("view.state needs a searchable game, and a view that is still current")
+        return self._copy_state()
+
+
+@dataclass(slots=True)
+class Step:
+    """One step of the game, as one seat hears it. `actions` and `rewards` are indexed by seat."""
+
+    actions: Actions
+    rewards: Sequence[float]
+    view: View
+    """The view after the step."""
+    terminated: bool = False
+    truncated: bool = False
+
+
+class Agent(ABC):
+    """A player. One object plays one match; its options are its constructor's arguments.
+
+    The constructor has a start-up allowance of its own: load weights and compile there.
+    """
+
+    name: ClassVar[str]
+    version: ClassVar[str] = ""
+    """Results of different versions are never pooled. By default, a hash of the source."""
+
+    def __init__(self, seat: Seat) -> None:
+        self.seat = seat
+
+    @abstractmethod
+    def act(self, view: View) -> int:
+        """Chooses one of `view.legal_actions`."""
+
+    def observe(self, step: Step) -> None:  # noqa: B027
+        """Hears every step, whoever made it. The time counts toward the next move."""
+
+    def close(self) -> None:  # noqa: B027
+        """Lets go of what the agent holds, when its match ends for any reason."""
+
+    @classmethod
+    def refusal(cls, game: GameSpec, options: Mapping[str, Any]) -> str | None:
+        """Why the agent cannot play this game with these options (defaults included), if so."""
+        return None
+
+    @classmethod
+    def files(cls, game: GameSpec, options: Mapping[str, Any]) -> Sequence[Path]:
+        """Shipped weights or executables that count in its version, as `Path` options do."""
+        return ()
+
+    def save(self, path: Path) -> None:
+        """Writes what it has learnt, for its `weights` option. `arena train` needs no more."""
+        raise NotImplementedError
+
+    @classmethod
+    def trainer(cls, training: Training, options: Mapping[str, Any]) -> Trainer | None:
+        """A way to train of its own. With None, `arena train` plays it against itself and saves."""
+        return None

@@ -1,0 +1,191 @@
+"""Options: read from a constructor's annotations, and converted from what the user typed."""
+
+from __future__ import annotations
+
+import inspect
+import math
+import numbers
+import os
+from collections import abc
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from types import NoneType, UnionType
+from typing import Annotated, Any, Final, Literal, Union, get_args, get_origin
+
+from arena.errors import UsageError, did_you_mean
+
+REQUIRED: Final = inspect.Parameter.empty
+_TRUTHS: Final = {"true": True, "yes": True, "false": False, "no": False}
+_KINDS: Final = {
+    bool: "true or false",
+    int: "a whole number",
+    float: "a number",
+    str: "text",
+    Path: "a path",
+    NoneType: "none",
+}
+
+
+@dataclass(frozen=True)
+class Option:
+    """Describes and bounds an option: `size: Annotated[int, Option("Lines", 5, 19)] = 9`."""
+
+    help: str = ""
+    low: float = -math.inf
+    high: float = math.inf
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """One option of a game or an agent."""
+
+    name: str
+    kind: Any
+    default: Any
+    option: Option
+
+    @property
+    def expected(self) -> str:
+        """What a value must be, in words."""
+        low, high = self.option.low, self.option.high
+        bounds = f", at least {low:,}" if low > -math.inf else ""
+        bounds += f", at most {high:,}" if high < math.inf else ""
+        return _in_words(self.kind) + bounds
+
+    def convert(self, value: Any, folder: Path) -> Any:
+        """The value as the annotated type. Paths are taken relative to `folder`."""
+        try:
+            converted = _convert(value, self.kind, folder)
+            _check_bounds(converted, self.option)
+        except (ValueError, OverflowError):
+            raise UsageError(f"{self.name} must be {self.expected}, not {value!r:.60}") from None
+        return converted
+
+
+def parameters(plugin: type, *, skip: int = 0) -> dict[str, Parameter]:
+    """A class's options, after the `skip` arguments that the engine supplies.
+
+    A constructor that takes `**options` also has those of its base class.
+    """
+    found: dict[str, Parameter] = {}
+    for owner in plugin.__mro__[:-1]:
+        if (constructor := vars(owner).get("__init__")) is None:
+            continue
+        arguments = list(inspect.signature(constructor).parameters.values())
+        for argument in arguments[1 + skip :]:
+            if argument.kind not in (argument.VAR_POSITIONAL, argument.VAR_KEYWORD):
+                found.setdefault(argument.name, _parameter(argument, constructor))
+        if arguments[-1].kind is not inspect.Parameter.VAR_KEYWORD:
+            break
+    return found
+
+
+def bind(
+    owner: str, known: Mapping[str, Parameter], given: Mapping[str, Any], folder: Path
+) -> dict[str, Any]:
+    """Every option's value, from those given and the defaults."""
+    values = {name: parameter.default for name, parameter in known.items()}
+    for key, value in given.items():
+        name = key if key in known else key.lower().replace("-", "_")
+        if name not in known:
+            raise UsageError(f"{owner} has no option '{key}'. {did_you_mean(name, known)}")
+        try:
+            values[name] = known[name].convert(value, folder)
+        except UsageError as error:
+            raise UsageError(f"{owner}: {error}") from None
+    for name, value in values.items():
+        if value is REQUIRED:
+            raise UsageError(f"{owner} needs the option {name} ({known[name].expected})")
+    return values
+
+
+def _parameter(argument: inspect.Parameter, constructor: Any) -> Parameter:
+    kind = argument.annotation
+    if isinstance(kind, str):
+        try:
+            kind = eval(kind, inspect.unwrap(constructor).__globals__)
+        except NameError:  # Imported for type checkers only.
+            kind = REQUIRED
+    if kind is REQUIRED:
+        kind = type(argument.default) if type(argument.default) in (bool, float, str) else Any
+    parameter = Parameter(argument.name, kind, argument.default, Option())
+    if get_origin(kind) is Annotated:
+        kind, *notes = get_args(kind)
+        option = next((note for note in notes if isinstance(note, Option)), Option())
+        return replace(parameter, kind=kind, option=option)
+    return parameter
+
+
+def _convert(value: Any, kind: Any, folder: Path) -> Any:
+    origin, arguments = get_origin(kind) or kind, get_args(kind)
+    if origin in (Union, UnionType):
+        # Anything reads as text, so text is tried last.
+        for choice in sorted(arguments, key=lambda choice: choice in (str, Path)):
+            try:
+                return _convert(value, choice, folder)
+            except ValueError:
+                continue
+    elif origin is Literal:
+        for choice in arguments:
+            if str(choice).lower() == str(value).lower():
+                return choice
+    elif origin in (list, tuple, abc.Sequence):
+        items = value.tolist() if hasattr(value, "tolist") else value
+        if isinstance(items, list | tuple | range):
+            fixed = origin is tuple and arguments and arguments[-1] is not ...
+            kinds = arguments if fixed else (arguments[:1] or (Any,)) * len(items)
+            converted = [_convert(*pair, folder) for pair in zip(items, kinds, strict=True)]
+            return tuple(converted) if origin is tuple else converted
+    elif origin in _KINDS:
+        return _scalar(value, origin, folder)
+    else:
+        return _guess(value, folder)
+    raise ValueError(value)
+
+
+def _scalar(value: Any, kind: type, folder: Path) -> Any:
+    word = str(value).lower()
+    if kind is NoneType and word == "none":
+        return None
+    if kind is bool and word in _TRUTHS:
+        return _TRUTHS[word]
+    if kind is str and isinstance(value, str):
+        return value
+    if kind is Path and isinstance(value, str | os.PathLike):
+        return (folder / os.path.expanduser(value)).resolve()
+    is_number = isinstance(value, str | numbers.Real) and not isinstance(value, bool)
+    if is_number and kind in (int, float) and math.isfinite(number := float(value)):
+        if kind is float:
+            return number
+        if number.is_integer():
+            return int(word) if word.lstrip("-").isdecimal() else int(number)
+    raise ValueError(value)
+
+
+def _guess(value: Any, folder: Path) -> Any:
+    """An option with no usable annotation is whatever it looks like."""
+    if isinstance(value, list):
+        return [_guess(item, folder) for item in value]
+    if not isinstance(value, str):
+        return value
+    return _convert(value, int | float | bool | None | str, folder)
+
+
+def _check_bounds(value: Any, option: Option) -> None:
+    if isinstance(value, list | tuple):
+        for item in value:
+            _check_bounds(item, option)
+    elif isinstance(value, int | float) and not option.low <= value <= option.high:
+        raise ValueError(value)
+
+
+def _in_words(kind: Any) -> str:
+    origin, arguments = get_origin(kind) or kind, get_args(kind)
+    if origin in (Union, UnionType):
+        return " or ".join(_in_words(choice) for choice in arguments if choice is not NoneType)
+    if origin is Literal:
+        return " or ".join(map(str, arguments))
+    if origin in (list, tuple, abc.Sequence):
+        return f"a list [{_in_words(arguments[0])}, ...]" if arguments else "a list"
+    return _KINDS.get(origin, "any value")

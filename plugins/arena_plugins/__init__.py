@@ -1,0 +1,1 @@
+"""The built-in games and agents. Each folder is an ordinary arena plugin."""
