@@ -1,0 +1,99 @@
+"""The agents `gtp` and `gnugo`: which program to start, and how."""
+
+import os
+import shlex
+import shutil
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Any, Final
+
+import arena
+from arena_plugins.gtp.player import EnginePlayer
+
+_NOT_GO: Final = "it plays only Go"
+
+
+class Gtp(EnginePlayer):
+    """Any Go engine that speaks the Go Text Protocol, version 2."""
+
+    name = "gtp"
+    version = "1"
+
+    def __init__(
+        self,
+        seat: arena.Seat,
+        command: Annotated[str, arena.Option("Starts the engine; {seed} becomes the seat's seed")],
+        version: Annotated[
+            str, arena.Option("The engine's version; by default, a hash of the command's files")
+        ] = "",
+        clock: Annotated[bool, arena.Option("Whether the engine is told its time")] = True,
+    ) -> None:
+        program, *arguments = _words(command.replace("{seed}", _seed(seat)))
+        super().__init__(seat, [_find(program) or program, *arguments], clock=clock)
+
+    @classmethod
+    def refusal(cls, game: arena.GameSpec, options: Mapping[str, Any]) -> str | None:
+        if game.facts.get("rules") != "go":
+            return _NOT_GO
+        try:
+            words = _words(options["command"])
+        except ValueError as error:
+            return f"its command cannot be read: {str(error).lower()}"
+        if not words:
+            return "its command is empty"
+        if _find(words[0]) is None:
+            return f"'{words[0]}' is not an executable file, here or on PATH"
+        return None
+
+    @classmethod
+    def files(cls, game: arena.GameSpec, options: Mapping[str, Any]) -> Sequence[Path]:
+        if options["version"]:
+            return []
+        program, *arguments = _words(options["command"])
+        values = [word.partition("=")[2] for word in arguments]
+        names = [_find(program) or program, *arguments, *values]
+        return [Path(name).resolve() for name in names if os.path.isfile(name)]
+
+
+class GnuGo(EnginePlayer):
+    """GNU Go, set to the referee's rules and seeded from its seat."""
+
+    name = "gnugo"
+    version = "1"
+
+    def __init__(
+        self, seat: arena.Seat, level: Annotated[int, arena.Option("Strength", 0, 100)] = 10
+    ) -> None:
+        command = [_find("gnugo") or "gnugo", "--mode", "gtp", "--level", str(level)]
+        command += ["--chinese-rules", "--positional-superko", "--capture-all-dead"]
+        command += ["--seed", _seed(seat)]
+        if seat.game.facts["suicide"]:
+            command.append("--allow-suicide")
+        # Told of a clock, GNU Go would change its level to suit.
+        super().__init__(seat, command, clock=False)
+
+    @classmethod
+    def refusal(cls, game: arena.GameSpec, options: Mapping[str, Any]) -> str | None:
+        if game.facts.get("rules") != "go":
+            return _NOT_GO
+        if _find("gnugo") is None:
+            return "GNU Go is not installed: run `sudo apt install gnugo` or `brew install gnu-go`"
+        return None
+
+    @classmethod
+    def files(cls, game: arena.GameSpec, options: Mapping[str, Any]) -> Sequence[Path]:
+        return [Path(program)] if (program := _find("gnugo")) else []
+
+
+def _words(command: str) -> list[str]:
+    return [os.path.expanduser(word) for word in shlex.split(command)]
+
+
+def _find(program: str) -> str | None:
+    """Debian puts engines in /usr/games, which is often off PATH."""
+    return shutil.which(program) or shutil.which(program, path="/usr/games")
+
+
+def _seed(seat: arena.Seat) -> str:
+    """A seed that fits a C int. To GNU Go, 0 would mean the time of day."""
+    return str(seat.seed % (2**31 - 1) + 1)

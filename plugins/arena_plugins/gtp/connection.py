@@ -1,0 +1,103 @@
+"""One engine's process, and the controller's side of the protocol."""
+
+import os
+import selectors
+import subprocess
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import IO, Final, NamedTuple, NoReturn, cast
+
+import arena
+
+MAX_REPLY_BYTES: Final = 1_000_000
+_QUIT_SECONDS: Final = 0.5
+_POLL_SECONDS: Final = 0.1
+
+
+class Reply(NamedTuple):
+    """What followed `=`, or else `?`."""
+
+    ok: bool
+    text: str
+
+
+class Connection:
+    """A running engine. Its standard error is ours, and it waits as long as the engine thinks."""
+
+    def __init__(self, command: Sequence[str]) -> None:
+        try:
+            self._child = arena.Child(
+                command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0
+            )
+        except OSError as error:
+            raise arena.ArenaError(f"cannot start {command[0]}: {error.strerror}") from None
+        self._process = self._child.process
+        self._input = cast("IO[bytes]", self._process.stdin)
+        self._output = cast("IO[bytes]", self._process.stdout)
+        self._selector = selectors.DefaultSelector()
+        self._selector.register(self._output, selectors.EVENT_READ)
+        self._unread = bytearray()
+        self._command = ""
+        self._reply_bytes = 0
+
+    def ask(self, command: str) -> Reply:
+        """Sends a command and reads its reply."""
+        self._command, self._reply_bytes = command, 0
+        with suppress(BrokenPipeError):  # Reading finds out why.
+            self._input.write(f"{command}\n".encode())
+        while not (first := self._read_line()).startswith(("=", "?")):
+            if first:  # A banner or a stray print belongs with the engine's other output.
+                print(first, file=sys.stderr)
+        lines = [first[1:], *iter(self._read_line, "")]
+        return Reply(first[0] == "=", "\n".join(lines).strip())
+
+    def require(self, command: str) -> str:
+        """The reply to a command that must succeed."""
+        reply = self.ask(command)
+        if not reply.ok:
+            raise arena.ArenaError(f"the engine refused '{command}': {reply.text!r:.200}")
+        return reply.text
+
+    def close(self) -> None:
+        """Asks the engine to quit, then ends it and all that it started."""
+        if self._input.closed:
+            return
+        os.set_blocking(self._input.fileno(), False)
+        with suppress(BrokenPipeError):
+            self._input.write(b"quit\n")
+        self._input.close()
+        self._wait_for_exit()
+        self._selector.close()
+        self._child.kill()
+
+    def _read_line(self) -> str:
+        while (end := self._unread.find(b"\n")) < 0:
+            self._receive()
+        line = self._unread[:end]
+        del self._unread[: end + 1]
+        return line.decode("utf-8-sig", errors="replace").strip()
+
+    def _receive(self) -> None:
+        # A process that the engine started can hold the pipe open after the engine has died.
+        while not self._selector.select(_POLL_SECONDS):
+            if self._process.poll() is not None and not self._selector.select(0):
+                self._report_death()
+        if not (data := self._output.read(65536)):
+            self._report_death()
+        self._unread += data
+        self._reply_bytes += len(data)
+        if self._reply_bytes > MAX_REPLY_BYTES:
+            raise arena.ArenaError(
+                f"the engine's reply to '{self._command}' is over {MAX_REPLY_BYTES:,} bytes"
+            )
+
+    def _report_death(self) -> NoReturn:
+        status = self._wait_for_exit()
+        cause = "closed its output" if status is None else arena.describe_exit(status)
+        raise arena.ArenaError(f"the engine {cause} during '{self._command}'")
+
+    def _wait_for_exit(self) -> int | None:
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(_QUIT_SECONDS)
+        return self._process.returncode

@@ -1,0 +1,131 @@
+"""An agent that asks a GTP engine for its moves."""
+
+import math
+from collections.abc import Sequence
+from typing import Final, cast
+
+import arena
+from arena_plugins.gtp.connection import Connection
+from arena_plugins.gtp.notation import COLOURS, Move, parse_vertex, vertex
+from arena_plugins.gtp.position import Position
+
+_CLEANUP: Final = "kgs-genmove_cleanup"
+_CLOCK_SHARE: Final = 0.8
+"""The part of its time that an engine is told of. The rest covers lag, and a second question."""
+
+
+class EnginePlayer(arena.Agent):
+    """Keeps an engine's board equal to the referee's, and has it capture before it passes.
+
+    The referee counts every stone as alive, and any pass may be the last move but one. So the
+    engine's first pass is taken back, and from then on it is asked to clean up.
+    """
+
+    def __init__(self, seat: arena.Seat, command: Sequence[str], *, clock: bool) -> None:
+        super().__init__(seat)
+        self._size: int = seat.game.facts["size"]
+        self._pass = self._size**2
+        self._colour = COLOURS[seat.index]
+        self._engine = Connection(command)
+        try:
+            self._known = self._engine.ask("list_commands").text.split()
+            self._engine.require(f"boardsize {self._size}")
+            self._clear_board()
+        except BaseException:
+            self.close()
+            raise
+        self._clock = clock and "time_settings" in self._known
+        self._start_round()
+
+    def observe(self, step: arena.Step) -> None:
+        if step.terminated or step.truncated:
+            self._start_round()
+            self._engine_moves = None
+        else:
+            made = enumerate(step.actions)
+            self._moves += [Move(seat, action) for seat, action in made if action is not None]
+
+    def act(self, view: arena.View) -> int:
+        self._synchronise()
+        if self._cleaning:
+            return self._generate(_CLEANUP, view)
+        had = view.seconds_left
+        action = self._generate("genmove", view)
+        if action != self._pass:
+            return action
+        self._cleaning = _CLEANUP in self._known
+        if view.seconds_left < min(had - view.seconds_left, 1 / _CLOCK_SHARE):
+            return action  # Another question would lose on time.
+        if self._cleaning:
+            self._synchronise()
+            return self._generate(_CLEANUP, view)
+        return self._capture_dead_stones(view)
+
+    def close(self) -> None:
+        self._engine.close()
+
+    def _start_round(self) -> None:
+        self._moves: list[Move] = []
+        self._cleaning = False
+        self._clock_is_set = False
+
+    def _clear_board(self) -> None:
+        self._engine.require("clear_board")
+        self._engine.require(f"komi {self.seat.game.facts['komi']:g}")
+        self._engine_moves: list[Move] | None = []
+        self._clock_is_set = False
+
+    def _synchronise(self) -> None:
+        """Sends the moves that the engine lacks, or the whole game if its own has strayed."""
+        if self._send_moves() is None:
+            return
+        # Its rules forbid a move that ours allow, such as a suicide: show it the outcome instead.
+        self._moves = Position(self._size, self._moves).stones()
+        self._engine_moves = None
+        if refusal := self._send_moves():
+            raise arena.ArenaError(refusal)
+
+    def _send_moves(self) -> str | None:
+        """Returns the engine's objection, if it has one."""
+        known = self._engine_moves
+        if known is None or known != self._moves[: len(known)]:
+            self._clear_board()
+            known = []
+        for seat, action in self._moves[len(known) :]:
+            command = f"play {COLOURS[seat]} {vertex(action, self._size)}"
+            if not (reply := self._engine.ask(command)).ok:
+                return f"the engine refused '{command}': {reply.text!r:.200}"
+        self._engine_moves = self._moves.copy()
+        return None
+
+    def _generate(self, command: str, view: arena.View) -> int:
+        self._tell_time(view.seconds_left)
+        answer = self._engine.require(f"{command} {self._colour}")
+        if answer.lower() == "resign":
+            return arena.RESIGN
+        if (action := parse_vertex(answer, self._size)) is None:
+            return cast("int", answer[:80])  # The referee quotes it as an illegal move.
+        self._engine_moves = [*self._moves, Move(self.seat.index, action)]
+        return action
+
+    def _tell_time(self, seconds_left: float) -> None:
+        """Our clock is byo-yomi of one stone, with no main time."""
+        if not self._clock or math.isinf(seconds_left):
+            return
+        seconds = max(1, int(round(seconds_left, 1) * _CLOCK_SHARE))
+        if not self._clock_is_set:
+            self._engine.ask(f"time_settings 0 {seconds} 1")
+            self._clock_is_set = True
+        if "time_left" in self._known:
+            self._engine.ask(f"time_left {self._colour} {seconds} 1")
+
+    def _capture_dead_stones(self, view: arena.View) -> int:
+        """A move against the stones that the engine calls dead, or else a pass."""
+        if "final_status_list" not in self._known:
+            return self._pass
+        reply = self._engine.ask("final_status_list dead")
+        named = [parse_vertex(word, self._size) for word in reply.text.split() if reply.ok]
+        dead = [point for point in named if point is not None and point != self._pass]
+        position = Position(self._size, self._moves)
+        action = position.capturing_move(self.seat.index, dead, view.legal_actions)
+        return self._pass if action is None else action
