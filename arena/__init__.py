@@ -11,33 +11,63 @@ from arena.options import Option
 from arena.trainer import Progress, Trainer, Training
 
 if TYPE_CHECKING:
+    from arena.direct import make_agent, play
+    from arena.entrant import Entrant
+    from arena.games import make_game
     from arena.processes import Child, describe_exit
+    from arena.record import Forfeit, MatchRecord
+    from arena.replay import Frame, Replay
+    from arena.tables import FORMATS, Column, Table, print_table
 
 # Imported on first use, so that loading a plugin or printing help stays quick.
 _LAZY = {
+    "MatchRecord": "arena.record",
+    "Forfeit": "arena.record",
+    "Column": "arena.tables",
+    "Table": "arena.tables",
+    "print_table": "arena.tables",
+    "FORMATS": "arena.tables",
+    "Frame": "arena.replay",
+    "Replay": "arena.replay",
+    "Entrant": "arena.entrant",
+    "make_game": "arena.games",
+    "make_agent": "arena.direct",
+    "play": "arena.direct",
     "Child": "arena.processes",
     "describe_exit": "arena.processes",
 }
 
 __all__ = [
+    "FORMATS",
     "RESIGN",
     "Actions",
     "Agent",
     "ArenaError",
     "Child",
+    "Column",
+    "Entrant",
+    "Forfeit",
+    "Frame",
     "Game",
     "GameSpec",
+    "MatchRecord",
     "Option",
     "Progress",
+    "Replay",
     "Seat",
     "State",
     "Step",
+    "Table",
     "Trainer",
     "Training",
     "UsageError",
     "View",
     "describe_exit",
     "hookimpl",
+    "make_agent",
+    "make_game",
+    "play",
+    "print_table",
 ]
 
 if not TYPE_CHECKING:

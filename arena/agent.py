@@ -108,7 +108,7 @@ class Agent(ABC):
         """Chooses one of `view.legal_actions`."""
 
     def observe(self, step: Step) -> None:  # noqa: B027
-        """Hears every step, whoever made it. The time counts toward the next move."""
+        """Hears every step, whoever made it, within the move time."""
 
     def close(self) -> None:  # noqa: B027
         """Lets go of what the agent holds, when its match ends for any reason."""

@@ -14,6 +14,7 @@ from types import NoneType, UnionType
 from typing import Annotated, Any, Final, Literal, Union, get_args, get_origin
 
 from arena.errors import UsageError, did_you_mean
+from arena.naming import parse_list
 
 REQUIRED: Final = inspect.Parameter.empty
 _TRUTHS: Final = {"true": True, "yes": True, "false": False, "no": False}
@@ -60,6 +61,8 @@ class Parameter:
             _check_bounds(converted, self.option)
         except (ValueError, OverflowError):
             raise UsageError(f"{self.name} must be {self.expected}, not {value!r:.60}") from None
+        if isinstance(converted, Path) and not converted.exists():
+            raise UsageError(f"{self.name}: there is no file {converted}")
         return converted
 
 
@@ -81,11 +84,11 @@ def parameters(plugin: type, *, skip: int = 0) -> dict[str, Parameter]:
     return found
 
 
-def bind(
-    owner: str, known: Mapping[str, Parameter], given: Mapping[str, Any], folder: Path
+def convert(
+    owner: str, known: Mapping[str, Parameter], given: Mapping[str, Any], folder: Path = Path()
 ) -> dict[str, Any]:
-    """Every option's value, from those given and the defaults."""
-    values = {name: parameter.default for name, parameter in known.items()}
+    """The given options under their proper names, typed and checked."""
+    values = {}
     for key, value in given.items():
         name = key if key in known else key.lower().replace("-", "_")
         if name not in known:
@@ -94,10 +97,15 @@ def bind(
             values[name] = known[name].convert(value, folder)
         except UsageError as error:
             raise UsageError(f"{owner}: {error}") from None
-    for name, value in values.items():
-        if value is REQUIRED:
-            raise UsageError(f"{owner} needs the option {name} ({known[name].expected})")
+    for name, parameter in known.items():
+        if parameter.default is REQUIRED and name not in values:
+            raise UsageError(f"{owner} needs the option {name} ({parameter.expected})")
     return values
+
+
+def with_defaults(known: Mapping[str, Parameter], values: Mapping[str, Any]) -> dict[str, Any]:
+    """Every option's value."""
+    return {name: values.get(name, parameter.default) for name, parameter in known.items()}
 
 
 def _parameter(argument: inspect.Parameter, constructor: Any) -> Parameter:
@@ -131,7 +139,8 @@ def _convert(value: Any, kind: Any, folder: Path) -> Any:
             if str(choice).lower() == str(value).lower():
                 return choice
     elif origin in (list, tuple, abc.Sequence):
-        items = value.tolist() if hasattr(value, "tolist") else value
+        items = parse_list(value) if isinstance(value, str) else value
+        items = items.tolist() if hasattr(items, "tolist") else items
         if isinstance(items, list | tuple | range):
             fixed = origin is tuple and arguments and arguments[-1] is not ...
             kinds = arguments if fixed else (arguments[:1] or (Any,)) * len(items)
@@ -165,11 +174,9 @@ def _scalar(value: Any, kind: type, folder: Path) -> Any:
 
 def _guess(value: Any, folder: Path) -> Any:
     """An option with no usable annotation is whatever it looks like."""
-    if isinstance(value, list):
-        return [_guess(item, folder) for item in value]
     if not isinstance(value, str):
         return value
-    return _convert(value, int | float | bool | None | str, folder)
+    return _convert(value, int | float | bool | list[Any] | str | None, folder)
 
 
 def _check_bounds(value: Any, option: Option) -> None:

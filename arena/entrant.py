@@ -1,0 +1,41 @@
+"""An agent as a user asks for it."""
+
+from __future__ import annotations
+
+import os
+from typing import Any, TypeAlias
+
+from arena import naming
+from arena.agent import Agent
+from arena.errors import UsageError
+
+
+class Entrant:
+    """An agent with options and a label: `Entrant(Undercut, start=90, label="u90")`."""
+
+    def __init__(self, agent: str | os.PathLike[str] | type[Agent], /, **options: Any) -> None:
+        self.agent: str | type[Agent]
+        """A name, a path or a class."""
+        typed = None
+        if isinstance(agent, os.PathLike):
+            self.agent = os.path.abspath(agent)
+        elif isinstance(agent, str):
+            typed = None if options else agent.strip()
+            self.agent, spelt = naming.parse(agent)
+            options = spelt | options
+        elif isinstance(agent, type) and issubclass(agent, Agent):
+            self.agent = agent
+        else:
+            raise UsageError(
+                f"an agent is a name, a path or a subclass of arena.Agent, not {agent!r:.60}"
+            )
+        label = options.pop("label", None)
+        if label is not None and not str(label).strip():
+            raise UsageError("a label cannot be blank")
+        self.label = None if label is None else str(label)
+        self.options = options
+        self.typed = typed
+        """The text that it was named by, which labels it if nothing else does."""
+
+
+AgentName: TypeAlias = str | os.PathLike[str] | type[Agent] | Entrant

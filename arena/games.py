@@ -1,0 +1,150 @@
+"""From a game's name to the game."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from arena import naming, options, versions
+from arena.errors import ArenaError, UsageError, describe
+from arena.game import Game, GameSpec
+from arena.identity import Board
+from arena.registry import name_of, registry
+from arena.sources import InFile, Source, classes_in, is_path, source_of, split_path
+
+
+@dataclass(frozen=True)
+class GameChoice:
+    """A game with its options settled: small enough to send, and `build` makes it anywhere."""
+
+    source: Source
+    name: str
+    """The name of the preset that fits, or else the game's own."""
+    options: Mapping[str, Any]
+    """Every option."""
+    title: str
+    """The shortest spelling."""
+    spelling: str
+    """A spelling that finds the same game from any folder; empty if it has none."""
+    version: str
+    files: tuple[Path, ...]
+
+    def build(self) -> Game:
+        """Makes the game."""
+        try:
+            game: Game = self.source.load()(**self.options)
+        except ArenaError:
+            raise
+        except Exception as error:
+            raise ArenaError(f"{self.name} failed to load: {describe(error)}") from error
+        if not isinstance(spec := getattr(game, "spec", None), GameSpec):
+            raise ArenaError(f"{self.name} must set `spec` to an arena.GameSpec")
+        if not isinstance(getattr(type(game), "spec", None), property):
+            game.spec = replace(spec, name=self.name)
+        return game
+
+    def board(self, game: Game, rounds: int, move_time: float) -> Board:
+        """The board on which matches of this length and pace are pooled."""
+        return Board(
+            title=self.title,
+            game=name_of(type(game)),
+            options=versions.options_json(self.options),
+            version=self.version,
+            rounds=rounds,
+            move_time=float(move_time),
+            players=game.spec.players,
+            ranking=game.spec.ranking,
+            zero_sum=game.spec.zero_sum,
+            repeats_count_once=game.repeats_count_once,
+            measures=measure_names(game, rounds),
+        )
+
+
+def measure_names(game: Game, rounds: int) -> tuple[str, ...]:
+    """The extra columns of a match."""
+    return (*game.measures, *(["final_score"] if rounds > 1 else []))
+
+
+def make_game(game: str | type[Game], **overrides: Any) -> Game:
+    """The game that a spelling such as `go9:komi=7` names."""
+    return choose_game(game, overrides=overrides).build()
+
+
+def choose_game(
+    game: str | type[Game], folder: Path = Path(), overrides: Mapping[str, Any] | None = None
+) -> GameChoice:
+    """Finds a game by name, file or class, and checks its options."""
+    if not isinstance(game, str) and not (isinstance(game, type) and issubclass(game, Game)):
+        raise UsageError(f"a game is a name or a subclass of arena.Game, not {game!r:.60}")
+    target, given = naming.parse(game) if isinstance(game, str) else ("", {})
+    source: Source
+    if is_path(target):
+        source, plugin = _from_file(target, folder)
+        files, findable = versions.files_of(source.path), str(source)
+    else:
+        plugin = registry().game(target) if isinstance(game, str) else game
+        source, files = source_of(plugin), []
+        findable = name_of(plugin) if registry().games.get(name_of(plugin)) is plugin else ""
+
+    known = options.parameters(plugin)
+    preset = plugin.presets.get(target.lower(), {})
+    asked = {**preset, **given, **(overrides or {})}
+    values = options.with_defaults(
+        known, options.convert(target or name_of(plugin), known, asked, folder)
+    )
+    files += versions.files_under(value for value in values.values() if isinstance(value, Path))
+    name, changed = _shortest(plugin, known, values)
+    declared = plugin.version if findable else versions.class_version(plugin)
+    stated = {key: v for key, v in values.items() if key in changed or _is_typable(known[key], v)}
+    return GameChoice(
+        source=source,
+        name=name,
+        options=values,
+        title=naming.spell(name, changed),
+        spelling=findable and naming.spell(findable, stated),
+        version=versions.version_of(declared, files),
+        files=tuple(files),
+    )
+
+
+def _from_file(target: str, folder: Path) -> tuple[InFile, type[Game]]:
+    path, class_name = split_path(target, folder)
+    try:
+        found = classes_in(path, Game, class_name)  # type: ignore[type-abstract]
+    except ArenaError:
+        raise
+    except (Exception, SystemExit) as error:
+        raise ArenaError(f"{path.name} failed to load: {describe(error)}") from error
+    if not found:
+        raise UsageError(f"{path} defines no subclass of arena.Game")
+    if len(found) > 1:
+        raise UsageError(f"{path} defines {', '.join(found)}: pick one with {path.name}::Class")
+    [(class_name, plugin)] = found.items()
+    return InFile(path, class_name), plugin
+
+
+def _shortest(
+    plugin: type[Game],
+    known: Mapping[str, options.Parameter],
+    values: Mapping[str, Any],
+) -> tuple[str, dict[str, Any]]:
+    """The preset that leaves the fewest options to state, and those options."""
+
+    def changes(preset: Mapping[str, Any]) -> dict[str, Any]:
+        fixed = {key: known[key].convert(value, Path()) for key, value in preset.items()}
+        start = options.with_defaults(known, fixed)
+        return {key: value for key, value in values.items() if value != start[key]}
+
+    spellings = [(name, changes(preset)) for name, preset in plugin.presets.items()]
+    fitting = [(name, rest) for name, rest in spellings if not rest.keys() & plugin.presets[name]]
+    return min([*fitting, (name_of(plugin), changes({}))], key=lambda pair: len(pair[1]))
+
+
+def _is_typable(parameter: options.Parameter, default: Any) -> bool:
+    """Whether a default can be pinned in the stored spelling, to outlast a change of default."""
+    try:
+        return bool(parameter.convert(naming.spell_value(default), Path()) == default)
+    except UsageError:
+        return False

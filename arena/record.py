@@ -1,0 +1,73 @@
+"""What is kept of a match."""
+
+from __future__ import annotations
+
+import zlib
+from collections.abc import Mapping, Sequence
+from typing import Final, Literal, NamedTuple, TypeAlias
+
+import numpy as np
+
+from arena.agent import RESIGN
+
+Reason: TypeAlias = Literal["illegal", "timeout", "crash"]
+Curves: TypeAlias = Mapping[str, Sequence[Sequence[float]]]
+
+_COMPRESSED: Final = 0x80
+
+
+class Forfeit(NamedTuple):
+    """A match lost by a fault."""
+
+    seat: int
+    reason: Reason
+    detail: str
+
+
+class ForfeitError(Exception):
+    """Stops a match by an agent's fault."""
+
+    def __init__(self, seat: int, reason: Reason, detail: str) -> None:
+        self.forfeit = Forfeit(seat, reason, detail)
+
+
+class NobodysFaultError(Exception):
+    """Stops a match for a cause in the engine or the machine, even during an agent's call."""
+
+
+class MatchRecord(NamedTuple):
+    """A finished match. Scores, measures and curves have an entry for each seat."""
+
+    scores: Sequence[float]
+    """Reward per round."""
+    measures: Mapping[str, Sequence[float]]
+    curves: Curves
+    packed_actions: bytes
+    forfeit: Forfeit | None = None
+    summary: str = ""
+    output: str = ""
+    """The last that the agents printed."""
+
+    @property
+    def actions(self) -> list[int]:
+        """Every action in order of play; within a step, in the order of `to_move`."""
+        return unpack_actions(self.packed_actions)
+
+
+def pack_actions(actions: memoryview, count: int) -> bytes:
+    """Actions below `count` as the narrowest integers that hold them, compressed if long.
+
+    The first byte gives the width and marks compression; -1 stands for a resignation.
+    """
+    width = 1 if count <= 2**7 else 2 if count <= 2**15 else 4
+    data = np.maximum(np.asarray(actions), -1).astype(f"<i{width}").tobytes()
+    if len(data) > 100 and len(smaller := zlib.compress(data)) < len(data):
+        return bytes([width | _COMPRESSED]) + smaller
+    return bytes([width]) + data
+
+
+def unpack_actions(packed: bytes) -> list[int]:
+    """The inverse of `pack_actions`."""
+    data = zlib.decompress(packed[1:]) if packed[0] & _COMPRESSED else packed[1:]
+    actions = np.frombuffer(data, f"<i{packed[0] & ~_COMPRESSED}").astype(np.int64)
+    return list(np.where(actions < 0, RESIGN, actions).tolist())

@@ -1,0 +1,90 @@
+"""Turns a match's rewards into its scores, measures and curves."""
+
+from __future__ import annotations
+
+import math
+from array import array
+from typing import Final
+
+import numpy as np
+
+from arena.errors import ArenaError
+from arena.game import Game, GameSpec, State
+from arena.record import Curves, Forfeit, MatchRecord
+
+CURVE_POINTS: Final = 50
+ROUNDS_PER_POINT: Final = 10
+
+
+def defeat(spec: GameSpec, loser: int) -> tuple[float, ...]:
+    """The rewards when a seat gives up a game ranked by outcome."""
+    lowest, highest = spec.score_range or (-1.0, 1.0)
+    return tuple(lowest if seat == loser else highest for seat in range(spec.players))
+
+
+class Scoresheet:
+    """Flat logs that the match loop appends to, which is all that it has time for."""
+
+    def __init__(self, game: Game) -> None:
+        self._game = game
+        self._players = game.spec.players
+        self.rewards = array("d")
+        """Every seat's reward at every step."""
+        self.round_ends = array("q")
+        """The length of `rewards` as each round ended."""
+        self._measured = {name: array("d") for name in game.measures}
+
+    def measure(self, state: State) -> None:
+        """Notes the game's own measures of a finished round."""
+        for name, log in self._measured.items():
+            for seat in range(self._players):
+                log.append(state.measure(name, seat))
+
+    def finished(self, last: State, actions: bytes, resigned: bool) -> MatchRecord:
+        """The record of a match that was played to its end."""
+        players, rounds = self._players, len(self.round_ends)
+        measures = {}
+        for name, log in self._measured.items():
+            how = self._game.measures[name]
+            counted = _last_tenth(rounds) if how == "final" else rounds
+            totals = self._totals(log[-counted * players :])
+            measures[name] = totals if how == "sum" else [total / counted for total in totals]
+        by_seat = [last.curves(seat) for seat in range(players)]
+        curves = {name: [list(map(float, own[name])) for own in by_seat] for name in by_seat[0]}
+        if rounds > 1:
+            counted = _last_tenth(rounds)
+            final = self._totals(self.rewards[self.round_ends[-counted - 1] :])
+            measures["final_score"] = [total / counted for total in final]
+            curves |= self._learning_curve()
+        scores = [total / rounds for total in self._totals(self.rewards)]
+        if not all(map(math.isfinite, scores)):
+            raise ArenaError("a reward is not a finite number")
+        summary = "" if resigned or rounds > 1 else last.summary()
+        return MatchRecord(scores, measures, curves, actions, summary=summary)
+
+    def forfeited(self, forfeit: Forfeit, actions: bytes) -> MatchRecord:
+        """The record of a match that an agent's fault cut short."""
+        spec = self._game.spec
+        if spec.ranking == "outcome":
+            return MatchRecord(defeat(spec, forfeit.seat), {}, {}, actions, forfeit)
+        scores = [total / max(len(self.round_ends), 1) for total in self._totals(self.rewards)]
+        scores[forfeit.seat] = spec.score_range[0] if spec.score_range else math.nan
+        return MatchRecord(scores, {}, {}, actions, forfeit)
+
+    def _totals(self, log: array[float]) -> list[float]:
+        return [sum(log[seat :: self._players], 0.0) for seat in range(self._players)]
+
+    def _learning_curve(self) -> Curves:
+        rounds = len(self.round_ends)
+        points = min(CURVE_POINTS, rounds // ROUNDS_PER_POINT)
+        if points < 2:
+            return {}
+        edges = np.arange(points + 1) * rounds // points
+        steps = np.append(0, self.round_ends)[edges] // self._players
+        earned = np.zeros((steps[-1] + 1, self._players))
+        np.cumsum(np.reshape(self.rewards, (-1, self._players)), axis=0, out=earned[1:])
+        return {"score": (np.diff(earned[steps], axis=0).T / np.diff(edges)).tolist()}
+
+
+def _last_tenth(rounds: int) -> int:
+    return max(1, rounds // 10)

@@ -1,0 +1,46 @@
+"""Seeds are hashed from what they may depend on, so none depends on order or reveals another."""
+
+import random
+import secrets
+import sys
+from collections.abc import Sequence
+from hashlib import blake2b
+from typing import Final
+
+import numpy as np
+
+MAX_SEED: Final = 2**63 - 1
+
+
+def fresh_seed() -> int:
+    """A new tournament seed: too large to guess, small enough for JSON."""
+    return secrets.randbits(48)
+
+
+def game_seed(seed: int, repetition: int) -> int:
+    """The luck that every match of a repetition shares."""
+    return hashed(f"game {seed} {repetition}".encode())
+
+
+def seat_seeds(seed: int, repetition: int, labels: Sequence[str]) -> list[int]:
+    """A seed for each agent in a match."""
+    match = f"agent {seed} {repetition} {list(labels)!a}"
+    return [hashed(f"{match} {seat}".encode()) for seat in range(len(labels))]
+
+
+def game_generators(luck: int) -> tuple[np.random.Generator, np.random.Generator]:
+    """One generator to start rounds and one for steps, so that play cannot change a later deal."""
+    return np.random.default_rng(luck), np.random.default_rng(luck + 1)
+
+
+def seed_globals(seed: int) -> None:
+    """Seeds the generators that an agent may use in place of its seat's."""
+    random.seed(seed + 1)
+    np.random.seed(seed % 2**32)  # noqa: NPY002
+    if torch := sys.modules.get("torch"):
+        torch.default_generator.manual_seed(seed)
+
+
+def hashed(data: bytes) -> int:
+    """63 bits that tell nothing of the data."""
+    return int.from_bytes(blake2b(data, digest_size=8).digest()) >> 1

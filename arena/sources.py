@@ -1,0 +1,134 @@
+"""Where a game's or an agent's class comes from, in a form that any process can load."""
+
+from __future__ import annotations
+
+import inspect
+import pickle
+import site
+import sys
+from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
+from importlib.machinery import PathFinder
+from pathlib import Path
+from types import ModuleType
+from typing import Any, TypeAlias, TypeVar
+
+from arena.errors import ArenaError, UsageError, did_you_mean
+from arena.registry import name_of
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Installed:
+    """A plugin's class."""
+
+    module: str
+    class_name: str
+
+    def load(self) -> Any:
+        return getattr(import_module(self.module), self.class_name)
+
+
+@dataclass(frozen=True)
+class InFile:
+    """A class in a user's file."""
+
+    path: Path
+    class_name: str
+
+    def load(self) -> Any:
+        return getattr(load_file(self.path), self.class_name)
+
+    def __str__(self) -> str:
+        return f"{self.path}::{self.class_name}"
+
+
+@dataclass(frozen=True)
+class Pickled:
+    """A class from a script or a notebook. It travels to workers and is never stored."""
+
+    data: bytes
+
+    def load(self) -> Any:
+        return pickle.loads(self.data)
+
+
+Source: TypeAlias = Installed | InFile | Pickled
+
+
+def source_of(plugin: type) -> Installed | Pickled:
+    """How another process can get a class that this one has."""
+    module = sys.modules.get(plugin.__module__)
+    package = plugin.__module__.partition(".")[0]
+    importable = package != "__main__" and PathFinder.find_spec(package) is not None
+    if importable and getattr(module, plugin.__qualname__, None) is plugin:
+        return Installed(plugin.__module__, plugin.__qualname__)
+
+    import cloudpickle
+
+    if module is not None and not importable:
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        return Pickled(cloudpickle.dumps(plugin))
+    except Exception as error:
+        raise UsageError(f"{plugin.__name__} cannot be sent to the workers: {error}") from None
+
+
+def is_path(target: str) -> bool:
+    """Whether a name is spelt as a file or a folder."""
+    return "/" in target or target.partition("::")[0].lower().endswith(".py")
+
+
+def split_path(target: str, folder: Path) -> tuple[Path, str]:
+    """The existing path and the class name, if any, in `path` or `path::Class`."""
+    typed, _, class_name = target.partition("::")
+    path = (folder / Path(typed).expanduser()).resolve()
+    if not path.exists():
+        raise UsageError(f"there is no file or folder {path}")
+    return path, class_name
+
+
+@cache
+def load_file(path: Path) -> ModuleType:
+    """Runs a file as a module that can import the modules beside it."""
+    if str(path.parent) not in sys.path:
+        # After the standard library, so that a classmate's queue.py breaks nobody else.
+        packages = site.getsitepackages()
+        place = next((i for i, entry in enumerate(sys.path) if entry in packages), len(sys.path))
+        sys.path.insert(place, str(path.parent))
+    module = ModuleType(f"arena_file_{path.stem.replace('.', '_')}")
+    module.__file__ = str(path)
+    sys.modules[module.__name__] = module
+    exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
+    return module
+
+
+def classes_in(path: Path, base: type[T], wanted: str = "") -> dict[str, type[T]]:
+    """The games or agents that a file defines, or failing that imports from beside it."""
+    module = load_file(path)
+    found = {
+        name: value
+        for name, value in vars(module).items()
+        if isinstance(value, type) and issubclass(value, base) and name == value.__name__
+    }
+    if wanted:
+        picked = {key: cls for key, cls in found.items() if wanted in (key, name_of(cls))}
+        if not picked:
+            kind = base.__name__.lower()
+            raise UsageError(f"{path} has no {kind} '{wanted}'. {did_you_mean(wanted, found)}")
+        return picked
+    own = {key: cls for key, cls in found.items() if cls.__module__ == module.__name__} or {
+        key: cls
+        for key, cls in found.items()
+        if Path(inspect.getfile(cls)).is_relative_to(path.parent)
+        and cls.__module__.partition(".")[0] in {entry.stem for entry in path.parent.iterdir()}
+        and cls is not base
+    }
+    complete = {key: cls for key, cls in own.items() if not inspect.isabstract(cls)}
+    if own and not complete:
+        key, unfinished = own.popitem()
+        missing = ", ".join(sorted(getattr(unfinished, "__abstractmethods__", ())))
+        raise ArenaError(f"{path}: {key} lacks the method {missing}")
+    return {key: cls for key, cls in complete.items() if not key.startswith("_")} or complete

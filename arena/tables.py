@@ -1,0 +1,131 @@
+"""Tables for the terminal, JSON, CSV and Markdown, in which users' text stays text."""
+
+from __future__ import annotations
+
+import csv
+import json
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Final, TextIO, TypeAlias
+
+FORMATS: Final = ("table", "json", "csv", "markdown")
+
+Row: TypeAlias = Mapping[str, Any]
+
+_CONTROL: Final = re.compile(
+    r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+)
+_MARKDOWN: Final = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])")
+
+
+@dataclass(frozen=True)
+class Column:
+    """How people see one part of each row."""
+
+    header: str
+    show: str | Callable[[Row], str]
+    """The row's key, or a function that words the cell."""
+    number_format: str = ""
+    right: bool = False
+    """Whether to align right. A column with a number format always does."""
+
+    def cell(self, row: Row) -> str:
+        """The text for one row."""
+        if not isinstance(self.show, str):
+            return printable(self.show(row))
+        value = row.get(self.show)
+        return "" if value is None else printable(format(value, self.number_format))
+
+    @property
+    def aligns_right(self) -> bool:
+        return self.right or bool(self.number_format)
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows of plain data. JSON and CSV hold all of each row; people see the columns."""
+
+    columns: Sequence[Column]
+    rows: Sequence[Row]
+    title: str = ""
+    notes: Sequence[str] = ()
+
+
+def print_table(table: Table, table_format: str = "table", file: TextIO | None = None) -> None:
+    """Writes a table in one of `FORMATS`, by default to standard output."""
+    print_tables([table], table_format, list(table.rows), file)
+
+
+def print_tables(
+    tables: Sequence[Table], table_format: str, document: Any, file: TextIO | None = None
+) -> None:
+    """Writes several tables; `document` is what JSON holds in their place."""
+    file = file or sys.stdout
+    if table_format == "json":
+        print(json.dumps(document, indent=2, allow_nan=False), file=file)
+    elif table_format == "csv":
+        _write_csv([row for table in tables for row in table.rows], file)
+    elif table_format == "markdown":
+        print("\n\n".join(map(markdown, tables)), file=file)
+    else:
+        from arena.terminal import show_tables
+
+        show_tables(tables, file)
+
+
+def markdown(table: Table) -> str:
+    """A table as GitHub's Markdown."""
+    lines = [f"### {_markdown_text(table.title)}", ""] if table.title else []
+    lines.append(_markdown_row(_markdown_text(column.header) for column in table.columns))
+    lines.append(_markdown_row("--:" if column.aligns_right else "---" for column in table.columns))
+    for row in table.rows:
+        lines.append(_markdown_row(_markdown_text(column.cell(row)) for column in table.columns))
+    return "\n\n".join(["\n".join(lines), *map(_markdown_text, table.notes)])
+
+
+def printable(text: str) -> str:
+    """One line of text with its control characters spelt out, so that a terminal obeys none."""
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def printable_lines(text: str) -> str:
+    """The same for text of several lines."""
+    return "\n".join(map(printable, text.splitlines()))
+
+
+def _markdown_row(cells: Iterable[str]) -> str:
+    return f"| {' | '.join(cells)} |"
+
+
+def _markdown_text(text: str) -> str:
+    escaped = _MARKDOWN.sub(r"\\\g<0>", printable(text))
+    return escaped.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+
+def _write_csv(rows: Sequence[Row], file: TextIO) -> None:
+    flat = [dict(_flatten(row)) for row in rows]
+    keys = list({key: None for row in flat for key in row})
+    writer = csv.writer(file, lineterminator="\n")
+    writer.writerow(map(_inert, keys))
+    writer.writerows([_inert(row.get(key)) for key in keys] for row in flat)
+
+
+def _flatten(row: Row) -> Iterator[tuple[str, Any]]:
+    for key, value in row.items():
+        if isinstance(value, Mapping):
+            yield from ((f"{key}_{part}", item) for part, item in value.items())
+        elif key.endswith("interval"):
+            yield from zip((f"{key}_low", f"{key}_high"), value or (None, None), strict=True)
+        elif isinstance(value, list | tuple):
+            yield from ((f"{key}_{place}", item) for place, item in enumerate(value))
+        else:
+            yield key, value
+
+
+def _inert(value: Any) -> Any:
+    """Keeps a spreadsheet from taking text for a formula."""
+    if not isinstance(value, str):
+        return value
+    return "'" * value.lstrip().startswith(("=", "+", "-", "@")) + printable(value)
