@@ -1,0 +1,25 @@
+"""Strengths from contests: order-free TrueSkill, classic TrueSkill and Elo."""
+
+from collections.abc import Sequence
+from typing import Literal, TypeAlias, get_args
+
+from arena.errors import UsageError, did_you_mean
+from arena.ratings.contests import Contests, Tally
+from arena.ratings.elo import elo
+from arena.ratings.online import online
+from arena.ratings.posterior import posterior
+from arena.ratings.skills import Skills
+
+__all__ = ["RATINGS", "Contests", "Rating", "Skills", "Tally", "rate"]
+
+Rating: TypeAlias = Literal["trueskill", "online", "elo"]
+RATINGS: tuple[Rating, ...] = get_args(Rating)
+
+
+def rate(contests: Sequence[Contests], tally: Tally, rating: Rating) -> Skills:
+    """Fits one kind of rating to contests, of which `tally` is the count."""
+    if rating not in RATINGS:
+        raise UsageError(f"There is no rating '{rating}'. {did_you_mean(rating, RATINGS)}")
+    if rating == "online":
+        return online(contests, len(tally.wins))
+    return elo(tally) if rating == "elo" else posterior(tally)

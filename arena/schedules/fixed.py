@@ -1,0 +1,93 @@
+"""Schedules that are known before any match is played."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from itertools import combinations
+
+from arena.errors import UsageError
+from arena.identity import Board
+from arena.schedules.plan import Fixture, Plan
+
+
+def round_robin(
+    board: Board, entrants: int, repetitions: int, self_play: bool, seed: int, budget: int | None
+) -> Plan:
+    """Every set of entrants that fills the seats meets, with each of them once in each seat."""
+    refuse_budget(budget)
+    players = board.players
+    if not (self_play and entrants == 1):
+        require_entrants(board, entrants)
+    selves = entrants if self_play and players > 1 else 0
+    matches = repetitions * (math.comb(entrants, players) * players + selves)
+    return _repeated(
+        lambda: combinations(range(entrants), players), matches, repetitions, selves, board
+    )
+
+
+def gauntlet(
+    board: Board, entrants: int, repetitions: int, self_play: bool, seed: int, budget: int | None
+) -> Plan:
+    """The round robin's matches that the first entrant plays in."""
+    refuse_budget(budget)
+    require_outcomes(board, "gauntlet")
+    require_entrants(board, entrants)
+    rivals, selves = board.players - 1, int(self_play)
+    matches = repetitions * (math.comb(entrants - 1, rivals) * board.players + selves)
+
+    def tables() -> Iterator[tuple[int, ...]]:
+        return ((0, *others) for others in combinations(range(1, entrants), rivals))
+
+    return _repeated(tables, matches, repetitions, selves, board)
+
+
+def rotations(table: tuple[int, ...], repetition: int) -> Iterator[Fixture]:
+    """One match for each turn of the table. Repetitions go through every order of neighbours."""
+    order, waiting, choice = [table[0]], list(table[1:]), repetition
+    while waiting:
+        choice, pick = divmod(choice, len(waiting))
+        order.append(waiting.pop(pick))
+    for turn in range(len(order)):
+        yield repetition, (*order[turn:], *order[:turn])
+
+
+def refuse_budget(budget: int | None) -> None:
+    if budget is not None:
+        raise UsageError("Only the adaptive schedule takes a budget. Use --repetitions.")
+
+
+def require_entrants(board: Board, entrants: int) -> None:
+    if entrants < board.players:
+        raise UsageError(
+            f"{board.title} needs at least {board.players} "
+            f"entrant{'s' * (board.players > 1)}, and has {entrants}."
+        )
+
+
+def require_outcomes(board: Board, schedule: str) -> None:
+    if board.players == 1:
+        raise UsageError(
+            f"The {schedule} schedule chooses opponents, and {board.title} has one player. "
+            "Use round-robin."
+        )
+    if board.ranking == "score":
+        raise UsageError(
+            f"{board.title} is ranked by score, and the {schedule} schedule would give entrants "
+            "different fields, whose scores cannot be compared. Use round-robin."
+        )
+
+
+def _repeated(
+    tables: Callable[[], Iterable[tuple[int, ...]]],
+    matches: int,
+    repetitions: int,
+    selves: int,
+    board: Board,
+) -> Plan:
+    def fixtures() -> Iterator[Fixture]:
+        for repetition in range(repetitions):
+            for table in tables():
+                yield from rotations(table, repetition)
+            for entrant in range(selves):
+                yield repetition, (entrant,) * board.players
+
+    return Plan(matches, lambda load: iter([fixtures()]))

@@ -1,0 +1,25 @@
+"""From results to standings, and what else a leaderboard can say of them."""
+
+from arena.standings.pairs import HeadToHead, cycles, head_to_head
+from arena.standings.table import Standing, Standings, standings
+from arena.standings.uncertainty import (
+    Intervals,
+    chance_of_best,
+    rating_differences,
+    rating_intervals,
+    score_differences,
+)
+
+__all__ = [
+    "HeadToHead",
+    "Intervals",
+    "Standing",
+    "Standings",
+    "chance_of_best",
+    "cycles",
+    "head_to_head",
+    "rating_differences",
+    "rating_intervals",
+    "score_differences",
+    "standings",
+]

@@ -1,0 +1,180 @@
+"""From stored matches to what counts: contests for the ratings, and scores for the means."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from arena.ratings import Contests, Tally
+from arena.ratings.arrays import (
+    Floats,
+    Ints,
+    Mask,
+    across,
+    first_of_each,
+    hash_rows,
+    number,
+)
+from arena.ratings.contests import contests_by_size
+from arena.results import Results
+from arena.standings.fields import common_fields
+from arena.standings.samples import Samples, ratio, steady
+
+
+@dataclass(frozen=True)
+class Evidence:
+    played: Results
+    """Each match between different entrants, once."""
+    self_play: Results
+    counted: Results
+    """The matches behind the mean scores. A score that does not count is NaN."""
+    contests: list[Contests]
+    notes: list[str]
+    one_field: bool = True
+    """Whether mean scores may be compared."""
+
+    @cached_property
+    def tally(self) -> Tally:
+        return Tally.of(self.contests, len(self.played.entrants))
+
+    @cached_property
+    def seeds(self) -> Ints:
+        """A number for the luck of each counted match."""
+        return number(self.counted.luck)
+
+    @cached_property
+    def scores(self) -> Samples:
+        counted = self.counted
+        size = len(counted.entrants)
+        return Samples.of(self.seeds[:, None], counted.seats, counted.scores, size)
+
+
+def by_outcome(results: Results) -> bool:
+    """Whether each match is a contest. A lone player can only be ranked by its score."""
+    return results.board.ranking == "outcome" and results.board.players > 1
+
+
+def outcomes(results: Results) -> Floats:
+    """Scores that order each match's seats: a forfeiter is below all, and its rivals above."""
+    if not results.forfeits.any():
+        return results.scores
+    forfeited = results.forfeits > 0
+    rows = np.flatnonzero(across(np.logical_or, forfeited))
+    values = results.scores.copy()
+    values[rows] = np.where(forfeited[rows], -np.inf, np.inf)
+    return values
+
+
+def weigh(results: Results) -> Evidence:
+    """Applies the rules on repeats, self-play, forfeits and fields."""
+    notes = []
+    alone = (results.seats[:, 0] == results.seats[:, -1]) & (results.board.players > 1)
+    new = np.ones(len(results), bool)
+    if len(results) and results.tournament[0] != results.tournament[-1]:
+        new = first_of_each(hash_rows(results.luck, *results.seats.T))
+    if not new.all():
+        notes.append(
+            f"{count(int((~new).sum()), 'match')} had the entrants, seats and seed "
+            "of an earlier one, and counted once."
+        )
+    played = _keep(results, new & ~alone)
+    evidence = Evidence(played, results.where(np.flatnonzero(new & alone)), played, [], notes)
+    if not len(played):
+        return evidence
+    if by_outcome(results):
+        return _weigh_outcomes(evidence)
+    if results.board.players == 1:
+        return _weigh_solo_scores(evidence)
+    return _weigh_scores(evidence, _keep(results, ~alone))
+
+
+def count(number: int, noun: str) -> str:
+    """Such as `1 match` or `2,000 matches`."""
+    plural = "" if number == 1 else "es" if noun.endswith("ch") else "s"
+    return f"{number:,} {noun}{plural}"
+
+
+def _keep(results: Results, rows: Mask) -> Results:
+    return results if rows.all() else results.where(np.flatnonzero(rows))
+
+
+def _weigh_outcomes(evidence: Evidence) -> Evidence:
+    counted, notes = evidence.played, list(evidence.notes)
+    if counted.board.repeats_count_once:
+        # Forfeits all count: folding those made before the first move would help the forfeiter.
+        new = first_of_each(hash_rows(counted.moves, *counted.seats.T))
+        counted = _keep(counted, new | (across(np.maximum, counted.forfeits) > 0))
+    if len(counted) < len(evidence.played):
+        notes.append(
+            f"Only {len(counted):,} of the {len(evidence.played):,} games were distinct. A game "
+            "repeated move for move counts once in ratings and mean scores."
+        )
+    contests = [Contests(counted.seats, outcomes(counted), np.arange(len(counted)))]
+    return replace(evidence, counted=counted, contests=contests, notes=notes)
+
+
+def _weigh_solo_scores(evidence: Evidence) -> Evidence:
+    counted = _with_lowest_scores(evidence.played)
+    contests = _score_contests(counted, number(counted.luck)[:, None])
+    return replace(evidence, counted=counted, contests=contests)
+
+
+def _weigh_scores(evidence: Evidence, results: Results) -> Evidence:
+    fields, notes = common_fields(results), list(evidence.notes)
+    counted = _with_lowest_scores(results)
+    if len(fields.rows) < len(results):
+        counted = counted.where(fields.rows)
+    if fields.unfinished:
+        notes.append(
+            f"Scores and ratings leave out {count(fields.unfinished, 'match')} "
+            "from unfinished repetitions, so that all face one field."
+        )
+    if not fields.counted.all():
+        counted = replace(counted, scores=np.where(fields.counted, counted.scores, np.nan))
+        spoilt = int((~across(np.logical_and, fields.counted)).sum())
+        notes.append(
+            f"The other entrants' scores leave out {count(spoilt, 'match')} against those that "
+            "forfeited, so that all face one field."
+        )
+
+    repetition = hash_rows(counted.tournament, counted.repetition)[:, None]
+    one_field = bool((fields.field == fields.field[0, 0]).all())
+    if one_field:
+        contests = _score_contests(counted, number(repetition.ravel())[:, None])
+    else:
+        contest = number((repetition + fields.field).ravel()).reshape(counted.seats.shape)
+        contests = _score_contests(counted, contest)
+        some_field = np.zeros(len(results.entrants), np.uint64)
+        some_field[counted.seats] = fields.field
+        mixed = np.isin(counted.seats, counted.seats[some_field[counted.seats] != fields.field])
+        counted = replace(counted, scores=np.where(mixed, np.nan, counted.scores))
+        notes.append(
+            "Entrants met different fields, so the order is by rating."
+            + " Those that met several have no mean score." * bool(mixed.any())
+        )
+    return replace(evidence, counted=counted, contests=contests, notes=notes, one_field=one_field)
+
+
+def _with_lowest_scores(results: Results) -> Results:
+    """Gives a forfeiter the worst score that anyone got, where the game has no lowest."""
+    unscored = (results.forfeits > 0) & np.isnan(results.scores)
+    if not unscored.any():
+        return results
+    finished = results.scores[across(np.maximum, results.forfeits) == 0]
+    worst = finished.min() if finished.size else np.nan
+    return replace(results, scores=np.where(unscored, worst, results.scores))
+
+
+def _score_contests(results: Results, contest: Ints) -> list[Contests]:
+    """Ranks the members of each contest by their mean scores in it."""
+    size = len(results.entrants)
+    samples = Samples.of(contest, results.seats, results.scores, size)
+    values = steady(ratio(samples.total, samples.count))
+    if results.forfeits.any():
+        # A forfeit loses a tie. With no score at all, it loses to all, and its rival beats all.
+        forfeited = Samples.of(contest, results.seats, 1.0 * results.forfeits, size).total > 0
+        values = np.where(forfeited, np.nextafter(values, -np.inf), values)
+        values = np.where(np.isnan(values), np.where(forfeited, -np.inf, np.inf), values)
+    return contests_by_size(samples.unit, samples.entrant, values)

@@ -1,0 +1,116 @@
+"""How sure the standings are. Arrays are in the order of the table's rows; NaN is unknown."""
+
+from dataclasses import dataclass
+from typing import Final
+
+import numpy as np
+
+from arena.ratings.arrays import Floats, Ints, hash_rows, number, totals
+from arena.ratings.normal import Z95, student_95
+from arena.ratings.skills import difference_variance, relative_to_field
+from arena.standings.evidence import Evidence, by_outcome
+from arena.standings.table import Standings
+
+_DRAWS: Final = 20_000
+_PAIRING_PRIOR_GAMES: Final = 20
+
+
+@dataclass(frozen=True)
+class Intervals:
+    """Estimates with their 95% intervals, as three arrays of one shape."""
+
+    estimate: Floats
+    low: Floats
+    high: Floats
+
+    @staticmethod
+    def around(estimate: Floats, reach: Floats) -> "Intervals":
+        return Intervals(estimate, estimate - reach, estimate + reach)
+
+
+def rating_intervals(table: Standings) -> Intervals:
+    """Each entrant's mu, with the average of its group taken as known."""
+    covariance, variance = _rating_covariance(table), np.full(len(table.rows), np.nan)
+    for group in _groups(table):
+        variance[group] = np.diag(relative_to_field(covariance[np.ix_(group, group)]))
+    return Intervals.around(_mu(table), Z95 * np.sqrt(variance))
+
+
+def rating_differences(table: Standings) -> Intervals:
+    """Each row's mu less each column's, within a group."""
+    group = np.array([row.group for row in table.rows], np.float64)
+    leads = np.where(np.equal.outer(group, group), np.subtract.outer(*[_mu(table)] * 2), np.nan)
+    return Intervals.around(leads, Z95 * np.sqrt(difference_variance(_rating_covariance(table))))
+
+
+def score_differences(table: Standings) -> Intervals:
+    """Each row's mean score less each column's, paired by seed; unknown across fields."""
+    samples, order = table.evidence.scores, table.order
+    means = samples.means()[order] + (0 if table.evidence.one_field else np.nan)
+    freedom = samples.freedom()[order]
+    error = np.sqrt(difference_variance(samples.covariance()[np.ix_(order, order)]))
+    reach = student_95(np.minimum.outer(freedom, freedom)) * error
+    return Intervals.around(np.subtract.outer(means, means), reach)
+
+
+def chance_of_best(table: Standings) -> Floats:
+    """The chance that each entrant is truly first in its group, by the table's own measure."""
+    rng = np.random.default_rng(0)
+    samples, order, chances = table.evidence.scores, table.order, np.full(len(table.rows), np.nan)
+    for group in _groups(table):
+        freedom = samples.freedom()[order[group]].min()
+        if table.by_score and freedom > 0:
+            centre, covariance = samples.means()[order], samples.covariance()[np.ix_(order, order)]
+            stretch = np.sqrt(freedom / rng.chisquare(freedom, (_DRAWS, 1)))
+        else:
+            centre, covariance, stretch = _mu(table), _rating_covariance(table), np.ones((1, 1))
+        variances, axes = np.linalg.eigh(covariance[np.ix_(group, group)])
+        noise = rng.standard_normal((_DRAWS, len(group))) * np.sqrt(np.maximum(variances, 0))
+        draws = centre[group] + stretch * (noise @ axes.T)
+        # Entrants that always score alike are tied in every draw, up to rounding.
+        tolerance = 1e-6 * np.sqrt(max(variances.max(), 0)) + 1e-12 * np.abs(centre[group]).max()
+        best = draws >= draws.max(axis=1, keepdims=True) - tolerance * stretch
+        chances[group] = (best / best.sum(axis=1, keepdims=True)).mean(axis=0)
+    return chances
+
+
+def _mu(table: Standings) -> Floats:
+    return np.array([row.mu for row in table.rows], np.float64)
+
+
+def _groups(table: Standings) -> list[Ints]:
+    groups = np.array([row.group or 0 for row in table.rows], int)
+    return [np.flatnonzero(groups == group) for group in range(1, groups.max(initial=0) + 1)]
+
+
+def _rating_covariance(table: Standings) -> Floats:
+    """The fit's covariance, with the part that comes from the games scaled for their pairing."""
+    precision = table.skills.precision[np.ix_(table.order, table.order)]
+    covariance = np.linalg.inv(precision)
+    # Games inform only differences, so what is left in a row's sum is the prior.
+    from_prior = covariance * precision.sum(axis=1) @ covariance
+    return np.asarray(from_prior + _pairing_effect(table.evidence) * (covariance - from_prior))
+
+
+def _pairing_effect(evidence: Evidence) -> float:
+    """The variance of two games on one seed with seats swapped, over that of independent games.
+
+    An opening that favours one seat tends to split the pair, which makes its sum less noisy.
+    """
+    games = evidence.counted
+    if not by_outcome(games) or games.board.players != 2 or not len(games):
+        return 1.0
+    values, (one, other) = evidence.contests[0].values, games.seats.T
+    first, second = np.minimum(one, other), np.maximum(one, other)
+    won = (values[:, 0] > values[:, 1]).astype(np.float64) - (values[:, 0] < values[:, 1])
+    won *= np.sign(other - one)
+    rivals, seeds = number(hash_rows(first, second)), number(hash_rows(first, second, games.luck))
+    meetings = np.bincount(rivals)[rivals]
+    residual = won - totals(rivals, won, 0)[rivals] / meetings
+    size = np.bincount(seeds)[seeds]
+    # Each sum of squares loses the share of it that went into its rivals' own mean.
+    repeated = meetings > size
+    residual, seeds, size, meetings = (a[repeated] for a in (residual, seeds, size, meetings))
+    apart = np.sum(residual**2 / (1 - 1 / meetings))
+    together = np.sum(residual * totals(seeds, residual, 0)[seeds] / (1 - size / meetings))
+    return float((together + _PAIRING_PRIOR_GAMES) / (apart + _PAIRING_PRIOR_GAMES))
