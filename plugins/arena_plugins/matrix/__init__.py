@@ -1,0 +1,16 @@
+"""Repeated games of a payoff table, and the classic strategies for them."""
+
+import arena
+from arena_plugins.matrix.centipede import Centipede
+from arena_plugins.matrix.games import Matrix, Traveler
+from arena_plugins.matrix.strategies import Grim, IteratedRegret, Nash, RegretMatching, TitForTat
+
+
+@arena.hookimpl
+def arena_games() -> list[type[arena.Game]]:
+    return [Matrix, Traveler, Centipede]
+
+
+@arena.hookimpl
+def arena_agents() -> list[type[arena.Agent]]:
+    return [TitForTat, Grim, Nash, IteratedRegret, RegretMatching]

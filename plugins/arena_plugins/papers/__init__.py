@@ -1,0 +1,1 @@
+"""`arena reproduce`: the published experiments, run again."""
