@@ -14,13 +14,21 @@ if TYPE_CHECKING:
     from arena.direct import make_agent, play
     from arena.entrant import Entrant
     from arena.games import make_game
+    from arena.plots import Curve, Panel, plot_curves
     from arena.processes import Child, describe_exit
     from arena.record import Forfeit, MatchRecord
     from arena.replay import Frame, Replay
     from arena.tables import FORMATS, Column, Table, print_table
+    from arena.weights import Weights, load_weights, save_weights
 
 # Imported on first use, so that loading a plugin or printing help stays quick.
 _LAZY = {
+    "Curve": "arena.plots",
+    "Panel": "arena.plots",
+    "plot_curves": "arena.plots",
+    "Weights": "arena.weights",
+    "load_weights": "arena.weights",
+    "save_weights": "arena.weights",
     "MatchRecord": "arena.record",
     "Forfeit": "arena.record",
     "Column": "arena.tables",
@@ -45,6 +53,7 @@ __all__ = [
     "ArenaError",
     "Child",
     "Column",
+    "Curve",
     "Entrant",
     "Forfeit",
     "Frame",
@@ -52,6 +61,7 @@ __all__ = [
     "GameSpec",
     "MatchRecord",
     "Option",
+    "Panel",
     "Progress",
     "Replay",
     "Seat",
@@ -62,12 +72,16 @@ __all__ = [
     "Training",
     "UsageError",
     "View",
+    "Weights",
     "describe_exit",
     "hookimpl",
+    "load_weights",
     "make_agent",
     "make_game",
     "play",
+    "plot_curves",
     "print_table",
+    "save_weights",
 ]
 
 if not TYPE_CHECKING:

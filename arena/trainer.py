@@ -6,7 +6,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
+from arena.errors import UsageError
 from arena.game import Game
 
 
@@ -21,7 +23,20 @@ class Training:
     workers: int = 1
     device: str = "auto"
     steps: int | None = None
-    """The run's length, if it was given in steps."""
+    """The run's length, if it was given in steps. A trainer stops there by itself."""
+
+    def torch_device(self) -> str:
+        """`device`, checked; `auto` is a GPU if there is one."""
+        import torch
+
+        if self.device == "auto":
+            return "cuda" if torch.cuda.is_available() else "cpu"
+        try:
+            torch.zeros(1, device=self.device).cpu()
+        except (RuntimeError, AssertionError, ImportError) as error:
+            reason = str(error).partition("\n")[0]
+            raise UsageError(f"cannot train on the device '{self.device}': {reason}") from None
+        return self.device
 
 
 @dataclass(frozen=True)
@@ -35,11 +50,21 @@ class Progress:
 
 
 class Trainer(ABC):
-    """A learner in training. The engine keeps time, shows progress and makes writes atomic."""
+    """A learner in training. The engine keeps time, shows progress and makes writes atomic.
+
+    `Agent.refusal` is about playing, so it is not asked: a trainer that cannot learn a game
+    raises `UsageError` as it is made.
+    """
+
+    snapshot_options: Mapping[str, Any] = {}
+    """The options with which snapshots play each other afterwards, such as a small search."""
 
     @abstractmethod
     def advance(self, done: float) -> Progress:
-        """Trains for about a second. `done` is the part of the run, 0 to 1, that has passed."""
+        """Trains for about a second. `done` is the part of the run, 0 to 1, that has passed.
+
+        It follows the clock, so for a seed to repeat a run, use `Training.steps` where that is set.
+        """
 
     @abstractmethod
     def save(self, path: Path, recipe: Mapping[str, str]) -> None:

@@ -1,0 +1,69 @@
+"""Line plots as image files."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+
+@dataclass(frozen=True)
+class Curve:
+    """One line. With `error`, a band shows that much on either side."""
+
+    label: str
+    x: ArrayLike
+    y: ArrayLike
+    error: ArrayLike | None = None
+    dashed: bool = False
+
+
+@dataclass(frozen=True)
+class Panel:
+    """Curves on one pair of axes."""
+
+    curves: Sequence[Curve]
+    x_label: str = ""
+    y_label: str = ""
+    title: str = ""
+    log_x: bool = False
+    log_y: bool = False
+
+
+def plot_curves(path: Path, *panels: Panel) -> None:
+    """Draws panels, up to three in a row, in the format that the file's suffix names."""
+    from matplotlib import rc_context
+    from matplotlib.figure import Figure
+
+    columns = 2 if len(panels) == 4 else min(len(panels), 3)
+    rows = -(-len(panels) // columns)
+    with rc_context({"text.parse_math": False, "axes.spines.top": False}):
+        figure = Figure(figsize=(5.5 * columns, 4 * rows), layout="constrained")
+        for place, panel in enumerate(panels, 1):
+            axes = figure.add_subplot(rows, columns, place)
+            for curve in panel.curves:
+                y = np.asarray(curve.y, float)
+                style = "--" if curve.dashed else "o-" if y.size < 20 else "-"
+                [line] = axes.plot(curve.x, y, style, label=curve.label)
+                if curve.error is not None:
+                    error = np.asarray(curve.error, float)
+                    axes.fill_between(
+                        curve.x, y - error, y + error, color=line.get_color(), alpha=0.2, lw=0
+                    )
+            axes.set(xlabel=panel.x_label, ylabel=panel.y_label, title=panel.title)
+            for logarithmic, axis, scale in (
+                (panel.log_x, axes.xaxis, axes.set_xscale),
+                (panel.log_y, axes.yaxis, axes.set_yscale),
+            ):
+                if logarithmic:
+                    scale("log")
+                    axis.set_major_formatter("{x:g}")
+                    axis.set_minor_formatter("")
+            axes.spines["right"].set_visible(False)
+            axes.grid(alpha=0.3)
+            if len(panel.curves) > 1:
+                axes.legend(frameon=False)
+        figure.savefig(path, dpi=120)

@@ -1,0 +1,90 @@
+"""Weights files: safetensors that say what they are for, so that a wrong one is refused."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+from numpy.typing import NDArray
+
+from arena import naming
+from arena.errors import UsageError
+from arena.game import GameSpec
+
+
+@dataclass(frozen=True)
+class Weights:
+    """What a weights file holds."""
+
+    arrays: Mapping[str, NDArray[Any]]
+    settings: Mapping[str, Any]
+    """What the agent needs in order to use the arrays, such as its network's size."""
+    recipe: Mapping[str, str]
+    """How they were trained."""
+
+
+def save_weights(
+    path: Path,
+    arrays: Mapping[str, NDArray[Any]],
+    *,
+    agent: str,
+    game: GameSpec,
+    settings: Mapping[str, Any] | None = None,
+    recipe: Mapping[str, str] | None = None,
+    version: int = 1,
+) -> None:
+    """Writes arrays for one agent and game. `version` is that of the agent's own layout."""
+    metadata = {
+        "format_version": str(version),
+        "agent": agent,
+        **_fit(game),
+        "settings": json.dumps(dict(settings or {})),
+        "recipe": json.dumps(dict(recipe or {})),
+    }
+    packed = {name: np.asarray(array, order="C") for name, array in arrays.items()}
+    path.write_bytes(safetensors.numpy.save(packed, metadata))
+
+
+def load_weights(path: Path, *, agent: str, game: GameSpec, version: int = 1) -> Weights:
+    """Reads a file from `save_weights`. One that is damaged or does not fit is a `UsageError`."""
+    try:
+        with safetensors.safe_open(path, "numpy") as file:
+            metadata = file.metadata() or {}
+            if problem := _misfit(metadata, agent, game, version):
+                raise UsageError(f"{path} {problem}")
+            names = file.keys()
+            arrays = {name: file.get_tensor(name) for name in names}
+        return Weights(arrays, json.loads(metadata["settings"]), json.loads(metadata["recipe"]))
+    except (safetensors.SafetensorError, json.JSONDecodeError, KeyError, TypeError) as error:
+        raise UsageError(f"{path} is cut short, or is not a weights file ({error})") from None
+    except OSError as error:
+        raise UsageError(f"cannot read the weights {path}: {error}") from None
+
+
+def _fit(game: GameSpec) -> dict[str, str]:
+    # Facts in words, such as a ROM, pick out a game. Numbers, such as komi, only vary it.
+    names = {key: fact for key, fact in sorted(game.facts.items()) if isinstance(fact, str)}
+    shapes = f"{game.players} players, {game.actions} actions"
+    return {
+        "game": naming.spell(game.name, names),
+        "shapes": f"{shapes}, observations {list(game.observation_shape)}",
+    }
+
+
+def _misfit(metadata: Mapping[str, str], agent: str, game: GameSpec, version: int) -> str | None:
+    if "format_version" not in metadata:
+        return "was not written by `arena train`"
+    if metadata["agent"] != agent:
+        return f"holds weights for the agent {metadata['agent']}, not {agent}"
+    if metadata["format_version"] != str(version):
+        return f"is in format {metadata['format_version']}, and this {agent} reads format {version}"
+    for key, wanted in _fit(game).items():
+        if metadata[key] != wanted:
+            return f"was trained for {metadata[key]}, not {wanted}"
+    return None
