@@ -1,0 +1,311 @@
+"""The rules of Go, as kernels over one flat record.
+
+Points lie on a grid with a border, the same for every size, so neighbours are constant offsets.
+A chain counts a liberty once for each stone that touches it (a pseudo-liberty). Their number,
+sum and sum of squares share one integer, which tells capture and atari without a walk.
+"""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from arena_plugins.jit import as_int, copy_bytes, inner, kernel
+
+EMPTY, BLACK, WHITE, EDGE = range(4)
+LEGAL, OCCUPIED, SUICIDE, KO, SUPERKO = range(5)
+
+STRIDE = 20
+POINTS = 424
+PASS = 0
+"""A point of the border, which also stands for "no point"."""
+HISTORY = 2048
+
+AROUND = np.array([STRIDE, 1, -STRIDE, -1, STRIDE + 1, 1 - STRIDE, -1 - STRIDE, STRIDE - 1])
+"""The four sides, then the four diagonals, both clockwise. Direction `d ^ 2` is opposite `d`."""
+FIRST_SIDE = np.array([AROUND[(sides & -sides).bit_length() // 2] for sides in range(0x56)])
+"""The offset to the first of a set of sides from `sides_with`."""
+LIBERTY = np.array([1 << 48 | point << 28 | point * point for point in range(POINTS)])
+ZOBRIST = np.random.default_rng(19).integers(2**63, size=(WHITE + 1, POINTS))
+
+BOARD = np.dtype(
+    [
+        ("size", "i8"),
+        ("komi", "f8"),
+        ("suicide", "?"),
+        ("limit", "i8"),  # The game ends after this many moves.
+        ("moves", "i8"),
+        ("turn", "i8"),
+        ("passes", "i8"),  # In a row.
+        ("last", "i8"),
+        ("before_last", "i8"),
+        ("ko", "i8"),
+        ("captured", "i8"),  # By the last move.
+        ("lead", "i8"),  # Black's stones less White's.
+        ("hash", "i8"),
+        ("empty_count", "i8"),
+        ("liberties", "i8", POINTS),  # Of the chain that a stone heads: a sum of `LIBERTY`.
+        ("weight", "u2", POINTS),  # How many stones that chain has.
+        ("chain", "u2", POINTS),  # A stone's head; 0 where there is no stone.
+        ("next", "u2", POINTS),  # The stones of a chain form a ring.
+        ("pattern", "u2", POINTS),  # The colours `AROUND` a point, two bits each.
+        ("empties", "u2", POINTS),  # The empty points, in no order.
+        ("slot", "u2", POINTS),  # An empty point's place in `empties`.
+        ("colour", "u1", POINTS),
+        ("vacated", "u1", POINTS),  # The colours ever captured on a point, as bits.
+        ("history", "i8", HISTORY),  # The hash before each move.
+        ("owner", "u1", POINTS),  # Filled in by `score`.
+        ("found", "u2", POINTS),  # Room for kernels to list points.
+    ],
+    align=True,
+)
+HISTORY_OFFSET = int(BOARD.fields["history"][1])  # type: ignore[index]
+
+Board: TypeAlias = Any
+"""One record of `BOARD`. Kernels read its fields as attributes."""
+
+
+def new_boards(count: int, size: int, komi: float, suicide: bool, limit: int) -> NDArray[Any]:
+    """An array of empty boards."""
+    boards = np.zeros(count, BOARD)
+    points = points_of(size)
+    colour = np.full(POINTS, EDGE)
+    colour[points] = EMPTY
+    boards["size"], boards["komi"], boards["suicide"], boards["limit"] = size, komi, suicide, limit
+    boards["turn"], boards["colour"], boards["empty_count"] = BLACK, colour, points.size
+    boards["empties"][:, : points.size] = points
+    boards["slot"][:, points] = np.arange(points.size)
+    boards["pattern"][:, points] = colour[points[:, None] + AROUND] @ 4 ** np.arange(8)
+    return boards
+
+
+def points_of(size: int) -> NDArray[np.int64]:
+    """The point of each action but the pass."""
+    lines = np.arange(1, size + 1)
+    return (lines[:, None] * STRIDE + lines).ravel()
+
+
+@inner
+def point_of(board: Board, action: int) -> int:
+    size: int = board.size
+    return PASS if action == size * size else action + (action // size) * (STRIDE - size) + 21
+
+
+@inner
+def action_of(board: Board, point: int) -> int:
+    size: int = board.size
+    return size * size if point == PASS else point - (point // STRIDE) * (STRIDE - size) - size - 1
+
+
+@inner
+def copy_board(target: Board, source: Board) -> None:
+    copy_bytes(target, source, HISTORY_OFFSET + 8 * min(source.moves, HISTORY))
+
+
+@inner
+def is_over(board: Board) -> bool:
+    return bool(board.passes >= 2 or board.moves >= board.limit)
+
+
+@inner
+def sides_with(pattern: int, colour: int) -> int:
+    """The sides of a pattern that have a colour, as bits 0, 2, 4 and 6."""
+    differences = as_int(pattern) ^ colour * 0x55
+    return ~(differences | differences >> 1) & 0x55
+
+
+@inner
+def is_single(liberties: int) -> bool:
+    """Whether pseudo-liberties are all one point, or there are none: their variance is zero."""
+    total = liberties >> 28 & 0xFFFFF
+    return (liberties >> 48) * (liberties & 0xFFFFFFF) == total * total
+
+
+@inner
+def in_atari(board: Board, stone: int) -> bool:
+    return is_single(board.liberties[board.chain[stone]])
+
+
+@inner
+def can_play(board: Board, point: int) -> bool:
+    """Whether an empty point is legal for the side to move, short of the superko rule."""
+    if sides_with(board.pattern[point], EMPTY):
+        return True
+    turn = board.turn
+    breathes = False
+    for side in range(4):
+        other = point + AROUND[side]
+        # A friend with a liberty to spare, or an enemy with none.
+        breathes |= board.colour[other] == (turn ^ 3 if in_atari(board, other) else turn)
+    if breathes:
+        return bool(point != board.ko)
+    # The suicide of a lone stone would repeat the position.
+    return bool(board.suicide and sides_with(board.pattern[point], turn) != 0)
+
+
+@inner
+def _hash_after(board: Board, point: int) -> int:
+    turn = board.turn
+    captured = friends = 0
+    breathes = False
+    for side in range(4):
+        other = point + AROUND[side]
+        head = board.chain[other]
+        board.found[side] = head
+        if head == 0 or not in_atari(board, other):
+            breathes |= board.colour[other] == EMPTY or board.colour[other] == turn
+            continue
+        is_new = True
+        for earlier in range(side):
+            is_new &= board.found[earlier] != head
+        stone = head
+        for _ in range(board.weight[head] if is_new else 0):
+            if board.colour[head] == turn:
+                friends ^= ZOBRIST[turn, stone]
+            else:
+                captured ^= ZOBRIST[turn ^ 3, stone]
+                breathes = True
+            stone = board.next[stone]
+    return as_int(board.hash ^ (captured ^ ZOBRIST[turn, point] if breathes else friends))
+
+
+@inner
+def fault(board: Board, point: int) -> int:
+    """`LEGAL`, or the rule that forbids the side to move a point."""
+    if board.colour[point] != EMPTY:
+        return LEGAL if point == PASS else OCCUPIED
+    if not can_play(board, point):
+        return KO if point == board.ko else SUICIDE
+    # A new stone can only repeat a position if one like it has been captured here.
+    if board.vacated[point] & board.turn or board.suicide:
+        after = _hash_after(board, point)
+        for move in range(min(board.moves, HISTORY)):
+            if board.history[move] == after:
+                return SUPERKO
+    return LEGAL
+
+
+@inner
+def _recolour(board: Board, point: int, colour: int, sign: int) -> None:
+    """Adds a stone (sign 1) or takes it away (-1), in all but its own chain."""
+    board.colour[point] += sign * colour
+    board.hash ^= ZOBRIST[colour, point]
+    board.lead += sign * (3 - 2 * colour)
+    for direction in range(8):
+        board.pattern[point + AROUND[direction]] += sign * colour << 2 * (direction ^ 2)
+    for side in range(4):
+        board.liberties[board.chain[point + AROUND[side]]] -= sign * LIBERTY[point]
+
+
+@inner
+def _remove(board: Board, head: int) -> int:
+    """Takes a chain off the board, and says how many stones it had."""
+    colour, stone, weight = as_int(board.colour[head]), head, as_int(board.weight[head])
+    for _ in range(weight):
+        _recolour(board, stone, colour, -1)
+        board.chain[stone] = 0
+        board.vacated[stone] |= colour
+        board.empties[board.empty_count] = stone
+        board.slot[stone] = board.empty_count
+        board.empty_count += 1
+        stone = as_int(board.next[stone])
+    return weight
+
+
+@inner
+def _join(board: Board, head: int, other: int) -> int:
+    """Makes two chains one, and returns its head."""
+    if board.weight[head] <= board.weight[other]:
+        head, other = other, head
+    stone = other
+    for _ in range(board.weight[other]):
+        board.chain[stone] = head
+        stone = as_int(board.next[stone])
+    board.next[head], board.next[other] = board.next[other], board.next[head]
+    board.weight[head] += board.weight[other]
+    board.liberties[head] += board.liberties[other]
+    return head
+
+
+@inner
+def play(board: Board, point: int) -> None:
+    """Plays a legal move for the side to move."""
+    turn = board.turn
+    board.history[board.moves & HISTORY - 1] = board.hash
+    board.moves += 1
+    board.turn = turn ^ 3
+    board.before_last, board.last = board.last, point
+    board.ko = board.captured = 0
+    if point == PASS:
+        board.passes += 1
+        return
+    board.passes = 0
+    board.empty_count -= 1
+    moved = board.empties[board.empty_count]
+    board.empties[board.slot[point]] = moved
+    board.slot[moved] = board.slot[point]
+    _recolour(board, point, turn, 1)
+
+    liberties = 0
+    for side in range(4):
+        other = point + AROUND[side]
+        liberties += LIBERTY[other] * (board.colour[other] == EMPTY)
+    head = board.chain[point] = board.next[point] = point
+    board.weight[point] = 1
+    board.liberties[point] = liberties
+    friends = sides_with(board.pattern[point], turn)
+    enclosed = liberties == 0 and friends == 0
+    while friends:
+        other = as_int(board.chain[point + FIRST_SIDE[friends]])
+        if other != head:
+            head = _join(board, head, other)
+        friends &= friends - 1
+
+    for side in range(4):
+        other = point + AROUND[side]
+        if board.liberties[board.chain[other]] == 0 and board.colour[other] == turn ^ 3:
+            board.captured += _remove(board, as_int(board.chain[other]))
+            board.ko = other if enclosed and board.captured == 1 else 0
+    if board.liberties[head] == 0:
+        _remove(board, head)
+
+
+@kernel
+def score(board: Board) -> float:
+    """Black's area less White's and the komi. Leaves in `owner` the colours each point reaches."""
+    for point in range(POINTS):
+        board.owner[point] = EMPTY if board.colour[point] == EDGE else board.colour[point]
+    spreading = True
+    lead = 0
+    while spreading:
+        spreading = False
+        lead = board.lead
+        for slot in range(board.empty_count):
+            point = board.empties[slot]
+            reached = board.owner[point]
+            for side in range(4):
+                reached |= board.owner[point + AROUND[side]]
+            spreading |= reached != board.owner[point]
+            board.owner[point] = reached
+            lead += (reached == BLACK) - (reached == WHITE)
+    return float(lead - board.komi)
+
+
+@inner
+def list_liberties(board: Board, stone: int, enough: int) -> int:
+    """Lists a chain's distinct liberties in `found`, stopping at `enough`, and counts them."""
+    count = 0
+    for _ in range(board.weight[board.chain[stone]]):
+        sides = sides_with(board.pattern[stone], EMPTY)
+        while sides:
+            liberty = stone + FIRST_SIDE[sides]
+            is_new = True
+            for earlier in range(count):
+                is_new &= board.found[earlier] != liberty
+            board.found[count] = liberty
+            count += is_new
+            if count == enough:
+                return count
+            sides &= sides - 1
+        stone = as_int(board.next[stone])
+    return count

@@ -1,0 +1,101 @@
+"""The game of Go and its options."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from itertools import product
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
+
+import arena
+from arena_plugins.go import notation
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from arena_plugins.go.state import GoState
+
+
+class Go(arena.Game):
+    """Go with area scoring and positional superko. Seat 0 is Black.
+
+    Two passes in a row, or the move cap, end the game. The board is then scored as it stands,
+    so dead stones must be captured. The winner gets 1, the loser -1, and both 0 in a tie.
+
+    Actions: row * size + column, counted from A1 at the bottom left; size * size passes.
+
+    Observation: float32 planes [plane, row, column] of 0 and 1, from the seat's side.
+      0, 1     own stones, the opponent's stones
+      2, 3, 4  stones whose chain has one, two, three liberties
+      5, 6     on the seat's turn: legal points, and points banned by ko or superko
+      7, 8     the last move, and the one before it
+      9        all ones if the last move was a pass
+      10       all ones if the seat is Black
+      11       all ones, which shows a padded convolution the edge
+    """
+
+    name = "go"
+    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {
+        f"go{size}": {"size": size} for size in (9, 13, 19)
+    }
+    formats = ("sgf",)
+    repeats_count_once = True
+    default_agents = ("random", "mcts:plain=true", "mcts:simulations=200", "mcts")
+    default_repetitions = 4
+
+    def __init__(
+        self,
+        size: Annotated[int, arena.Option("Lines on the board", 5, 19)] = 19,
+        komi: Annotated[float, arena.Option("Points added to White's area", -361, 361)] = 7.5,
+        suicide: Annotated[bool, arena.Option("Whether a move may capture its own chain")] = False,
+        opening: Annotated[int, arena.Option("Seeded opening moves; 0 for none", 0, 180)] = 4,
+        max_moves: Annotated[
+            int | None, arena.Option("The move cap; by default 4 for each point", 1, 2000)
+        ] = None,
+    ) -> None:
+        self.size, self.komi, self.suicide = size, float(komi), suicide
+        self.opening_moves = opening
+        self.max_moves = max_moves or 4 * size**2
+        if opening > size**2 // 2:
+            raise arena.UsageError(f"opening must be at most {size**2 // 2} on {size}x{size}")
+        if opening >= self.max_moves:
+            raise arena.UsageError(f"max_moves must be more than opening ({opening})")
+        self.spec = arena.GameSpec(
+            players=2,
+            actions=size**2 + 1,
+            observation_shape=(12, size, size),
+            score_range=(-1.0, 1.0),
+            ranking="outcome",
+            searchable=True,
+            zero_sum=True,
+            facts={
+                "rules": "go",
+                "size": size,
+                "komi": self.komi,
+                "suicide": suicide,
+                "kernels": "arena_plugins.go.kernels",
+            },
+        )
+
+    def new_state(self, rng: np.random.Generator | None = None) -> GoState:
+        from arena_plugins.go.state import GoState
+
+        return GoState.empty(self.size, self.komi, self.suicide, self.max_moves)
+
+    def opening(self, rng: np.random.Generator) -> list[int]:
+        """Points of one chequerboard colour, so that no stones touch, and off the edge first."""
+        margin = 2 if self.size >= 9 else 1
+        inside = range(margin, self.size - margin)
+        points = [point for point in product(range(self.size), repeat=2) if sum(point) % 2 == 0]
+        rng.shuffle(points)
+        points.sort(key=lambda point: not (point[0] in inside and point[1] in inside))
+        return [row * self.size + column for row, column in points[: self.opening_moves]]
+
+    def action_name(self, action: int) -> str:
+        if action == arena.RESIGN:
+            return "resign"
+        return notation.vertex(action, self.size) if 0 <= action <= self.size**2 else str(action)
+
+    def export(self, replay: arena.Replay, file_format: str) -> bytes:
+        from arena_plugins.go.sgf import write_sgf
+
+        return write_sgf(self, replay)

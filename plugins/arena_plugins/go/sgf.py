@@ -1,0 +1,50 @@
+"""Matches as SGF: a collection with one game tree for each round."""
+
+from __future__ import annotations
+
+from itertools import groupby
+from typing import TYPE_CHECKING, cast
+
+from sgfmill import sgf
+
+import arena
+
+if TYPE_CHECKING:
+    from arena_plugins.go.game import Go
+    from arena_plugins.go.state import GoState
+
+
+def write_sgf(game: Go, replay: arena.Replay) -> bytes:
+    trees = []
+    for number, frames in groupby(replay.frames(), key=lambda frame: frame.round):
+        tree = _new_tree(game, replay, number)
+        for frame in frames:
+            state = cast("GoState", frame.state)
+            for seat, action in enumerate(frame.actions or ()):
+                if action == arena.RESIGN:
+                    tree.get_root().set("RE", f"{'WB'[seat]}+R")
+                elif action is not None:
+                    point = None if action == game.size**2 else divmod(int(action), game.size)
+                    tree.extend_main_sequence().set_move("bw"[seat], point)
+                    if not state.to_move:
+                        tree.get_root().set("RE", state.result())
+                        tree.get_root().set("GC", state.summary())
+        trees.append(tree)
+    if forfeit := replay.forfeit:
+        if not trees or trees[-1].get_root().has_property("RE"):
+            trees.append(_new_tree(game, replay, len(trees)))
+        root = trees[-1].get_root()
+        root.set("RE", f"{'WB'[forfeit.seat]}+{'T' if forfeit.reason == 'timeout' else 'F'}")
+        root.set("GC", f"{replay.labels[forfeit.seat]} forfeits: {forfeit.reason}")
+    return b"".join(tree.serialise() for tree in trees)
+
+
+def _new_tree(game: Go, replay: arena.Replay, number: int) -> sgf.Sgf_game:
+    tree = sgf.Sgf_game(game.size)
+    root = tree.get_root()
+    root.set("PB", replay.labels[0])
+    root.set("PW", replay.labels[1])
+    root.set("KM", game.komi)
+    root.set("RU", "Tromp-Taylor" if game.suicide else "Chinese")
+    root.set("RO", str(number + 1))
+    return tree
