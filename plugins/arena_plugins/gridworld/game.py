@@ -29,7 +29,7 @@ class Gridworld(arena.Game):
 
     name = "gridworld"
     default_agents = ("marmq", "nash-q", "q-learning", "sarsa", "random")
-    default_repetitions = 5
+    default_repetitions = 3
     measures: Mapping[str, Literal["sum", "mean", "final"]] = {
         "return_per_step": "mean",
         "final_return_per_step": "final",
@@ -50,14 +50,15 @@ class Gridworld(arena.Game):
             for row, column in self.places
         ]
         self.goals = (0, size - 1)
-        self.default_rounds = 2_000
+        self.default_rounds = min(max(5_000, 400 * size**2), 20_000)
         self.spec = arena.GameSpec(
             players=2,
             actions=len(ACTIONS),
             observation_shape=(4,),
             score_range=(COLLISION[0] * max_steps, ARRIVAL[0] + STEP[0] * (size - 2)),
             discrete=True,
-            facts={"size": size, "max_steps": max_steps},
+            # A fact in words keeps weights for one size from being loaded for another.
+            facts={"size": size, "grid": f"{size}x{size}"},
         )
 
     def _cell(self, row: int, column: int) -> int:

@@ -1,0 +1,62 @@
+"""Normal and gamma draws for kernels. Handing a NumPy Generator to one costs more than a pull."""
+
+import math
+from typing import Final
+
+import numpy as np
+from numpy.typing import NDArray
+
+from arena_plugins.jit import Random, as_int, inner, random_bits, random_fraction
+
+LAYERS: Final = 256
+TAIL: Final = 3.6541528853610088
+LAYER_AREA: Final = 0.00492867323399
+
+
+def _layer_widths() -> NDArray[np.float64]:
+    """Half-widths of the equal-area layers that cover exp(-x^2 / 2), from the bottom up."""
+    widths = [LAYER_AREA * math.exp(TAIL**2 / 2), TAIL]
+    while len(widths) < LAYERS:
+        top = LAYER_AREA / widths[-1] + math.exp(-(widths[-1] ** 2) / 2)
+        widths.append(math.sqrt(-2 * math.log(top)))
+    return np.array([*widths, 0.0])
+
+
+WIDTHS: Final = _layer_widths()
+HEIGHTS: Final = np.exp(-(WIDTHS**2) / 2)
+
+
+@inner
+def normal(random: Random) -> float:
+    """A standard normal draw, by the ziggurat (Marsaglia and Tsang 2000)."""
+    while True:
+        bits = as_int(random_bits(random))
+        layer = bits & (LAYERS - 1)
+        x: float = (bits >> 11) * 2.0**-52 * WIDTHS[layer]
+        if abs(x) < WIDTHS[layer + 1]:
+            return x
+        if layer == 0:
+            return math.copysign(_beyond_tail(random), x)
+        height = HEIGHTS[layer] + random_fraction(random) * (HEIGHTS[layer + 1] - HEIGHTS[layer])
+        if height < math.exp(-x * x / 2):
+            return x
+
+
+@inner
+def _beyond_tail(random: Random) -> float:
+    while True:
+        excess = -math.log1p(-random_fraction(random)) / TAIL
+        if -2 * math.log1p(-random_fraction(random)) > excess * excess:
+            return TAIL + excess
+
+
+@inner
+def gamma(shape: float, random: Random) -> float:
+    """A gamma draw for a shape of 1 or more (Marsaglia and Tsang 2000, in their letters)."""
+    d = shape - 1 / 3
+    c = 1 / math.sqrt(9 * d)
+    while True:
+        x, u = normal(random), random_fraction(random)
+        v = (1 + c * x) ** 3
+        if u < 1 - 0.0331 * x**4 or (v > 0 and math.log(u) < x * x / 2 + d * (1 - v + math.log(v))):
+            return d * v

@@ -1,0 +1,140 @@
+"""What the tabular learners share: options, schedules, memory, and finding a table's entry."""
+
+import random
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Any, Final, Generic
+
+import arena
+from arena_plugins.tabular.table import E, frozen, pack, unpack
+
+RATE_DECAY: Final = 0.6
+"""Above 1/2 and at most 1, so that the steps sum to infinity and their squares do not."""
+
+
+class Learner(arena.Agent, Generic[E]):
+    """Learns a table of values from its rewards, while it plays."""
+
+    def __init__(
+        self,
+        seat: arena.Seat,
+        learning_rate: Annotated[
+            float | None, arena.Option("Constant; by default n^-0.6 at a value's n-th update", 0, 1)
+        ] = None,
+        discount: Annotated[float, arena.Option("The worth of the next step's value", 0, 1)] = 0.9,
+        exploration: Annotated[
+            float | None,
+            arena.Option(
+                "A constant chance of a random action; by default falling from 1 to 0,"
+                " or 0 with weights",
+                0,
+                1,
+            ),
+        ] = None,
+        annealing: Annotated[
+            float, arena.Option("The part of the match over which exploration falls", 0.001, 1)
+        ] = 0.5,
+        memory: Annotated[
+            int | bool | None,
+            arena.Option("How many past rounds it sees; by default 0, or as in weights", 0, 100),
+        ] = None,
+        weights: Annotated[Path | None, arena.Option("A table from `arena train`")] = None,
+    ) -> None:
+        super().__init__(seat)
+        self.learning_rate = learning_rate
+        self.discount = discount
+        self.exploration = exploration or 0.0
+        self.scheduled = exploration is None and weights is None
+        self.annealing = annealing
+        self.memory = int(memory or 0)
+        self.table: dict[Any, E] = {}
+        self.steps = 0
+        if weights is not None:
+            self.load(weights)
+        self.draw = random.Random(seat.seed).random
+        self._entries: dict[Any, E] = {}
+        self._past: tuple[Any, ...] = ()
+        # A bandit is one long round, so there the schedule counts pulls.
+        self._counts_pulls = "pulls" in seat.game.facts
+        self._pace = 1 / (seat.rounds * seat.game.facts.get("pulls", 1))
+        self.set_progress(0.0)
+
+    @abstractmethod
+    def new_entry(self, key: Any) -> E:
+        """An entry for a situation not met before."""
+
+    @abstractmethod
+    def learn(self, step: arena.Step, ends_episode: bool) -> None:
+        """Hears a step. With a memory, the whole match is one episode."""
+
+    def key(self, situation: tuple[Any, Sequence[int], Any]) -> Any:
+        """The table's key for an observation, its legal actions and the remembered rounds."""
+        return frozen(situation)
+
+    def entry(self, view: arena.View) -> E:
+        """The table's entry for what the learner sees and remembers."""
+        situation = (view.observation, view.legal_actions, self._past)
+        try:
+            return self._entries[situation]
+        except KeyError:
+            entry = self._entries[situation] = self._find(self.key(situation))
+            return entry
+        except TypeError:  # An array or a list cannot be a key as it stands.
+            return self._find(self.key(situation))
+
+    def _find(self, key: Any) -> E:
+        return self.table.get(key) or self.table.setdefault(key, self.new_entry(key))
+
+    def rate(self, count: int) -> float:
+        """The step size at a value's `count`-th update."""
+        return count**-RATE_DECAY if self.learning_rate is None else self.learning_rate
+
+    def set_progress(self, done: float) -> None:
+        """Sets the exploration for when a part of the match, or of training, has passed."""
+        self._done = done
+        if self.scheduled:
+            self.exploration = 1 - done / self.annealing if done < self.annealing else 0.0
+
+    def observe(self, step: arena.Step) -> None:
+        self.steps += 1
+        over = step.terminated or step.truncated
+        self.learn(step, over and not self.memory)
+        if over and self.memory:
+            self._past = ((step.actions, step.view.observation), *self._past[: self.memory - 1])
+        if self.exploration and (over or self._counts_pulls):
+            self.set_progress(self._done + self._pace)
+
+    def save(self, path: Path, recipe: Mapping[str, str] | None = None) -> None:
+        arena.save_weights(
+            path,
+            pack(self.table),
+            agent=self.name,
+            game=self.seat.game,
+            settings={"memory": self.memory},
+            recipe=recipe,
+        )
+
+    def load(self, path: Path) -> None:
+        """Takes the table that `save` wrote, and the memory that it was learnt with."""
+        saved = arena.load_weights(path, agent=self.name, game=self.seat.game)
+        self.table = unpack(saved.arrays, self.new_entry)
+        self.memory = saved.settings["memory"]
+
+    @classmethod
+    def refusal(cls, game: arena.GameSpec, options: Mapping[str, Any]) -> str | None:
+        if not game.discrete:
+            return "its observations seldom recur, so no table can hold them"
+        if weights := options.get("weights"):
+            memory = arena.load_weights(weights, agent=cls.name, game=game).settings["memory"]
+            if options.get("memory") not in (None, memory):
+                return f"{weights.name} was trained with memory={memory}"
+        return None
+
+    @classmethod
+    def trainer(cls, training: arena.Training, options: Mapping[str, Any]) -> arena.Trainer:
+        from arena_plugins.tabular.training import SelfPlay
+
+        if reason := cls.refusal(training.game.spec, options):
+            raise arena.UsageError(f"{cls.name} cannot learn {training.game_name}: {reason}")
+        return SelfPlay(cls, training, options)
