@@ -53,6 +53,13 @@ def _empty_board(size: int, komi: float, suicide: bool, limit: int) -> bytes:
     return empty
 
 
+def boards_for(game: arena.GameSpec, count: int) -> NDArray[Any]:
+    """Empty boards for a search to copy positions into."""
+    facts = game.facts
+    empty = _empty_board(facts["size"], facts["komi"], facts["suicide"], rules.HISTORY - 1)
+    return np.frombuffer(bytearray(empty * count), BOARD)
+
+
 class GoState(arena.State):
     """Seat 0 is Black. `board` is the record that the kernels work on."""
 

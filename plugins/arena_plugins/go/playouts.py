@@ -1,0 +1,174 @@
+"""How playouts choose their moves: uniformly, or by local tactics and shape."""
+
+from arena_plugins.go.board import (
+    AROUND,
+    EMPTY,
+    FIRST_SIDE,
+    PASS,
+    Board,
+    can_play,
+    is_single,
+    list_liberties,
+    sides_with,
+)
+from arena_plugins.go.shapes import is_good_shape, is_own_eye
+from arena_plugins.go.tactics import (
+    counter_capture,
+    empty_sides,
+    gains_liberties,
+    is_blunder,
+    only_liberty,
+    self_atari,
+    vital_point,
+)
+from arena_plugins.jit import Random, as_int, inner, random_below, random_bits
+
+# How often, out of 256, each kind of reply is tried. Playouts that always obey are blinkered.
+VITAL_RATE, ATARI_RATE, FIGHT_RATE, SHAPE_RATE = 210, 230, 150, 230
+
+_LISTED = 8
+"""Candidate moves are listed in `found` from here, clear of `list_liberties`."""
+
+
+@inner
+def draw_empty(board: Board, left: int, random: Random) -> int:
+    """Draws one of the first `left` empty points, and puts it last among them."""
+    slot = random_below(random, left)
+    point, last = board.empties[slot], board.empties[left - 1]
+    board.empties[slot], board.empties[left - 1] = last, point
+    board.slot[last], board.slot[point] = slot, left - 1
+    return as_int(point)
+
+
+@inner
+def uniform_move(board: Board, random: Random) -> int:
+    """Any legal move that fills no own eye, all equally likely; or else a pass."""
+    for left in range(board.empty_count, 0, -1):
+        point = draw_empty(board, left, random)
+        if not is_own_eye(board, point) and can_play(board, point):
+            return point
+    return PASS
+
+
+@inner
+def is_sensible(board: Board, point: int) -> bool:
+    """Whether a point is legal, fills no own eye and throws no stones away."""
+    return bool(
+        board.colour[point] == EMPTY
+        and (
+            empty_sides(board, point) >= 2
+            or (
+                not is_own_eye(board, point)
+                and can_play(board, point)
+                and not is_blunder(board, point)
+            )
+        )
+    )
+
+
+@inner
+def _pick(board: Board, end: int, random: Random) -> int:
+    """One of the listed moves that is legal and no self-atari, or `PASS`."""
+    while end > _LISTED:
+        place = _LISTED + random_below(random, end - _LISTED)
+        point = as_int(board.found[place])
+        if can_play(board, point) and self_atari(board, point, board.turn)[0] == 0:
+            return point
+        end -= 1
+        board.found[place] = board.found[end]
+    return PASS
+
+
+@inner
+def _eye_stealing_move(board: Board) -> int:
+    """The vital point of an eye space that the last move made."""
+    if 3 <= board.captured <= 6:
+        # The captured points are the last in the list of empty ones.
+        for slot in range(board.empty_count - board.captured, board.empty_count):
+            point = as_int(board.empties[slot])
+            if empty_sides(board, point) >= min(board.captured - 1, 3):
+                return point
+    sides = sides_with(board.pattern[board.last], EMPTY)
+    while sides:
+        point = vital_point(board, board.last + FIRST_SIDE[sides])
+        if point != PASS:
+            return point
+        sides &= sides - 1
+    return PASS
+
+
+@inner
+def _list_atari_moves(board: Board) -> int:
+    """Captures the last stone, or saves what it put in atari."""
+    end = _LISTED
+    liberties = board.liberties[board.chain[board.last]]
+    if is_single(liberties):
+        board.found[end] = only_liberty(liberties)
+        end += 1
+    sides = sides_with(board.pattern[board.last], board.turn)
+    while sides:
+        stone = board.last + FIRST_SIDE[sides]
+        liberties = board.liberties[board.chain[stone]]
+        if is_single(liberties):
+            capture = counter_capture(board, stone)
+            board.found[end] = only_liberty(liberties) if capture == PASS else capture
+            end += 1
+        sides &= sides - 1
+    return end
+
+
+@inner
+def _list_fighting_moves(board: Board) -> int:
+    """Takes the liberty by which a chain with two, at or beside the last move, would get away."""
+    end = _LISTED
+    sides = sides_with(board.pattern[board.last], board.turn)
+    stone = board.last
+    while True:
+        is_short = board.liberties[board.chain[stone]] >> 48 <= 4
+        if is_short and list_liberties(board, stone, 3) == 2:
+            for which in range(2):
+                liberty = as_int(board.found[which])
+                board.found[end] = liberty
+                end += gains_liberties(board, stone, liberty, as_int(board.found[1 - which]))
+        if not sides:
+            return end
+        stone = board.last + FIRST_SIDE[sides]
+        sides &= sides - 1
+
+
+@inner
+def _list_shape_moves(board: Board) -> int:
+    end = _LISTED
+    for direction in range(8):
+        point = board.last + AROUND[direction]
+        board.found[end] = point
+        end += (board.colour[point] == EMPTY) & is_good_shape(as_int(board.pattern[point]))
+    return end
+
+
+@inner
+def urgent_move(board: Board, random: Random) -> int:
+    """A local answer to the last move, or `PASS` if it needs none."""
+    if board.colour[board.last] != board.turn ^ 3:
+        return PASS
+    dice = as_int(random_bits(random))
+    point = PASS
+    if dice & 255 < ATARI_RATE:
+        point = _pick(board, _list_atari_moves(board), random)
+    if point == PASS and dice >> 8 & 255 < VITAL_RATE:
+        point = _eye_stealing_move(board)
+    if point == PASS and dice >> 16 & 255 < FIGHT_RATE:
+        point = _pick(board, _list_fighting_moves(board), random)
+    if point == PASS and dice >> 24 & 255 < SHAPE_RATE:
+        point = _pick(board, _list_shape_moves(board), random)
+    return point
+
+
+@inner
+def sensible_move(board: Board, random: Random) -> int:
+    """Any sensible move, or else a pass."""
+    for left in range(board.empty_count, 0, -1):
+        point = draw_empty(board, left, random)
+        if is_sensible(board, point):
+            return point
+    return PASS

@@ -1,0 +1,104 @@
+"""Expands a node with Go knowledge: each reason for or against a move is some imagined results."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from arena_plugins.go.board import (
+    BLACK,
+    EMPTY,
+    LEGAL,
+    PASS,
+    POINTS,
+    STRIDE,
+    Board,
+    action_of,
+    fault,
+    list_liberties,
+    score,
+)
+from arena_plugins.go.shapes import is_good_shape, is_own_eye
+from arena_plugins.go.tactics import dies_in_ladder, gains_liberties, is_blunder, self_atari
+from arena_plugins.jit import as_int, inner
+from arena_plugins.search.tree import Nodes, add_child
+
+EVEN = 10
+SHAPE = 10
+ONE_STONE, MORE_STONES = 15, 30
+FIGHT = 8
+SELF_ATARI, BLUNDER = 10, 40
+LINE = 10
+NEARNESS = np.array([0, 20, 18, 7, 0])
+"""By the distance from the last move."""
+
+
+@inner
+def _weigh_chains(board: Board, trial: Board, urgency: NDArray[np.int16]) -> None:
+    """Scores the liberties of the chains that have one or two."""
+    for point in range(POINTS):
+        urgency[point] = 0
+    for head in range(STRIDE, STRIDE * (board.size + 1)):
+        count = list_liberties(board, head, 3) if board.chain[head] == head else 3
+        is_own = board.colour[head] == board.turn
+        stake = ONE_STONE if board.weight[head] == 1 else MORE_STONES
+        for which in range(count if count < 3 else 0):
+            liberty = as_int(board.found[which])
+            if count == 1 and not is_own:
+                urgency[liberty] += stake
+            elif count == 1:
+                urgency[liberty] += -stake if dies_in_ladder(board, trial, liberty, head) else stake
+            elif gains_liberties(board, head, liberty, as_int(board.found[1 - which])):
+                is_ladder = not is_own and dies_in_ladder(board, trial, liberty, head)
+                urgency[liberty] += stake if is_ladder else FIGHT
+
+
+@inner
+def _is_lonely(board: Board, row: int, column: int) -> bool:
+    """Whether no stone is within three steps, or two of the first line."""
+    reach = 2 if min(row, column) == 1 or max(row, column) == board.size else 3
+    for near_row in range(max(row - reach, 1), min(row + reach, board.size) + 1):
+        width = reach - abs(near_row - row)
+        for near_column in range(max(column - width, 1), min(column + width, board.size) + 1):
+            if board.colour[near_row * STRIDE + near_column] != EMPTY:
+                return False
+    return True
+
+
+@inner
+def _weigh_move(board: Board, point: int, urgency: int) -> tuple[int, int]:
+    """Imagined wins and losses."""
+    wins, losses = max(urgency, 0), max(-urgency, 0)
+    if self_atari(board, point, board.turn)[0]:
+        return wins // 2, losses + (BLUNDER if is_blunder(board, point) else SELF_ATARI)
+    wins += SHAPE * is_good_shape(as_int(board.pattern[point]))
+    row, column = point // STRIDE, point % STRIDE
+    line = min(min(row, column), board.size + 1 - max(row, column))
+    if board.last != PASS:
+        distance = abs(row - board.last // STRIDE) + abs(column - board.last % STRIDE)
+        wins += NEARNESS[min(distance, 4)] // (2 if line == 1 else 1)
+    if line <= 4 and _is_lonely(board, row, column):
+        wins += LINE * (line > 2)
+        losses += LINE * max(3 - line, 0)
+    return wins, losses
+
+
+@inner
+def _add_move(nodes: Nodes, parent: int, board: Board, point: int, wins: int, losses: int) -> None:
+    node = nodes[add_child(nodes, parent, action_of(board, point), board.empty_count + 1)]
+    node.prior = (wins - losses) / (EVEN + wins + losses)
+    node.prior_visits = min(EVEN + wins + losses, 255)
+
+
+@inner
+def expand_with_priors(
+    nodes: Nodes, parent: int, board: Board, trial: Board, urgency: NDArray[np.int16]
+) -> None:
+    """Adds every legal move that fills no own eye, and the pass."""
+    _weigh_chains(board, trial, urgency)
+    for slot in range(board.empty_count):
+        point = as_int(board.empties[slot])
+        if not is_own_eye(board, point) and fault(board, point) == LEGAL:
+            wins, losses = _weigh_move(board, point, as_int(urgency[point]))
+            _add_move(nodes, parent, board, point, wins, losses)
+    pass_wins = board.passes > 0 and (score(board) > 0) == (board.turn == BLACK)
+    _add_move(nodes, parent, board, as_int(PASS), 200 * pass_wins, BLUNDER * (not pass_wins))
+    nodes[parent].expanded = True

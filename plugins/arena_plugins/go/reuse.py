@@ -1,0 +1,29 @@
+"""Keeps what a search learnt, when the game reaches a position that is in its tree."""
+
+from arena_plugins.go.board import (
+    HISTORY,
+    Board,
+    action_of,
+    copy_board,
+    play,
+)
+from arena_plugins.jit import kernel
+from arena_plugins.search.tree import NO_NODE, Nodes, find_child
+
+
+@kernel
+def follow(nodes: Nodes, root: int, board: Board, now: Board) -> int:
+    """Makes the root's `board` a copy of `now`, and returns that position's node or `NO_NODE`."""
+    behind = now.moves - board.moves
+    node = root if 0 <= behind <= 2 else NO_NODE
+    while node != NO_NODE and board.moves < now.moves:
+        point = now.last if board.moves + 1 == now.moves else now.before_last
+        node = find_child(nodes, node, action_of(board, point))
+        if node != NO_NODE:
+            play(board, point)
+    is_same = board.hash == now.hash and board.turn == now.turn and board.passes == now.passes
+    is_same &= board.komi == now.komi and board.ko == now.ko
+    for move in range(min(now.moves, HISTORY)):
+        is_same &= board.history[move] == now.history[move]
+    copy_board(board, now)
+    return node if is_same else NO_NODE

@@ -1,0 +1,212 @@
+"""The two compiled simulation loops for Go: textbook UCT, and RAVE with Go knowledge.
+
+Each runs up to `count` simulations and returns how many it ran, which is fewer if the tree
+needs room. `boards` holds the root's position and two spare boards.
+"""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from arena_plugins.go.board import (
+    BLACK,
+    HISTORY,
+    LEGAL,
+    PASS,
+    POINTS,
+    WHITE,
+    Board,
+    action_of,
+    copy_board,
+    fault,
+    is_over,
+    play,
+    point_of,
+    score,
+)
+from arena_plugins.go.playouts import (
+    draw_empty,
+    is_sensible,
+    sensible_move,
+    uniform_move,
+    urgent_move,
+)
+from arena_plugins.go.priors import expand_with_priors
+from arena_plugins.jit import Random, as_int, inner, kernel, random_below
+from arena_plugins.search.tree import (
+    NO_NODE,
+    Nodes,
+    add_child,
+    back_up_in_turns,
+    back_up_rave,
+    has_room,
+    select_rave,
+    select_uct,
+)
+
+EXPLORATION = 2 * np.sqrt(2)
+"""UCB1's constant, for values that span 2."""
+MARGIN_WEIGHT = 0.05
+"""The share of a playout's value that comes from its margin, to keep decided games tidy."""
+PLAYOUT_MOVES = 3
+"""For each point. Playouts know only the simple ko, so they could cycle."""
+LGR = 1
+
+MEMORY = np.dtype(
+    [
+        ("path", "i8", HISTORY),
+        ("line", "u2", 2 * HISTORY),  # The two moves before the root, then the simulation's.
+        ("marks", "u1", POINTS),  # By action.
+        ("urgency", "i2", POINTS),
+        ("ownership", "i4", POINTS),  # The playouts that gave a point to Black, less White's.
+        ("replies", "u2", (WHITE + 1, POINTS)),  # What last won after one move,
+        ("replies_to_pairs", "u2", (WHITE + 1, POINTS, POINTS)),  # and after two.
+    ],
+    align=True,
+)
+Memory: TypeAlias = Any
+"""One record of `MEMORY`: a search's working space."""
+
+
+@inner
+def _add_untried_move(
+    nodes: Nodes, parent: int, board: Board, memory: Memory, random: Random
+) -> int:
+    """Adds a random legal move that has no node yet, the pass last of all."""
+    node = nodes[parent]
+    for action in range(POINTS):
+        memory.marks[action] = False
+    for child in range(node.first, node.first + node.count):
+        memory.marks[nodes[child].action] = True
+    move = PASS
+    for left in range(board.empty_count, 0, -1):
+        point = draw_empty(board, left, random)
+        if not memory.marks[action_of(board, point)] and fault(board, point) == LEGAL:
+            move = point
+            break
+    node.expanded = move == PASS
+    return add_child(nodes, parent, action_of(board, move), as_int(1))
+
+
+@kernel
+def simulate_plain(
+    nodes: Nodes, root: int, boards: NDArray[Any], memory: Memory, random: Random, count: int
+) -> int:
+    board = boards[1]
+    for done in range(count):
+        if not has_room(nodes, 2 * POINTS):
+            return done
+        copy_board(board, boards[0])
+        node = memory.path[0] = root
+        length, is_new = 1, False
+        while not is_new and not is_over(board):
+            is_new = not nodes[node].expanded
+            if is_new:
+                node = _add_untried_move(nodes, node, board, memory, random)
+            else:
+                node = select_uct(nodes, node, EXPLORATION)
+            play(board, point_of(board, nodes[node].action))
+            memory.path[length] = node
+            length += 1
+        sign = -1 if board.turn == BLACK else 1
+        board.limit = min(board.limit, board.moves + PLAYOUT_MOVES * board.size**2)
+        while not is_over(board):
+            play(board, uniform_move(board, random))
+        back_up_in_turns(nodes, memory.path, length, sign * np.sign(score(board)))
+    return count
+
+
+@inner
+def _remembered_move(board: Board, memory: Memory) -> int:
+    """The last good reply, with forgetting (Baier and Drake 2010), or `PASS`."""
+    point = as_int(memory.replies_to_pairs[board.turn, board.before_last, board.last])
+    if is_sensible(board, point):
+        return point
+    point = as_int(memory.replies[board.turn, board.last])
+    return point if LGR != 3 and is_sensible(board, point) else PASS
+
+
+@inner
+def _learn_replies(memory: Memory, moves: int, colour: int, winner: int) -> None:
+    for move in range(2, moves):
+        before_last, last, reply = memory.line[move - 2], memory.line[move - 1], memory.line[move]
+        if colour == winner:
+            memory.replies[colour, last] = reply
+            memory.replies_to_pairs[colour, before_last, last] = reply
+        else:
+            memory.replies[colour, last] *= memory.replies[colour, last] != reply
+            kept = memory.replies_to_pairs[colour, before_last, last] != reply
+            memory.replies_to_pairs[colour, before_last, last] *= kept
+        colour ^= 3
+
+
+@inner
+def _learn(nodes: Nodes, board: Board, memory: Memory, length: int, moves: int) -> None:
+    """Backs up a finished playout whose path has `length` nodes and whose line has `moves`."""
+    lead = score(board)
+    margin = max(-1.0, min(1.0, lead / board.size**2))
+    for_black = (1 - MARGIN_WEIGHT) * np.sign(lead) + MARGIN_WEIGHT * margin
+    for point in range(POINTS):
+        memory.ownership[point] += (board.owner[point] == BLACK) - (board.owner[point] == WHITE)
+        memory.marks[point] = 0
+    colour = board.turn
+    for move in range(moves - 1, 1, -1):
+        colour ^= 3
+        point = as_int(memory.line[move])
+        if point != PASS:
+            memory.marks[action_of(board, point)] = colour
+        if move - 2 < length:
+            value = for_black if colour == BLACK else -for_black
+            back_up_rave(nodes, memory.path[move - 2], memory.marks, colour, value)
+    is_blacks = (colour == BLACK) == (length % 2 == 0)
+    back_up_in_turns(nodes, memory.path, length, for_black if is_blacks else -for_black)
+    if LGR:
+        _learn_replies(memory, moves, colour, BLACK if lead > 0 else WHITE)
+
+
+@kernel
+def simulate_informed(
+    nodes: Nodes,
+    root: int,
+    boards: NDArray[Any],
+    memory: Memory,
+    random: Random,
+    count: int,
+    forced: int,
+) -> int:
+    """Every simulation goes through the root's child `forced`, unless that is `NO_NODE`."""
+    board = boards[1]
+    # Children take memory, so wide nodes wait longer for theirs.
+    patience = max(2, board.size**2 // 24)
+    for done in range(count):
+        if not has_room(nodes, 2 * POINTS):
+            return done
+        copy_board(board, boards[0])
+        memory.line[0], memory.line[1] = board.before_last, board.last
+        node = memory.path[0] = root
+        length = 1
+        while not is_over(board):
+            if not nodes[node].expanded:
+                if length > 1 and (nodes[node].visits < patience or not has_room(nodes, POINTS)):
+                    break
+                expand_with_priors(nodes, node, board, boards[2], memory.urgency)
+            node = forced if length == 1 and forced != NO_NODE else select_rave(nodes, node)
+            play(board, point_of(board, nodes[node].action))
+            memory.path[length], memory.line[length + 1] = node, board.last
+            length += 1
+        moves = length + 1
+        board.limit = min(board.limit, board.moves + PLAYOUT_MOVES * board.size**2)
+        while not is_over(board):
+            point = _remembered_move(board, memory) if LGR == 1 or LGR == 3 else PASS
+            if point == PASS:
+                point = urgent_move(board, random)
+            if point == PASS and LGR == 2:
+                point = _remembered_move(board, memory)
+            if point == PASS:
+                point = sensible_move(board, random)
+            play(board, point)
+            memory.line[moves] = point
+            moves += 1
+        _learn(nodes, board, memory, length, moves)
+    return count

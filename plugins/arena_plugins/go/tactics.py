@@ -1,0 +1,156 @@
+"""Quick local reading for playouts and priors: self-atari, rescues, vital points and ladders."""
+
+from arena_plugins.go.board import (
+    AROUND,
+    EMPTY,
+    FIRST_SIDE,
+    LIBERTY,
+    PASS,
+    Board,
+    can_play,
+    copy_board,
+    in_atari,
+    is_single,
+    list_liberties,
+    play,
+    sides_with,
+)
+from arena_plugins.go.shapes import SIDE_COUNT
+from arena_plugins.jit import as_int, inner
+
+
+@inner
+def empty_sides(board: Board, point: int) -> int:
+    return as_int(SIDE_COUNT[sides_with(board.pattern[point], EMPTY)])
+
+
+@inner
+def only_liberty(liberties: int) -> int:
+    """The point that single pseudo-liberties stand for; `PASS` if there are none."""
+    return (liberties >> 28 & 0xFFFFF) // max(liberties >> 48, 1)
+
+
+@inner
+def self_atari(board: Board, point: int, colour: int) -> tuple[int, int]:
+    """How many of its own stones a move leaves in atari, and their liberty; or (0, `PASS`)."""
+    if empty_sides(board, point) >= 2:
+        return 0, PASS
+    liberties, stones, captures = 0, 1, 0
+    previous = (0, 0, 0)
+    for side in range(4):
+        other = point + AROUND[side]
+        head = as_int(board.chain[other])
+        if board.colour[other] == EMPTY:
+            liberties += LIBERTY[other]
+        elif board.colour[other] == colour:
+            liberties -= LIBERTY[point]
+            if head != previous[0] and head != previous[1] and head != previous[2]:
+                liberties += board.liberties[head]
+                stones += board.weight[head]
+                previous = (head, previous[0], previous[1])
+        elif head and in_atari(board, other):
+            liberties += LIBERTY[other]
+            captures += board.weight[head]
+    if captures >= min(stones, 2) or not is_single(liberties):
+        return 0, PASS
+    return stones, only_liberty(liberties)
+
+
+@inner
+def is_blunder(board: Board, point: int) -> bool:
+    """Whether a move throws stones away. Throw-ins, and shapes that kill an eye, are no blunders."""
+    turn = board.turn
+    stones, liberty = self_atari(board, point, turn)
+    if stones <= 1:
+        return False
+    if stones > 6 or liberty == PASS or self_atari(board, liberty, turn)[0] == 0:
+        return True
+    if stones <= 3:
+        return False
+    # The shapes that leave one eye are compact: a square, or all but one stone around a centre.
+    friends = sides_with(board.pattern[point], turn)
+    fewest = most = as_int(SIDE_COUNT[friends])
+    while friends:
+        stone = point + FIRST_SIDE[friends]
+        for _ in range(board.weight[board.chain[stone]]):
+            contacts = as_int(SIDE_COUNT[sides_with(board.pattern[stone], turn)])
+            for side in range(4):
+                contacts += stone + AROUND[side] == point
+            fewest, most = min(fewest, contacts), max(most, contacts)
+            stone = as_int(board.next[stone])
+        friends &= friends - 1
+    return not (most >= max(3, stones - 2) or (stones == 4 and fewest == 2))
+
+
+@inner
+def gains_liberties(board: Board, stone: int, liberty: int, other_liberty: int) -> bool:
+    """Whether a chain with two liberties would have more after extending to one of them."""
+    gained = 0
+    for side in range(4):
+        other = liberty + AROUND[side]
+        if board.colour[other] == EMPTY:
+            gained += other != other_liberty
+        elif (
+            board.colour[other] == board.colour[stone] and board.chain[other] != board.chain[stone]
+        ):
+            gained += 2 * (board.liberties[board.chain[other]] >> 48 >= 3)
+    return gained >= 2
+
+
+@inner
+def counter_capture(board: Board, stone: int) -> int:
+    """The move that captures the largest enemy in atari beside a chain, or `PASS`."""
+    enemy = board.colour[stone] ^ 3
+    move, largest = PASS, 0
+    for _ in range(board.weight[board.chain[stone]]):
+        sides = sides_with(board.pattern[stone], enemy)
+        while sides:
+            head = board.chain[stone + FIRST_SIDE[sides]]
+            if is_single(board.liberties[head]) and board.weight[head] > largest:
+                liberty = only_liberty(board.liberties[head])
+                if liberty != board.ko:
+                    move, largest = liberty, board.weight[head]
+            sides &= sides - 1
+        stone = as_int(board.next[stone])
+    return move
+
+
+@inner
+def vital_point(board: Board, point: int) -> int:
+    """The centre of the enemy's eye space of three or four points at an empty point, or `PASS`."""
+    sides = sides_with(board.pattern[point], EMPTY)
+    centre = point + FIRST_SIDE[sides] if SIDE_COUNT[sides] == 1 else point
+    sides = sides_with(board.pattern[centre], EMPTY)
+    if SIDE_COUNT[sides] < 2 or sides_with(board.pattern[centre], board.turn):
+        return PASS
+    while sides:
+        tip = centre + FIRST_SIDE[sides]
+        if empty_sides(board, tip) != 1 or sides_with(board.pattern[tip], board.turn):
+            return PASS
+        sides &= sides - 1
+    return as_int(centre)
+
+
+@inner
+def dies_in_ladder(board: Board, trial: Board, move: int, stone: int) -> bool:
+    """Whether a chain is caught after a move by either side, if each atari blocks its best way."""
+    copy_board(trial, board)
+    prey = board.colour[stone]
+    for _ in range(8 * board.size):
+        if not can_play(trial, move):
+            return bool(trial.turn == prey)
+        play(trial, move)
+        liberties = list_liberties(trial, stone, 3) if trial.colour[stone] == prey else 0
+        move = as_int(trial.found[0])
+        if trial.turn == prey and liberties:
+            if liberties > 1 or counter_capture(trial, stone) != PASS:
+                return False
+        elif liberties != 2:
+            return liberties < 2
+        else:
+            other = as_int(trial.found[1])
+            if empty_sides(trial, other) > empty_sides(trial, move):
+                move, other = other, move
+            if self_atari(trial, move, prey ^ 3)[0]:
+                move = other
+    return False

@@ -1,0 +1,199 @@
+"""Search guided by a network: many trees at once, with their leaves evaluated in batches.
+
+    search = guided_search(game, rng, trees=1, batch=8)
+    search.set_root(0, state)
+    for _ in range(100):
+        count = search.select(np.zeros(8, int))
+        search.back_up(*network(search.planes[:count]))
+    visits = search.root_table().visits[0]
+
+It suits two-player zero-sum games in which one seat moves at a time. Nothing here needs torch.
+"""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from dataclasses import dataclass
+from functools import partial
+from importlib import import_module
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+import arena
+from arena_plugins.search.positions import Descent, Positions, trial_tree
+from arena_plugins.search.tree import (
+    NO_NODE,
+    Nodes,
+    Tree,
+    add_pending,
+    find_child,
+    select_puct,
+    set_priors,
+)
+
+
+@dataclass(frozen=True)
+class Settings:
+    trees: int = 1
+    batch: int = 8
+    """The most descents that one `select` may make."""
+    exploration: float = 1.25
+    """The weight of U, for values in [-1, 1]."""
+    reduction: float | None = 0.2
+    """How far below its siblings an untried move's Q starts; None starts it at 0."""
+    prune: bool = True
+    """Whether to leave out moves that the game knows to be senseless: in Go, filling own eyes."""
+
+
+class RootTable(NamedTuple):
+    """Each root's moves as `[tree, action]`. Totals are for the seat to move at the root."""
+
+    legal: NDArray[np.bool_]
+    visits: NDArray[np.int64]
+    totals: NDArray[np.float64]
+    priors: NDArray[np.float64]
+
+
+class GuidedSearch(ABC):
+    """Alternate `select` and `back_up`. Set roots only between a `back_up` and a `select`."""
+
+    def __init__(self, game: arena.GameSpec, settings: Settings) -> None:
+        self.game, self.settings = game, settings
+        self.planes = np.zeros((settings.batch, *game.observation_shape), np.float32)
+        """The observations of the last `select`'s leaves, each from its mover's side."""
+        self.leaf_trees = np.zeros(settings.batch, np.int64)
+        """The tree that each of those leaves is in."""
+        self._waiting = 0
+        reduction = np.nan if settings.reduction is None else settings.reduction
+        self._puct = float(settings.exploration), float(reduction)
+
+    @abstractmethod
+    def set_root(self, tree: int, state: Any, reuse: bool = False) -> None:
+        """Starts a tree at an unfinished position. The root is its first leaf.
+
+        With `reuse`, a compiled search keeps the branch that leads there, if it has one: then
+        `is_open(tree)` at once.
+        """
+
+    def select(self, trees: ArrayLike, forced: ArrayLike | None = None) -> int:
+        """Descends by Q + U once for each entry of `trees`, and returns how many leaves it found.
+
+        `forced[i]`, unless negative, is the action that descent i takes at its root. A descent
+        gives no leaf if it ends the game, which is backed up at once, or meets a waiting leaf.
+        """
+        trees = np.ascontiguousarray(trees, np.int64)
+        forced = np.full_like(trees, -1) if forced is None else np.array(forced, np.int64)
+        if self._waiting or trees.size > self.settings.batch or forced.shape != trees.shape:
+            raise ValueError("select takes at most one batch, once the last one is backed up")
+        if trees.size and not 0 <= trees.min() <= trees.max() < self.settings.trees:
+            raise ValueError(f"trees are numbered from 0 to {self.settings.trees - 1}")
+        self._waiting = self._select(trees, forced)
+        return self._waiting
+
+    def back_up(self, logits: ArrayLike, values: ArrayLike) -> None:
+        """Takes `logits[leaf, action]`, and each leaf's value in [-1, 1] for its seat to move."""
+        count, self._waiting = self._waiting, 0
+        self._back_up(
+            np.ascontiguousarray(logits, np.float32).reshape(count, self.game.actions),
+            np.ascontiguousarray(values, np.float64).reshape(count),
+        )
+
+    def is_open(self, tree: int) -> bool:
+        """Whether the network has seen the root, so that its children have priors."""
+        owner, root = self._root(tree)
+        return bool(owner.nodes[root]["expanded"])
+
+    def children(self, tree: int) -> Nodes:
+        """The root's moves as a writable view of `NODE`, good until the next other call."""
+        owner, root = self._root(tree)
+        return owner.children(root)
+
+    def root_table(self) -> RootTable:
+        shape = (self.settings.trees, self.game.actions)
+        table = RootTable(*(np.zeros(shape, kind) for kind in (bool, np.int64, float, float)))
+        for tree in range(self.settings.trees):
+            children = self.children(tree)
+            cells = tree, children["action"].astype(np.intp)
+            table.legal[cells], table.visits[cells] = True, children["visits"]
+            table.totals[cells], table.priors[cells] = children["total"], children["prior"]
+        return table
+
+    @abstractmethod
+    def _root(self, tree: int) -> tuple[Tree, int]: ...
+
+    @abstractmethod
+    def _select(self, trees: NDArray[np.int64], forced: NDArray[np.int64]) -> int: ...
+
+    @abstractmethod
+    def _back_up(self, logits: NDArray[np.float32], values: NDArray[np.float64]) -> None: ...
+
+
+def guided_search(game: arena.GameSpec, rng: np.random.Generator, **settings: Any) -> GuidedSearch:
+    """A search with `Settings`: the game's compiled one if it offers kernels. It compiles now."""
+    if kernels := game.facts.get("kernels"):
+        search: GuidedSearch = import_module(kernels).guided_search(game, Settings(**settings))
+        return search
+    return GuidedStateSearch(game, Settings(**settings), rng)
+
+
+class GuidedStateSearch(GuidedSearch):
+    """Through the public State. Chance, rewards along the way and double turns are all fine."""
+
+    def __init__(self, game: arena.GameSpec, settings: Settings, rng: np.random.Generator) -> None:
+        super().__init__(game, settings)
+        self._rng = rng
+        self._trees: dict[int, Positions] = {}
+        self._descents: list[tuple[Positions, Descent]] = []
+        scrap, root, path = trial_tree()
+        set_priors(scrap.nodes, root, np.zeros(1, np.float32))
+        add_pending(scrap.nodes, path, 0)
+        self._pick(scrap, 1, root)
+
+    def set_root(self, tree: int, state: arena.State, reuse: bool = False) -> None:
+        self._trees[tree] = Positions(self.game, state.copy(), self._rng)
+
+    def _root(self, tree: int) -> tuple[Tree, int]:
+        owner = self._trees[tree].tree if tree in self._trees else Tree()
+        return owner, owner.roots[0] if owner.roots else NO_NODE
+
+    def _pick(self, tree: Tree, action: int, parent: int) -> int:
+        child = find_child(tree.nodes, parent, action) if action >= 0 else NO_NODE
+        return child or select_puct(tree.nodes, parent, *self._puct)
+
+    def _select(self, trees: NDArray[np.int64], forced: NDArray[np.int64]) -> int:
+        for tree, count in Counter(trees.tolist()).items():
+            self._trees[tree].make_room(count)
+        for tree, action in zip(trees.tolist(), forced.tolist(), strict=True):
+            positions = self._trees[tree]
+            descent = self._descend(positions, action)
+            if not descent.state.to_move:
+                positions.back_up(descent)
+                continue
+            if len(descent.state.to_move) > 1:
+                raise arena.ArenaError("a guided search needs a game with one move at a time")
+            seat, leaf = descent.state.to_move[0], positions.tree.roots[descent.position]
+            if positions.tree.nodes[leaf]["pending"] == 0:
+                descent.note(leaf, seat)
+                add_pending(positions.tree.nodes, np.array(descent.nodes, np.int64), 1)
+                self.planes[len(self._descents)] = descent.state.observe(seat)
+                self.leaf_trees[len(self._descents)] = tree
+                self._descents.append((positions, descent))
+        return len(self._descents)
+
+    def _descend(self, positions: Positions, action: int) -> Descent:
+        tree, descent = positions.tree, positions.start()
+        while descent.state.to_move and tree.nodes[tree.roots[descent.position]]["expanded"]:
+            positions.advance(descent, partial(self._pick, tree, action))
+            action = -1
+        return descent
+
+    def _back_up(self, logits: NDArray[np.float32], values: NDArray[np.float64]) -> None:
+        for row, (positions, descent) in enumerate(self._descents):
+            nodes, mover = positions.tree.nodes, descent.seats[-1]
+            set_priors(nodes, descent.nodes[-1], logits[row])
+            add_pending(nodes, np.array(descent.nodes, np.int64), -1)
+            descent.rewards[mover] += values[row]
+            descent.rewards[1 - mover] -= values[row]
+            positions.back_up(descent)
+        self._descents.clear()

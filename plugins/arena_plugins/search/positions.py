@@ -1,0 +1,116 @@
+"""Walks the tree through a game's public State, whatever its players, turns and chance."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from typing import Any
+
+import cloudpickle
+import numpy as np
+from numpy.typing import NDArray
+
+import arena
+from arena_plugins.search.tree import Tree, back_up, expand
+
+
+@dataclass(slots=True)
+class Descent:
+    """One way down from a root. Entry i of `nodes`, `seats` and `banked` belong together."""
+
+    state: arena.State
+    position: int
+    """Where it has got to. The seats to move have the nodes `tree.roots[position:]`, in order."""
+    rewards: list[float]
+    """Each seat's total so far."""
+    nodes: list[int]
+    seats: list[int]
+    banked: list[float]
+    """What the seat had earned before it got to the node."""
+
+    def note(self, node: int, seat: int) -> None:
+        self.nodes.append(node)
+        self.seats.append(seat)
+        self.banked.append(self.rewards[seat])
+
+
+class Positions:
+    """Gives each position one node for each seat that moves there, with its moves as children.
+
+    Seats that move at once thus choose apart, each from its own results. A position is reached
+    by a joint action and, if the step drew on the generator, by what the seats then see.
+    """
+
+    def __init__(self, game: arena.GameSpec, root: arena.State, rng: np.random.Generator) -> None:
+        self.tree = Tree()
+        self._game, self._root, self._rng = game, root, rng
+        self._following: dict[Hashable, int] = {}
+        self.make_room(1)
+        self._add(root)
+
+    def make_room(self, positions: int) -> None:
+        """Call it between descents: it may move nodes."""
+        self.tree.make_room(positions * self._game.players * (self._game.actions + 1))
+
+    def _add(self, state: arena.State) -> int:
+        tree = self.tree
+        for seat in state.to_move:
+            tree.roots.append(tree.new_node())
+            # Selection breaks ties by order, so no order must be favoured.
+            actions = self._rng.permutation(np.array(state.legal_actions(seat), np.int64))
+            expand(tree.nodes, tree.roots[-1], actions)
+        return len(tree.roots) - len(state.to_move)
+
+    def start(self) -> Descent:
+        return Descent(self._root.copy(), 0, [0.0] * self._game.players, [], [], [])
+
+    def advance(self, descent: Descent, select: Callable[[int], int]) -> bool:
+        """Makes the moves that `select` picks among each mover's node's children.
+
+        Returns whether that led to a position already in the tree, and adds it if not.
+        """
+        state, tree = descent.state, self.tree
+        actions: list[int | None] = [None] * self._game.players
+        for place, seat in enumerate(state.to_move):
+            parent = tree.roots[descent.position + place]
+            child = select(parent)
+            actions[seat] = int(tree.nodes[child]["action"])
+            descent.note(parent, seat)
+            descent.note(child, seat)
+        dice = self._rng.bit_generator.state
+        for seat, reward in enumerate(state.step(actions, self._rng)):
+            descent.rewards[seat] += reward
+        if not state.to_move:
+            return False
+        outcome = _outcome(state) if self._rng.bit_generator.state != dice else None
+        key = (descent.position, *actions, outcome)
+        is_known = key in self._following
+        if not is_known:
+            self._following[key] = self._add(state)
+        descent.position = self._following[key]
+        return is_known
+
+    def back_up(self, descent: Descent) -> list[float]:
+        """Credits each node with what its seat earned from there on, and returns those values."""
+        values = [
+            descent.rewards[seat] - banked
+            for seat, banked in zip(descent.seats, descent.banked, strict=True)
+        ]
+        back_up(self.tree.nodes, np.array(descent.nodes, np.int64), np.array(values, np.float64))
+        return values
+
+
+def trial_tree() -> tuple[Tree, int, NDArray[np.int64]]:
+    """A tree, its root and a path, to compile kernels on. It compiles those of `Positions`."""
+    tree, path = Tree(), np.ones(1, np.int64)
+    tree.make_room(2)
+    root = tree.new_node()
+    expand(tree.nodes, root, np.zeros(1, np.int64))
+    back_up(tree.nodes, path, np.zeros(1))
+    return tree, root, path
+
+
+def _outcome(state: arena.State) -> bytes:
+    seen: list[Any] = [
+        (seat, tuple(state.legal_actions(seat)), state.observe(seat)) for seat in state.to_move
+    ]
+    outcome: bytes = cloudpickle.dumps(seen)
+    return outcome
