@@ -14,15 +14,30 @@ if TYPE_CHECKING:
     from arena.direct import make_agent, play
     from arena.entrant import Entrant
     from arena.games import make_game
+    from arena.leaderboards import Leaderboard, all_leaderboards, leaderboard
     from arena.plots import Curve, Panel, plot_curves
     from arena.processes import Child, describe_exit
     from arena.record import Forfeit, MatchRecord
     from arena.replay import Frame, Replay
+    from arena.standings import Standing
+    from arena.stored_replays import load_replay
     from arena.tables import FORMATS, Column, Table, print_table
+    from arena.tournaments import UnfinishedError, resume, tournament
+    from arena.training import Trained, train
     from arena.weights import Weights, load_weights, save_weights
 
 # Imported on first use, so that loading a plugin or printing help stays quick.
 _LAZY = {
+    "Standing": "arena.standings",
+    "load_replay": "arena.stored_replays",
+    "Leaderboard": "arena.leaderboards",
+    "leaderboard": "arena.leaderboards",
+    "all_leaderboards": "arena.leaderboards",
+    "tournament": "arena.tournaments",
+    "resume": "arena.tournaments",
+    "UnfinishedError": "arena.tournaments",
+    "Trained": "arena.training",
+    "train": "arena.training",
     "Curve": "arena.plots",
     "Panel": "arena.plots",
     "plot_curves": "arena.plots",
@@ -59,29 +74,39 @@ __all__ = [
     "Frame",
     "Game",
     "GameSpec",
+    "Leaderboard",
     "MatchRecord",
     "Option",
     "Panel",
     "Progress",
     "Replay",
     "Seat",
+    "Standing",
     "State",
     "Step",
     "Table",
+    "Trained",
     "Trainer",
     "Training",
+    "UnfinishedError",
     "UsageError",
     "View",
     "Weights",
+    "all_leaderboards",
     "describe_exit",
     "hookimpl",
+    "leaderboard",
+    "load_replay",
     "load_weights",
     "make_agent",
     "make_game",
     "play",
     "plot_curves",
     "print_table",
+    "resume",
     "save_weights",
+    "tournament",
+    "train",
 ]
 
 if not TYPE_CHECKING:

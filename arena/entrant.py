@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from pathlib import Path
 from typing import Any, TypeAlias
 
 from arena import naming
@@ -36,6 +37,8 @@ class Entrant:
         self.options = options
         self.typed = typed
         """The text that it was named by, which labels it if nothing else does."""
+        self.folder = Path()
+        """What its paths are relative to."""
 
 
 AgentName: TypeAlias = str | os.PathLike[str] | type[Agent] | Entrant

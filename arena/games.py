@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,6 +12,7 @@ from arena import naming, options, versions
 from arena.errors import ArenaError, UsageError, describe
 from arena.game import Game, GameSpec
 from arena.identity import Board
+from arena.journal import MAX_PLAYERS
 from arena.registry import name_of, registry
 from arena.sources import InFile, Source, classes_in, is_path, source_of, split_path
 
@@ -41,6 +43,8 @@ class GameChoice:
             raise ArenaError(f"{self.name} failed to load: {describe(error)}") from error
         if not isinstance(spec := getattr(game, "spec", None), GameSpec):
             raise ArenaError(f"{self.name} must set `spec` to an arena.GameSpec")
+        if not 1 <= spec.players <= MAX_PLAYERS or not 1 <= spec.actions < 2**31:
+            raise UsageError(f"a game has 1 to {MAX_PLAYERS} players, and fewer than 2**31 actions")
         if not isinstance(getattr(type(game), "spec", None), property):
             game.spec = replace(spec, name=self.name)
         return game
@@ -107,6 +111,17 @@ def choose_game(
         version=versions.version_of(declared, files),
         files=tuple(files),
     )
+
+
+def find_stored_game(game: str | type[Game], board: Board) -> GameChoice:
+    """The game that a stored board was played under, provided that its rules are unchanged."""
+    if not game:
+        raise ArenaError(f"{board.title} was a class in a script: pass it as `game` in Python")
+    choice = choose_game(game)
+    stored, current = json.loads(board.options), json.loads(versions.options_json(choice.options))
+    if choice.version != board.version or any(current.get(k) != v for k, v in stored.items()):
+        raise ArenaError(f"{board.title} has changed since it was played: start a new tournament")
+    return choice
 
 
 def _from_file(target: str, folder: Path) -> tuple[InFile, type[Game]]:

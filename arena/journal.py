@@ -9,12 +9,18 @@ MAX_ACTIONS: Final = 50_000_000
 MAX_PLAYERS: Final = 64
 
 _DEADLINES_END: Final = 8 * MAX_PLAYERS
-_COUNTERS_END: Final = _DEADLINES_END + 16
+_COUNTERS_END: Final = _DEADLINES_END + 8 * 4
 SIZE: Final = _COUNTERS_END + 4 * (MAX_ACTIONS + MAX_PLAYERS)
 """Bytes of address space; only the pages that a match touches take memory."""
 
 LENGTH: Final = 0
-PLACE: Final = 1
+"""The counter of the match's actions."""
+IN_PLAY: Final = 1
+"""The counter that is 1 while the move clock applies, and 0 while agents start or close."""
+PLACE: Final = 2
+"""The counter that holds the match's place in its batch."""
+BATCHES: Final = 3
+"""The counter of batches sent to the worker."""
 
 
 class Journal:
@@ -26,7 +32,6 @@ class Journal:
         self.deadlines = memory[:_DEADLINES_END].cast("d")
         """For each seat, when its call must return; 0 while it has none."""
         self.counters = memory[_DEADLINES_END:_COUNTERS_END].cast("q")
-        """The number of actions at `LENGTH`, and the match's place in its batch at `PLACE`."""
         self.actions = memory[_COUNTERS_END:].cast("i")
 
     def on_move(self) -> tuple[int, float] | None:

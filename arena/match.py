@@ -13,7 +13,7 @@ import numpy as np
 from arena.agent import RESIGN, Agent, Step, View
 from arena.errors import ArenaError, describe
 from arena.game import Game, State
-from arena.journal import LENGTH, MAX_ACTIONS, Journal
+from arena.journal import IN_PLAY, LENGTH, MAX_ACTIONS, Journal
 from arena.record import Forfeit, ForfeitError, MatchRecord, NobodysFaultError, pack_actions
 from arena.replay import frames
 from arena.scoresheet import Scoresheet, defeat
@@ -40,6 +40,7 @@ class Match:
         self._startup_time = startup_time
         self._journal = journal or Journal()
         self._journal.counters[LENGTH] = 0
+        self._journal.counters[IN_PLAY] = 0
         self._sheet = Scoresheet(game)
 
     def play(self, makers: Sequence[Callable[[], Agent]]) -> MatchRecord:
@@ -52,11 +53,13 @@ class Match:
         except ForfeitError as error:
             return self._sheet.forfeited(error.forfeit, self._packed_actions())
         finally:
+            self._journal.counters[IN_PLAY] = 0
             for seat, agent in enumerate(agents):
                 self._close(seat, agent)
 
     def play_seated(self, agents: Sequence[Agent]) -> MatchRecord:
         """Plays the match between agents that somebody else makes and closes."""
+        self._journal.counters[IN_PLAY] = 1
         try:
             return self._play_rounds(agents)
         except ForfeitError as error:

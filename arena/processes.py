@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import signal
 import subprocess
+import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import IO, Any, Final, Self, cast
@@ -20,6 +21,9 @@ ONE_THREAD: Final = dict.fromkeys(
     "1",
 )
 """The environment that holds numerical libraries to one compute thread."""
+
+KEPT_OUTPUT: Final = 8192
+"""How many of the last bytes that an agent printed are stored."""
 
 
 class Child:
@@ -85,3 +89,13 @@ def usable_cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
+
+
+def python_command(module: str, *descriptors: int, flags: Sequence[str] = ()) -> list[str]:
+    """Runs one of our modules unbuffered, and safe from files in the current folder."""
+    return [sys.executable, "-P", "-u", *flags, "-m", module, *map(str, descriptors)]
+
+
+def python_environment() -> dict[str, str]:
+    """The environment for agents: one thread, and sets that iterate alike in every run."""
+    return {**os.environ, **ONE_THREAD, "PYTHONHASHSEED": "0", "PYTHONFAULTHANDLER": "1"}

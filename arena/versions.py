@@ -18,6 +18,18 @@ from arena.errors import UsageError
 
 MAX_FILES: Final = 10_000
 _NOT_THE_BOTS_OWN: Final = (".log", ".pyc", ".db", ".db-wal", ".db-shm")
+_WEIGHTS: Final = (
+    ".bin",
+    ".ckpt",
+    ".h5",
+    ".npy",
+    ".npz",
+    ".onnx",
+    ".pkl",
+    ".pt",
+    ".pth",
+    ".safetensors",
+)
 
 
 def options_json(options: Mapping[str, Any]) -> str:
@@ -65,6 +77,13 @@ def files_under(paths: Iterable[Path]) -> list[Path]:
             if len(files) > MAX_FILES:
                 raise UsageError(f"{path} holds more than {MAX_FILES:,} files")
     return sorted(files)
+
+
+def weights_under(folder: Path) -> list[Path]:
+    """The files in a folder and its subfolders that look like weights."""
+    return [
+        file for depth in ("*", "*/*") for file in folder.glob(depth) if file.suffix in _WEIGHTS
+    ]
 
 
 def files_of(script: Path) -> list[Path]:

@@ -1,0 +1,111 @@
+"""Finds the bots in files and folders, importing each only in a process of its own."""
+
+from __future__ import annotations
+
+import ast
+import json
+from collections.abc import Mapping
+from contextlib import closing
+from functools import cached_property
+from pathlib import Path
+from time import monotonic
+from typing import Any
+
+from arena import versions
+from arena.agents import RefusalError
+from arena.bots.link import BotError, Link, Nursery
+from arena.bots.player import Describe
+from arena.entry import Entry
+from arena.errors import ArenaError, UsageError
+from arena.game import GameSpec
+from arena.identity import Identity
+from arena.record import NobodysFaultError
+from arena.sources import InFile
+
+
+class LoadError(ArenaError):
+    """A bot's file cannot be loaded."""
+
+
+class Inspector:
+    """Turns files into entries for one game."""
+
+    def __init__(self, game: GameSpec, megabytes: int, startup_time: float) -> None:
+        self._game = game
+        self._megabytes = megabytes
+        self._startup_time = startup_time
+
+    @cached_property
+    def _nursery(self) -> Nursery:
+        return Nursery()
+
+    def close(self) -> None:
+        if "_nursery" in vars(self):
+            self._nursery.close()
+
+    def entries(
+        self, path: Path, class_name: str, options: Mapping[str, Any], folder: Path
+    ) -> list[Entry]:
+        """The agents in a file, labelled by their names. One that refuses the game is left out."""
+        found = self._describe(Describe(path, class_name, options, folder.resolve(), self._game))
+        willing = [agent for agent in found["agents"] if "refusal" not in agent]
+        if found["agents"] and not willing:
+            raise RefusalError(found["agents"][0]["refusal"])
+        own = versions.files_of(path)
+        if path.name == "agent.py":  # Its folder is its own, so it may name weights in any way.
+            own += versions.weights_under(path.parent)
+        entries = []
+        for agent in willing:
+            files = sorted({*own, *map(Path, agent["files"])})
+            version = versions.version_of(agent["version"], files)
+            source = InFile(path, agent["class"])
+            entries.append(
+                Entry(
+                    identity=Identity(agent["name"], agent["name"], agent["all_options"], version),
+                    source=source,
+                    options=json.loads(agent["options"]),
+                    target=str(source),
+                    files={file: versions.file_digest(file) for file in files},
+                    libraries=tuple(found["libraries"]),
+                )
+            )
+        return entries
+
+    def _describe(self, task: Describe) -> Any:
+        try:
+            with closing(Link(self._nursery, self._megabytes)) as link:
+                return json.loads(link.start(task, monotonic() + self._startup_time)[1])
+        except NobodysFaultError as error:
+            raise ArenaError(str(error)) from None
+        except BotError as error:
+            if error.is_usage:
+                raise UsageError(str(error)) from None
+            late = f"it did not load within {self._startup_time:g} s"
+            cause = late if error.reason == "timeout" else str(error)
+            raise LoadError(cause if str(task.path) in cause else f"{task.path}: {cause}") from None
+
+
+def bot_files(folder: Path) -> dict[Path, str]:
+    """The files in a folder that may hold a bot, each with the label that its place gives it."""
+    found = {}
+    for entry in sorted(folder.iterdir()):
+        if entry.name.startswith((".", "_")):
+            continue
+        if entry.is_dir():
+            found |= {
+                file: entry.name for file in entry.iterdir() if file.name.lower() == "agent.py"
+            }
+        elif entry.name == "agent.py":
+            found[entry] = folder.name
+        elif entry.suffix.lower() == ".py" and _may_define_agent(entry):
+            found[entry] = entry.stem
+    return found
+
+
+def _may_define_agent(path: Path) -> bool:
+    """False for a script with no subclass in it, which is then never run."""
+    try:
+        tree = ast.parse(path.read_bytes())
+    except (SyntaxError, ValueError, OSError):
+        return True  # Loading it will name the fault.
+    return any(isinstance(node, ast.ClassDef) and node.bases for node in ast.walk(tree))

@@ -1,0 +1,147 @@
+"""The process that imports a bot, to describe it or to play one match."""
+
+from __future__ import annotations
+
+import json
+import os
+import pickle
+import resource
+import site
+import socket
+import sys
+import traceback
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import psutil
+
+from arena import options, versions
+from arena.agent import Agent, Seat, Step, View
+from arena.agents import RefusalError, agent_parameters, choose_agent
+from arena.bots import wire
+from arena.errors import UsageError, describe
+from arena.game import GameSpec
+from arena.match import as_action, listens, not_an_action
+from arena.seeds import seed_globals
+from arena.sources import InFile, classes_in
+
+SentView: TypeAlias = tuple[Any, Sequence[int], bytes | None]
+"""An observation, the legal actions, and in a searchable game the pickled state."""
+SentStep: TypeAlias = tuple[Any, Sequence[float], SentView, bool, bool]
+
+
+@dataclass(frozen=True)
+class Describe:
+    """Asks what agents a file defines."""
+
+    path: Path
+    class_name: str
+    options: Mapping[str, Any]
+    folder: Path
+    game: GameSpec
+
+
+@dataclass(frozen=True)
+class Sit:
+    """Asks for an agent to be made."""
+
+    source: InFile
+    options: Mapping[str, Any]
+    seat: Seat
+
+
+def serve(link: socket.socket) -> None:
+    """Answers a referee until it is done or the bot fails."""
+    requests = link.makefile("rb")
+    try:
+        megabytes, task = wire.read_request(requests)
+        _limit_memory(megabytes)
+        if isinstance(task, Describe):
+            link.sendall(wire.reply(wire.DONE, text=json.dumps(_describe(task))))
+            return
+        agent = _sit(task)
+        link.sendall(wire.reply(wire.DONE, listens(agent)))
+        while (message := wire.read_request(requests)) is not None:
+            link.sendall(_answer(agent, *message))
+    except BaseException as error:
+        traceback.print_exception(error)
+        detail = describe(error)
+        if isinstance(error, MemoryError):
+            detail += f" (the limit is {megabytes} MB)"
+        link.sendall(wire.reply(wire.FAILED, isinstance(error, UsageError), detail))
+
+
+def _limit_memory(megabytes: int) -> None:
+    """Makes an allocation past the limit raise, where the system counts a process's data."""
+    if used := getattr(psutil.Process().memory_info(), "data", 0):
+        limit = used + megabytes * 2**20
+        ceiling = resource.getrlimit(resource.RLIMIT_DATA)[1]
+        if ceiling == resource.RLIM_INFINITY or limit < ceiling:
+            resource.setrlimit(resource.RLIMIT_DATA, (limit, limit))
+
+
+def _describe(task: Describe) -> dict[str, Any]:
+    folder = task.folder.resolve()
+    os.chdir(task.path.parent)
+    before = set(sys.modules)
+    every, found = (classes_in(task.path, Agent, wanted) for wanted in ("", task.class_name))  # type: ignore[type-abstract]
+    agents = []
+    for class_name, agent in found.items():
+        if "name" not in vars(agent) and len(every) == 1:
+            agent.name = task.path.parent.name if task.path.stem == "agent" else task.path.stem
+        try:
+            choice = choose_agent(agent, task.options, task.game, folder)
+        except RefusalError as refusal:
+            agents.append({"class": class_name, "refusal": str(refusal)})
+            continue
+        agents.append(
+            {
+                "class": class_name,
+                "name": choice.name,
+                "version": str(vars(agent).get("version", "")),
+                "options": versions.options_json(choice.options),
+                "all_options": choice.all_options,
+                "files": [str(file.resolve()) for file in choice.files],
+            }
+        )
+    installed = tuple(site.getsitepackages())
+    libraries = [
+        name
+        for name in sys.modules.keys() - before
+        if "." not in name and str(getattr(sys.modules[name], "__file__", "")).startswith(installed)
+    ]
+    return {"agents": agents, "libraries": sorted(libraries)}
+
+
+def _sit(task: Sit) -> Agent:
+    os.chdir(task.source.path.parent)
+    seed_globals(task.seat.seed)
+    agent: type[Agent] = task.source.load()
+    return agent(task.seat, **options.convert("", agent_parameters(agent), task.options))
+
+
+def _answer(
+    agent: Agent, steps: Sequence[SentStep], then: SentView | str, deadline: float
+) -> bytes:
+    """Tells the agent the steps that it has missed, and then asks it to move, close or wait."""
+    for actions, rewards, view, terminated, truncated in steps:
+        agent.observe(Step(actions, rewards, _view(view, deadline), terminated, truncated))
+    if isinstance(then, str):
+        if then == "close":
+            agent.close()
+        return wire.reply(wire.DONE)
+    answer = agent.act(_view(then, deadline))
+    action = as_action(answer)
+    if action is None:
+        return wire.reply(wire.ILLEGAL, text=not_an_action(answer))
+    return wire.reply(wire.DONE, max(-(2**63), min(action, 2**63 - 1)))
+
+
+def _view(sent: SentView, deadline: float) -> View:
+    observation, legal_actions, state = sent
+    return View(
+        observation, legal_actions, partial(pickle.loads, state) if state else None, deadline
+    )

@@ -1,0 +1,87 @@
+"""The `arena` command. Each subcommand imports the engine only when it runs."""
+
+from __future__ import annotations
+
+import logging
+import os
+import signal
+import sys
+from importlib import import_module
+from typing import Any, Final
+
+import click
+
+from arena.errors import ArenaError, UsageError, describe, did_you_mean
+from arena.registry import registry
+from arena.tables import printable
+
+COMMANDS: Final = {
+    "tournament": "arena.cli.play",
+    "resume": "arena.cli.play",
+    "leaderboard": "arena.cli.leaderboard",
+    "history": "arena.cli.history",
+    "replay": "arena.cli.replay",
+    "games": "arena.cli.catalogue",
+    "agents": "arena.cli.catalogue",
+    "plugins": "arena.cli.catalogue",
+}
+"""The module that defines each command, under the command's name."""
+
+
+class _Commands(click.Group):
+    """The engine's commands and the plugins', with errors as one line."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [*COMMANDS, *sorted(registry().commands().keys() - COMMANDS.keys())]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
+        if cmd_name in COMMANDS:
+            command: click.Command = getattr(import_module(COMMANDS[cmd_name]), cmd_name)
+            return command
+        if added := registry().commands().get(cmd_name):
+            return added
+        hint = did_you_mean(cmd_name, self.list_commands(ctx))
+        raise click.UsageError(f"there is no command '{printable(cmd_name)}'. {hint}", ctx)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            super().invoke(ctx)
+            sys.stdout.flush()
+        except ArenaError as error:
+            _fail(f"Error: {error}", 2 if isinstance(error, UsageError) else 1)
+        except KeyboardInterrupt as interrupt:
+            _fail(" ".join(["Interrupted.", *getattr(interrupt, "__notes__", ())]), 130)
+        except BrokenPipeError:  # The reader, such as `head`, has had enough.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        except (click.ClickException, click.exceptions.Exit, click.Abort):
+            raise
+        except Exception as error:
+            if os.environ.get("ARENA_DEBUG"):
+                raise
+            _fail(f"Error: {error if isinstance(error, OSError) else describe(error)}", 1)
+
+
+class _Notices(logging.Handler):
+    """Prints what the engine has to say on standard error."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        click.echo(printable(record.getMessage()), err=True)
+
+
+def _fail(message: str, status: int) -> None:
+    click.echo(printable(message), err=True)
+    sys.exit(status)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="arena-tournament", prog_name="arena")
+def main() -> None:
+    """Tournaments for game-playing and learning agents.
+
+    Start with: arena tournament --game go9
+    """
+    log = logging.getLogger("arena")
+    log.handlers, log.propagate = [_Notices()], False
+    log.setLevel(logging.INFO)
+    # A shell that starts us in the background ignores this signal for us.
+    signal.signal(signal.SIGINT, signal.default_int_handler)

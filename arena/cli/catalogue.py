@@ -1,0 +1,178 @@
+"""`arena games`, `arena agents` and `arena plugins`: what is installed."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Mapping
+from typing import Any
+
+import click
+
+from arena import naming, options
+from arena.agents import agent_parameters, choose_agent
+from arena.cli import flags
+from arena.errors import ArenaError
+from arena.registry import registry
+from arena.tables import Column, Table, print_table, print_tables, printable_lines
+
+_LISTING = [
+    Column("Name", "name"),
+    Column("Options", lambda row: ", ".join(row["options"])),
+    Column("About", "about"),
+]
+_OPTIONS = [
+    Column("Option", "option"),
+    Column("Default", "default"),
+    Column("Takes", "takes"),
+    Column("About", "about"),
+]
+
+
+@click.command()
+@click.argument("name", required=False)
+@flags.table_format
+def games(name: str | None, table_format: str) -> None:
+    """List the games, or describe one's actions, observations and options."""
+    if name is None:
+        rows = [
+            _listed(key, game, options.parameters(game), game.presets.get(key, {}))
+            for key, game in sorted(registry().games.items())
+        ]
+        print_table(Table(_LISTING, rows), table_format)
+        return
+    target = naming.parse(name)[0].lower()
+    facts = _game_facts(name)
+    if target in registry().games or not facts:
+        plugin = registry().game(target)
+    else:
+        from arena.games import make_game
+
+        plugin = type(make_game(name))
+    _describe(
+        name,
+        plugin,
+        options.parameters(plugin),
+        plugin.presets.get(target, {}),
+        facts,
+        table_format,
+    )
+
+
+@click.command()
+@click.argument("name", required=False)
+@click.option("--game", metavar="GAME", help="Only those that can play this game.")
+@flags.table_format
+def agents(name: str | None, game: str | None, table_format: str) -> None:
+    """List the agents, or describe one's options."""
+    if name is not None:
+        agent = registry().agent(name)
+        _describe(name, agent, agent_parameters(agent), {}, {}, table_format)
+        return
+    listed = sorted(registry().agents.items())
+    if game is not None:
+        from arena.games import make_game
+
+        spec = make_game(game).spec
+        listed = [(key, agent) for key, agent in listed if _may_play(agent, spec)]
+    rows = [_listed(key, agent, agent_parameters(agent), {}) for key, agent in listed]
+    print_table(Table(_LISTING, rows), table_format)
+
+
+@click.command()
+@flags.table_format
+def plugins(table_format: str) -> None:
+    """List the plugins, and why any failed to load."""
+    registry().commands()  # A plugin's commands may fail too.
+    rows = [
+        {
+            "plugin": plugin.entry_point.name,
+            "package": (package := plugin.entry_point.dist) and package.name,
+            "version": package and package.version,
+            "games": plugin.games,
+            "agents": plugin.agents,
+            "error": "; ".join(plugin.errors) or None,
+        }
+        for plugin in registry().plugins
+    ]
+    columns = [
+        Column("Plugin", "plugin"),
+        Column("Package", lambda row: f"{row['package']} {row['version']}"),
+        Column("Games", lambda row: ", ".join(row["games"])),
+        Column("Agents", lambda row: ", ".join(row["agents"])),
+    ]
+    if any(row["error"] for row in rows):
+        columns.append(Column("Failed to load", "error"))
+    print_table(Table(columns, rows), table_format)
+
+
+def _listed(
+    name: str, plugin: type, known: Mapping[str, options.Parameter], preset: Mapping[str, Any]
+) -> dict[str, Any]:
+    about = (inspect.getdoc(plugin) or "").partition("\n\n")[0].replace("\n", " ")
+    if preset:
+        about = f"{naming.spell(plugin.name, preset)}"  # type: ignore[attr-defined]
+    return {"name": name, "about": about, "options": _defaults(known, preset)}
+
+
+def _defaults(known: Mapping[str, options.Parameter], preset: Mapping[str, Any]) -> dict[str, str]:
+    values = options.with_defaults(known, preset)
+    return {
+        key: "(required)" if value is options.REQUIRED else naming.spell_value(value)
+        for key, value in values.items()
+    }
+
+
+def _describe(
+    name: str,
+    plugin: type,
+    known: Mapping[str, options.Parameter],
+    preset: Mapping[str, Any],
+    facts: Mapping[str, Any],
+    table_format: str,
+) -> None:
+    about, defaults = inspect.getdoc(plugin) or "", _defaults(known, preset)
+    rows = [
+        {"option": key, "default": defaults[key], "takes": p.expected, "about": p.option.help}
+        for key, p in known.items()
+    ]
+    if table_format in ("table", "markdown"):
+        click.echo(printable_lines(f"{name}: {about}") + "\n")
+    notes = [f"{key.replace('_', ' ').capitalize()}: {value}" for key, value in facts.items()]
+    document = {"name": name, "about": about, "options": rows, **facts}
+    print_tables([Table(_OPTIONS, rows, notes=notes)], table_format, document)
+
+
+def _game_facts(name: str) -> dict[str, Any]:
+    """A game's public facts and defaults; none if it needs options or an extra to be made."""
+    from arena.games import make_game
+
+    try:
+        game = make_game(name)
+    except ArenaError:
+        if name.lower() not in registry().games:
+            raise
+        return {}
+    shown = ("players", "actions", "observation_shape", "score_range", "ranking", "searchable")
+    return {key: getattr(game.spec, key) for key in shown} | {
+        "default_agents": list(game.default_agents),
+        "default_rounds": game.default_rounds,
+        "default_repetitions": game.default_repetitions,
+        "default_move_time": game.default_move_time,
+    }
+
+
+def _may_play(agent: Any, game: Any) -> bool:
+    """Whether it accepts the game with its defaults, or would need an option to say."""
+    known = agent_parameters(agent)
+    try:
+        if any(parameter.default is options.REQUIRED for parameter in known.values()):
+            values = {
+                k: None if p.default is options.REQUIRED else p.default for k, p in known.items()
+            }
+            return not agent.refusal(game, values)
+        choose_agent(agent, {}, game)
+    except ArenaError:
+        return False
+    except Exception:  # Its refusal needed the option.
+        return True
+    return True

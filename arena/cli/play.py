@@ -1,0 +1,88 @@
+"""`arena tournament` and `arena resume`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+from click.core import ParameterSource
+
+import arena
+from arena.cli import flags
+from arena.errors import UsageError
+from arena.tables import print_tables
+
+
+@click.command()
+@click.argument("file", required=False, type=click.Path(path_type=Path))
+@click.option(
+    "--game", metavar="GAME", help="name[:key=value,...] or a .py file; see `arena games`."
+)
+@flags.agents
+@click.option("--repetitions", type=int, help="Passes of the schedule, each on its own seed.")
+@click.option("--rounds", type=int, help="Rounds in a match. Agents learn within a match.")
+@click.option("--seed", type=int, help="Repeats a tournament exactly.  [default: a fresh one]")
+@click.option("--move-time", type=float, metavar="SECONDS", help="A slower move forfeits.")
+@click.option("--startup-time", type=float, metavar="SECONDS", help="To load.  [default: 120]")
+@click.option("--memory", type=int, metavar="MB", help="For each bot's file.  [default: 2048]")
+@click.option("--self-play", is_flag=True, help="Also play each entrant against itself, unrated.")
+@click.option("--schedule", metavar="round-robin|gauntlet|swiss|adaptive", help="Who plays whom.")
+@click.option("--budget", type=int, metavar="MATCHES", help="What the adaptive schedule may spend.")
+@flags.workers
+@flags.cluster
+@flags.rating
+@flags.db
+@flags.table_format
+@click.pass_context
+def tournament(context: click.Context, file: Path | None, **arguments: Any) -> None:
+    """Play a tournament, store it and print the standings.
+
+    What is not given is the game's default, the entrants too. FILE is a TOML file with the
+    flags' names as keys; a flag overrides it, and --agent adds to its entrants.
+    """
+    if file is not None:
+        from arena.tournament_file import read_tournament_file
+
+        typed = {
+            key: value
+            for key, value in arguments.items()
+            if context.get_parameter_source(key) is not ParameterSource.DEFAULT
+        }
+        stated = read_tournament_file(file)
+        arguments |= stated | typed | {"agents": [*stated.get("agents", ()), *arguments["agents"]]}
+    if arguments["game"] is None:
+        raise UsageError(
+            "name a game with --game or in a tournament file; `arena games` lists them"
+        )
+    _play(arena.tournament, **arguments)
+
+
+@click.command()
+@click.argument("tournament", metavar="[ID]", required=False, type=int)
+@flags.agents
+@click.option(
+    "--drop", multiple=True, metavar="LABEL", help="Take an entrant out of the standings."
+)
+@flags.workers
+@flags.cluster
+@flags.rating
+@flags.db
+@flags.table_format
+def resume(**arguments: Any) -> None:
+    """Finish a tournament, or add entrants to it.
+
+    Only the missing matches are played. Without ID it is the latest tournament. An entrant whose
+    files have changed plays afresh, in place of its old version.
+    """
+    _play(arena.resume, **arguments)
+
+
+def _play(run: Callable[..., Any], /, table_format: str, **arguments: Any) -> None:
+    try:
+        result = run(progress=True, **arguments)
+    except arena.UnfinishedError as error:
+        print_tables(error.result.tables(), table_format, error.result.to_json())
+        raise
+    print_tables(result.tables(), table_format, result.to_json())

@@ -1,0 +1,63 @@
+"""`arena replay`."""
+
+from __future__ import annotations
+
+import json
+import sys
+from itertools import chain
+from pathlib import Path
+
+import click
+
+from arena.cli import flags
+from arena.errors import ArenaError, UsageError, did_you_mean
+from arena.tables import printable
+
+
+@click.command()
+@click.argument("match", type=int)
+@click.option(
+    "--format",
+    "file_format",
+    metavar="FORMAT",
+    help="text (the default), json, or one of the game's own: sgf for Go, gif for Atari.",
+)
+@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="Write to this file.")
+@click.option("--boards", is_flag=True, help="In text, show the position after every step.")
+@flags.db
+def replay(match: int, file_format: str | None, out: Path | None, boards: bool, db: str) -> None:
+    """Show one match. `arena history ID` lists their numbers."""
+    from arena import stored_replays as replays
+
+    stored, tournament = replays.read_match(match, db)
+    suffix = out.suffix[1:] if out and out.suffix not in ("", ".txt") else "text"
+    file_format = (file_format or suffix).lower()
+    try:
+        played = replays.replay_of(stored, tournament)
+    except ArenaError as error:
+        if file_format not in ("text", "json"):
+            raise
+        click.echo(printable(f"Only what is stored can be shown: {error}"), err=True)
+        played = None
+
+    if file_format == "json":
+        data = json.dumps(replays.match_json(stored, tournament, played)).encode() + b"\n"
+    elif file_format == "text" or played is None:
+        title = f"Match {match} of {tournament.board.title}: {' v '.join(stored.labels)}"
+        moves = (
+            replays.move_lines(played, boards=boards) if played else [str(stored.record.actions)]
+        )
+        lines = chain([title, ""], moves, [""], replays.ending_lines(stored))
+        data = "".join(f"{printable(line)}\n" for line in lines).encode()
+    elif file_format in played.game.formats:
+        data = played.game.export(played, file_format)
+    else:
+        hint = did_you_mean(file_format, ["text", "json", *played.game.formats])
+        raise UsageError(f"{tournament.board.title} has no format '{file_format}'. {hint}")
+
+    if out:
+        out.write_bytes(data)
+    elif b"\0" in data and sys.stdout.isatty():
+        raise UsageError(f"a terminal cannot show {file_format}: add --out FILE.{file_format}")
+    else:
+        click.echo(data, nl=False)

@@ -1,0 +1,129 @@
+"""Plays what a stored tournament still lacks."""
+
+from __future__ import annotations
+
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, nullcontext
+from dataclasses import dataclass
+from functools import partial
+from typing import Final
+
+from arena import schedules
+from arena.entry import Entry
+from arena.errors import UsageError
+from arena.games import GameChoice
+from arena.identity import Board
+from arena.processes import usable_cores
+from arena.settings import Settings
+from arena.store import Matches, StoredEntrant, StoredTournament, Tournaments
+from arena.workers.dispatch import Pool, dispatch
+from arena.workers.local import LocalPool
+from arena.workers.messages import Fixture, Setup
+
+MAX_MATCHES: Final = 100_000_000
+MAX_WORKERS: Final = 1024
+_MOST_FAULTS_IN_A_ROW: Final = 50
+
+
+@dataclass(frozen=True)
+class Venue:
+    """Where matches are played. It has no bearing on their results."""
+
+    workers: int | None = None
+    """By default, one for each core."""
+    cluster: str | None = None
+    progress: bool = False
+
+    def __post_init__(self) -> None:
+        if self.workers is not None and self.workers not in range(1, MAX_WORKERS + 1):
+            raise UsageError(f"workers must be from 1 to {MAX_WORKERS:,}, not {self.workers!r}")
+
+    def pool(self, setup: Setup) -> Pool:
+        """Workers for one tournament."""
+        if self.cluster is None:
+            return LocalPool(setup, self.workers or usable_cores())
+        from arena.workers.cluster import ClusterPool
+
+        return ClusterPool(setup, self.cluster)
+
+
+def plan_for(board: Board, entrants: int, settings: Settings) -> schedules.Plan:
+    """A tournament's plan, or the reason that it can have none."""
+    plan = schedules.SCHEDULES[settings.schedule](
+        board, entrants, settings.repetitions, settings.self_play, settings.seed, settings.budget
+    )
+    if plan.matches > MAX_MATCHES:
+        raise UsageError(f"that makes {plan.matches:,} matches, and the limit is {MAX_MATCHES:,}")
+    return plan
+
+
+class Runner:
+    """One run of one tournament."""
+
+    def __init__(
+        self,
+        connection: sqlite3.Connection,
+        tournament: StoredTournament,
+        game: GameChoice,
+        entries: Iterable[Entry],
+    ) -> None:
+        self._tournaments, self._matches = Tournaments(connection), Matches(connection)
+        self._tournament = tournament
+        self._entrants: Sequence[StoredEntrant] = self._tournaments.entrants(tournament.id)
+        by_identity = {entry.identity: entry for entry in entries}
+        ready = {e.id: by_identity[e.identity] for e in self._entrants if e.identity in by_identity}
+        self._setup = Setup(game, ready, tournament.settings)
+        self._faults: dict[str, int] = {}
+
+    def run(self, venue: Venue, plan: schedules.Plan | None = None) -> Mapping[str, int]:
+        """Plays and stores each missing match. Returns how many stayed unplayed, by cause."""
+        tournament = self._tournament
+        plan = plan or plan_for(tournament.board, len(self._entrants), tournament.settings)
+        self._tournaments.set_finished(tournament.id, False)
+        bar = nullcontext(lambda _: None)
+        if venue.progress:
+            from arena.terminal import progress_bar
+
+            bar = progress_bar(tournament.board.title, plan.matches)  # type: ignore[assignment]
+        with closing(venue.pool(self._setup)) as pool, bar as count:
+            resumed = self._matches.count(tournament.id) > 0
+            for stage in plan.stages(partial(self._matches.results, [tournament])):
+                self._play(pool, self._missing(stage, count, resumed), count)
+                if self._faults:  # A later stage would be chosen from incomplete results.
+                    break
+                resumed = True
+        self._tournaments.set_finished(tournament.id, not self._faults)
+        return self._faults
+
+    def _missing(
+        self, stage: Iterable[schedules.Fixture], count: Callable[[int], None], resumed: bool
+    ) -> Iterator[Fixture]:
+        numbers = [entrant.id for entrant in self._entrants]
+        absent = {e.id: e.identity.label for e in self._entrants if e.id not in self._setup.entries}
+        for repetition, places in stage:
+            seating = tuple([numbers[place] for place in places])
+            if resumed and self._matches.has(self._tournament.id, repetition, seating):
+                count(1)
+            elif absent and (missing := absent.keys() & seating):
+                label = absent[min(missing)]
+                self._note(f"{label} could not be loaded; enter it again, or drop it")
+            else:
+                yield Fixture(repetition, seating)
+
+    def _play(self, pool: Pool, fixtures: Iterable[Fixture], count: Callable[[int], None]) -> None:
+        faults_in_a_row = 0
+        for result in dispatch(pool, fixtures):
+            if result.finished:
+                rows = [(f.repetition, f.seating, record) for f, record in result.finished]
+                self._matches.add(self._tournament, rows)
+                count(len(rows))
+                faults_in_a_row = 0
+            for _, cause in result.faults:
+                self._note(cause)
+            faults_in_a_row += len(result.faults) * (not result.finished)
+            if faults_in_a_row >= _MOST_FAULTS_IN_A_ROW:
+                return
+
+    def _note(self, cause: str) -> None:
+        self._faults[cause] = self._faults.get(cause, 0) + 1

@@ -1,0 +1,45 @@
+"""How a tournament is played. The flags, a tournament file and Python all give these."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Annotated, Any, Final, Literal
+
+from arena import options
+from arena.game import Game
+from arena.options import Option
+from arena.seeds import MAX_SEED, fresh_seed
+
+_A_DAY: Final = 86_400
+
+
+@dataclass(frozen=True)
+class Settings:
+    """All that is stored of a tournament besides its game and its entrants."""
+
+    repetitions: Annotated[int, Option("Passes of the schedule", 1, 10**8)]
+    rounds: Annotated[int, Option("Rounds in a match", 1, 10**7)]
+    seed: Annotated[int, Option("Repeats a tournament exactly", 0, MAX_SEED)]
+    move_time: Annotated[float, Option("Seconds for each move", 0.001, _A_DAY)]
+    startup_time: Annotated[float, Option("Seconds for an agent to load", 0.1, _A_DAY)] = 120.0
+    memory: Annotated[int, Option("Megabytes for each bot from a file", 16, 2**24)] = 2048
+    self_play: Annotated[bool, Option("Also play each entrant against itself, unrated")] = False
+    schedule: Annotated[
+        Literal["round-robin", "gauntlet", "swiss", "adaptive"], Option("Who plays whom")
+    ] = "round-robin"
+    budget: Annotated[int | None, Option("Matches for the adaptive schedule", 1, 10**8)] = None
+
+
+def settings_for(game: Game, given: Mapping[str, Any]) -> Settings:
+    """Checks the settings that were given, and takes the rest from the game."""
+    defaults = {
+        "repetitions": game.default_repetitions,
+        "rounds": game.default_rounds,
+        "seed": fresh_seed(),
+        "move_time": game.default_move_time,
+    }
+    stated = {key: value for key, value in given.items() if value is not None}
+    return Settings(
+        **options.convert("tournament", options.parameters(Settings), defaults | stated)
+    )

@@ -1,0 +1,62 @@
+"""Words the standings for people."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+
+from arena.identity import Board
+from arena.standings import Standings
+from arena.tables import Column, Row, Table
+
+
+def standings_tables(
+    standings: Standings, board: Board, title: str, notes: Sequence[str]
+) -> list[Table]:
+    """The standings, with the figure that orders them first."""
+    rows = [{"game": board.title} | row.to_json() for row in standings.rows]
+    digits = _digits(row["mean_score"] for row in rows)
+    ratings = [Column("Rating", "rating", ".0f" if standings.rating == "elo" else ".1f")]
+    if board.ranking == "outcome":
+        figures = [
+            *ratings,
+            Column("Skill", lambda row: f"{row['mu']:.1f} ± {row['sigma']:.1f}", right=True),
+            Column("Matches", "matches", ",d"),
+            Column("Won", "wins", ",d"),
+            Column("Drawn", "draws", ",d"),
+            Column("Lost", "losses", ",d"),
+        ]
+    else:
+        figures = [
+            Column("Score", "mean_score", digits),
+            Column("95% interval", lambda row: _interval(row, digits), right=True),
+        ]
+    for name in board.measures:
+        header = name.replace("_", " ").capitalize()
+        figures.append(Column(header, name, _digits(row[name] for row in rows)))
+    if board.ranking == "score":
+        figures += [*ratings, Column("Matches", "matches", ",d")]
+    if standings.self_play:
+        rows = [row | {"self_play": standings.self_play.get(row["agent"])} for row in rows]
+        figures.append(Column("Self-play", "self_play", digits))
+    if any((row["group"] or 0) > 1 for row in rows):
+        figures.append(Column("Group", "group", "d"))
+    if any(row["forfeits"] for row in rows):
+        figures.append(Column("Forfeits", _forfeits))
+    return [
+        Table([Column("#", "rank", "d"), Column("Agent", "agent"), *figures], rows, title, notes)
+    ]
+
+
+def _digits(values: Iterable[float | None]) -> str:
+    """A format that gives a column's largest value about four figures."""
+    largest = max((abs(value) for value in values if value), default=1.0)
+    return f"z,.{min(6, max(0, 3 - math.floor(math.log10(largest))))}f"
+
+
+def _interval(row: Row, digits: str) -> str:
+    return " to ".join(format(end, digits) for end in row["score_interval"] or ())
+
+
+def _forfeits(row: Row) -> str:
+    return ", ".join(f"{count} {reason}" for reason, count in row["forfeits"].items())

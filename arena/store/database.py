@@ -1,0 +1,100 @@
+"""Opens a database safely: another program's file, or a newer arena's, is never written."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Final, TypeAlias
+
+from arena.errors import ArenaError
+from arena.store.schema import APPLICATION_ID, MIGRATIONS, migrate
+
+DatabaseName: TypeAlias = str | os.PathLike[str] | None
+
+DEFAULT_PATH: Final = "leaderboards/arena.db"
+_SECONDS_TO_WAIT: Final = 120
+
+
+def database_path(path: DatabaseName) -> Path:
+    """The path given, or else `ARENA_DB`, or else the default."""
+    return Path(path or os.environ.get("ARENA_DB") or DEFAULT_PATH).expanduser()
+
+
+@contextmanager
+def open_database(name: DatabaseName, *, create: bool = False) -> Iterator[sqlite3.Connection]:
+    """Yields an up-to-date database. Without `create`, a missing file reads as an empty one."""
+    path = database_path(name)
+    try:
+        version = _format_version(path) if path.exists() else 0
+        if create:
+            path.parent.mkdir(parents=True, exist_ok=True)
+        with closing(_connect(path if version or create else None)) as connection:
+            if version < len(MIGRATIONS):
+                _use_write_ahead_log(connection)
+                with transaction(connection):
+                    migrate(connection)
+            # With a write-ahead log, this risks the last commits to a power cut but never the file.
+            connection.execute("PRAGMA synchronous = NORMAL")
+            yield connection
+    except sqlite3.Error as error:
+        raise ArenaError(f"cannot use the database {path}: {error}") from error
+
+
+@contextmanager
+def transaction(connection: sqlite3.Connection) -> Iterator[None]:
+    """All or nothing. It takes the write lock first, so that it waits for another writer."""
+    connection.execute("BEGIN IMMEDIATE")
+    with connection:
+        yield
+
+
+def _connect(path: Path | None, mode: str = "rwc") -> sqlite3.Connection:
+    address = ":memory:"
+    if path is not None:
+        address = f"{path.resolve().as_uri()}?mode={mode}"
+        # A read-only folder has no room for the log's index, and with no log none is needed.
+        if not os.access(path.parent, os.W_OK) and not Path(f"{path}-wal").exists():
+            address += "&immutable=1" * path.exists()
+    return sqlite3.connect(address, _SECONDS_TO_WAIT, isolation_level=None, uri=True)
+
+
+def _format_version(path: Path) -> int:
+    """How many migrations an existing file has had; 0 if it is empty."""
+    foreign = ArenaError(f"{path} is not an arena database, so it was left as it is")
+    if not path.is_file():
+        raise foreign
+    with closing(_connect(path, "ro")) as connection:
+        try:
+            application, version, tables = connection.execute(
+                """SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master)
+                FROM pragma_application_id, pragma_user_version"""
+            ).fetchone()
+        except sqlite3.DatabaseError as error:
+            raise (foreign if error.sqlite_errorname == "SQLITE_NOTADB" else error) from None
+        # SQLite takes a file of one byte for an empty database.
+        if not (application or version or tables or path.stat().st_size == 1):
+            return 0
+        if application != APPLICATION_ID:
+            raise foreign
+        applied = {name for (name,) in connection.execute("SELECT name FROM _sqlite_migrations")}
+    if version > len(MIGRATIONS) or applied - MIGRATIONS.keys():
+        raise ArenaError(f"{path} is from a newer arena, so it was left as it is: upgrade arena")
+    return int(version)
+
+
+def _use_write_ahead_log(connection: sqlite3.Connection) -> None:
+    """SQLite does not wait for the lock that this needs, which two first runs both want."""
+    give_up = time.monotonic() + _SECONDS_TO_WAIT
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode = WAL")
+        except sqlite3.OperationalError as error:
+            if not error.sqlite_errorname.startswith("SQLITE_BUSY") or time.monotonic() > give_up:
+                raise
+            time.sleep(0.01)
+        else:
+            return

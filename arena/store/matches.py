@@ -1,0 +1,159 @@
+"""Finished matches: each is stored whole, once, in one transaction."""
+
+from __future__ import annotations
+
+import json
+import sqlite3
+import zlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from arena.errors import ArenaError, UsageError
+from arena.record import Forfeit, MatchRecord
+from arena.results import Results
+from arena.store import ledger
+from arena.store.database import transaction
+from arena.store.tournaments import StoredTournament, Tournaments
+
+
+@dataclass(frozen=True)
+class StoredMatch:
+    """A match as it was played."""
+
+    id: int
+    tournament: int
+    repetition: int
+    labels: Sequence[str]
+    record: MatchRecord
+
+
+class Matches:
+    """Reads and writes matches."""
+
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._connection = connection
+        self._sql = connection.execute
+
+    def add(
+        self,
+        tournament: StoredTournament,
+        finished: Iterable[tuple[int, tuple[int, ...], MatchRecord]],
+    ) -> None:
+        """Stores matches by repetition and seating, except those that another run has stored."""
+        with transaction(self._connection):
+            added = []
+            for repetition, seating, record in finished:
+                key = (tournament.id, repetition, _seating_text(seating))
+                cursor = self._sql(
+                    "INSERT INTO matches VALUES (NULL, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+                    (*key, record.packed_actions, record.summary, _pack_details(record)),
+                )
+                if cursor.rowcount and cursor.lastrowid:
+                    added.append(ledger.Played(cursor.lastrowid, repetition, seating, record))
+            if not added:
+                return
+            self._connection.executemany(
+                "INSERT INTO seats VALUES (?, ?, ?, ?, ?)",
+                (
+                    (match, seat, entrant, record.scores[seat], _reason(record.forfeit, seat))
+                    for match, _, seating, record in added
+                    for seat, entrant in enumerate(seating)
+                ),
+            )
+            lines = ledger.pack(tournament.board, tournament.settings.seed, added)
+            self._sql("INSERT INTO ledger VALUES (NULL, ?, ?)", (tournament.id, lines))
+
+    def has(self, tournament: int, repetition: int, seating: Sequence[int]) -> bool:
+        """Whether a match has been stored."""
+        found = self._sql(
+            "SELECT 1 FROM matches WHERE tournament = ? AND repetition = ? AND seating = ?",
+            (tournament, repetition, _seating_text(seating)),
+        )
+        return bool(found.fetchall())
+
+    def count(self, tournament: int) -> int:
+        """How many matches a tournament has stored."""
+        [(count,)] = self._sql("SELECT count(*) FROM matches WHERE tournament = ?", (tournament,))
+        return int(count)
+
+    def results(self, tournaments: Sequence[StoredTournament]) -> Results:
+        """The matches of one or more tournaments on one board, without dropped entrants'."""
+        board, entrants = tournaments[0].board, Tournaments(self._connection).entrants
+        query = "SELECT lines FROM ledger WHERE tournament = ?"
+        try:
+            return ledger.results(
+                board,
+                {t.id: b"".join(row[0] for row in self._sql(query, (t.id,))) for t in tournaments},
+                {t.id: {e.id: e.identity for e in entrants(t.id)} for t in tournaments},
+            )
+        except (ValueError, TypeError, IndexError) as error:
+            raise ArenaError(f"the database is damaged: {error}") from error
+
+    def get(self, match: int) -> StoredMatch:
+        """One match, with its actions and output."""
+        found = self._sql(
+            "SELECT tournament, repetition, actions, summary, details FROM matches WHERE id = ?",
+            (str(match),),
+        ).fetchall()
+        if not found:
+            raise UsageError(f"the database has no match {match}")
+        [(tournament, repetition, actions, summary, packed)] = found
+        seats = self._sql(
+            "SELECT agent, score FROM results WHERE match = ? ORDER BY seat", (match,)
+        )
+        labels, scores = zip(*seats, strict=True)
+        details = json.loads(zlib.decompress(packed)) if packed else {}
+        record = MatchRecord(
+            scores=scores,
+            measures=details.get("measures", {}),
+            curves=details.get("curves", {}),
+            packed_actions=actions,
+            forfeit=Forfeit(*details["forfeit"]) if "forfeit" in details else None,
+            summary=summary,
+            output=details.get("output", ""),
+        )
+        return StoredMatch(match, tournament, repetition, labels, record)
+
+    def listing(self, tournament: int, last: int | None = None) -> list[dict[str, Any]]:
+        """A tournament's matches in the order of storing, as plain data; or only the last few."""
+        rows = self._sql(
+            """SELECT match, repetition, summary, agent, score, forfeit FROM results
+            WHERE match IN (SELECT id FROM matches WHERE tournament = ? ORDER BY id DESC LIMIT ?)
+            ORDER BY match, seat""",
+            (tournament, last or -1),
+        )
+        listed: dict[int, dict[str, Any]] = {}
+        for match, repetition, summary, agent, score, forfeit in rows:
+            if match not in listed:
+                listed[match] = {"match": match, "repetition": repetition, "summary": summary}
+                listed[match] |= {"agents": [], "scores": [], "forfeits": []}
+            for key, value in (("agents", agent), ("scores", score), ("forfeits", forfeit)):
+                listed[match][key].append(value)
+        return list(listed.values())
+
+
+def _seating_text(seating: Sequence[int]) -> str:
+    return ",".join(map(str, seating))
+
+
+def _reason(forfeit: Forfeit | None, seat: int) -> str | None:
+    return forfeit.reason if forfeit and forfeit.seat == seat else None
+
+
+def _pack_details(record: MatchRecord) -> bytes | None:
+    """All that only a replay needs, as compressed JSON."""
+    if not (record.measures or record.curves or record.forfeit or record.output):
+        return None
+    curves = {
+        name: [[float(f"{point:.5g}") for point in curve] for curve in by_seat]
+        for name, by_seat in record.curves.items()
+    }
+    details = {
+        "measures": record.measures,
+        "curves": curves,
+        "forfeit": record.forfeit,
+        "output": record.output,
+    }
+    present = {key: value for key, value in details.items() if value}
+    return zlib.compress(json.dumps(present, separators=(",", ":")).encode())

@@ -1,0 +1,117 @@
+"""The store's format, as migrations. Append new ones; never edit one that has been released."""
+
+from __future__ import annotations
+
+import sqlite3
+from typing import Final
+
+APPLICATION_ID: Final = int.from_bytes(b"ARNA")
+
+MIGRATIONS: Final = {
+    "first_tables": """
+        CREATE TABLE boards (
+            id INTEGER PRIMARY KEY,
+            title TEXT NOT NULL,
+            game TEXT NOT NULL,
+            options TEXT NOT NULL,
+            version TEXT NOT NULL,
+            rounds INTEGER NOT NULL,
+            move_time REAL NOT NULL,
+            facts TEXT NOT NULL,
+            UNIQUE (game, options, version, rounds, move_time, facts)
+        );
+        CREATE TABLE entrants (
+            id INTEGER PRIMARY KEY,
+            label TEXT NOT NULL,
+            name TEXT NOT NULL,
+            options TEXT NOT NULL,
+            version TEXT NOT NULL,
+            UNIQUE (label, name, options, version)
+        );
+        CREATE TABLE tournaments (
+            id INTEGER PRIMARY KEY,
+            board INTEGER NOT NULL REFERENCES boards,
+            game TEXT NOT NULL,
+            settings TEXT NOT NULL,
+            started TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%SZ')),
+            finished INTEGER NOT NULL DEFAULT 0,
+            suite INTEGER REFERENCES tournaments
+        );
+        CREATE TABLE entries (
+            id INTEGER PRIMARY KEY,
+            tournament INTEGER NOT NULL REFERENCES tournaments,
+            entrant INTEGER NOT NULL REFERENCES entrants,
+            target TEXT NOT NULL,
+            options TEXT NOT NULL,
+            dropped INTEGER NOT NULL DEFAULT 0,
+            UNIQUE (tournament, entrant)
+        );
+        CREATE TABLE matches (
+            id INTEGER PRIMARY KEY,
+            tournament INTEGER NOT NULL REFERENCES tournaments,
+            repetition INTEGER NOT NULL,
+            seating TEXT NOT NULL,
+            actions BLOB NOT NULL,
+            summary TEXT NOT NULL,
+            details BLOB,
+            UNIQUE (tournament, repetition, seating)
+        );
+        CREATE TABLE seats (
+            match INTEGER NOT NULL REFERENCES matches,
+            seat INTEGER NOT NULL,
+            entrant INTEGER NOT NULL REFERENCES entrants,
+            score REAL,
+            forfeit TEXT,
+            PRIMARY KEY (match, seat)
+        ) WITHOUT ROWID;
+        CREATE TABLE ledger (
+            id INTEGER PRIMARY KEY,
+            tournament INTEGER NOT NULL REFERENCES tournaments,
+            lines BLOB NOT NULL
+        );
+        CREATE INDEX ledger_by_tournament ON ledger (tournament);
+        CREATE VIEW results AS
+        SELECT
+            matches.tournament,
+            matches.id AS match,
+            matches.repetition,
+            boards.title AS game,
+            boards.rounds,
+            seats.seat,
+            entrants.label AS agent,
+            entrants.version,
+            coalesce(seats.score, (
+                SELECT coalesce(min(other.score), 0.0)
+                FROM matches AS rival JOIN seats AS other ON other.match = rival.id
+                WHERE rival.tournament = matches.tournament AND NOT EXISTS (
+                    SELECT 1 FROM seats AS any_seat
+                    WHERE any_seat.match = rival.id AND any_seat.forfeit IS NOT NULL
+                )
+            )) AS score,
+            seats.forfeit,
+            matches.summary
+        FROM seats
+        JOIN matches ON matches.id = seats.match
+        JOIN entrants ON entrants.id = seats.entrant
+        JOIN tournaments ON tournaments.id = matches.tournament
+        JOIN boards ON boards.id = tournaments.board
+    """,
+}
+"""Scripts by name. A database's `user_version` counts those that it has had."""
+
+
+def migrate(connection: sqlite3.Connection) -> None:
+    """Brings a database up to date, inside the caller's transaction."""
+    # Imported here because it imports pandas if it can, which no other command should wait for.
+    from sqlite_utils import Database, Migrations
+
+    def step(script: str) -> None:
+        for statement in script.split(";"):
+            connection.execute(statement)
+
+    migrations = Migrations("arena")
+    for name, script in MIGRATIONS.items():
+        migrations(name=name)(lambda _, script=script: step(script))  # type: ignore[misc]
+    migrations.apply(Database(connection, execute_plugins=False))
+    connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+    connection.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")

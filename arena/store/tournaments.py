@@ -1,0 +1,158 @@
+"""Tournaments, their boards and their entrants."""
+
+from __future__ import annotations
+
+import json
+import sqlite3
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, astuple, dataclass, field
+from typing import Any, Final
+
+from arena.entry import Entry
+from arena.errors import UsageError
+from arena.identity import Board, Identity
+from arena.settings import Settings
+from arena.versions import options_json
+
+_BOARD_COLUMNS: Final = ("title", "game", "options", "version", "rounds", "move_time")
+
+
+@dataclass(frozen=True)
+class StoredEntrant:
+    """An entrant of one tournament."""
+
+    id: int
+    identity: Identity
+    target: str
+    """The name or path that finds it again; empty for a class from a script."""
+    options: Mapping[str, Any]
+    """Those that were given."""
+    dropped: bool
+
+
+@dataclass(frozen=True)
+class StoredTournament:
+    """A tournament, without its matches."""
+
+    id: int
+    board: Board
+    board_id: int = field(repr=False)
+    game: str
+    """A spelling that finds the game again; empty for a class from a script."""
+    settings: Settings
+    started: str
+    finished: bool
+    suite: int | None
+    """The first tournament of the suite that this one is part of."""
+
+
+class Tournaments:
+    """Reads and writes tournaments. The caller holds a transaction around writes."""
+
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._sql = connection.execute
+
+    def add(self, board: Board, game: str, settings: Settings) -> int:
+        """Stores a tournament and returns its number."""
+        facts = asdict(board)
+        title, *key = (facts.pop(column) for column in _BOARD_COLUMNS)
+        [(board_id,)] = self._sql(
+            f"""INSERT INTO boards ({", ".join(_BOARD_COLUMNS)}, facts) VALUES (?, ?, ?, ?, ?, ?, ?)
+            ON CONFLICT DO UPDATE SET title = title RETURNING id""",
+            (title, *key, options_json(facts)),
+        )
+        [(tournament,)] = self._sql(
+            "INSERT INTO tournaments (board, game, settings) VALUES (?, ?, ?) RETURNING id",
+            (board_id, game, options_json(asdict(settings))),
+        )
+        return int(tournament)
+
+    def link_suite(self, tournaments: list[int]) -> None:
+        """Marks tournaments as the games of one suite."""
+        for tournament in tournaments:
+            self._sql("UPDATE tournaments SET suite = ? WHERE id = ?", (tournaments[0], tournament))
+
+    def enter(self, tournament: int, entries: Iterable[Entry]) -> None:
+        """Adds entrants, or takes back those that were dropped."""
+        for entry in entries:
+            [(entrant,)] = self._sql(
+                """INSERT INTO entrants (label, name, options, version) VALUES (?, ?, ?, ?)
+                ON CONFLICT DO UPDATE SET label = label RETURNING id""",
+                astuple(entry.identity),
+            )
+            self._sql(
+                """INSERT INTO entries (tournament, entrant, target, options) VALUES (?, ?, ?, ?)
+                ON CONFLICT DO UPDATE SET dropped = 0, target = excluded.target""",
+                (tournament, entrant, entry.target, options_json(entry.options)),
+            )
+
+    def drop(self, tournament: int, entrants: Iterable[int]) -> None:
+        """Takes entrants out of the standings. Their matches stay."""
+        for entrant in entrants:
+            self._sql(
+                "UPDATE entries SET dropped = 1 WHERE tournament = ? AND entrant = ?",
+                (tournament, entrant),
+            )
+
+    def set_finished(self, tournament: int, finished: bool) -> None:
+        self._sql("UPDATE tournaments SET finished = ? WHERE id = ?", (finished, tournament))
+
+    def all(self) -> list[StoredTournament]:
+        """Every tournament, oldest first."""
+        return self._select("ORDER BY tournaments.id")
+
+    def get(self, tournament: int | None) -> StoredTournament:
+        """One tournament; with None, the latest."""
+        if tournament is None:
+            found = self._select("ORDER BY tournaments.id DESC LIMIT 1")
+        else:
+            found = self._select("WHERE tournaments.id = ?", str(tournament))
+        if not found:
+            which = "no tournament yet" if tournament is None else f"no tournament {tournament}"
+            raise UsageError(f"the database has {which}")
+        return found[0]
+
+    def with_suite(self, tournament: StoredTournament) -> list[StoredTournament]:
+        """The tournament, with the others of its suite if it has one."""
+        return self._select("WHERE suite = ? ORDER BY tournaments.id", tournament.suite) or [
+            tournament
+        ]
+
+    def entrants(self, tournament: int, *, dropped_too: bool = False) -> list[StoredEntrant]:
+        """A tournament's entrants in the order of entry."""
+        rows = self._sql(
+            """SELECT entrant, label, name, entrants.options, version,
+                target, entries.options, dropped
+            FROM entries JOIN entrants ON entrants.id = entrant
+            WHERE tournament = ? AND dropped <= ? ORDER BY entries.id""",
+            (tournament, dropped_too),
+        )
+        return [
+            StoredEntrant(entrant, Identity(*identity), target, json.loads(given), bool(dropped))
+            for entrant, *identity, target, given, dropped in rows
+        ]
+
+    def _select(self, clause: str, *values: object) -> list[StoredTournament]:
+        rows = self._sql(
+            f"""SELECT tournaments.id, board, tournaments.game, settings, started, finished, suite,
+                facts, {", ".join(f"boards.{column}" for column in _BOARD_COLUMNS)}
+            FROM tournaments JOIN boards ON boards.id = board {clause}""",
+            values,
+        )
+        return [
+            StoredTournament(
+                number,
+                _board(dict(zip(_BOARD_COLUMNS, board, strict=True)) | json.loads(facts)),
+                board_id,
+                game,
+                Settings(**json.loads(settings)),
+                started,
+                bool(finished),
+                suite,
+            )
+            for number, board_id, game, settings, started, finished, suite, facts, *board in rows
+        ]
+
+
+def _board(fields: dict[str, Any]) -> Board:
+    return Board(**{**fields, "measures": tuple(fields["measures"])})

@@ -1,0 +1,109 @@
+"""Tournament files: TOML with the flags' names as keys."""
+
+from __future__ import annotations
+
+import re
+import tomllib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Final, Literal
+
+from arena import naming, options
+from arena.agents import agent_parameters
+from arena.entrant import Entrant
+from arena.errors import UsageError, did_you_mean
+from arena.games import choose_game
+from arena.registry import registry
+from arena.settings import Settings
+from arena.sources import is_path, split_path
+
+MAX_BYTES: Final = 10_000_000
+
+_FLAGS: Final = options.parameters(Settings) | {
+    name: options.Parameter(name, kind, None, options.Option())
+    for name, kind in {
+        "workers": int,
+        "cluster": str,
+        "db": str,
+        "rating": Literal["trueskill", "online", "elo"],
+        "format": Literal["table", "json", "csv", "markdown"],
+    }.items()
+}
+
+
+def read_tournament_file(path: Path) -> dict[str, Any]:
+    """The arguments of `arena tournament` that a file gives, with its paths made absolute."""
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise UsageError(f"{path} is larger than the limit of {MAX_BYTES:,} bytes")
+        text = path.read_text(encoding="utf-8-sig")
+        document = tomllib.loads(text)
+    except OSError as error:
+        raise UsageError(f"cannot read the tournament file {path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise UsageError(f"{path} is not UTF-8 text: save it as UTF-8") from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        hint = " In a path, write / for \\." * ("\\" in text)
+        raise UsageError(f"{path} is not valid TOML: {error}.{hint}") from None
+
+    folder, arguments = path.resolve().parent, {}
+    for key, value in document.items():
+        name = key.lower().replace("-", "_")
+        with _located(path, text, key):
+            if name in arguments:
+                raise UsageError(f"{key} is given twice")
+            arguments[name] = _read(name, value, folder)
+    if "format" in arguments:
+        arguments["table_format"] = arguments.pop("format")
+    return arguments
+
+
+def _read(name: str, value: Any, folder: Path) -> Any:
+    if name == "game":
+        return choose_game(_spelling(value, "the game", folder), folder).spelling
+    if name == "agents":
+        if not isinstance(value, list):
+            raise UsageError('agents must be a list, such as ["mcts", "bots/"]')
+        return [_entrant(_spelling(agent, "an agent", folder), folder) for agent in value]
+    if name not in _FLAGS:
+        keys = ["game", "agents", *(flag.replace("_", "-") for flag in _FLAGS)]
+        typed = name.replace("_", "-")
+        raise UsageError(f"there is no key '{typed}'. {did_you_mean(typed, keys)}")
+    converted = _FLAGS[name].convert(value, folder)
+    return str(folder / Path(converted).expanduser()) if name == "db" else converted
+
+
+def _spelling(value: Any, what: str, folder: Path) -> str:
+    """Text as it is, or a table of `name` and options."""
+    if isinstance(value, Mapping) and isinstance(value.get("name"), str):
+        target, spelt = naming.parse(value["name"])
+        value = naming.spell(target, spelt | {k: v for k, v in value.items() if k != "name"})
+    if not isinstance(value, str):
+        raise UsageError(f"{what} must be text in quotes, or a table with a name and options")
+    target = naming.parse(value)[0]
+    if "\\" in target and not (folder / target).exists():  # A path as Windows writes it.
+        value = value.replace(target, target.replace("\\", "/"), 1)
+    return value
+
+
+def _entrant(spelling: str, folder: Path) -> Entrant:
+    entrant = Entrant(spelling)
+    entrant.folder, target = folder, str(entrant.agent)
+    if is_path(target):
+        split_path(target, folder)
+    elif not (folder / target).is_dir():  # Checked now, while its place in the file is known.
+        options.convert(target, agent_parameters(registry().agent(target)), entrant.options, folder)
+    return entrant
+
+
+@contextmanager
+def _located(path: Path, text: str, key: str) -> Iterator[None]:
+    try:
+        yield
+    except UsageError as error:
+        found = re.search(
+            rf"""^[ \t\[]*["']?{re.escape(key)}["']?[ \t]*[=.\]]""", text, re.MULTILINE
+        )
+        line = text.count("\n", 0, found.start()) + 1 if found else 1
+        raise UsageError(f"{path}, line {line}: {error}") from None

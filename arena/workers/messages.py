@@ -1,0 +1,51 @@
+"""What passes between a tournament and its workers."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from arena.entry import Entry
+from arena.games import GameChoice
+from arena.record import Forfeit, MatchRecord
+from arena.settings import Settings
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What every match of a tournament shares."""
+
+    game: GameChoice
+    entries: Mapping[int, Entry]
+    """By the number that the store gave each entrant."""
+    settings: Settings
+
+
+class Verdict(NamedTuple):
+    """What was left of a match in which an agent hung or killed its worker."""
+
+    forfeit: Forfeit
+    actions: Sequence[int]
+    output: str
+
+
+class Fixture(NamedTuple):
+    """A match to be played."""
+
+    repetition: int
+    seating: tuple[int, ...]
+    attempts: int = 0
+    """How often a worker was lost while playing it."""
+    verdict: Verdict | None = None
+    """If set, the match is only to be scored."""
+
+
+@dataclass
+class BatchResult:
+    """What became of each fixture in a batch."""
+
+    finished: list[tuple[Fixture, MatchRecord]] = field(default_factory=list)
+    faults: list[tuple[Fixture, str]] = field(default_factory=list)
+    """Matches stopped by nobody's fault, with the cause."""
+    unplayed: list[Fixture] = field(default_factory=list)

@@ -1,0 +1,145 @@
+"""Watches one worker process, and says whose fault it was when it hangs or dies."""
+
+from __future__ import annotations
+
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from multiprocessing import Pipe
+from time import monotonic
+from typing import Final
+
+import cloudpickle
+
+from arena import journal
+from arena.match import overrun
+from arena.processes import Child, describe_exit, python_command, python_environment
+from arena.record import Forfeit
+from arena.workers.messages import BatchResult, Fixture, Setup, Verdict
+from arena.workers.worker import take_output
+
+MAX_ATTEMPTS: Final = 3
+GAME_PATIENCE: Final = 600.0
+"""Seconds that a game may take over one step, compilation included."""
+
+_GRACE: Final = 0.3
+"""Lets a worker notice an overrun by itself, which spares starting another."""
+_LOOK_EVERY: Final = 0.05
+_MOST_OUTPUT: Final = 1 << 24
+_FROM_OUTSIDE: Final = (-signal.SIGKILL, -signal.SIGTERM, -signal.SIGHUP, -signal.SIGINT)
+
+
+class Supervisor:
+    """Plays batches on a worker, replacing the worker whenever it is lost."""
+
+    def __init__(self, setup: Setup) -> None:
+        self._setup = setup
+        self._worker: _Worker | None = None
+        self._stopping = threading.Event()
+
+    def play(self, batch: Sequence[Fixture]) -> BatchResult:
+        """Returns once the worker has answered or is gone."""
+        worker = self._worker = self._worker or _Worker(self._setup)
+        worker.journal.counters[journal.BATCHES] += 1
+        hung = False
+        with suppress(EOFError, OSError):
+            worker.connection.send(batch)
+            while not worker.connection.poll(_LOOK_EVERY):
+                if (hung := worker.is_hung()) or worker.has_died() or self._stopping.is_set():
+                    break
+            else:
+                result: BatchResult = worker.connection.recv()
+                return result
+        try:
+            return self._inquest(worker, batch, hung)
+        finally:
+            self.close()
+
+    def interrupt(self) -> None:
+        """Makes `play` give up soon. It may be called from any thread."""
+        self._stopping.set()
+
+    def close(self) -> None:
+        if self._worker:
+            self._worker.resources.close()
+            self._worker = None
+
+    def _inquest(self, worker: _Worker, batch: Sequence[Fixture], hung: bool) -> BatchResult:
+        if not hung and not self._stopping.is_set():
+            with suppress(subprocess.TimeoutExpired):  # Its pipe closes just before it ends.
+                worker.child.process.wait(1)
+        status = worker.child.kill()
+        if self._stopping.is_set():
+            return BatchResult(unplayed=list(batch))
+        place = min(worker.journal.counters[journal.PLACE], len(batch) - 1)
+        fixture, others = batch[place], [*batch[:place], *batch[place + 1 :]]
+        output, on_move = take_output(worker.output), worker.journal.on_move()
+        death = f"its worker {describe_exit(status)}"
+
+        forfeit = None
+        last_attempt = fixture.attempts + 1 >= MAX_ATTEMPTS
+        if on_move and on_move[1] < monotonic() and hung:
+            settings = self._setup.settings
+            in_play = worker.journal.counters[journal.IN_PLAY]
+            allowed = settings.move_time if in_play else settings.startup_time
+            forfeit = Forfeit(on_move[0], "timeout", overrun(allowed))
+        elif on_move and not hung and (status not in _FROM_OUTSIDE or last_attempt):
+            forfeit = Forfeit(on_move[0], "crash", death)
+
+        if forfeit:
+            verdict = Verdict(forfeit, worker.journal.played().tolist(), output)
+            return BatchResult(unplayed=[fixture._replace(verdict=verdict), *others])
+        if worker.game_is_stuck:
+            cause = f"the game took more than {GAME_PATIENCE:g} s over one step"
+        elif last_attempt:
+            cause = " ".join([f"{death} outside any agent's turn.", *output.splitlines()[-1:]])
+        else:
+            return BatchResult(unplayed=[fixture._replace(attempts=fixture.attempts + 1), *others])
+        return BatchResult(faults=[(fixture, cause)], unplayed=others)
+
+
+class _Worker:
+    """A worker's process, connection, journal and output."""
+
+    def __init__(self, setup: Setup) -> None:
+        with ExitStack() as resources:
+            self.output = resources.enter_context(tempfile.TemporaryFile("a+b")).fileno()
+            self.connection, theirs = Pipe()
+            resources.enter_context(self.connection)
+            with theirs, tempfile.TemporaryFile() as shared:
+                shared.truncate(journal.SIZE)
+                self.journal = journal.Journal(shared.fileno())
+                descriptors = (theirs.fileno(), shared.fileno())
+                self.child = Child(
+                    python_command("arena.workers.worker", *descriptors),
+                    pass_fds=descriptors,
+                    env=python_environment(),
+                    stdin=subprocess.DEVNULL,
+                    stdout=self.output,
+                    stderr=self.output,
+                )
+            resources.enter_context(self.child)
+            with suppress(ConnectionError):  # The first batch will find it gone.
+                self.connection.send((sys.path, cloudpickle.dumps(setup)))
+            self.resources = resources.pop_all()
+        self.game_is_stuck = False
+        self._progress: tuple[int, ...] = ()
+        self._progress_at = monotonic()
+
+    def has_died(self) -> bool:
+        return self.child.process.poll() is not None and not self.connection.poll()
+
+    def is_hung(self) -> bool:
+        if os.fstat(self.output).st_size > _MOST_OUTPUT:
+            os.write(self.output, take_output(self.output).encode())
+        now, on_move = monotonic(), self.journal.on_move()
+        progress = tuple(self.journal.counters)
+        if on_move or progress != self._progress:
+            self._progress, self._progress_at = progress, now
+        self.game_is_stuck = now - self._progress_at > GAME_PATIENCE
+        return self.game_is_stuck or (on_move is not None and now > on_move[1] + _GRACE)

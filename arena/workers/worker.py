@@ -1,0 +1,67 @@
+"""The long-lived process in which matches are played."""
+
+from __future__ import annotations
+
+import os
+import pickle
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from time import monotonic
+from typing import Final
+
+from arena.errors import describe
+from arena.journal import PLACE, Journal
+from arena.processes import KEPT_OUTPUT
+from arena.record import NobodysFaultError
+from arena.workers.messages import BatchResult, Fixture
+from arena.workers.referee import Referee
+
+TIME_SLICE: Final = 0.25
+"""After this many seconds the rest of a batch goes back, so that results are stored promptly."""
+
+
+def serve(connection: Connection, journal: Journal, output: int) -> None:
+    """Plays batches until the supervisor goes."""
+    sys.path[:], setup = connection.recv()
+    referee = Referee(pickle.loads(setup), journal)
+    while True:
+        connection.send(_play(referee, connection.recv(), journal, output))
+
+
+def take_output(descriptor: int) -> str:
+    """Empties the file that a worker prints to, and returns the end of what it held."""
+    size = os.lseek(descriptor, 0, os.SEEK_END)
+    if not size:
+        return ""
+    printed = os.pread(descriptor, KEPT_OUTPUT, max(0, size - KEPT_OUTPUT))
+    os.ftruncate(descriptor, 0)
+    return printed.decode(errors="replace")
+
+
+def _play(referee: Referee, batch: Sequence[Fixture], journal: Journal, output: int) -> BatchResult:
+    result, end = BatchResult(), monotonic() + TIME_SLICE
+    for place, fixture in enumerate(batch):
+        journal.counters[PLACE] = place
+        try:
+            record = referee.play(fixture)
+        except (Exception, SystemExit) as error:
+            take_output(output)
+            cause = str(error) if isinstance(error, NobodysFaultError) else describe(error)
+            result.faults.append((fixture, cause))
+        else:
+            if printed := take_output(output):
+                record = record._replace(output=f"{printed}\n{record.output}".strip("\n"))
+            result.finished.append((fixture, record))
+        if monotonic() > end:
+            result.unplayed += batch[place + 1 :]
+            break
+    return result
+
+
+if __name__ == "__main__":
+    link, journal_file = map(int, sys.argv[1:])
+    os.set_inheritable(link, False)
+    with suppress(EOFError, ConnectionError):
+        serve(Connection(link), Journal(journal_file), os.dup(sys.stdout.fileno()))
