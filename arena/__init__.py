@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from arena.agent import RESIGN, Agent, Seat, Step, View
-from arena.errors import ArenaError, UsageError
+from arena.errors import ArenaError, UsageError, did_you_mean
 from arena.game import Actions, Game, GameSpec, State
 from arena.hooks import hookimpl
 from arena.options import Option
@@ -94,6 +94,7 @@ __all__ = [
     "Weights",
     "all_leaderboards",
     "describe_exit",
+    "did_you_mean",
     "hookimpl",
     "leaderboard",
     "load_replay",
