@@ -19,7 +19,7 @@ RATINGS: tuple[Rating, ...] = get_args(Rating)
 def rate(contests: Sequence[Contests], tally: Tally, rating: Rating) -> Skills:
     """Fits one kind of rating to contests, of which `tally` is the count."""
     if rating not in RATINGS:
-        raise UsageError(f"There is no rating '{rating}'. {did_you_mean(rating, RATINGS)}")
+        raise UsageError(f"there is no rating '{rating}'. {did_you_mean(rating, RATINGS)}")
     if rating == "online":
         return online(contests, len(tally.wins))
     return elo(tally) if rating == "elo" else posterior(tally)

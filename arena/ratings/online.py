@@ -26,7 +26,7 @@ def online(blocks: Iterable[Contests], entrants: int) -> Skills:
             teams = model.rate([(ratings[member],) for member in members], ranks)
         except FloatingPointError:
             raise ArenaError(
-                "The trueskill package cannot rate an upset this large. Use the default rating."
+                "the trueskill package cannot rate an upset this large. Use the default rating"
             ) from None
         for member, (rating,) in zip(members, teams, strict=True):
             ratings[member] = rating

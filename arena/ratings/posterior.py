@@ -19,6 +19,8 @@ from arena.ratings.skills import Skills, joint_precision, solve_means
 MODEL: Final = trueskill.TrueSkill(tau=0)
 NOISE: Final[float] = 2 * MODEL.beta**2
 """The variance of the difference between two performances, given the skills."""
+FADE: Final = 0.38
+"""Fits `closeness` to the probit model's Fisher information, within 0.01."""
 
 _MOST_SWEEPS: Final = 200
 _DRAW_PRIOR_GAMES: Final = 10
@@ -38,8 +40,7 @@ def posterior(tally: Tally) -> Skills:
 
 def closeness(lead: Floats) -> Floats:
     """What a game tells, as a share of one between equals, at a lead in standard deviations."""
-    # Within 0.01 of the probit model's Fisher information.
-    return np.exp(-0.38 * lead**2)
+    return np.exp(-FADE * lead**2)
 
 
 class _FactorGraph:

@@ -52,27 +52,27 @@ def rotations(table: tuple[int, ...], repetition: int) -> Iterator[Fixture]:
 
 def refuse_budget(budget: int | None) -> None:
     if budget is not None:
-        raise UsageError("Only the adaptive schedule takes a budget. Use --repetitions.")
+        raise UsageError("only the adaptive schedule takes a budget. Use --repetitions")
 
 
 def require_entrants(board: Board, entrants: int) -> None:
     if entrants < board.players:
         raise UsageError(
             f"{board.title} needs at least {board.players} "
-            f"entrant{'s' * (board.players > 1)}, and has {entrants}."
+            f"entrant{'s' * (board.players > 1)}, and has {entrants}"
         )
 
 
 def require_outcomes(board: Board, schedule: str) -> None:
     if board.players == 1:
         raise UsageError(
-            f"The {schedule} schedule chooses opponents, and {board.title} has one player. "
-            "Use round-robin."
+            f"the {schedule} schedule chooses opponents, and {board.title} has one player. "
+            "Use round-robin"
         )
     if board.ranking == "score":
         raise UsageError(
             f"{board.title} is ranked by score, and the {schedule} schedule would give entrants "
-            "different fields, whose scores cannot be compared. Use round-robin."
+            "different fields, whose scores cannot be compared. Use round-robin"
         )
 
 

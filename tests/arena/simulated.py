@@ -1,0 +1,77 @@
+"""Tournaments among entrants of known skill, for tests and benchmarks."""
+
+import numpy as np
+import trueskill
+
+from arena.identity import Identity
+from arena.results import Results
+from arena.schedules import SCHEDULES
+from tests.arena.handmade import GO
+
+
+def draw_skills(rng, entrants, spread=1.0):
+    """Skills from TrueSkill's prior, narrowed by `spread`."""
+    return rng.normal(trueskill.MU, spread * trueskill.SIGMA, entrants)
+
+
+def performances(rng, skills, seats):
+    return skills[seats] + rng.normal(0, trueskill.BETA, seats.shape)
+
+
+def duels(rng, skills, seats, draws=0.1, advantage=0.0):
+    """Scores under TrueSkill's model. `advantage` is added to the first seat's performance."""
+    lead = performances(rng, skills, seats) @ [1, -1] + advantage
+    first = np.sign(lead) * (np.abs(lead) > trueskill.calc_draw_margin(draws, 2))
+    return np.stack([first, -first], axis=1)
+
+
+def table(board, entrants, repetition, seats, scores):
+    """Results from arrays, in which no two matches have the same moves."""
+    matches = len(seats)
+    return Results(
+        board=board,
+        entrants=[Identity(f"e{i}", "simulated", "{}", "1") for i in range(entrants)],
+        match=np.arange(matches),
+        tournament=np.ones(matches, np.int32),
+        repetition=repetition.astype(np.int32),
+        luck=repetition.astype(np.uint64),
+        moves=np.arange(matches, dtype=np.uint64),
+        seats=seats.astype(np.int32),
+        scores=scores.astype(float),
+        forfeits=np.zeros(seats.shape, np.uint8),
+        measures=np.zeros((*seats.shape, 0)),
+    )
+
+
+def all_pairs(entrants, repetitions):
+    """The repetition and the seats of each match of a round robin."""
+    seats = np.argwhere(~np.eye(entrants, dtype=bool))
+    return np.repeat(np.arange(repetitions), len(seats)), np.tile(seats, (repetitions, 1))
+
+
+def round_robin(rng, skills, repetitions, board=GO, **model):
+    repetition, seats = all_pairs(len(skills), repetitions)
+    return table(board, len(skills), repetition, seats, duels(rng, skills, seats, **model))
+
+
+def run(plan, board, entrants, play):
+    """Runs a plan whose stages never repeat a match. `play` gives the scores of some seatings."""
+    keys, scores = np.zeros((0, 1 + board.players), int), np.zeros((0, board.players))
+
+    def load():
+        return table(board, entrants, keys[:, 0], keys[:, 1:], scores)
+
+    for stage in plan.stages(load):
+        new = np.array([(repetition, *seats) for repetition, seats in stage])
+        keys, scores = np.concatenate([keys, new]), np.concatenate([scores, play(new[:, 1:])])
+    return load()
+
+
+def scheduled(rng, skills, schedule, repetitions=1, budget=None):
+    plan = SCHEDULES[schedule](GO, len(skills), repetitions, False, 0, budget)
+    return run(plan, GO, len(skills), lambda seats: duels(rng, skills, seats))
+
+
+def misordered(skills, order):
+    """How many pairs an order, best first, has the wrong way round."""
+    return int(np.triu(np.less.outer(skills[order], skills[order])).sum())
