@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from typing import Final, cast
 
 import arena
+from arena_plugins.go.notation import parse_vertex, vertex
 from arena_plugins.gtp.connection import Connection
-from arena_plugins.gtp.notation import COLOURS, Move, parse_vertex, vertex
+from arena_plugins.gtp.moves import COLOURS, Move
 from arena_plugins.gtp.position import Position
 
 _CLEANUP: Final = "kgs-genmove_cleanup"
@@ -18,7 +19,8 @@ class EnginePlayer(arena.Agent):
     """Keeps an engine's board equal to the referee's, and has it capture before it passes.
 
     The referee counts every stone as alive, and any pass may be the last move but one. So the
-    engine's first pass is taken back, and from then on it is asked to clean up.
+    engine's first pass is taken back, and from then on it is asked to clean up, as it is
+    whenever the opponent has just passed.
     """
 
     def __init__(self, seat: arena.Seat, command: Sequence[str], *, clock: bool) -> None:
@@ -47,16 +49,17 @@ class EnginePlayer(arena.Agent):
 
     def act(self, view: arena.View) -> int:
         self._synchronise()
-        if self._cleaning:
+        pass_would_end = bool(self._moves) and self._moves[-1].action == self._pass
+        if _CLEANUP in self._known and (self._has_passed or pass_would_end):
             return self._generate(_CLEANUP, view)
         had = view.seconds_left
         action = self._generate("genmove", view)
         if action != self._pass:
             return action
-        self._cleaning = _CLEANUP in self._known
+        self._has_passed = True
         if view.seconds_left < min(had - view.seconds_left, 1 / _CLOCK_SHARE):
             return action  # Another question would lose on time.
-        if self._cleaning:
+        if _CLEANUP in self._known:
             self._synchronise()
             return self._generate(_CLEANUP, view)
         return self._capture_dead_stones(view)
@@ -66,8 +69,7 @@ class EnginePlayer(arena.Agent):
 
     def _start_round(self) -> None:
         self._moves: list[Move] = []
-        self._cleaning = False
-        self._clock_is_set = False
+        self._has_passed = False
 
     def _clear_board(self) -> None:
         self._engine.require("clear_board")
@@ -103,7 +105,9 @@ class EnginePlayer(arena.Agent):
         answer = self._engine.require(f"{command} {self._colour}")
         if answer.lower() == "resign":
             return arena.RESIGN
-        if (action := parse_vertex(answer, self._size)) is None:
+        try:
+            action = parse_vertex(answer, self._size)
+        except ValueError:
             return cast("int", answer[:80])  # The referee quotes it as an illegal move.
         self._engine_moves = [*self._moves, Move(self.seat.index, action)]
         return action
@@ -124,8 +128,8 @@ class EnginePlayer(arena.Agent):
         if "final_status_list" not in self._known:
             return self._pass
         reply = self._engine.ask("final_status_list dead")
-        named = [parse_vertex(word, self._size) for word in reply.text.split() if reply.ok]
-        dead = [point for point in named if point is not None and point != self._pass]
+        named = reply.text.upper().split() if reply.ok else []
+        dead = [point for point in range(self._pass) if vertex(point, self._size) in named]
         position = Position(self._size, self._moves)
         action = position.capturing_move(self.seat.index, dead, view.legal_actions)
         return self._pass if action is None else action

@@ -5,7 +5,7 @@ from typing import Final, Self
 
 from sgfmill.boards import Board
 
-from arena_plugins.gtp.notation import COLOURS, Move
+from arena_plugins.gtp.moves import COLOURS, Move
 
 _LARGEST_KILLING_SHAPE: Final = 6
 """No larger sacrifice inside an eye kills it."""

@@ -1,0 +1,101 @@
+"""Any arena game as a Gymnasium environment."""
+
+# ruff: noqa: E402  (The check for the extra comes before the imports that need it.)
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+import arena
+from arena_plugins.bridges.extras import require
+
+require("gym")
+
+import gymnasium
+
+from arena_plugins.bridges.episode import Episode, Setting
+from arena_plugins.bridges.hosting import draw_seed
+
+
+class GymEnv(gymnasium.Env[NDArray[Any], int | np.integer[Any]]):
+    """One seat of a game, with `opponent` in each of the others. An episode is a match.
+
+    `seat=None` draws a seat for each episode. `memory` adds that many past steps to the
+    observation. The legal actions are in `info["action_mask"]` and `action_masks()`.
+    """
+
+    metadata = {"render_modes": ["ansi"], "render_fps": 1}  # noqa: RUF012
+
+    def __init__(
+        self,
+        game: str | arena.Game,
+        opponent: str | type[arena.Agent] = "random",
+        *,
+        seat: int | None = None,
+        rounds: int | None = None,
+        memory: int = 0,
+        render_mode: str | None = None,
+    ) -> None:
+        self._setting = Setting(game, rounds, memory)
+        players = self._setting.spec.players
+        if seat is not None and seat not in range(players):
+            raise arena.UsageError(f"seat must be from 0 to {players - 1}, not {seat}")
+        self._opponent, self._fixed_seat = opponent, seat
+        self._opponents: dict[int, arena.Agent] = {}
+        self.render_mode = render_mode
+        self.observation_space = self._setting.observation_space(seat or 0)
+        self.action_space = gymnasium.spaces.Discrete(self._setting.spec.actions)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[NDArray[Any], dict[str, Any]]:
+        super().reset(seed=seed)
+        self.close()
+        setting, rng = self._setting, self.np_random
+        players = setting.spec.players
+        self._seat = int(rng.integers(players)) if self._fixed_seat is None else self._fixed_seat
+        for seat in sorted(set(range(players)) - {self._seat}):
+            self._opponents[seat] = arena.make_agent(
+                self._opponent, setting.game, index=seat, seed=draw_seed(rng), rounds=setting.rounds
+            )
+        self._episode = Episode(setting, rng, self._opponents)
+        self._play_others()
+        return self._episode.observation(self._seat), self._info()
+
+    def step(
+        self, action: int | np.integer[Any]
+    ) -> tuple[NDArray[Any], float, bool, bool, dict[str, Any]]:
+        episode = self._episode
+        if episode.to_move:  # Opponents can end a match before this seat's first move.
+            episode.play({self._seat: action, **self._ask_opponents()})
+            self._play_others()
+        terminated = not episode.to_move and not episode.truncated
+        observation, reward = episode.observation(self._seat), episode.collect(self._seat)
+        return observation, reward, terminated, episode.truncated, self._info()
+
+    def action_masks(self) -> NDArray[np.bool_]:
+        """The legal actions, under the name that sb3-contrib's MaskablePPO looks for."""
+        return self._info()["action_mask"] == 1  # type: ignore[no-any-return]
+
+    def render(self) -> Any:
+        return self._episode.state.text() if self.render_mode == "ansi" else None
+
+    def close(self) -> None:
+        while self._opponents:
+            self._opponents.popitem()[1].close()
+
+    def _info(self) -> dict[str, Any]:
+        mask = self._episode.mask(self._seat)
+        if not self._episode.to_move:
+            mask[:] = 1
+        return {"action_mask": mask, "seat": self._seat}
+
+    def _ask_opponents(self) -> dict[int, int]:
+        episode = self._episode
+        movers = [seat for seat in episode.to_move if seat != self._seat]
+        return {seat: self._opponents[seat].act(episode.view(seat)) for seat in movers}
+
+    def _play_others(self) -> None:
+        while self._episode.to_move and self._seat not in self._episode.to_move:
+            self._episode.play(self._ask_opponents())

@@ -1,0 +1,93 @@
+"""OpenSpiel's own tree search as an agent."""
+
+import math
+from collections.abc import Mapping
+from typing import Annotated, Any, Final, cast
+
+import arena
+from arena_plugins.bridges.extras import missing
+from arena_plugins.bridges.hosting import draw_seed
+
+_MEMORY_MB: Final = 1_000
+_CLOCK_SHARE: Final = 0.8
+
+
+class OpenSpielMcts(arena.Agent):
+    """OpenSpiel's C++ MCTSBot with random playouts. It plays `openspiel` games, and Go."""
+
+    name = "openspiel-mcts"
+
+    def __init__(
+        self,
+        seat: arena.Seat,
+        simulations: Annotated[int, arena.Option("For each move", 2, 10**9)] = 1_000,
+        exploration: Annotated[float, arena.Option("The constant of UCT", 0)] = 2.0,
+        solve: Annotated[bool, arena.Option("Whether proven results are backed up")] = True,
+    ) -> None:
+        import pyspiel
+
+        from arena_plugins.bridges.openspiel_rules import load
+
+        super().__init__(seat)
+        facts = seat.game.facts
+        self._plays_go = facts["rules"] == "go"
+        self._stones: list[tuple[int, int]] = []
+        if self._plays_go:
+            size = facts["size"]
+            settings = {"board_size": size, "komi": float(facts["komi"])}
+            # The referee's cap must come first.
+            self._game = pyspiel.load_game("go", settings | {"max_game_length": 10 * size**2})
+        else:
+            self._game = load(facts["id"]).game
+        self._settings = {"uct_c": exploration, "max_simulations": simulations, "solve": solve}
+
+    def act(self, view: arena.View) -> int:
+        import pyspiel
+
+        if len(view.legal_actions) == 1:
+            return view.legal_actions[0]
+        seconds = view.seconds_left * _CLOCK_SHARE
+        bot = pyspiel.MCTSBot(
+            self._game,
+            pyspiel.RandomRolloutEvaluator(1, draw_seed(self.seat.rng)),
+            max_memory_mb=_MEMORY_MB,
+            seed=draw_seed(self.seat.rng),
+            verbose=False,
+            max_wall_clock_time=seconds if math.isfinite(seconds) else -1.0,
+            **self._settings,
+        )
+        root = bot.mcts_search(self._go_state() if self._plays_go else cast("Any", view.state).raw)
+        action: int = root.best_child().action
+        if action in view.legal_actions:
+            return action
+        # OpenSpiel's Go lets a move repeat a position, which the referee forbids.
+        allowed = [child for child in root.children if child.action in view.legal_actions]
+        return int(max(allowed, key=lambda child: child.explore_count).action)
+
+    def observe(self, step: arena.Step) -> None:
+        if step.terminated or step.truncated:
+            self._stones.clear()
+        elif self._plays_go:
+            points = range(self.seat.game.actions - 1)
+            moves = enumerate(step.actions)
+            self._stones += [(seat, at) for seat, at in moves if at is not None and at in points]
+
+    def _go_state(self) -> Any:
+        """The game in OpenSpiel's Go, with a pass wherever one colour moves twice."""
+        state = self._game.new_initial_state()
+        for seat, point in [*self._stones, (self.seat.index, None)]:
+            if state.current_player() != seat:
+                state.apply_action(self.seat.game.actions - 1)
+            if point is not None:
+                state.apply_action(point)
+        return state
+
+    @classmethod
+    def refusal(cls, game: arena.GameSpec, options: Mapping[str, Any]) -> str | None:
+        if game.facts.get("rules") not in ("openspiel", "go"):
+            return "it plays only Go and openspiel games"
+        if game.facts.get("suicide"):
+            return "OpenSpiel's Go has no suicide"
+        if not game.searchable or game.facts.get("simultaneous"):
+            return "it needs a game of turns, with perfect information"
+        return missing("openspiel")

@@ -1,0 +1,39 @@
+"""`arena gtp`."""
+
+import os
+import sys
+from contextlib import closing
+from typing import BinaryIO
+
+import click
+
+
+@click.command()
+@click.argument("agent")
+@click.option("--game", help="The first board, and whether suicide is legal.  [default: go19]")
+@click.option("--seed", type=click.IntRange(0), help="Repeats a session.  [default: a fresh one]")
+@click.option(
+    "--move-time",
+    type=click.FloatRange(0, min_open=True),
+    default=float("inf"),
+    metavar="SECONDS",
+    help="The most that a move may take, whatever the clock allows.",
+)
+def gtp(agent: str, game: str | None, seed: int | None, move_time: float) -> None:
+    """Serves a Go agent as a GTP engine, on standard input and output."""
+    from arena_plugins.gtp.server import Server
+    from arena_plugins.gtp.session import Session
+
+    commands, replies = _take_streams()
+    with closing(Session(agent, game, seed)) as session:
+        Server(session, move_time).serve(commands, replies)
+
+
+def _take_streams() -> tuple[BinaryIO, BinaryIO]:
+    """Keeps the protocol's streams from the agent, its compiled code and its children."""
+    commands, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    with open(os.devnull) as nothing:
+        os.dup2(nothing.fileno(), 0)
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr
+    return commands, replies

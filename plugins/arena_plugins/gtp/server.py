@@ -1,0 +1,204 @@
+"""The engine's side of the protocol: lines in, replies out."""
+
+import inspect
+import math
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from importlib.metadata import version
+from time import monotonic
+from typing import BinaryIO, Final
+
+import numpy as np
+
+import arena
+from arena_plugins.go import Go
+from arena_plugins.go.notation import parse_vertex, vertex
+from arena_plugins.gtp.clock import Clock
+from arena_plugins.gtp.handicap import fixed_points, most_fixed_stones
+from arena_plugins.gtp.moves import Move
+from arena_plugins.gtp.session import Session
+
+MAX_LINE_BYTES: Final = 100_000
+_CONTROLS: Final = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
+_SEATS: Final = {"b": 0, "black": 0, "w": 1, "white": 1}
+_SYNTAX: Final = "syntax error"
+
+
+class Server:
+    """Answers commands. Each handler takes the command's words, and fails with an ArenaError."""
+
+    def __init__(self, session: Session, move_time: float = math.inf) -> None:
+        self._session = session
+        self._move_time = move_time
+        self._has_quit = False
+        self._set_clocks(Clock())
+        self._handlers: dict[str, Callable[..., str | None]] = {
+            "protocol_version": lambda: "2",
+            "name": lambda: f"arena {' '.join(session.agent_name.split())}",
+            "version": lambda: version("arena-tournament"),
+            "known_command": lambda name: str(name in self._handlers).lower(),
+            "list_commands": lambda: "\n".join(self._handlers),
+            "quit": self._quit,
+            "boardsize": self._boardsize,
+            "clear_board": self._clear_board,
+            "komi": lambda komi: session.set_komi(_number(komi)),
+            "play": lambda colour, point: session.play(Move(_seat(colour), self._action(point))),
+            "genmove": self._genmove,
+            "kgs-genmove_cleanup": self._genmove,  # Our agents know that dead stones count.
+            "undo": session.undo,
+            "showboard": lambda: f"\n{session.state.text()}",
+            "final_score": lambda: session.state.result(),
+            "final_status_list": self._final_status_list,
+            "fixed_handicap": self._fixed_handicap,
+            "place_free_handicap": self._place_free_handicap,
+            "set_free_handicap": self._set_free_handicap,
+            "time_settings": self._time_settings,
+            "kgs-time_settings": self._kgs_time_settings,
+            "time_left": self._time_left,
+        }
+
+    def serve(self, commands: BinaryIO, replies: BinaryIO) -> None:
+        """Answers until `quit` or the end of the input."""
+        while not self._has_quit and (line := commands.readline(MAX_LINE_BYTES + 1)):
+            if len(line) > MAX_LINE_BYTES:
+                while line and not line.endswith(b"\n"):
+                    line = commands.readline(MAX_LINE_BYTES)
+                reply = f"? a line may have at most {MAX_LINE_BYTES:,} bytes\n\n"
+            else:
+                reply = self.answer(line.decode("utf-8-sig", errors="replace"))
+            replies.write(reply.encode(errors="replace"))
+            replies.flush()
+
+    def answer(self, line: str) -> str:
+        """The whole reply to a line; none to a blank one or a comment."""
+        if not (words := _CONTROLS.sub("", line).partition("#")[0].split()):
+            return ""
+        number = words.pop(0) if words[0].isascii() and words[0].isdecimal() else ""
+        try:
+            return f"={number} {self._run(*words) or ''}\n\n"
+        except arena.ArenaError as error:
+            return f"?{number} {' '.join(str(error).split())}\n\n"
+
+    def _run(self, name: str = "", *arguments: str) -> str | None:
+        if (handler := self._handlers.get(name)) is None:
+            raise arena.UsageError("unknown command")
+        try:
+            inspect.signature(handler).bind(*arguments)
+        except TypeError:
+            raise arena.UsageError(_SYNTAX) from None
+        return handler(*arguments)
+
+    def _quit(self) -> None:
+        self._has_quit = True
+
+    def _boardsize(self, size: str) -> None:
+        lines = _count(size)
+        try:
+            self._session.resize(lines)
+        except arena.UsageError:
+            raise arena.UsageError("unacceptable size") from None
+        self._set_clocks(self._first_clock)
+
+    def _clear_board(self) -> None:
+        self._session.clear()
+        self._set_clocks(self._first_clock)
+
+    def _genmove(self, colour: str) -> str:
+        seat, started = _seat(colour), monotonic()
+        allowance = self._clocks[seat].allowance(int(np.sum(self._session.state.stones() == 0)))
+        action = self._session.generate(seat, min(allowance, self._move_time))
+        self._clocks[seat].spend(monotonic() - started)
+        return self._session.game.action_name(action)
+
+    def _final_status_list(self, status: str) -> str:
+        if status not in ("alive", "dead", "seki"):
+            raise arena.UsageError(_SYNTAX)
+        stones = np.flatnonzero(self._session.state.stones()).tolist()
+        return self._vertices(stones if status == "alive" else ())
+
+    def _fixed_handicap(self, stones: str) -> str:
+        size = self._session.game.size
+        if not 2 <= _count(stones) <= most_fixed_stones(size):
+            raise arena.UsageError("invalid number of stones")
+        return self._place(fixed_points(_count(stones), size))
+
+    def _place_free_handicap(self, stones: str) -> str:
+        """On the star points if there are enough. The protocol lets us place fewer than asked."""
+        count, size = _count(stones), self._session.game.size
+        if count <= most_fixed_stones(size):
+            return self._fixed_handicap(stones)
+        if not 2 <= count < size**2:
+            raise arena.UsageError("invalid number of stones")
+        return self._place(Go(size, opening=min(count, size**2 // 2)).opening(self._session.rng))
+
+    def _set_free_handicap(self, *vertices: str) -> None:
+        points, area = list(map(self._action, vertices)), self._session.game.size**2
+        if not 2 <= len(set(points) - {area}) == len(points) < area:
+            raise arena.UsageError("bad vertex list")
+        self._place(points)
+
+    def _place(self, points: list[int]) -> str:
+        if self._session.state.stones().any():
+            raise arena.UsageError("board not empty")
+        self._session.place_handicap(points)
+        return self._vertices(points)
+
+    def _time_settings(self, main: str, period: str, stones: str) -> None:
+        clock = Clock(_number(main), _number(period), _count(stones))
+        if not clock.period:
+            clock.stones = 0
+        self._set_clocks(Clock() if clock.period and not clock.stones else clock)
+
+    def _kgs_time_settings(self, *words: str) -> None:
+        match words:
+            case ["none"]:
+                self._set_clocks(Clock())
+            case ["absolute", main]:
+                self._time_settings(main, "0", "0")
+            case ["canadian", main, period, stones]:
+                self._time_settings(main, period, stones)
+            case ["byoyomi", main, period, periods]:
+                self._time_settings(main, period if _count(periods) else "0", "1")
+                self._set_clocks(replace(self._first_clock, japanese=True))
+            case _:
+                raise arena.UsageError(_SYNTAX)
+
+    def _time_left(self, colour: str, seconds: str, stones: str) -> None:
+        clock, count = self._clocks[_seat(colour)], _count(stones)
+        clock.left = _number(seconds)
+        clock.stones_left = min(count, 1) if clock.japanese else count
+
+    def _set_clocks(self, clock: Clock) -> None:
+        self._first_clock = clock
+        self._clocks = [replace(clock), replace(clock)]
+
+    def _action(self, text: str) -> int:
+        try:
+            return parse_vertex(text, self._session.game.size)
+        except ValueError:
+            raise arena.UsageError("illegal move: invalid vertex") from None
+
+    def _vertices(self, points: Iterable[int]) -> str:
+        return " ".join(vertex(point, self._session.game.size) for point in points)
+
+
+def _seat(colour: str) -> int:
+    if colour.lower() not in _SEATS:
+        raise arena.UsageError(_SYNTAX)
+    return _SEATS[colour.lower()]
+
+
+def _number(text: str) -> float:
+    try:
+        if math.isfinite(number := float(text)):
+            return number
+    except ValueError:
+        pass
+    raise arena.UsageError(_SYNTAX)
+
+
+def _count(text: str) -> int:
+    if not (number := _number(text)).is_integer() or not 0 <= number < 2**31:
+        raise arena.UsageError(_SYNTAX)
+    return int(number)

@@ -1,0 +1,166 @@
+"""The board that a GTP controller sets up, and the agent that plays on it."""
+
+from __future__ import annotations
+
+import traceback
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from time import monotonic
+from typing import TYPE_CHECKING, Any, Final
+
+import numpy as np
+
+import arena
+from arena_plugins.go import Go
+from arena_plugins.gtp.moves import Move
+
+if TYPE_CHECKING:
+    from arena_plugins.go.state import GoState
+
+_USUAL_BOARDS: Final = ("go19", "go9", "go13")
+
+
+class Session:
+    """Each colour has an agent of its own, made when first needed and told the game so far."""
+
+    def __init__(self, agent: str, game: str | None = None, seed: int | None = None) -> None:
+        self.agent_name = agent
+        self.rng = np.random.default_rng(seed)
+        self.moves: list[Move] = []
+        self.handicap = 0
+        self._agents: dict[int, arena.Agent] = {}
+        refusals = []
+        for name in [game] if game else _USUAL_BOARDS:
+            if not isinstance(first := arena.make_game(name), Go):
+                raise arena.UsageError(f"GTP is for Go, not {name}")
+            try:
+                self._begin(first)
+            except arena.UsageError as refusal:
+                refusals.append(refusal)
+            else:
+                return
+        raise refusals[0]
+
+    def resize(self, size: int) -> None:
+        """Starts on an empty board of a size that the agent plays, or else changes nothing."""
+        self._begin(self._game_with(size=size))
+
+    def set_komi(self, komi: float) -> None:
+        """Changes the komi, and keeps the stones."""
+        if komi != self.game.komi:
+            self.game = self._game_with(komi=komi)
+            self._rewind(len(self.moves))
+
+    def clear(self) -> None:
+        """Empties the board."""
+        self.handicap = 0
+        self._rewind(0)
+
+    def undo(self) -> None:
+        """Takes back the last move, unless it is a handicap stone."""
+        if len(self.moves) <= self.handicap:
+            raise arena.UsageError("cannot undo")
+        self._rewind(len(self.moves) - 1)
+
+    def place_handicap(self, points: Sequence[int]) -> None:
+        """Puts black stones on an empty board."""
+        self.clear()
+        for point in points:
+            self.play(Move(0, point))
+        self.handicap = len(points)
+
+    def play(self, move: Move) -> None:
+        """Makes a move for either colour."""
+        trial = self.state.copy()
+        trial.give_turn(move.seat)
+        if move.action not in trial.legal_actions(move.seat):
+            raise arena.UsageError("illegal move")
+        self.moves.append(move)
+        _advance(self.state, move)
+        for seat, agent in list(self._agents.items()):
+            # The move stands. If the agent fails again when it is made anew, genmove says so.
+            with suppress(arena.ArenaError), self._guarded(seat):
+                _tell(agent, seat, self.state, move)
+
+    def generate(self, seat: int, seconds: float) -> int:
+        """Plays and returns the agent's move, or returns `arena.RESIGN`."""
+        deadline = monotonic() + seconds
+        self.state.give_turn(seat)
+        with self._guarded(seat):
+            if seat not in self._agents:
+                self._seat_agent(seat)
+            view = arena.View.of(self.state, seat, deadline - monotonic())
+            action: Any = self._agents[seat].act(view)
+        is_integer = isinstance(action, int | np.integer) and not isinstance(action, bool)
+        if not is_integer or action not in (arena.RESIGN, *self.state.legal_actions(seat)):
+            raise arena.ArenaError(f"the agent chose the illegal move {action!r:.80}")
+        if action != arena.RESIGN:
+            self.play(Move(seat, int(action)))
+        return int(action)
+
+    def close(self) -> None:
+        """Closes the agents."""
+        for seat in list(self._agents):
+            self._dismiss(seat)
+
+    def _begin(self, game: Go) -> None:
+        """Making an agent checks that it plays this board, and compiles off the clock."""
+        agent = self._make_agent(game, 0)
+        self.game = game
+        self.clear()
+        self._agents[0] = agent
+
+    def _game_with(self, **changes: float) -> Go:
+        options = {"size": self.game.size, "komi": self.game.komi, "suicide": self.game.suicide}
+        game = arena.make_game("go", **options | changes)
+        assert isinstance(game, Go)
+        return game
+
+    def _rewind(self, length: int) -> None:
+        self.close()
+        del self.moves[length:]
+        self.state = self.game.new_state()
+        for move in self.moves:
+            _advance(self.state, move)
+
+    def _make_agent(self, game: Go, seat: int) -> arena.Agent:
+        return arena.make_agent(self.agent_name, game, seat, seed=int(self.rng.integers(2**63)))
+
+    def _seat_agent(self, seat: int) -> None:
+        agent = self._agents[seat] = self._make_agent(self.game, seat)
+        state = self.game.new_state()
+        for move in self.moves:
+            _advance(state, move)
+            _tell(agent, seat, state, move)
+
+    def _dismiss(self, seat: int) -> None:
+        if (agent := self._agents.pop(seat, None)) is not None:
+            try:
+                agent.close()
+            except Exception:
+                traceback.print_exc()
+
+    @contextmanager
+    def _guarded(self, seat: int) -> Iterator[None]:
+        """An agent's fault costs one command, not the session."""
+        try:
+            yield
+        except (Exception, SystemExit) as error:
+            traceback.print_exc()
+            self._dismiss(seat)
+            raise arena.ArenaError(f"the agent failed: {type(error).__name__}: {error}") from None
+
+
+def _advance(state: GoState, move: Move) -> None:
+    """Only the controller knows when a game is over, so the next colour may always move."""
+    state.give_turn(move.seat)
+    state.step(_joint(move))
+    state.give_turn(1 - move.seat)
+
+
+def _tell(agent: arena.Agent, seat: int, state: GoState, move: Move) -> None:
+    agent.observe(arena.Step(_joint(move), (0.0, 0.0), arena.View.of(state, seat)))
+
+
+def _joint(move: Move) -> arena.Actions:
+    return (None, move.action) if move.seat else (move.action, None)

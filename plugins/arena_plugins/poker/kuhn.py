@@ -1,0 +1,82 @@
+"""Kuhn poker (Kuhn 1950)."""
+
+from collections.abc import Sequence
+from itertools import permutations
+from typing import Final
+
+import numpy as np
+
+import arena
+
+PASS: Final = 0
+BET: Final = 1
+DEALS: Final = tuple(permutations(range(3), 2))
+_CARDS: Final = ("jack", "queen", "king")
+_ACTIONS: Final = ("pass", "bet")
+_NOT_YET: Final = (-1, -1, -1)
+
+
+class KuhnPoker(arena.Game):
+    """Poker with three cards, one for each player, an ante of 1 and one bet of 1.
+
+    Action 0 passes (a check, or a fold when facing a bet) and 1 bets (or calls). The observation
+    is `(card, move 1, move 2, move 3)`: your card is 0, 1 or 2 for jack, queen or king, and a
+    move not yet made is -1. The other card is never shown, even at a showdown.
+    """
+
+    name = "kuhn-poker"
+    default_agents = ("cfr", "q-learning", "constant:action=1,label=always-bet", "random")
+    default_rounds = 2_000
+
+    def __init__(self) -> None:
+        self.spec = arena.GameSpec(
+            players=2,
+            actions=2,
+            observation_shape=(4,),
+            score_range=(-2, 2),
+            zero_sum=True,
+            discrete=True,
+            facts={"rules": "kuhn-poker"},
+        )
+
+    def new_state(self, rng: np.random.Generator) -> arena.State:
+        return Hand(DEALS[int(rng.random() * len(DEALS))])
+
+    def action_name(self, action: int) -> str:
+        return _ACTIONS[action] if action in (PASS, BET) else str(action)
+
+
+class Hand(arena.State):
+    """One deal and its betting."""
+
+    __slots__ = ("_cards", "_moves", "to_move")
+    to_move: Sequence[int]
+
+    def __init__(self, cards: tuple[int, ...]) -> None:
+        self._cards = cards
+        self._moves: tuple[int, ...] = ()
+        self.to_move = (0,)
+
+    def legal_actions(self, seat: int) -> Sequence[int]:
+        return (PASS, BET)
+
+    def observe(self, seat: int) -> tuple[int, ...]:
+        return (self._cards[seat], *self._moves, *_NOT_YET)[:4]
+
+    def step(self, actions: arena.Actions, rng: np.random.Generator) -> Sequence[float]:
+        seat = self.to_move[0]
+        self._moves = moves = (*self._moves, actions[seat])
+        if len(moves) == 1 or moves == (PASS, BET):
+            self.to_move = (1 - seat,)
+            return (0.0, 0.0)
+        self.to_move = ()
+        if moves[-2:] == (BET, PASS):
+            winner, stake = 1 - seat, 1.0
+        else:
+            winner, stake = int(self._cards[1] > self._cards[0]), 1.0 + moves[-1]
+        return (-stake, stake) if winner else (stake, -stake)
+
+    def text(self) -> str:
+        first, second = (_CARDS[card] for card in self._cards)
+        betting = ", ".join(_ACTIONS[move] for move in self._moves) or "none yet"
+        return f"Seat 0 holds the {first}, seat 1 the {second}. Betting: {betting}."
