@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from arena.leaderboards import Leaderboard, all_leaderboards, leaderboard
     from arena.plots import Curve, Panel, plot_curves
     from arena.processes import Child, describe_exit
+    from arena.ratings.normal import student_95
     from arena.record import Forfeit, MatchRecord
     from arena.replay import Frame, Replay
     from arena.standings import Standing
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 
 # Imported on first use, so that loading a plugin or printing help stays quick.
 _LAZY = {
+    "student_95": "arena.ratings.normal",
     "Standing": "arena.standings",
     "load_replay": "arena.stored_replays",
     "Leaderboard": "arena.leaderboards",
@@ -106,6 +108,7 @@ __all__ = [
     "print_table",
     "resume",
     "save_weights",
+    "student_95",
     "tournament",
     "train",
 ]

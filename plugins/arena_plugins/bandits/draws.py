@@ -1,16 +1,22 @@
 """Normal and gamma draws for kernels. Handing a NumPy Generator to one costs more than a pull."""
 
 import math
-from typing import Final
+from typing import Final, cast
 
+import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from arena_plugins.jit import Random, as_int, inner, random_bits, random_fraction
+from arena_plugins.jit import Function, Random, as_int, inner, random_bits, random_fraction
 
 LAYERS: Final = 256
 TAIL: Final = 3.6541528853610088
 LAYER_AREA: Final = 0.00492867323399
+
+
+def _inlined(function: Function) -> Function:
+    """A kernel that is built into its callers: a call would take as long as the draw."""
+    return cast(Function, numba.njit(forceinline=True, error_model="numpy")(function))
 
 
 def _layer_widths() -> NDArray[np.float64]:
@@ -26,7 +32,7 @@ WIDTHS: Final = _layer_widths()
 HEIGHTS: Final = np.exp(-(WIDTHS**2) / 2)
 
 
-@inner
+@_inlined
 def normal(random: Random) -> float:
     """A standard normal draw, by the ziggurat (Marsaglia and Tsang 2000)."""
     while True:
@@ -50,13 +56,18 @@ def _beyond_tail(random: Random) -> float:
             return TAIL + excess
 
 
-@inner
+@_inlined
 def gamma(shape: float, random: Random) -> float:
     """A gamma draw for a shape of 1 or more (Marsaglia and Tsang 2000, in their letters)."""
     d = shape - 1 / 3
     c = 1 / math.sqrt(9 * d)
     while True:
         x, u = normal(random), random_fraction(random)
-        v = (1 + c * x) ** 3
-        if u < 1 - 0.0331 * x**4 or (v > 0 and math.log(u) < x * x / 2 + d * (1 - v + math.log(v))):
+        t = c * x
+        v = (1 + t) * (1 + t) * (1 + t)
+        # The log of the chance to accept is 3d (ln(1 + t) - t + t^2/2 - t^3/3). Taylor's bound on
+        # it spares the logarithms more often than the paper's squeeze does.
+        if (1 - u) * min(1.0, 1 + t) > 0.75 * d * (t * t) * (t * t):
+            return d * v
+        if v > 0 and math.log(u) < x * x / 2 + d * (1 - v + math.log(v)):
             return d * v
