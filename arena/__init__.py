@@ -11,6 +11,7 @@ from arena.options import Option
 from arena.trainer import Progress, Trainer, Training
 
 if TYPE_CHECKING:
+    from arena.comparisons import Comparison, compare
     from arena.direct import make_agent, play
     from arena.entrant import Entrant
     from arena.games import make_game
@@ -29,6 +30,8 @@ if TYPE_CHECKING:
 
 # Imported on first use, so that loading a plugin or printing help stays quick.
 _LAZY = {
+    "Comparison": "arena.comparisons",
+    "compare": "arena.comparisons",
     "student_95": "arena.ratings.normal",
     "Standing": "arena.standings",
     "load_replay": "arena.stored_replays",
@@ -70,6 +73,7 @@ __all__ = [
     "ArenaError",
     "Child",
     "Column",
+    "Comparison",
     "Curve",
     "Entrant",
     "Forfeit",
@@ -95,6 +99,7 @@ __all__ = [
     "View",
     "Weights",
     "all_leaderboards",
+    "compare",
     "describe_exit",
     "did_you_mean",
     "hookimpl",

@@ -26,7 +26,7 @@ class Settings:
     memory: Annotated[int, Option("Megabytes for each bot from a file", 16, 2**24)] = 2048
     self_play: Annotated[bool, Option("Also play each entrant against itself, unrated")] = False
     schedule: Annotated[
-        Literal["round-robin", "gauntlet", "swiss", "adaptive"], Option("Who plays whom")
+        Literal["round-robin", "gauntlet", "swiss", "adaptive", "compare"], Option("Who plays whom")
     ] = "round-robin"
     budget: Annotated[int | None, Option("Matches for the adaptive schedule", 1, 10**8)] = None
 

@@ -18,9 +18,11 @@ from arena.tables import printable
 COMMANDS: Final = {
     "tournament": "arena.cli.play",
     "resume": "arena.cli.play",
+    "compare": "arena.cli.compare",
     "leaderboard": "arena.cli.leaderboard",
     "history": "arena.cli.history",
     "replay": "arena.cli.replay",
+    "train": "arena.cli.train",
     "games": "arena.cli.catalogue",
     "agents": "arena.cli.catalogue",
     "plugins": "arena.cli.catalogue",

@@ -1,0 +1,44 @@
+"""`arena compare`."""
+
+from typing import Any
+
+import click
+
+import arena
+from arena.cli import flags
+from arena.tables import print_tables
+
+
+@click.command()
+@click.argument("a")
+@click.argument("b")
+@click.option("--game", metavar="GAME", required=True, help="The game to compare them at.")
+@click.option(
+    "--against",
+    multiple=True,
+    metavar="AGENT",
+    help="A member of the field that both play instead of each other. Repeat for each.",
+)
+@click.option(
+    "--repetitions",
+    type=int,
+    help="The most seeds to play.  [default: 500, or 200 in a game ranked by score]",
+)
+@click.option("--rounds", type=int, help="Rounds in a match.")
+@click.option("--seed", type=int, help="Repeats a comparison exactly.  [default: a fresh one]")
+@click.option("--move-time", type=float, metavar="SECONDS", help="A slower move forfeits.")
+@click.option("--startup-time", type=float, metavar="SECONDS", help="For an agent to load.")
+@click.option("--memory", type=int, metavar="MB", help="For each bot's file.")
+@flags.workers
+@flags.cluster
+@flags.db
+@flags.table_format
+def compare(table_format: str, **arguments: Any) -> None:
+    """Play until A or B is clearly better.
+
+    Each seed is played with seats swapped, and a sequential test decides when to stop; it calls
+    equal agents different at most 5% of the time. In a general-sum game both play a common
+    field, by default the game's own.
+    """
+    result = arena.compare(progress=True, **arguments)
+    print_tables(result.tables(), table_format, result.to_json())

@@ -1,0 +1,190 @@
+"""`arena.compare`: is one agent better than another?"""
+
+from __future__ import annotations
+
+import logging
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Final
+
+from arena.entrant import AgentName
+from arena.entry import Entry
+from arena.errors import UsageError
+from arena.field import distinct
+from arena.game import Game
+from arena.games import GameChoice, choose_game
+from arena.leaderboards import Leaderboard, read_board
+from arena.ratings.elo import ELO_PER_LOGIT
+from arena.ratings.sequential import examine
+from arena.runner import Runner, Venue, plan_for
+from arena.schedules.duel import leads, needs_field
+from arena.standings.evidence import by_outcome, count
+from arena.standings.table import finite
+from arena.store import Tournaments, open_database
+from arena.store.database import DatabaseName, transaction
+from arena.tables import Column, Table, markdown
+from arena.tournaments import Draft, UnfinishedError, draft
+
+CAP_BY_OUTCOME: Final = 500
+CAP_BY_SCORE: Final = 200
+
+log = logging.getLogger("arena")
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison:
+    """Which of two agents is better, and by how much."""
+
+    a: str
+    b: str
+    better: str | None
+    """The label of the better one; None if it is too close to call."""
+    difference: float | None
+    """How far `a` is ahead of `b`, in `unit`."""
+    interval: tuple[float | None, float | None]
+    """At 95%, wherever the test stopped. None is an open end."""
+    unit: str
+    """`elo`, `score`, or against a field in a game ranked by outcome, `share` of the points."""
+    games: int
+    """The matches that the verdict rests on. A few more may have been played."""
+    against: Sequence[str]
+    notes: Sequence[str]
+    leaderboard: Leaderboard
+    """The stored tournament."""
+
+    @classmethod
+    def of(cls, leaderboard: Leaderboard) -> Comparison:
+        """Reads the verdict of a tournament that had the `compare` schedule."""
+        results = leaderboard.results
+        a, b, *against = (entrant.label for entrant in results.entrants)
+        found = leads(results)
+        finding = examine(found.values, bounded=by_outcome(results))
+        games = finding.used * int((results.repetition == 0).sum())
+        difference, low, high = finding.mean, finding.low, finding.high
+        unit = "score" if not by_outcome(results) else "share" if against else "elo"
+        if unit == "elo":
+            # A clean sweep has no finite Elo, so it counts as if one game had been drawn.
+            most = 1 - 1 / max(games, 1)
+            difference, low, high = map(_elo, (min(max(difference, -most), most), low, high))
+
+        notes = []
+        if found.repeats:
+            notes.append(
+                f"Left out as move-for-move repeats: {count(found.repeats, 'repetition')}."
+            )
+        for row in leaderboard.standings:
+            if forfeits := sum(row.forfeits.values()):
+                reasons = ", ".join(row.forfeits)
+                notes.append(f"{row.agent} forfeited {count(forfeits, 'match')} ({reasons}).")
+        better = {1: a, -1: b}.get(finding.sign)
+        interval = (finite(low), finite(high))
+        return cls(
+            a, b, better, finite(difference), interval, unit, games, against, notes, leaderboard
+        )
+
+    @property
+    def verdict(self) -> str:
+        return "too close to call" if self.better is None else f"{self.better} is better"
+
+    def to_json(self) -> dict[str, Any]:
+        """The verdict, followed by the tournament's JSON standings."""
+        return self._summary() | self.leaderboard.to_json() | {"notes": list(self.notes)}
+
+    def tables(self) -> list[Table]:
+        """The verdict as people read it."""
+        board, style = self.leaderboard, "+z.0f" if self.unit == "elo" else "+z.4g"
+        low, high = (None if end is None else format(end, style) for end in self.interval)
+        span = f"{low} to {high}"
+        if not (low and high):
+            span = f"at least {low}" if low else f"at most {high}" if high else "unknown"
+        unit = {"elo": "Elo", "score": "Score", "share": "Share of points"}[self.unit]
+        columns = [
+            Column("Verdict", "verdict"),
+            Column(f"{unit} difference", "difference", style),
+            Column("95% interval", lambda _: span, right=True),
+            Column("Games used", "games", ",d"),
+        ]
+        field = [f"Both played: {', '.join(self.against)}."] if self.against else []
+        stored = f"Stored as tournament {board.tournament}, seed {board.seed}"
+        notes = [*field, *self.notes, f"{stored}, with {count(board.matches, 'match')}."]
+        return [Table(columns, [self._summary()], f"{board.game}: {self.a} vs {self.b}", notes)]
+
+    def _summary(self) -> dict[str, Any]:
+        names = ("a", "b", "verdict", "better", "difference", "interval", "unit", "games")
+        return {name: getattr(self, name) for name in (*names, "against")}
+
+    def _repr_markdown_(self) -> str:
+        return markdown(self.tables()[0])
+
+    __repr__ = _repr_markdown_
+
+
+def compare(
+    a: AgentName,
+    b: AgentName,
+    game: str | type[Game],
+    *,
+    against: Sequence[AgentName] = (),
+    repetitions: int | None = None,
+    rounds: int | None = None,
+    seed: int | None = None,
+    move_time: float | None = None,
+    startup_time: float | None = None,
+    memory: int | None = None,
+    workers: int | None = None,
+    cluster: str | None = None,
+    db: DatabaseName = None,
+    progress: bool = False,
+) -> Comparison:
+    """Plays until one agent is clearly better, or for `repetitions` seeds at the most.
+
+    With `against`, and by default in a general-sum game, both play a field and not each other.
+    """
+    venue, choice = Venue(workers, cluster, progress), choose_game(game)
+    rules = choice.build()
+    if rules.suite():
+        raise UsageError(f"{choice.title} is a suite of games; compare on one of them")
+    cap = CAP_BY_OUTCOME if rules.spec.ranking == "outcome" else CAP_BY_SCORE
+    given = {
+        "schedule": "compare",
+        "repetitions": cap if repetitions is None else repetitions,
+        "rounds": rounds,
+        "seed": seed,
+        "move_time": move_time,
+        "startup_time": startup_time,
+        "memory": memory,
+    }
+    planned = _draft_of_one(choice, a, given)
+    entries: list[Entry] = [*planned.entries, *_draft_of_one(choice, b, given).entries]
+    if against or needs_field(planned.board):
+        if not (field := draft(choice, against, given).entries):
+            raise UsageError("none of the field could be entered")
+        entries += field
+    planned = replace(planned, entries=distinct(entries))
+    plan_for(planned.board, len(entries), planned.settings)
+
+    with open_database(db, create=True) as connection:
+        with transaction(connection):
+            stored = planned.store(connection)
+        log.info("Tournament %d: %s, seed %d", stored.id, stored.board.title, stored.settings.seed)
+        faults = Runner(connection, stored, choice, planned.entries).run(venue)
+        result = read_board(connection, [Tournaments(connection).get(stored.id)])
+    if faults:
+        raise UnfinishedError(faults, result, stored.id)
+    return Comparison.of(result)
+
+
+def _draft_of_one(choice: GameChoice, agent: AgentName, given: dict[str, Any]) -> Draft:
+    planned = draft(choice, [agent], given)
+    if len(planned.entries) != 1:
+        found = count(len(planned.entries), "agent")
+        raise UsageError(f"each side of a comparison is one agent, and {agent} gives {found}")
+    return planned
+
+
+def _elo(lead: float) -> float:
+    """The Elo difference at which one's share of the points exceeds the other's by `lead`."""
+    if abs(lead) >= 1:
+        return math.copysign(math.inf, lead)
+    return 2 * ELO_PER_LOGIT * math.atanh(lead)
