@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from arena.replay import Frame, Replay
     from arena.standings import Standing
     from arena.stored_replays import load_replay
+    from arena.suites import Suite
     from arena.tables import FORMATS, Column, Table, print_table
     from arena.tournaments import UnfinishedError, resume, tournament
     from arena.training import Trained, train
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 
 # Imported on first use, so that loading a plugin or printing help stays quick.
 _LAZY = {
+    "Suite": "arena.suites",
     "Comparison": "arena.comparisons",
     "compare": "arena.comparisons",
     "student_95": "arena.ratings.normal",
@@ -90,6 +92,7 @@ __all__ = [
     "Standing",
     "State",
     "Step",
+    "Suite",
     "Table",
     "Trained",
     "Trainer",

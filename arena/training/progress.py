@@ -1,0 +1,59 @@
+"""A run's progress, on standard error."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import Final
+
+from rich import progress as bars
+from rich.console import Console
+
+from arena.tables import printable
+from arena.trainer import Progress
+
+_SECONDS_BETWEEN_LINES: Final = 30
+
+
+def say(message: str) -> None:
+    """Tells the user something that is not a result."""
+    print(printable(message), file=sys.stderr, flush=True)
+
+
+@contextmanager
+def progress_line(title: str) -> Iterator[Callable[[float, float, Progress], None]]:
+    """Yields a function of the part done, the seconds and the progress. A log gets lines."""
+    console = Console(stderr=True)
+    live = console.is_terminal or console.is_jupyter
+    text = bars.TextColumn("{task.description}", markup=False)
+    bar = bars.Progress(bars.BarColumn(20), text, console=console, auto_refresh=False)
+    task = bar.add_task("", total=1)
+    next_line = 0.0
+
+    def show(done: float, seconds: float, progress: Progress) -> None:
+        nonlocal next_line
+        parts = [
+            f"{title}: {done:.0%}",
+            str(timedelta(seconds=round(seconds))),
+            f"{progress.steps:,} steps ({progress.steps / seconds:,.0f}/s)",
+            *(f"{name} {figure(value)}" for name, value in progress.figures.items()),
+        ]
+        if live:
+            bar.start()
+            bar.update(task, completed=done, description=printable(", ".join(parts)), refresh=True)
+        elif seconds >= next_line or done == 1:
+            next_line = seconds + min(seconds + 1, _SECONDS_BETWEEN_LINES)
+            say(", ".join(parts))
+
+    try:
+        yield show
+    finally:
+        if live:
+            bar.stop()
+
+
+def figure(value: float) -> str:
+    """A trainer's figure, short whatever its size."""
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"

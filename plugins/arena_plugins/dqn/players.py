@@ -1,0 +1,71 @@
+"""The two ways in which `dqn` plays a match."""
+
+from collections import deque
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+import arena
+from arena_plugins.dqn.learner import Learner
+from arena_plugins.dqn.network import QNetwork
+from arena_plugins.dqn.recipes import STACK, Recipe
+from arena_plugins.dqn.senses import Senses
+
+
+class Expert(arena.Agent):
+    """Plays trained weights. A rare random action frees it from loops, such as never serving."""
+
+    def __init__(
+        self, seat: arena.Seat, recipe: Recipe, weights: arena.Weights, epsilon: float
+    ) -> None:
+        super().__init__(seat)
+        self._epsilon = epsilon
+        self._senses = Senses(seat.game, seat.index, recipe.network)
+        self._network = QNetwork(seat.game, recipe).requires_grad_(False)
+        self._network.load_arrays(weights.arrays)
+        self._frames: deque[NDArray[Any]] = deque(maxlen=STACK)
+
+    def act(self, view: arena.View) -> int:
+        inputs = self._senses.frame(view.observation)
+        if inputs.ndim > 1:
+            self._frames += [inputs] * (1 if self._frames else STACK)
+            inputs = np.stack(self._frames, axis=-1)
+        legal = view.legal_actions
+        if self.seat.rng.random() < self._epsilon:
+            return legal[self.seat.rng.integers(len(legal))]
+        with torch.inference_mode():
+            values = self._network(torch.from_numpy(inputs[None]))[0].tolist()
+        return max(legal, key=values.__getitem__)
+
+    def observe(self, step: arena.Step) -> None:
+        if step.terminated or step.truncated:
+            self._frames.clear()
+
+
+class Student(arena.Agent):
+    """Learns as it plays, taking the match as the length of its run."""
+
+    def __init__(self, seat: arena.Seat, recipe: Recipe, weights: arena.Weights | None) -> None:
+        super().__init__(seat)
+        self._senses = Senses(seat.game, seat.index, recipe.network)
+        self._learner = Learner(seat.game, recipe, 1, seat.rng, start=weights)
+        self._rounds = 0
+
+    def act(self, view: arena.View) -> int:
+        learner, done = self._learner, self._rounds / self.seat.rounds
+        slot = learner.remember(0, self._senses.moment(view.observation, view.legal_actions))
+        learner.learn(1, done)
+        [action] = learner.choose(np.array([slot]), learner.epsilon(done))
+        self._senses.action = action
+        return action
+
+    def observe(self, step: arena.Step) -> None:
+        self._senses.reward += step.rewards[self.seat.index]
+        if step.terminated or step.truncated:
+            self._rounds += 1
+            moment = self._senses.moment(
+                step.view.observation, step.view.legal_actions, step.terminated
+            )
+            self._learner.remember(0, moment)

@@ -1,0 +1,111 @@
+"""`arena train dqn`: many environments feed one learner."""
+
+from collections import deque
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
+from pathlib import Path
+from statistics import fmean
+from time import monotonic
+
+import numpy as np
+import safetensors.torch
+import torch
+
+import arena
+from arena_plugins.dqn.environment import Environment
+from arena_plugins.dqn.learner import Learner
+from arena_plugins.dqn.recipes import Recipe
+
+
+class DQNTrainer(arena.Trainer):
+    """Threads step the environments while this one learns from what they played before.
+
+    They meet after every step, so a seed repeats a run whatever the threads' timing.
+    """
+
+    def __init__(
+        self, training: arena.Training, recipe: Recipe, start: arena.Weights | None
+    ) -> None:
+        self._training = training
+        game, count = training.game, recipe.environments
+        lanes = count * game.spec.players
+        rng = np.random.default_rng(training.seed)
+        self.learner = Learner(game.spec, recipe, lanes, rng, training.torch_device(), start)
+        self._environments: list[Environment] = []
+        self._slots = np.zeros(lanes, np.int64)
+        self._scores: deque[float] = deque(maxlen=32)
+        # Small networks and games in Python gain nothing from threads.
+        workers = 1 if recipe.network == "dense" else training.workers
+        self._players = min(workers // 2, count)
+        self._threads = ThreadPoolExecutor(max(1, self._players))
+        self._former_threads = torch.get_num_threads()
+        torch.set_num_threads(workers - self._players)
+
+    def advance(self, done: float) -> arena.Progress:
+        learner, length, recipe = self.learner, self._training.steps, self.learner.recipe
+        if not self._environments:
+            # A resumed run must not meet the luck of its first part again.
+            learner.rng = np.random.default_rng([self._training.seed, learner.steps])
+            self._environments = [
+                Environment(self._training.game, recipe.network, rng)
+                for rng in learner.rng.spawn(recipe.environments)
+            ]
+        end = monotonic() + 1
+        while monotonic() < end and learner.steps != length:
+            if length:
+                done = learner.steps / length
+                del self._environments[length - learner.steps :]
+            self._step(done)
+        figures = {"score": fmean(self._scores)} if self._scores else {}
+        if figures and learner.updates:
+            figures["loss"] = float(learner.loss)
+        return arena.Progress(learner.steps, figures)
+
+    def _step(self, done: float) -> None:
+        learner, players = self.learner, self._training.game.spec.players
+        movers, lanes = [], []
+        for index, environment in enumerate(self._environments):
+            for seat, moment in environment.moments:
+                lane = index * players + seat
+                self._slots[lane] = learner.remember(lane, moment)
+            self._scores += environment.scores
+            environment.moments, environment.scores = [], []
+            for seat in environment.state.to_move:
+                movers.append(environment.senses[seat])
+                lanes.append(index * players + seat)
+        actions = learner.choose(self._slots[lanes], learner.epsilon(done))
+        for senses, action in zip(movers, actions, strict=True):
+            senses.action = action
+        shares = [self._environments[first :: self._players] for first in range(self._players)]
+        playing = [self._threads.submit(_play, share) for share in shares]
+        if not playing:
+            _play(self._environments)
+        learner.learn(len(self._environments), done)
+        for share in playing:
+            share.result()
+
+    def save(self, path: Path, recipe: Mapping[str, str]) -> None:
+        arena.save_weights(
+            path,
+            self.learner.player.arrays(),
+            agent="dqn",
+            game=self._training.game.spec,
+            settings=asdict(self.learner.recipe),
+            recipe=recipe,
+        )
+
+    def checkpoint(self, folder: Path) -> None:
+        safetensors.torch.save_file(self.learner.snapshot(), folder / "learner.safetensors")
+
+    def restore(self, folder: Path) -> None:
+        self.learner.restore(safetensors.torch.load_file(folder / "learner.safetensors"))
+
+    def close(self) -> None:
+        self._threads.shutdown()
+        torch.set_num_threads(self._former_threads)
+
+
+def _play(environments: Sequence[Environment]) -> None:
+    for environment in environments:
+        environment.step()
