@@ -1,0 +1,81 @@
+"""Axelrod's strategies and Stable-Baselines3's models as entrants."""
+
+import axelrod
+import gymnasium
+import numpy as np
+import pytest
+from stable_baselines3 import A2C, DQN, PPO
+
+import arena
+from arena_plugins.bridges.gym_env import GymEnv
+
+DETERMINISTIC = [
+    *("Cooperator", "Defector", "TitForTat", "Grudger", "Alternator", "WinStayLoseShift"),
+    *("Prober", "BackStabber", "EvolvedFSM16", "SecondByGraaskampKatzen"),
+]
+
+
+def test_a_round_robin_gives_axelrods_own_scores():
+    players = [getattr(axelrod, name)() for name in DETERMINISTIC]
+    assert not any(axelrod.Classifiers["stochastic"](player) for player in players)
+    theirs = axelrod.Tournament(players, turns=200, repetitions=1).play(progress_bar=False)
+    agents = [f"axelrod:strategy={name},label={name}" for name in DETERMINISTIC]
+    ours = arena.tournament("prisoners-dilemma", agents, rounds=200, repetitions=1, workers=1)
+    totals = {row.agent: round(row.mean_score * 200 * 9, 6) for row in ours.standings}
+    assert totals == {
+        name: score for name, [score] in zip(DETERMINISTIC, theirs.scores, strict=True)
+    }
+
+
+def test_a_stochastic_strategy_follows_the_seed():
+    agents = ["axelrod:strategy=Random", 'axelrod:strategy="tit for tat"']
+    games = [arena.play("prisoners-dilemma", agents, 50, seed).actions for seed in (1, 1, 2)]
+    assert games[0] == games[1] != games[2]
+
+
+@pytest.mark.parametrize(
+    ("strategy", "game", "cause"),
+    [
+        ("Gruger", "prisoners-dilemma", "Did you mean 'Grudger'"),
+        ("Darwin", "prisoners-dilemma", "opponent's code"),
+        ("Grudger", "rock-paper-scissors", "two actions"),
+    ],
+)
+def test_axelrod_refusals(strategy, game, cause):
+    with pytest.raises(arena.UsageError, match=cause):
+        arena.make_agent(f"axelrod:strategy={strategy}", game)
+
+
+@pytest.mark.parametrize("name", ["CartPole-v1", "FrozenLake-v1"])
+@pytest.mark.parametrize("algorithm", [DQN, PPO, A2C])
+def test_a_model_acts_as_it_predicts(tmp_path, algorithm, name):
+    model = algorithm("MlpPolicy", gymnasium.make(name), learning_rate=lambda _: 1e-3, seed=0)
+    model.save(tmp_path / "model")
+    agent = arena.make_agent(f"sb3:path={tmp_path / 'model.zip'}", f"gym:id={name}")
+    for _ in range(30):
+        seen = model.observation_space.sample()
+        view = arena.View(seen, range(model.action_space.n))
+        assert agent.act(view) == model.predict(seen, deterministic=True)[0]
+
+
+def test_a_model_trained_on_our_environment_is_entered(tmp_path):
+    env = GymEnv("rock-paper-scissors", "constant:action=0", rounds=20, memory=1)
+    A2C("MlpPolicy", env, learning_rate=0.01, gamma=0, seed=0).learn(300).save(tmp_path / "model")
+    agents = [f"sb3:path={tmp_path / 'model.zip'},memory=1", "constant:action=0"]
+    assert arena.play("rock-paper-scissors", agents, rounds=20).scores[0] == 1
+
+
+def test_a_model_keeps_to_legal_moves_and_to_its_own_game(tmp_path):
+    path = tmp_path / "model.zip"
+    PPO("MlpPolicy", GymEnv("go:size=5"), seed=0).save(path)
+    agents = [f"sb3:path={path}", f"sb3:path={path},deterministic=false"]
+    games = [arena.play("go:size=5,opening=0", agents, seed=seed) for seed in (1, 2)]
+    assert [game.forfeit for game in games] == [None, None]
+    assert games[0].actions != games[1].actions
+    with pytest.raises(arena.UsageError, match="has 26 actions, and the game 82"):
+        arena.make_agent(agents[0], "go9")
+    with pytest.raises(arena.UsageError, match="observes 300 numbers"):
+        arena.make_agent(f"{agents[0]},memory=1", "go:size=5")
+    path.write_bytes(np.random.default_rng(0).bytes(100))
+    with pytest.raises(arena.UsageError, match="not a Stable-Baselines3 model"):
+        arena.make_agent(agents[0], "go:size=5")

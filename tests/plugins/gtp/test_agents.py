@@ -1,0 +1,178 @@
+import shlex
+import shutil
+import sys
+from contextlib import closing
+
+import psutil
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import arena
+from arena_plugins.go.notation import parse_vertex, vertex
+from arena_plugins.gtp.agents import Gtp
+from arena_plugins.gtp.connection import Connection
+from arena_plugins.gtp.moves import Move
+from arena_plugins.gtp.position import Position
+
+GO5 = "go:size=5,opening=0"
+
+
+def moves_of(record, size=5):
+    return " ".join(vertex(action, size) for action in record.actions)
+
+
+def test_an_engine_is_set_up_and_hears_each_move_once(fake, script):
+    record = arena.play(f"{GO5},komi=0.5", [script("C3 D3"), fake("b2 B3")])
+    assert moves_of(record) == "C3 B2 D3 B3 pass pass"
+    assert fake.heard == [
+        *("list_commands", "boardsize 5", "clear_board", "komi 0.5"),
+        *("play b C3", "genmove w", "play b D3", "genmove w", "play b pass", "genmove w", "quit"),
+    ]
+
+
+def test_each_round_starts_clean_and_with_its_opening(fake, script):
+    record = arena.play("go9:opening=2", [fake("resign resign"), script()], rounds=2)
+    first, second = record.actions[:2], record.actions[3:5]
+    assert list(record.scores) == [-1, 1]
+    expected = [
+        line
+        for black, white in (first, second)
+        for line in (
+            *("clear_board", "komi 7.5"),
+            *(f"play b {vertex(black, 9)}", f"play w {vertex(white, 9)}", "genmove b"),
+        )
+    ]
+    assert fake.heard[2:-1] == expected
+
+
+@pytest.mark.parametrize(("option", "told"), [("", True), (",clock=false", False)])
+def test_an_engine_is_told_its_time(fake, option, told):
+    game = arena.make_game(GO5)
+    name = fake("C3 --knows time_settings time_left") + option
+    with closing(arena.make_agent(name, game)) as agent:
+        agent.act(arena.View.of(game.new_state(), 0, seconds=11))
+    assert fake.heard[4:-2] == (["time_settings 0 8 1", "time_left b 8 1"] if told else [])
+
+
+@pytest.mark.parametrize(
+    ("answer", "reason", "detail"),
+    [
+        ("banana", "illegal", "'banana'"),
+        ("F1", "illegal", "'F1'"),
+        ("C3 C3", "illegal", "C3 is occupied"),
+        ("refuse", "crash", "the engine refused 'genmove b'"),
+        ("exit", "crash", "exited with status 3"),
+        ("orphan", "crash", "exited with status 3"),
+        ("flood", "crash", "over 1,000,000 bytes"),
+    ],
+)
+def test_a_bad_answer_is_a_forfeit_that_says_why(fake, script, answer, reason, detail):
+    forfeit = arena.play(GO5, [fake(answer), script()]).forfeit
+    assert forfeit[:2] == (0, reason)
+    assert detail in forfeit.detail
+
+
+def test_an_engine_that_refuses_the_board_is_ended(fake):
+    before = set(psutil.Process().children())
+    with pytest.raises(arena.ArenaError, match="refused 'boardsize 5'"):
+        arena.make_agent(fake("--refuses 'boardsize 5'"), GO5)
+    assert set(psutil.Process().children()) <= before
+
+
+def test_an_engine_that_forbids_suicide_is_shown_its_outcome(fake, script):
+    white = fake("A2 B2 C1 --refuses 'play b B1'")
+    assert arena.play(f"{GO5},suicide=true", [script("A1 E5 E4 B1"), white]).forfeit is None
+    after = fake.heard[fake.heard.index("play b B1") + 1 :]
+    assert after[0] == "clear_board"
+    stones = {"play w A2", "play w B2", "play w C1", "play b E4", "play b E5"}
+    assert set(after[2 : after.index("genmove w")]) == stones
+
+
+def test_a_pass_is_taken_back_for_a_cleanup(fake, script):
+    black = fake("A2 --knows kgs-genmove_cleanup --cleanup B1")
+    record = arena.play(GO5, [black, script("A1 E5")])
+    assert moves_of(record) == "A2 A1 B1 E5 pass pass"
+    assert fake.heard[6:12] == [
+        *("genmove b", "clear_board", "komi 7.5"),
+        *("play b A2", "play w A1", "kgs-genmove_cleanup b"),
+    ]
+
+
+def test_after_the_opponents_pass_one_question_is_enough(fake, script):
+    arena.play(GO5, [script(), fake("--knows kgs-genmove_cleanup")])
+    assert fake.heard[4:] == ["play b pass", "kgs-genmove_cleanup w", "quit"]
+
+
+def test_without_cleanup_the_stones_that_an_engine_calls_dead_are_captured(fake, script):
+    black = fake("C3 --knows final_status_list --dead a1 nonsense")
+    record = arena.play(GO5, [black, script("A1")])
+    assert record.summary.startswith("B+17.5")
+
+
+def test_capturing_gives_up_no_large_chain():
+    def moves(seat, names):
+        return [Move(seat, parse_vertex(name, 5)) for name in names.split()]
+
+    black = moves(0, "A1 B1 C1 D1 A2 B2 C2")
+    white = moves(1, "A3 B3 C3 D3 D2 E3")
+    dead = [move.action for move in white]
+    shared = [parse_vertex("E2", 5)]
+    assert Position(5, black + white).capturing_move(0, dead, shared) == shared[0]
+    joined = Position(5, black + white + moves(0, "E1"))
+    assert joined.capturing_move(0, dead, shared) is None
+
+
+@settings(max_examples=60)
+@given(st.lists(st.sampled_from([b"=", b"?", b"\n", b"\n\n", b"\r", b" C3"]) | st.binary()))
+def test_any_output_is_a_reply_or_a_clear_error(tmp_path_factory, chunks):
+    output = tmp_path_factory.getbasetemp() / "engine-output"
+    output.write_bytes(b"".join(chunks) + b"\n\n= the end\n\n")
+    with closing(Connection(["cat", str(output)])) as engine:
+        while (reply := engine.ask("name")).text != "the end":
+            assert "\n\n" not in reply.text
+        with pytest.raises(arena.ArenaError, match="exited with status 0 during 'name'"):
+            engine.ask("name")
+
+
+@pytest.mark.parametrize(
+    ("agent", "game", "cause"),
+    [
+        ("gtp:command=no-such-engine", "go9", "'no-such-engine' is not an executable"),
+        ('gtp:command=" "', "go9", "is empty"),
+        ('''gtp:command="cat 'a"''', "go9", "no closing quotation"),
+        ("gtp:command=cat", "bandit", "only Go"),
+        ("gnugo", "bandit", "only Go"),
+    ],
+)
+def test_refusals(agent, game, cause):
+    with pytest.raises(arena.UsageError, match=cause):
+        arena.make_agent(agent, game)
+
+
+def test_without_gnugo_there_is_an_install_hint(monkeypatch):
+    monkeypatch.setattr(shutil, "which", lambda *_, **__: None)
+    with pytest.raises(arena.UsageError, match="apt install gnugo"):
+        arena.make_agent("gnugo", "go9")
+
+
+def test_the_commands_files_count_unless_a_version_is_given(tmp_path):
+    network, config = tmp_path / "my net.bin", tmp_path / "a.cfg"
+    network.touch()
+    config.touch()
+    command = shlex.join([sys.executable, "-model", str(network), f"--config={config}", "-v"])
+    spec = arena.make_game("go9").spec
+    files = Gtp.files(spec, {"command": command, "version": ""})
+    assert [file.name for file in files[1:]] == [network.name, config.name]
+    assert files[0].samefile(sys.executable)
+    assert not Gtp.files(spec, {"command": command, "version": "2"})
+
+
+@pytest.mark.parametrize(
+    "agent", ["gnugo:level=1", 'gtp:command="gnugo --mode gtp --level 1 --seed {seed}"']
+)
+def test_the_seed_decides_gnugos_game(agent):
+    game = "go9:opening=0,max_moves=10"
+    games = [tuple(arena.play(game, [agent, agent], seed=seed).actions) for seed in (1, 1, 2, 3)]
+    assert games[0] == games[1]
+    assert len(set(games)) > 1

@@ -1,0 +1,114 @@
+"""Engines' faults, through the whole product."""
+
+import shlex
+import signal
+import sqlite3
+import time
+from contextlib import closing
+
+import psutil
+import pytest
+from sgfmill import sgf
+
+import arena
+from arena_plugins.go.notation import vertex
+from arena_plugins.gtp.connection import Connection
+
+GO = "go9:opening=0"
+
+
+def play(*agents, game=GO, **settings):
+    result = arena.tournament(
+        game, agents, **{"repetitions": 1, "seed": 1, "workers": 1} | settings
+    )
+    return {row.agent: row for row in result.standings}
+
+
+def test_resignations_are_recorded_for_the_right_players(cli, fake):
+    rows = play("random:label=Alpha", fake("resign"))
+    assert (rows["Alpha"].wins, rows["engine"].forfeits) == (2, {})
+    found = set()
+    for match in (1, 2):
+        root = sgf.Sgf_game.from_string(cli("replay", match, "--format", "sgf").stdout).get_root()
+        found.add((root.get("PB"), root.get("PW"), root.get("RE")))
+    assert found == {("Alpha", "engine", "B+R"), ("engine", "Alpha", "W+R")}
+
+
+@pytest.mark.parametrize(("fault", "cause"), [("segfault", "signal 11"), ("exit", "status 3")])
+def test_a_death_is_a_crash_with_the_last_output(cli, fake, fault, cause):
+    rows = play(fake(fault), "random", "constant:action=81", move_time=3600)
+    assert rows["engine"].forfeits == {"crash": 4}
+    assert rows["random"].matches == 4
+    shown = "".join(cli("replay", match).stdout for match in (1, 2))
+    assert cause in shown
+    assert f"thinking about {fault}" in shown
+
+
+def test_a_late_answer_is_a_timeout_and_never_read(fake, tmp_path):
+    engine = fake(f"resign --late-once {tmp_path / 'was-late'}")
+    rows = play(engine, "random", move_time=1, repetitions=2)
+    assert (rows["engine"].matches, rows["engine"].forfeits) == (4, {"timeout": 1})
+
+
+def test_ctrl_c_ends_a_stubborn_engine_and_its_script(cli, fake, tmp_path, db):
+    wrapper = tmp_path / "engine.sh"
+    wrapper.write_text(
+        f"#!/bin/sh\ntrap '' INT TERM\n{fake.command('hang --stubborn')}\nsleep 600\n"
+    )
+    wrapper.chmod(0o755)
+    agents = ("--agent", "gtp:command=./engine.sh", "--agent", "random")
+    with cli.start("tournament", "--game", GO, *agents, "--workers", 1) as run:
+        while not any(line.startswith("genmove") for line in fake.heard):
+            assert run.poll() is None
+            time.sleep(0.05)
+        family = psutil.Process(run.pid).children(recursive=True)
+        assert sum("fake_engine.py" in shlex.join(child.cmdline()) for child in family) == 1
+        run.send_signal(signal.SIGINT)
+        assert run.wait(60) == 130
+    _, left = psutil.wait_procs(family, timeout=3)
+    assert all(child.status() == psutil.STATUS_ZOMBIE for child in left)
+    with closing(sqlite3.connect(db)) as store:
+        assert store.execute("SELECT count(*) FROM results").fetchone() == (0,)
+
+
+def test_closing_ends_an_engine_that_ignores_quit(fake):
+    before = set(psutil.Process().children())
+    agent = arena.make_agent(fake("--stubborn"), GO)
+    started = set(psutil.Process().children()) - before
+    agent.close()
+    assert started
+    assert not any(child.is_running() for child in started)
+
+
+def test_a_messy_engine_plays_and_its_pass_is_heard(fake):
+    rows = play(fake("PASS PASS --messy", label="messy"), fake("E5"))
+    assert not rows["messy"].forfeits
+    assert rows["engine"].wins == 2
+    assert {"play b pass", "play w pass"} <= set(fake.heard)
+
+
+@pytest.mark.parametrize("cleanup", [True, False])
+def test_plain_gnugo_wins_what_it_has_won(cli, tmp_path, cleanup):
+    """Random play leaves dead stones everywhere, and GNU Go would pass with them standing."""
+    command = "gnugo --mode gtp --level 1 --seed 1"
+    if not cleanup:
+        wrapper = tmp_path / "no-cleanup.sh"
+        hide = 'while IFS= read -r line; do [ "$line" = kgs-genmove_cleanup ] || echo "$line"; done'
+        wrapper.write_text(f"PATH=$PATH:/usr/games {command} | {hide}\n")
+        command = f"sh {wrapper}"
+    rows = play(f'gtp:command="{command}",label=gnugo,clock=false', "random", game="go:size=7")
+    assert rows["gnugo"].wins == 2
+    assert "by area scoring of the board as it stood" in cli("replay", 1).stdout
+
+
+def test_plain_gnugo_leaves_nothing_that_it_calls_dead():
+    engine = 'gtp:command="gnugo --mode gtp --level 1 --seed {seed}"'
+    with closing(Connection(["sh", "-c", "PATH=$PATH:/usr/games gnugo --mode gtp"])) as judge:
+        for seed in range(3):
+            record = arena.play("go:size=7", [engine, engine], seed=seed)
+            judge.require("boardsize 7")
+            for turn, action in enumerate(record.actions):
+                if action != arena.RESIGN:
+                    judge.require(f"play {'bw'[turn % 2]} {vertex(action, 7)}")
+            assert record.forfeit is None
+            assert arena.RESIGN in record.actions or not judge.require("final_status_list dead")
