@@ -9,7 +9,8 @@ import numpy as np
 import arena
 from arena_plugins.gridworld.picture import draw
 
-DIRECTIONS: Final = {"up": (-1, 0), "down": (1, 0), "left": (0, -1), "right": (0, 1)}
+NAMES: Final = ("up", "down", "left", "right")
+MOVES: Final = ((-1, 0), (1, 0), (0, -1), (0, 1))
 ACTIONS: Final = (0, 1, 2, 3)
 STEP: Final = (-1.0, -1.0)
 COLLISION: Final = (-10.0, -10.0)
@@ -44,44 +45,36 @@ class Gridworld(arena.Game):
             raise arena.UsageError(f"max_steps must be at least {size - 1} to reach the goals")
         self.size = size
         self.max_steps = max_steps
-        self.places = [divmod(cell, size) for cell in range(size * size)]
-        self.moves = [
-            [self._cell(row + down, column + right) for down, right in DIRECTIONS.values()]
-            for row, column in self.places
-        ]
-        self.goals = (0, size - 1)
         self.default_rounds = min(max(5_000, 400 * size**2), 20_000)
         self.spec = arena.GameSpec(
             players=2,
             actions=len(ACTIONS),
             observation_shape=(4,),
             score_range=(COLLISION[0] * max_steps, ARRIVAL[0] + STEP[0] * (size - 2)),
+            searchable=True,
             discrete=True,
             # A fact in words keeps weights for one size from being loaded for another.
             facts={"size": size, "grid": f"{size}x{size}"},
         )
 
-    def _cell(self, row: int, column: int) -> int:
-        last = self.size - 1
-        return min(max(row, 0), last) * self.size + min(max(column, 0), last)
-
     def new_state(self, rng: np.random.Generator) -> arena.State:
-        return Walk(self)
+        return Walk(self.size, self.max_steps)
 
     def action_name(self, action: int) -> str:
-        return list(DIRECTIONS)[action] if action in ACTIONS else str(action)
+        return NAMES[action] if action in ACTIONS else str(action)
 
 
 class Walk(arena.State):
-    """Where the two players stand. Cells are numbered row by row from the top left."""
+    """Where the two players stand, each as (row, column) from the top left."""
 
-    __slots__ = ("earned", "first", "game", "rewards", "second", "steps", "to_move", "truncated")
     to_move: Sequence[int]
     truncated: bool
 
-    def __init__(self, game: Gridworld) -> None:
-        self.game = game
-        self.first, self.second = game.size * (game.size - 1), game.size * game.size - 1
+    def __init__(self, size: int, max_steps: int) -> None:
+        self.size = size
+        self.max_steps = max_steps
+        self.goals = ((0, 0), (0, size - 1))
+        self.first, self.second = (size - 1, 0), (size - 1, size - 1)
         self.steps = 0
         self.earned = 0.0
         self.rewards = STEP
@@ -92,24 +85,27 @@ class Walk(arena.State):
         return ACTIONS
 
     def observe(self, seat: int) -> tuple[int, int, int, int]:
-        places = self.game.places
-        return places[self.first] + places[self.second]
+        return self.first + self.second
 
     def step(self, actions: arena.Actions, rng: np.random.Generator) -> Sequence[float]:
-        game = self.game
-        first, second = game.moves[self.first][actions[0]], game.moves[self.second][actions[1]]
+        first, second = self._moved(self.first, actions[0]), self._moved(self.second, actions[1])
         if first == second or (first == self.second and second == self.first):
             rewards = COLLISION
         else:
             self.first, self.second = first, second
-            rewards = ARRIVAL if first in game.goals and second in game.goals else STEP
+            rewards = ARRIVAL if first in self.goals and second in self.goals else STEP
         self.rewards = rewards
         self.earned += rewards[0]
         self.steps += 1
-        if rewards is ARRIVAL or self.steps == game.max_steps:
+        if rewards is ARRIVAL or self.steps == self.max_steps:
             self.to_move = ()
             self.truncated = rewards is not ARRIVAL
         return rewards
+
+    def _moved(self, place: tuple[int, int], action: int) -> tuple[int, int]:
+        down, right = MOVES[action]
+        row, column = place[0] + down, place[1] + right
+        return (row, column) if 0 <= row < self.size and 0 <= column < self.size else place
 
     def copy(self) -> Self:
         return copy.copy(self)
@@ -119,18 +115,9 @@ class Walk(arena.State):
 
     def text(self) -> str:
         """The seats by number, and each free goal as a star."""
-        size = self.game.size
-        marks = dict.fromkeys(self.game.goals, "*") | {self.first: "0", self.second: "1"}
-        return "\n".join(
-            " ".join(marks.get(row * size + column, ".") for column in range(size))
-            for row in range(size)
-        )
+        marks = dict.fromkeys(self.goals, "*") | {self.first: "0", self.second: "1"}
+        lines = range(self.size)
+        return "\n".join(" ".join(marks.get((row, i), ".") for i in lines) for row in lines)
 
     def picture(self) -> str:
-        places = self.game.places
-        return draw(
-            self.game.size,
-            goals=[places[cell] for cell in self.game.goals],
-            players=[places[self.first], places[self.second]],
-            collided=self.rewards == COLLISION,
-        )
+        return draw(self.size, self.goals, (self.first, self.second), self.rewards == COLLISION)

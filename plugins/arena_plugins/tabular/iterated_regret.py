@@ -16,9 +16,10 @@ TIE: Final = 1e-12
 
 
 def solve(tables: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Pure `strategies[player, action]` among the actions that outlast every deletion.
+    """`strategies[player, action]` over the actions that outlast every deletion.
 
-    Ties go to the first joint action of greatest total, so that all players break them alike.
+    If several joint actions are left, all players take the first of greatest total, so that they
+    agree. If the totals are equal too there is nothing to agree on, and each mixes evenly.
     """
     return _solve(_flat(tables), tables.shape[1])
 
@@ -130,22 +131,23 @@ def _solve(tables: NDArray[np.float64], actions: int) -> NDArray[np.float64]:
     kept = _known_actions(tables, actions)
     while _delete(tables, kept):
         pass
-    # The first kept joint action stands if none of them is known yet.
-    chosen, best = 0, -np.inf
-    for player in range(players):
-        first = 0
-        while not kept[player, first]:
-            first += 1
-        chosen = chosen * actions + first
     left = _restricted(tables, kept)
+    chosen, best, worst = 0, -np.inf, np.inf
     for cell in range(left.shape[1]):
         total = 0.0
         for player in range(players):
             total += left[player, cell]
         if total > best:
             chosen, best = cell, total
+        if total < worst:
+            worst = total
     strategies = np.zeros((players, actions))
     for player in range(players - 1, -1, -1):
-        strategies[player, chosen % actions] = 1.0
-        chosen //= actions
+        if best > worst:
+            strategies[player, chosen % actions] = 1.0
+            chosen //= actions
+        else:
+            chance = 1 / np.count_nonzero(kept[player])
+            for action in range(actions):
+                strategies[player, action] = chance * kept[player, action]
     return strategies
