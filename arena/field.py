@@ -18,7 +18,7 @@ from arena.entry import Entry
 from arena.errors import UsageError
 from arena.game import GameSpec
 from arena.identity import Identity
-from arena.registry import name_of, registry
+from arena.registry import registry
 from arena.settings import Settings
 from arena.sources import is_path, source_of, split_path
 
@@ -71,12 +71,11 @@ class Registrar:
         choice = choose_agent(agent, entrant.options, self._game, entrant.folder)
         label = entrant.label or entrant.typed or naming.spell(choice.name, entrant.options)
         version = versions.version_of(versions.class_version(agent), choice.files)
-        is_registered = registry().agents.get(name_of(agent).lower()) is agent
         entry = Entry(
             identity=Identity(label, choice.name, choice.all_options, version),
             source=source_of(agent),
             options=choice.options,
-            target=choice.name if is_registered else "",
+            target=choice.name if registry().holds(agent) else "",
             files={file: versions.file_digest(file) for file in choice.files},
         )
         return relabelled(entry, label)

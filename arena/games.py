@@ -90,7 +90,7 @@ def choose_game(
     else:
         plugin = registry().game(target) if isinstance(game, str) else game
         source, files = source_of(plugin), []
-        findable = name_of(plugin) if registry().games.get(name_of(plugin)) is plugin else ""
+        findable = name_of(plugin) if registry().holds(plugin) else ""
 
     known = options.parameters(plugin)
     preset = plugin.presets.get(target.lower(), {})

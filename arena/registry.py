@@ -57,6 +57,11 @@ class Registry:
         """The agent with this name."""
         return self._find("agent", name, self.agents)
 
+    def holds(self, plugin: type) -> bool:
+        """Whether a class is an installed game or agent."""
+        name = name_of(plugin).lower()
+        return plugin in (self.games.get(name), self.agents.get(name))
+
     def commands(self) -> dict[str, click.Command]:
         """The commands that plugins add."""
         found = {}

@@ -15,7 +15,7 @@ from types import ModuleType
 from typing import Any, TypeAlias, TypeVar
 
 from arena.errors import ArenaError, UsageError, did_you_mean
-from arena.registry import name_of
+from arena.registry import name_of, registry
 
 T = TypeVar("T")
 
@@ -59,21 +59,31 @@ Source: TypeAlias = Installed | InFile | Pickled
 
 
 def source_of(plugin: type) -> Installed | Pickled:
-    """How another process can get a class that this one has."""
+    """How another process on this machine can get a class that this one has."""
     module = sys.modules.get(plugin.__module__)
     package = plugin.__module__.partition(".")[0]
-    importable = package != "__main__" and PathFinder.find_spec(package) is not None
+    importable = package != "__main__" and (
+        PathFinder.find_spec(package) is not None or registry().holds(plugin)
+    )
     if importable and getattr(module, plugin.__qualname__, None) is plugin:
         return Installed(plugin.__module__, plugin.__qualname__)
+    return pickled(plugin, whole_module=not importable)
 
+
+def pickled(plugin: type, *, whole_module: bool) -> Pickled:
+    """A class by value; with `whole_module`, also all that it uses from its module."""
     import cloudpickle
 
-    if module is not None and not importable:
+    module = sys.modules.get(plugin.__module__) if whole_module else None
+    if module:
         cloudpickle.register_pickle_by_value(module)
     try:
         return Pickled(cloudpickle.dumps(plugin))
     except Exception as error:
         raise UsageError(f"{plugin.__name__} cannot be sent to the workers: {error}") from None
+    finally:
+        if module:
+            cloudpickle.unregister_pickle_by_value(module)
 
 
 def is_path(target: str) -> bool:

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import ast
 import hashlib
-import inspect
 import json
 import os
+import sys
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from types import CodeType
@@ -47,13 +46,9 @@ def class_version(plugin: type) -> str:
     """The version that a class declares, or else a hash of its code and its parents'."""
     if declared := vars(plugin).get("version"):
         return str(declared)
-    parts = []
-    for owner in plugin.__mro__:
-        if owner.__module__ not in ("builtins", "abc", "typing", "arena.agent", "arena.game"):
-            with suppress(TypeError, OSError):  # A notebook's classes have no file.
-                parts.append(file_digest(Path(inspect.getfile(owner))))
-            parts += [_code_text(member) for member in vars(owner).values()]
-    return _short("".join(parts).encode())
+    ours = ("builtins", "abc", "typing", "arena.agent", "arena.game")
+    owners = [owner for owner in plugin.__mro__ if owner.__module__ not in ours]
+    return _short("".join(part for owner in owners for part in _code_of(owner)).encode())
 
 
 def file_digest(path: Path) -> str:
@@ -97,6 +92,18 @@ def files_of(script: Path) -> list[Path]:
                 if file.suffix == ".py":
                     unread.append(file)
     return sorted(found)
+
+
+def _code_of(owner: type) -> list[str]:
+    """Hashes of a class's module, or of its whole package if it is part of one."""
+    module = sys.modules.get(owner.__module__)
+    path = Path(getattr(module, "__file__", None) or "")
+    if not path.is_file():  # It was typed into a notebook.
+        return [_code_text(member) for member in vars(owner).values()]
+    is_packaged = path.with_name("__init__.py").exists()
+    return [
+        file_digest(file) for file in (sorted(path.parent.glob("*.py")) if is_packaged else [path])
+    ]
 
 
 def _mentioned(module: Path, folder: Path) -> Iterator[Path]:

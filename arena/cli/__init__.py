@@ -26,6 +26,8 @@ COMMANDS: Final = {
     "games": "arena.cli.catalogue",
     "agents": "arena.cli.catalogue",
     "plugins": "arena.cli.catalogue",
+    "new": "arena.cli.new",
+    "check": "arena.cli.check",
 }
 """The module that defines each command, under the command's name."""
 

@@ -1,0 +1,87 @@
+import json
+import os
+import subprocess
+import sys
+from contextlib import ExitStack
+
+import numpy as np
+import pytest
+
+import arena
+from tests.arena import toys
+from tests.arena.toys import Faulty, Nim, outcomes, rows
+
+NIM = f"{toys.__file__}::Nim"
+LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
+
+
+class Cluster:
+    """A real scheduler and workers, on loopback."""
+
+    def __init__(self, folder, stack):
+        self.folder, self.stack = folder, stack
+        file = folder / "scheduler.json"
+        self._start("scheduler", "--port", "0", "--scheduler-file", file)
+        toys.wait_for(lambda: file.exists() and file.read_text().endswith("}"))
+        self.address = json.loads(file.read_text())["address"]
+
+    def add_worker(self, **environment):
+        return self._start("worker", self.address, "--nthreads", "1", "--no-nanny", **environment)
+
+    def _start(self, *arguments, **environment):
+        command = [sys.executable, "-m", "dask", *arguments, *LOOPBACK]
+        process = subprocess.Popen(
+            command, cwd=self.folder, env=os.environ | environment, stderr=subprocess.DEVNULL
+        )
+        self.stack.enter_context(process)
+        self.stack.callback(process.kill)
+        return process
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    (folder := tmp_path / "cluster").mkdir()
+    with ExitStack() as stack:
+        yield Cluster(folder, stack)
+
+
+def test_results_equal_the_local_runs_even_if_a_worker_is_killed(cli, cluster, db):
+    victim, _ = cluster.add_worker(), cluster.add_worker()
+    field = ("--agent", f"{toys.__file__}::Dawdler:move=0.03", "--agent", "random")
+    arguments = ("tournament", "--game", NIM, *field, "--repetitions", 30, "--seed", 1)
+    run = cli.start(*arguments, "--cluster", cluster.address)
+    toys.wait_for(lambda: toys.stored(db) >= 20)
+    victim.kill()
+    assert "60 matches" in run.communicate()[0]
+    cli.json(*arguments)
+    assert outcomes(db, 1) == outcomes(db, 2)
+
+
+def test_files_travel_and_clocks_work(cluster, tmp_path):
+    cluster.add_worker()
+    np.save(tmp_path / "take.npy", 1)
+    (tmp_path / "helper.py").write_text("from numpy import load\n")
+    (tmp_path / "bot.py").write_text(f"""
+import arena, helper, pathlib
+class Bot(arena.Agent):
+    def __init__(self, seat, weights: pathlib.Path):
+        self.take = int(helper.load(weights))
+        assert not any(str(p).startswith({str(tmp_path)!r}) for p in (weights, helper.__file__))
+    def act(self, view):
+        return self.take
+""")
+    field = [
+        arena.Entrant(tmp_path / "bot.py", weights=tmp_path / "take.npy"),
+        arena.Entrant(Faulty, fault="compiled-loop", on=2, label="stuck"),
+    ]
+    board = arena.tournament(Nim, field, repetitions=1, move_time=1, cluster=cluster.address)
+    assert (rows(board)["bot"].wins, rows(board)["stuck"].forfeits) == (2, {"timeout": 2})
+
+
+def test_a_worker_with_another_version_is_refused(cluster, tmp_path, db):
+    (info := tmp_path / "site" / "arena_tournament-0.0.1.dist-info").mkdir(parents=True)
+    (info / "METADATA").write_text("Name: arena-tournament\nVersion: 0.0.1\n")
+    cluster.add_worker(PYTHONPATH=str(info.parent))
+    with pytest.raises(arena.ArenaError, match=r"is refused: it has arena-tournament 0\.0\.1"):
+        arena.tournament(Nim, ["random", "random"], cluster=cluster.address)
+    assert toys.stored(db) == 0

@@ -1,0 +1,134 @@
+from pathlib import Path
+from typing import Annotated, Literal
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import arena
+from arena import naming, options
+from arena.games import choose_game
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "values"),
+    [
+        ("mcts", "mcts", {}),
+        (" mcts: a = 1 , b=x ,", "mcts", {"a": "1", "b": "x"}),
+        ("bandit:means=[0.5,0.4],pulls=3", "bandit", {"means": "[0.5,0.4]", "pulls": "3"}),
+        ('gtp:command="go --a b,c:d=e"', "gtp", {"command": "go --a b,c:d=e"}),
+        ("bots.py::Class:k=v", "bots.py::Class", {"k": "v"}),
+        ("bots.py::Class", "bots.py::Class", {}),
+        ("a:label==1+1", "a", {"label": "=1+1"}),
+        ("a:label=a]b\\", "a", {"label": "a]b\\"}),
+        ('a:label="a]b\\"', "a", {"label": "a]b\\"}),
+        ("a:label='it''s'", "a", {"label": "it's"}),
+        ("a:label=[bold]", "a", {"label": "[bold]"}),
+    ],
+)
+def test_parse(text, name, values):
+    assert naming.parse(text) == (name, values)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("a:b", "expected key=value"),
+        ("a:b=1,2", "goes in quotes"),
+        ('a:b="x', "quote is never closed"),
+        ("a:b=[1,2", "bracket is never closed"),
+        ('a:b="x"y', "expected a comma"),
+        ("a:b=1,b=2", "given twice"),
+        ("a:b=" + "[" * 100_000, "nested"),
+    ],
+    ids=lambda value: value[:12],
+)
+def test_bad_spellings_name_their_cause(text, cause):
+    with pytest.raises(arena.UsageError, match=cause):
+        naming.parse(text)
+
+
+@given(st.dictionaries(st.from_regex(r"[a-z_]{1,5}", fullmatch=True), st.text(), max_size=4))
+def test_any_text_survives_spelling(values):
+    assert naming.parse(naming.spell("agent", values)) == ("agent", values)
+
+
+@given(st.lists(st.lists(st.floats(allow_nan=False, allow_infinity=False))))
+def test_nested_lists_survive_spelling(table):
+    parameter = options.Parameter("t", list[list[float]], None, arena.Option())
+    assert parameter.convert(naming.parse(naming.spell("g", {"t": table}))[1]["t"], Path()) == table
+
+
+@given(st.text(alphabet="ab1:=,[]\"' \\-.", max_size=30))
+def test_fuzzed_spellings_parse_or_are_refused(text):
+    try:
+        name, values = naming.parse(text)
+        for value in values.values():
+            options.Parameter("x", object, None, arena.Option()).convert(value, Path())
+    except arena.UsageError:
+        return
+    assert name in text
+
+
+class Knobs:
+    def __init__(
+        self,
+        count: Annotated[int, arena.Option("How many", 1, 10**6)] = 1,
+        rate: float | None = None,
+        fast: bool = False,
+        mode: Literal["a", "b"] = "a",
+        names: str | list[str] = "",
+        file: Path | None = None,
+        loose=3,
+    ):
+        pass
+
+
+@pytest.mark.parametrize(
+    ("key", "typed", "value"),
+    [
+        ("count", "1e3", 1000),
+        ("count", "1_000", 1000),
+        ("Count", 7, 7),
+        ("rate", "2", 2.0),
+        ("rate", "none", None),
+        ("fast", "TRUE", True),
+        ("mode", "B", "b"),
+        ("names", "[x, 'y,z']", ["x", "y,z"]),
+        ("names", "12", "12"),
+        ("loose", "0.5", 0.5),
+        ("loose", "[1,a]", [1, "a"]),
+    ],
+)
+def test_values_are_typed_from_annotations(key, typed, value):
+    converted = options.convert("knobs", options.parameters(Knobs), {key: typed})
+    assert repr(converted) == repr({key.lower(): value})
+
+
+@pytest.mark.parametrize(
+    ("given", "cause"),
+    [
+        ({"cuont": 1}, "Did you mean 'count'"),
+        ({"count": "1.5"}, "whole number"),
+        ({"count": True}, "whole number"),
+        ({"count": "0"}, "at least 1"),
+        ({"count": "9" * 5000}, "at most"),
+        ({"rate": "nan"}, "a number"),
+        ({"fast": "2"}, "true or false"),
+        ({"mode": "c"}, "a or b"),
+        ({"file": "missing.bin"}, "there is no file"),
+    ],
+)
+def test_bad_options_are_refused(given, cause):
+    with pytest.raises(arena.UsageError, match=cause):
+        options.convert("knobs", options.parameters(Knobs), given)
+
+
+def test_a_preset_is_its_game_with_options():
+    assert choose_game("go:size=9") == choose_game("GO9:komi=7.5")
+    assert choose_game("go:komi=7,size=9").title == "go9:komi=7"
+    assert choose_game("go9:size=7").title == "go:size=7"
+
+
+def test_agents_are_told_a_games_name_without_its_options():
+    assert arena.make_game("bandit:means=[0.5,0.4]").spec.name == "bandit"

@@ -1,0 +1,168 @@
+import subprocess
+import sys
+
+import pytest
+
+import arena
+from tests.arena.toys import Dice, Gifts, Nim, outcomes, rows, sql
+
+
+def constants(*actions):
+    return [f"constant:action={action},label=c{action}" for action in actions]
+
+
+def test_results_do_not_depend_on_the_number_of_workers(db):
+    one, four = (
+        arena.tournament(Nim, ["random"] * 5, seed=7, repetitions=4, workers=workers)
+        for workers in (1, 4)
+    )
+    assert one.matches == 4 * 5 * 4
+    assert outcomes(db, 1) == outcomes(db, 2)
+    assert one.standings == four.standings
+    assert set(rows(one)) == {"random", "random-2", "random-3", "random-4", "random-5"}
+    pooled = arena.leaderboard("nim")
+    assert (pooled.matches, pooled.standings) == (one.matches, one.standings)
+
+
+def test_the_default_seed_is_fresh_and_repeats_the_tournament(db):
+    first, second = (arena.tournament(Dice, ["random"], workers=1) for _ in range(2))
+    assert first.seed != second.seed
+    arena.tournament(Dice, ["random"], seed=first.seed, workers=1)
+    assert outcomes(db, 3) == outcomes(db, 1) != outcomes(db, 2)
+
+
+def test_a_simultaneous_game_is_ranked_by_score_and_self_play_is_not_rated():
+    board = arena.tournament(Gifts, constants(0, 1, 2), repetitions=2, rounds=3, self_play=True)
+    assert [(row.agent, row.mean_score) for row in board.standings] == [
+        ("c0", 15),
+        ("c1", 11),
+        ("c2", 7),
+    ]
+    assert [row.matches for row in board.standings] == [8, 8, 8]
+    assert board.table.self_play == {"c0": 0, "c1": 11, "c2": 22}
+    assert board.standings[0].final_score == 15
+
+
+def test_three_players_take_every_seat(db):
+    class Trio(Gifts):
+        def __init__(self):
+            super().__init__(3)
+
+    arena.tournament(Trio, constants(0, 1, 2), repetitions=2, workers=1)
+    assert sql(db, "SELECT count(*) FROM results GROUP BY agent, seat") == [(2,)] * 9
+
+
+def test_the_results_view(db):
+    arena.tournament(Gifts, constants(1, 2), repetitions=1, rounds=4, workers=1)
+    columns = "tournament, repetition, game, rounds, seat, agent, score, forfeit"
+    assert sql(db, f"SELECT {columns} FROM results ORDER BY agent, seat") == [
+        (1, 0, "gifts", 4, 0, "c1", 21, None),
+        (1, 0, "gifts", 4, 1, "c1", 21, None),
+        (1, 0, "gifts", 4, 0, "c2", 12, None),
+        (1, 0, "gifts", 4, 1, "c2", 12, None),
+    ]
+    assert sql(db, "SELECT count(DISTINCT match), min(length(version)) FROM results") == [(2, 12)]
+
+
+def test_adding_an_entrant_plays_only_its_matches(db):
+    field = ["random", "tit-for-tat", "grim"]
+    settings = {"seed": 5, "repetitions": 3, "rounds": 10, "workers": 1}
+    arena.tournament("prisoners-dilemma", field[:2], **settings)
+    before = sql(db, "SELECT * FROM results")
+    grown = arena.resume(1, ["grim"])
+    assert sql(db, "SELECT * FROM results")[: len(before)] == before
+    whole = arena.tournament("prisoners-dilemma", field, **settings)
+    assert outcomes(db, 1) == outcomes(db, 2)
+    assert grown.standings == whole.standings
+    assert arena.resume(1, ["grim"]).matches == 18
+
+
+def test_a_dropped_entrant_leaves_the_standings_but_not_the_store(db):
+    arena.tournament("prisoners-dilemma", ["random", "grim", "constant"], repetitions=1, rounds=2)
+    with pytest.raises(arena.UsageError, match="Did you mean 'grim'"):
+        arena.resume(drop=["grin"])
+    with pytest.raises(arena.UsageError, match="at least 2"):
+        arena.resume(drop=["grim", "random"])
+    assert set(rows(arena.resume(drop=["grim"]))) == {"random", "constant"}
+    assert set(rows(arena.leaderboard("prisoners-dilemma"))) == {"random", "constant"}
+    assert arena.resume(agents=["grim"]).matches == len(outcomes(db)) == 6
+
+
+def test_boards_and_identities_are_kept_apart():
+    for game, rounds, agent in [
+        ("prisoners-dilemma", 2, "constant:action=0,label=x"),
+        ("prisoners-dilemma:noise=0.1", 3, "grim"),
+        ("prisoners-dilemma", 3, "constant:action=0,label=x"),
+        ("prisoners-dilemma", 3, "constant:action=1,label=x"),
+    ]:
+        arena.tournament(game, [agent, "random"], rounds=rounds, repetitions=1, workers=1)
+    assert [board.matches for board in arena.all_leaderboards()] == [4, 2, 2]
+    latest = arena.leaderboard("prisoners-dilemma:noise=0")
+    assert len(rows(latest)) == 3
+    assert "--rounds 2" in latest.notes[-1]
+    assert arena.leaderboard("prisoners-dilemma", rounds=2).tournament == 1
+
+
+def test_classes_from_a_script_play_on_several_workers_with_no_main_guard(tmp_path):
+    (tmp_path / "script.py").write_text("""
+import arena
+
+class Undercut(arena.Agent):
+    name = "undercut"
+
+    def __init__(self, seat: arena.Seat, start: int = 100) -> None:
+        super().__init__(seat)
+        self.claim = start
+
+    def act(self, view: arena.View) -> int:
+        return max(self.claim, min(view.legal_actions))
+
+    def observe(self, step: arena.Step) -> None:
+        self.claim = step.actions[1 - self.seat.index] - 1
+
+agents = [Undercut, arena.Entrant(Undercut, start=90, label="u90")]
+result = arena.tournament("traveler", agents, repetitions=2, rounds=2, workers=2)
+print([(row.agent, row.mean_score) for row in result.standings])
+print(arena.resume(agents=[*agents, "random"]).matches)
+""")
+    printed = subprocess.check_output([sys.executable, "script.py"], cwd=tmp_path, text=True)
+    # Claims of 100 and 90 earn 88 and 92; then 89 and 99 earn 91 and 87.
+    assert printed == "[('u90', 89.5), ('undercut', 89.5)]\n12\n"
+
+
+def test_a_script_class_that_is_not_passed_again_holds_up_only_its_own_matches():
+    class Meek(arena.Agent):
+        def act(self, view):
+            return 0
+
+    arena.tournament("prisoners-dilemma", [Meek, "random"], repetitions=1, rounds=1, workers=1)
+    assert arena.resume().matches == 2
+    with pytest.raises(arena.UnfinishedError, match="Meek could not be loaded") as error:
+        arena.resume(agents=["grim"])
+    assert error.value.result.matches == 4
+
+
+@pytest.mark.parametrize(
+    ("game", "agents", "settings", "cause"),
+    [
+        ("go8", None, {}, "Did you mean 'go"),
+        ("go9:komy=7", None, {}, "Did you mean 'komi'"),
+        ("go9", ["random", "mtcs"], {}, "Did you mean 'mcts'"),
+        ("go9", ["random", "mcts:simulation=5"], {}, "Did you mean 'simulations'"),
+        ("go9", ["random", "thompson"], {}, "thompson cannot play go9"),
+        ("go9", ["random"], {}, "at least 2"),
+        ("go9", "random", {}, "a list"),
+        ("go9", ["random", "missing.py"], {}, "no file"),
+        ("go9", ["random"] * 10_001, {}, "at most 10,000"),
+        ("go9", ["random"] * 3, {"repetitions": 10**8}, "the limit"),
+        ("go9", ["random"] * 2, {"rounds": 0}, "rounds must be"),
+        ("go9", ["random"] * 2, {"seed": 2**63}, "seed must be"),
+        ("go9", ["random"] * 2, {"move_time": float("nan")}, "move_time must be"),
+        ("go9", ["random"] * 2, {"workers": 0}, "workers must be"),
+        ("go9", ["random"] * 2, {"rating": "ello"}, "Did you mean 'elo'"),
+    ],
+)
+def test_bad_requests_store_nothing(db, game, agents, settings, cause):
+    with pytest.raises(arena.UsageError, match=cause):
+        arena.tournament(game, agents, **settings)
+    assert not db.exists()
