@@ -7,7 +7,7 @@ from arena.agent import RESIGN, Agent, Seat, Step, View
 from arena.errors import ArenaError, UsageError, did_you_mean
 from arena.game import Actions, Game, GameSpec, State
 from arena.hooks import hookimpl
-from arena.options import Option
+from arena.options import Command, Option
 from arena.trainer import Progress, Trainer, Training
 
 if TYPE_CHECKING:
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from arena.ratings.normal import student_95
     from arena.record import Forfeit, MatchRecord
     from arena.replay import Frame, Replay
+    from arena.reports import report
     from arena.standings import Standing
     from arena.stored_replays import load_replay
     from arena.suites import Suite
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
 
 # Imported on first use, so that loading a plugin or printing help stays quick.
 _LAZY = {
+    "report": "arena.reports",
     "Suite": "arena.suites",
     "Comparison": "arena.comparisons",
     "compare": "arena.comparisons",
@@ -75,6 +77,7 @@ __all__ = [
     "ArenaError",
     "Child",
     "Column",
+    "Command",
     "Comparison",
     "Curve",
     "Entrant",
@@ -114,6 +117,7 @@ __all__ = [
     "play",
     "plot_curves",
     "print_table",
+    "report",
     "resume",
     "save_weights",
     "student_95",

@@ -31,10 +31,14 @@ def describe(error: BaseException) -> str:
         return str(error)
     if isinstance(error, SyntaxError) and error.filename:
         return f"{error.filename}, line {error.lineno}: {type(error).__name__}: {error.msg}"
-    engine = (str(Path(__file__).parent / "_")[:-1], "<frozen")
+    engine = f"{Path(__file__).parent}/"
     libraries = (sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"))
-    frames = traceback.extract_tb(error.__traceback__)
-    outside = [frame for frame in frames if not frame.filename.startswith(engine)]
-    own = [frame for frame in outside if not frame.filename.startswith(libraries)] or outside
-    place = f"{own[-1].filename}, line {own[-1].lineno}: " if own else ""
+    frames = [
+        # A class that was sent by value has lost its file's name, but its globals have not.
+        (frame.f_globals.get("__file__") or frame.f_code.co_filename, line)
+        for frame, line in traceback.walk_tb(error.__traceback__)
+    ]
+    outside = [frame for frame in frames if not frame[0].startswith(engine)]
+    own = [frame for frame in outside if not frame[0].startswith(libraries)] or outside
+    place = "{}, line {}: ".format(*own[-1]) if own else ""
     return f"{place}{type(error).__name__}: {' '.join(str(error).split())}".removesuffix(": ")

@@ -22,7 +22,7 @@ from arena.registry import registry
 from arena.settings import Settings
 from arena.sources import is_path, source_of, split_path
 
-MAX_ENTRANTS: Final = 10_000
+MAX_ENTRANTS: Final = 2_000
 
 log = logging.getLogger("arena")
 

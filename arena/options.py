@@ -6,17 +6,21 @@ import inspect
 import math
 import numbers
 import os
+import shlex
 from collections import abc
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import Annotated, Any, Final, Literal, Union, get_args, get_origin
+from typing import Annotated, Any, Final, Literal, NewType, Union, get_args, get_origin
 
 from arena.errors import UsageError, did_you_mean
 from arena.naming import parse_list
 
 REQUIRED: Final = inspect.Parameter.empty
+Command = NewType("Command", str)
+"""An option that is a command line. The files that it names are made absolute, as paths are."""
+
 _TRUTHS: Final = {"true": True, "yes": True, "false": False, "no": False}
 _KINDS: Final = {
     bool: "true or false",
@@ -24,6 +28,7 @@ _KINDS: Final = {
     float: "a number",
     str: "text",
     Path: "a path",
+    Command: "a command line",
     NoneType: "none",
 }
 
@@ -153,7 +158,7 @@ def _convert(value: Any, kind: Any, folder: Path) -> Any:
     raise ValueError(value)
 
 
-def _scalar(value: Any, kind: type, folder: Path) -> Any:
+def _scalar(value: Any, kind: Any, folder: Path) -> Any:
     word = str(value).lower()
     if kind is NoneType and word == "none":
         return None
@@ -163,6 +168,8 @@ def _scalar(value: Any, kind: type, folder: Path) -> Any:
         return value
     if kind is Path and isinstance(value, str | os.PathLike):
         return (folder / os.path.expanduser(value)).resolve()
+    if kind is Command and isinstance(value, str):
+        return shlex.join(_absolute_if_file(word, folder) for word in shlex.split(value))
     is_number = isinstance(value, str | numbers.Real) and not isinstance(value, bool)
     if is_number and kind in (int, float) and math.isfinite(number := float(value)):
         if kind is float:
@@ -170,6 +177,11 @@ def _scalar(value: Any, kind: type, folder: Path) -> Any:
         if number.is_integer():
             return int(word) if word.lstrip("-").isdecimal() else int(number)
     raise ValueError(value)
+
+
+def _absolute_if_file(word: str, folder: Path) -> str:
+    path = os.path.abspath(folder / os.path.expanduser(word))
+    return path if ("/" in word or "." in word) and os.path.isfile(path) else word
 
 
 def _guess(value: Any, folder: Path) -> Any:

@@ -22,6 +22,9 @@ ONE_THREAD: Final = dict.fromkeys(
 )
 """The environment that holds numerical libraries to one compute thread."""
 
+KILLED_FROM_OUTSIDE: Final = (-signal.SIGKILL, -signal.SIGTERM, -signal.SIGHUP, -signal.SIGINT)
+"""The statuses of a process that a person or the system may have ended."""
+
 KEPT_OUTPUT: Final = 8192
 """How many of the last bytes that an agent printed are stored."""
 

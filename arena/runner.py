@@ -80,7 +80,6 @@ class Runner:
         """Plays and stores each missing match. Returns how many stayed unplayed, by cause."""
         tournament = self._tournament
         plan = plan or plan_for(tournament.board, len(self._entrants), tournament.settings)
-        self._tournaments.set_finished(tournament.id, False)
         bar = nullcontext(lambda _: None)
         if venue.progress:
             from arena.terminal import progress_bar

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Annotated, Any, Final, Literal
 
 from arena import options
+from arena.errors import UsageError
 from arena.game import Game
 from arena.options import Option
 from arena.seeds import MAX_SEED, fresh_seed
@@ -29,6 +31,20 @@ class Settings:
         Literal["round-robin", "gauntlet", "swiss", "adaptive", "compare"], Option("Who plays whom")
     ] = "round-robin"
     budget: Annotated[int | None, Option("Matches for the adaptive schedule", 1, 10**8)] = None
+
+
+def extended(settings: Settings, **lengths: int | None) -> Settings:
+    """The settings of a tournament that is to go on for longer."""
+    known = options.parameters(Settings)
+    for name, length in lengths.items():
+        if length is not None:
+            length = known[name].convert(length, Path())
+            if length < (getattr(settings, name) or 0):
+                raise UsageError(
+                    f"{name} is already {getattr(settings, name):,}, and can only grow"
+                )
+            settings = replace(settings, **{name: length})
+    return settings
 
 
 def settings_for(game: Game, given: Mapping[str, Any]) -> Settings:

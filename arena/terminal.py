@@ -20,7 +20,10 @@ _SECONDS_BETWEEN_LINES: Final = 30
 
 def show_tables(tables: Sequence[Table], file: TextIO) -> None:
     """Prints tables. A pipe or a file gets lines as long as they need to be."""
-    Console(file=file, width=None if file.isatty() else _UNLIMITED).print(drawn(tables))
+    console = Console(file=file, width=None if file.isatty() else _UNLIMITED, force_jupyter=False)
+    with console.capture() as captured:
+        console.print(drawn(tables))
+    file.writelines(f"{line.rstrip(' ')}\n" for line in captured.get().split("\n")[:-1])
 
 
 def drawn(tables: Sequence[Table]) -> Group:

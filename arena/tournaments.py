@@ -20,7 +20,7 @@ from arena.leaderboards import Leaderboard, check_rating, read_tournament
 from arena.ratings import Rating
 from arena.reentry import settle
 from arena.runner import Runner, Venue, plan_for
-from arena.settings import Settings, settings_for
+from arena.settings import Settings, extended, settings_for
 from arena.store import StoredTournament, Tournaments, open_database
 from arena.store.database import DatabaseName, transaction
 
@@ -126,7 +126,7 @@ def tournament(
             if members:
                 Tournaments(connection).link_suite([each.id for each in stored])
         runs = [(t, d.game, d.entries) for t, d in zip(stored, drafts, strict=True)]
-        return _run(connection, runs, venue, rating)
+        return run_stored(connection, runs, venue, rating)
 
 
 def resume(
@@ -134,6 +134,8 @@ def resume(
     agents: Sequence[AgentName] = (),
     *,
     drop: Sequence[str] = (),
+    repetitions: int | None = None,
+    budget: int | None = None,
     game: str | type[Game] | None = None,
     workers: int | None = None,
     cluster: str | None = None,
@@ -141,7 +143,7 @@ def resume(
     db: DatabaseName = None,
     progress: bool = False,
 ) -> Leaderboard | Suite:
-    """Finishes a tournament, by default the latest, with entrants added or dropped.
+    """Finishes a tournament, by default the latest, with entrants added or dropped, or lengthened.
 
     Classes from a script are not stored: pass them again as `agents` and `game`.
     """
@@ -157,22 +159,28 @@ def resume(
                 reentry = settle(
                     registrar, tournaments.entrants(stored.id), newcomers, _listed(drop)
                 )
-            plan_for(stored.board, reentry.size, stored.settings)
-            changes.append((stored, choice, reentry))
+            if stored.settings.schedule == "compare" and (newcomers or reentry.leaving):
+                raise UsageError("a comparison's agents cannot change: start another one")
+            settings = extended(stored.settings, repetitions=repetitions, budget=budget)
+            plan_for(stored.board, reentry.size, settings)
+            changes.append((replace(stored, settings=settings), choice, reentry))
         with transaction(connection):
             for stored, _, reentry in changes:
+                tournaments.set_settings(stored.id, stored.settings)
+                tournaments.set_finished(stored.id, False)
                 tournaments.drop(stored.id, reentry.leaving)
                 tournaments.enter(stored.id, reentry.ready)
         runs = [(stored, choice, reentry.ready) for stored, choice, reentry in changes]
-        return _run(connection, runs, venue, rating)
+        return run_stored(connection, runs, venue, rating)
 
 
-def _run(
+def run_stored(
     connection: sqlite3.Connection,
     runs: Sequence[tuple[StoredTournament, GameChoice, Sequence[Entry]]],
     venue: Venue,
     rating: Rating,
 ) -> Leaderboard | Suite:
+    """Plays what some stored tournaments lack: one, or the games of a suite."""
     faults: dict[str, int] = {}
     for stored, game, entries in runs:
         log.info("Tournament %d: %s, seed %d", stored.id, stored.board.title, stored.settings.seed)

@@ -16,7 +16,14 @@ import psutil
 
 from arena.bots import wire
 from arena.games import GameChoice
-from arena.processes import KEPT_OUTPUT, describe_exit, python_command, python_environment
+from arena.processes import (
+    KEPT_OUTPUT,
+    KILLED_FROM_OUTSIDE,
+    describe_exit,
+    kill_group,
+    python_command,
+    python_environment,
+)
 from arena.record import NobodysFaultError, Reason
 
 _CHECK_EVERY: Final = 0.05
@@ -96,6 +103,8 @@ class Link:
         self._next_check = monotonic() + _CHECK_EVERY
         self._printed = b""
         self._status: int | None = None
+        self.was_killed = False
+        """Whether the player died in a way that may not have been its own doing."""
 
     @property
     def is_open(self) -> bool:
@@ -119,7 +128,9 @@ class Link:
                 reason: Reason = "illegal" if kind == wire.ILLEGAL else "crash"
                 raise BotError(reason, text, is_usage=number == 1)
         except (ConnectionError, EOFError):
-            raise BotError("crash", f"its process {describe_exit(self.close())}") from None
+            status = self.close()
+            self.was_killed = status in KILLED_FROM_OUTSIDE
+            raise BotError("crash", f"its process {describe_exit(status)}") from None
         except BotError:
             self.close()
             raise
@@ -131,6 +142,9 @@ class Link:
             try:
                 self._status = self._nursery.end(self._pid)
                 self._read_output()
+            except NobodysFaultError:
+                kill_group(self._pid)
+                raise
             finally:
                 self._status = self._status or 0
                 self._socket.close()

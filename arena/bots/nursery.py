@@ -9,6 +9,7 @@ from __future__ import annotations
 import gc
 import os
 import pickle
+import signal
 import socket
 import sys
 from contextlib import suppress
@@ -79,7 +80,7 @@ def _fork(control: socket.socket, link: int, output: int) -> int:
 
 def _end(pid: int) -> int:
     """Kills a player and whatever it started, and returns its status."""
-    os.kill(pid, 9)
+    os.kill(pid, signal.SIGKILL)
     kill_group(pid)
     return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
 

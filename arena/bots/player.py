@@ -43,6 +43,9 @@ class Describe:
     folder: Path
     game: GameSpec
 
+    def __call__(self) -> dict[str, Any]:
+        return _describe(self)
+
 
 @dataclass(frozen=True)
 class Sit:
@@ -54,13 +57,13 @@ class Sit:
 
 
 def serve(link: socket.socket) -> None:
-    """Answers a referee until it is done or the bot fails."""
+    """Calls a task and sends back its result as JSON, or else plays until the match ends."""
     requests = link.makefile("rb")
     try:
         megabytes, task = wire.read_request(requests)
         _limit_memory(megabytes)
-        if isinstance(task, Describe):
-            link.sendall(wire.reply(wire.DONE, text=json.dumps(_describe(task))))
+        if callable(task):
+            link.sendall(wire.reply(wire.DONE, text=json.dumps(task())))
             return
         agent = _sit(task)
         link.sendall(wire.reply(wire.DONE, listens(agent)))

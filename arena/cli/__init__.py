@@ -22,6 +22,7 @@ COMMANDS: Final = {
     "leaderboard": "arena.cli.leaderboard",
     "history": "arena.cli.history",
     "replay": "arena.cli.replay",
+    "report": "arena.cli.report",
     "train": "arena.cli.train",
     "games": "arena.cli.catalogue",
     "agents": "arena.cli.catalogue",

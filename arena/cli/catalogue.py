@@ -9,9 +9,11 @@ from typing import Any
 import click
 
 from arena import naming, options
-from arena.agents import agent_parameters, choose_agent
+from arena.agent import Agent
+from arena.agents import agent_parameters
 from arena.cli import flags
 from arena.errors import ArenaError
+from arena.game import GameSpec
 from arena.registry import registry
 from arena.tables import Column, Table, print_table, print_tables, printable_lines
 
@@ -161,18 +163,12 @@ def _game_facts(name: str) -> dict[str, Any]:
     }
 
 
-def _may_play(agent: Any, game: Any) -> bool:
-    """Whether it accepts the game with its defaults, or would need an option to say."""
-    known = agent_parameters(agent)
+def _may_play(agent: type[Agent], game: GameSpec) -> bool:
+    known = agent_parameters(agent).items()
+    defaults = {key: p.default for key, p in known if p.default is not options.REQUIRED}
     try:
-        if any(parameter.default is options.REQUIRED for parameter in known.values()):
-            values = {
-                k: None if p.default is options.REQUIRED else p.default for k, p in known.items()
-            }
-            return not agent.refusal(game, values)
-        choose_agent(agent, {}, game)
+        return not agent.refusal(game, defaults)
     except ArenaError:
         return False
-    except Exception:  # Its refusal needed the option.
+    except KeyError:  # It has accepted the game, and gone on to a required option.
         return True
-    return True

@@ -65,6 +65,10 @@ def tournament(context: click.Context, file: Path | None, **arguments: Any) -> N
 @click.option(
     "--drop", multiple=True, metavar="LABEL", help="Take an entrant out of the standings."
 )
+@click.option("--repetitions", type=int, help="Go on to this many in all.")
+@click.option(
+    "--budget", type=int, metavar="MATCHES", help="Let the adaptive schedule go on to this."
+)
 @flags.workers
 @flags.cluster
 @flags.rating
@@ -85,4 +89,9 @@ def _play(run: Callable[..., Any], /, table_format: str, **arguments: Any) -> No
     except arena.UnfinishedError as error:
         print_tables(error.result.tables(), table_format, error.result.to_json())
         raise
+    if (
+        isinstance(result, arena.Leaderboard)
+        and result.tournaments[0].settings.schedule == "compare"
+    ):
+        result = arena.Comparison.of(result)
     print_tables(result.tables(), table_format, result.to_json())

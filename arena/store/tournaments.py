@@ -94,6 +94,10 @@ class Tournaments:
                 (tournament, entrant),
             )
 
+    def set_settings(self, tournament: int, settings: Settings) -> None:
+        values = (options_json(asdict(settings)), tournament)
+        self._sql("UPDATE tournaments SET settings = ? WHERE id = ?", values)
+
     def set_finished(self, tournament: int, finished: bool) -> None:
         self._sql("UPDATE tournaments SET finished = ? WHERE id = ?", (finished, tournament))
 

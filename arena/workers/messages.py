@@ -36,9 +36,17 @@ class Fixture(NamedTuple):
     repetition: int
     seating: tuple[int, ...]
     attempts: int = 0
-    """How often a worker was lost while playing it."""
+    """How often a process was lost while playing it."""
     verdict: Verdict | None = None
     """If set, the match is only to be scored."""
+
+    @property
+    def is_last_attempt(self) -> bool:
+        """A process killed once may be bad luck; one killed every time is to blame."""
+        return self.attempts >= 2
+
+    def again(self) -> Fixture:
+        return self._replace(attempts=self.attempts + 1)
 
 
 @dataclass

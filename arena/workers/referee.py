@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import ExitStack
 from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, Final
 
@@ -13,7 +14,7 @@ from arena.errors import ArenaError
 from arena.game import Game
 from arena.journal import Journal
 from arena.match import Match
-from arena.record import MatchRecord
+from arena.record import MatchRecord, NobodysFaultError
 from arena.sources import InFile, Source
 from arena.workers.messages import Fixture, Setup
 
@@ -63,8 +64,12 @@ class Referee:
             ]
             record = match.play(makers)
         finally:
-            for _, link in self._links:
-                link.close()
+            with ExitStack() as links:  # Every one, even if closing another fails.
+                for _, link in self._links:
+                    links.callback(link.close)
+        killed = any(link.was_killed for _, link in self._links)
+        if killed and record.forfeit and not fixture.is_last_attempt:
+            raise NobodysFaultError
         printed = [f"--- {label} ---\n{link.output}" for label, link in self._links if link.output]
         return record._replace(output="\n".join(printed)) if printed else record
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import signal
 import subprocess
 import sys
 import tempfile
@@ -18,12 +17,17 @@ import cloudpickle
 
 from arena import journal
 from arena.match import overrun
-from arena.processes import Child, describe_exit, python_command, python_environment
+from arena.processes import (
+    KILLED_FROM_OUTSIDE,
+    Child,
+    describe_exit,
+    python_command,
+    python_environment,
+)
 from arena.record import Forfeit
 from arena.workers.messages import BatchResult, Fixture, Setup, Verdict
 from arena.workers.worker import take_output
 
-MAX_ATTEMPTS: Final = 3
 GAME_PATIENCE: Final = 600.0
 """Seconds that a game may take over one step, compilation included."""
 
@@ -31,7 +35,6 @@ _GRACE: Final = 0.3
 """Lets a worker notice an overrun by itself, which spares starting another."""
 _LOOK_EVERY: Final = 0.05
 _MOST_OUTPUT: Final = 1 << 24
-_FROM_OUTSIDE: Final = (-signal.SIGKILL, -signal.SIGTERM, -signal.SIGHUP, -signal.SIGINT)
 
 
 class Supervisor:
@@ -82,13 +85,14 @@ class Supervisor:
         death = f"its worker {describe_exit(status)}"
 
         forfeit = None
-        last_attempt = fixture.attempts + 1 >= MAX_ATTEMPTS
         if on_move and on_move[1] < monotonic() and hung:
             settings = self._setup.settings
             in_play = worker.journal.counters[journal.IN_PLAY]
             allowed = settings.move_time if in_play else settings.startup_time
             forfeit = Forfeit(on_move[0], "timeout", overrun(allowed))
-        elif on_move and not hung and (status not in _FROM_OUTSIDE or last_attempt):
+        elif (
+            on_move and not hung and (status not in KILLED_FROM_OUTSIDE or fixture.is_last_attempt)
+        ):
             forfeit = Forfeit(on_move[0], "crash", death)
 
         if forfeit:
@@ -96,10 +100,10 @@ class Supervisor:
             return BatchResult(unplayed=[fixture._replace(verdict=verdict), *others])
         if worker.game_is_stuck:
             cause = f"the game took more than {GAME_PATIENCE:g} s over one step"
-        elif last_attempt:
+        elif fixture.is_last_attempt:
             cause = " ".join([f"{death} outside any agent's turn.", *output.splitlines()[-1:]])
         else:
-            return BatchResult(unplayed=[fixture._replace(attempts=fixture.attempts + 1), *others])
+            return BatchResult(unplayed=[fixture.again(), *others])
         return BatchResult(faults=[(fixture, cause)], unplayed=others)
 
 

@@ -48,8 +48,12 @@ def _play(referee: Referee, batch: Sequence[Fixture], journal: Journal, output: 
             record = referee.play(fixture)
         except (Exception, SystemExit) as error:
             take_output(output)
-            cause = str(error) if isinstance(error, NobodysFaultError) else describe(error)
-            result.faults.append((fixture, cause))
+            if not isinstance(error, NobodysFaultError):
+                result.faults.append((fixture, describe(error)))
+            elif fixture.is_last_attempt:
+                result.faults.append((fixture, str(error)))
+            else:
+                result.unplayed.append(fixture.again())
         else:
             if printed := take_output(output):
                 record = record._replace(output=f"{printed}\n{record.output}".strip("\n"))

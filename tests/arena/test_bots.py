@@ -129,7 +129,8 @@ def test_a_vandal_changes_neither_the_record_nor_its_opponent(tmp_path, db):
         arena.Agent.observe = arena.View.state_was_here = arena.RESIGN = None
         found = [o for o in gc.get_objects() if isinstance(o, arena.Agent) and o is not self]
         seen = [os.environ, sys.argv, [frame.frame.f_locals for frame in inspect.stack()]]
-        assert not found and "arena.db" not in repr(seen) and str(987654 * 1000 + 321) not in repr(seen)
+        assert not found and "arena" + ".db" not in repr(seen)
+        assert str(987654 * 1000 + 321) not in repr(seen)
         return view.legal_actions[0]
     """
     honest = write(tmp_path / "a" / "bot.py", "return view.legal_actions[0]")
@@ -145,7 +146,8 @@ def test_a_bot_hears_what_an_agent_in_the_worker_hears(tmp_path, db):
 import arena
 class Diarist(arena.Agent):
     def act(self, view):
-        print("asked", view.observation, view.legal_actions, view.state.pile, 0 < view.seconds_left <= 60)
+        print("asked", view.observation, view.legal_actions, view.state.pile)
+        assert 0 < view.seconds_left <= 60
         return self.seat.rng.choice(view.legal_actions)
     def observe(self, step):
         print(step.actions, step.rewards, step.view.state.pile, step.terminated, step.truncated)

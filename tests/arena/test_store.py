@@ -1,5 +1,3 @@
-import resource
-import signal
 import sqlite3
 
 import pytest
@@ -82,16 +80,19 @@ def test_a_later_migration_is_applied_whole_or_not_at_all(db, monkeypatch):
     assert sql(db, "SELECT count(*) FROM extra") == [(0,)]
 
 
-def test_a_full_disk_is_one_line_and_loses_nothing_that_was_stored(cli, db):
-    def fill_the_disk():
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (400_000, 400_000))
+def test_a_full_disk_is_named_and_loses_nothing_that_was_stored(db, monkeypatch):
+    def connect_to_a_small_disk(*arguments, **options):
+        connection = connect(*arguments, **options)
+        connection.execute("PRAGMA max_page_count = 30")
+        return connection
 
-    done = cli(*SMALL, "--rounds", 1, "--repetitions", 3000, "--seed", 1, preexec_fn=fill_the_disk)
-    assert done.returncode == 1
-    assert done.stderr.splitlines()[-1].startswith(f"Error: cannot use the database {db}")
-    assert 0 < len(outcomes(db)) < 6000
-    assert arena.resume().standings == play(rounds=1, repetitions=3000, seed=1).standings
+    connect, long = sqlite3.connect, {"rounds": 1, "repetitions": 1000, "seed": 1}
+    with monkeypatch.context() as patched:
+        patched.setattr(sqlite3, "connect", connect_to_a_small_disk)
+        with pytest.raises(arena.ArenaError, match="disk is full"):
+            play(**long)
+    assert 0 < len(outcomes(db)) < 2000
+    assert arena.resume().standings == play(**long).standings
 
 
 def test_a_database_in_an_impossible_place_is_one_line(cli, tmp_path):

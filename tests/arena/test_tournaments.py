@@ -77,6 +77,15 @@ def test_adding_an_entrant_plays_only_its_matches(db):
     assert arena.resume(1, ["grim"]).matches == 18
 
 
+def test_a_tournament_can_be_lengthened(db):
+    for repetitions in (2, 5):
+        arena.tournament("bandit:pulls=5", ["random"], repetitions=repetitions, seed=1, workers=1)
+    with pytest.raises(arena.UsageError, match="can only grow"):
+        arena.resume(1, repetitions=1)
+    arena.resume(1, repetitions=5)
+    assert outcomes(db, 1) == outcomes(db, 2)
+
+
 def test_a_dropped_entrant_leaves_the_standings_but_not_the_store(db):
     arena.tournament("prisoners-dilemma", ["random", "grim", "constant"], repetitions=1, rounds=2)
     with pytest.raises(arena.UsageError, match="Did you mean 'grim'"):
@@ -153,7 +162,7 @@ def test_a_script_class_that_is_not_passed_again_holds_up_only_its_own_matches()
         ("go9", ["random"], {}, "at least 2"),
         ("go9", "random", {}, "a list"),
         ("go9", ["random", "missing.py"], {}, "no file"),
-        ("go9", ["random"] * 10_001, {}, "at most 10,000"),
+        ("go9", ["random"] * 2_001, {}, "at most 2,000"),
         ("go9", ["random"] * 3, {"repetitions": 10**8}, "the limit"),
         ("go9", ["random"] * 2, {"rounds": 0}, "rounds must be"),
         ("go9", ["random"] * 2, {"seed": 2**63}, "seed must be"),
