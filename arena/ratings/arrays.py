@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-Floats: TypeAlias = NDArray[np.float64]
+Floats: TypeAlias = NDArray[np.floating[Any]]
 Ints: TypeAlias = NDArray[np.integer[Any]]
 Mask: TypeAlias = NDArray[np.bool_]
 Hashes: TypeAlias = NDArray[np.uint64]
@@ -14,7 +14,7 @@ Hashes: TypeAlias = NDArray[np.uint64]
 
 def across(combine: np.ufunc, table: NDArray[Any]) -> NDArray[Any]:
     """Each row combined. On a few columns this is ten times as fast as `axis=1`."""
-    return reduce(combine, table.T)
+    return np.asarray(reduce(combine, table.T))
 
 
 def totals(index: Ints, values: NDArray[Any], size: int) -> Floats:
@@ -25,7 +25,7 @@ def totals(index: Ints, values: NDArray[Any], size: int) -> Floats:
 def hash_rows(*columns: Ints) -> Hashes:
     """A 64-bit hash of each row. Sums of hashes identify sets of rows."""
     hashes = np.ones(len(columns[0]), np.uint64)
-    for column in (*columns, np.uint64(0)):
+    for column in (*columns, np.zeros(1, np.uint64)):
         np.add(hashes, column, out=hashes, dtype=np.uint64, casting="unsafe")
         hashes *= np.uint64(0x9E3779B97F4A7C15)
         hashes ^= hashes >> np.uint64(32)

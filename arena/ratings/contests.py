@@ -48,8 +48,8 @@ class Tally:
     def of(cls, blocks: Iterable[Contests], entrants: int) -> Tally:
         tally = cls(*np.zeros((3, entrants, entrants)))
         for block in blocks:
-            size = block.members.shape[1]
-            same_members = size > 2 and (block.members == block.members[:1]).all()
+            contests, size = block.members.shape
+            same_members = contests and size > 2 and (block.members == block.members[0]).all()
             wins, draws = (_count_columns if same_members else _count_pairs)(block, entrants)
             tally.wins[:] += wins
             tally.draws[:] += draws

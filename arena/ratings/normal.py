@@ -23,13 +23,13 @@ _MILLS_POLYNOMIAL: Final = _fit_mills_polynomial()
 
 
 def density(x: Floats) -> Floats:
-    return np.exp(-0.5 * np.minimum(x * x, 900.0)) / math.sqrt(2 * math.pi)
+    return np.asarray(np.exp(-0.5 * np.minimum(x * x, 900.0)) / math.sqrt(2 * math.pi))
 
 
 def mills_ratio(x: Floats) -> Floats:
     """P(Z > x) over the density at x, which stays accurate where both underflow."""
     t = 4 / (4 + np.abs(x))
-    ratio = np.zeros_like(t)
+    ratio: Floats = np.zeros_like(t)
     for coefficient in _MILLS_POLYNOMIAL:
         ratio += coefficient
         ratio *= t

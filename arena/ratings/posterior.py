@@ -1,7 +1,7 @@
 """Order-free TrueSkill: the posterior of all results at once, by expectation propagation.
 
 The model is that of Herbrich, Minka and Graepel (2006) with tau 0. Identical results share one
-factor, so the cost follows pairs and not games. Each sweep updates every factor at once and then
+factor, so the cost follows pairs and not games. Each sweep updates every factor at once, and
 solves for all the means together. That has the fixed point of passing one message at a time,
 keeps each group of entrants centred, and converges in a few sweeps even along a chain.
 """
@@ -20,9 +20,10 @@ MODEL: Final = trueskill.TrueSkill(tau=0)
 NOISE: Final[float] = 2 * MODEL.beta**2
 """The variance of the difference between two performances, given the skills."""
 FADE: Final = 0.38
-"""Fits `closeness` to the probit model's Fisher information, within 0.01."""
+"""Fits `closeness` to the probit model's Fisher information, within 0.02."""
 
-_MOST_SWEEPS: Final = 200
+_MOST_SWEEPS: Final = 100
+_NEARLY_STILL: Final = 0.3
 _DRAW_PRIOR_GAMES: Final = 10
 
 
@@ -76,20 +77,22 @@ class _FactorGraph:
                 return
 
     def sweep(self) -> None:
+        """Fits the means to the present variances, and only then the variances to the means.
+
+        Updating both at once oscillates for ever on a long run of wins.
+        """
         first, second, size = self.first, self.second, len(self.prior)
         # The cavity: beliefs without one game of this factor, or without all of a lighter one.
         own = np.minimum(self.weight, 1)
         first_variance = 1 / (self.precision[first] - own * self.to_first)
         second_variance = 1 / (self.precision[second] - own * self.to_second)
         variance = first_variance + second_variance
-        lead = self.mean[first] - self.mean[second] - variance * own * self.pull
+        for step in range(_MOST_SWEEPS):
+            before = self.mean
+            curvature = self._step_means(variance, own)
+            if step and np.abs(self.mean - before).max(initial=0) < _NEARLY_STILL:
+                break
 
-        spread = np.sqrt(NOISE + variance)
-        scaled, margin, cut = lead / spread, self.margin / spread, self.decisive
-        shift, shrink = np.concatenate(
-            [win_update(scaled[:cut], margin[:cut]), draw_update(scaled[cut:], margin[cut:])], 1
-        )
-        curvature = shrink / spread**2
         self.to_first = curvature / (1 - curvature * first_variance)
         self.to_second = curvature / (1 - curvature * second_variance)
         self.precision = (
@@ -98,12 +101,24 @@ class _FactorGraph:
             + totals(second, self.weight * self.to_second, size)
         )
 
-        # The same message as a Gaussian on the difference, which is linear in the means.
+    def _step_means(self, variance: Floats, own: Floats) -> Floats:
+        """One step of Newton's method. Returns the curvature of each game's log likelihood."""
+        first, second, cut = self.first, self.second, self.decisive
+        lead = self.mean[first] - self.mean[second] - variance * own * self.pull
+        spread = np.sqrt(NOISE + variance)
+        scaled, margin = lead / spread, self.margin / spread
+        shift, shrink = np.concatenate(
+            [win_update(scaled[:cut], margin[:cut]), draw_update(scaled[cut:], margin[cut:])], 1
+        )
+        curvature: Floats = shrink / spread**2
+
+        # Each message as a Gaussian on the difference, whose pull is linear in the means.
         information = curvature / (1 - curvature * variance)
         pull_at_zero = (shift / spread + curvature * lead) / (1 - curvature * variance)
         self.joint = joint_precision(first, second, self.weight * information, self.prior)
         self.mean = solve_means(first, second, self.weight * pull_at_zero, self.joint)
         self.pull = pull_at_zero - information * (self.mean[first] - self.mean[second])
+        return curvature
 
     def calibrate(self) -> None:
         """Fits the weights and the draw probability to the present means."""

@@ -71,7 +71,7 @@ def _log_returns(values: Floats, means: Floats) -> Floats:
     """By value, supposed mean and bet: each stake on a higher mean, then each on a lower."""
     surprise = np.subtract.outer(values, means)
     gains = [np.multiply.outer(side * surprise / (1 + side * means), _STAKES) for side in (1, -1)]
-    return np.log1p(np.concatenate(gains, axis=-1))
+    return np.asarray(np.log1p(np.concatenate(gains, axis=-1)))
 
 
 def _rich(log_wealth: Floats) -> Mask:

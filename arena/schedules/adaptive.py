@@ -72,7 +72,8 @@ def _most_telling(skills: Skills, count: int, games: int, rng: np.random.Generat
     worth = difference_variance(covariance @ stakes @ covariance)[first, second]
     # Lots break ties, which rounding would otherwise break differently on another machine.
     lots = 1 + 1e-6 * rng.random(len(first))
-    steps, picks = np.zeros((count, size)), []
+    steps = np.zeros((count, size))
+    picks: list[int] = []
     for done in range(count):
         gain = worth / uncertainty * lots
         gain[picks] = -np.inf

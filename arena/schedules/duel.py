@@ -22,6 +22,7 @@ from arena.schedules.stages import growing_stages, refuse_self_play
 from arena.standings.evidence import by_outcome, outcomes
 from arena.standings.samples import ratio
 
+_A_HAIR: Final = 1e-12
 _SHORTEST_STAGE: Final = 5
 _MOST_REPEATS_IN_A_ROW: Final = 20
 
@@ -89,7 +90,11 @@ def leads(results: Results) -> Leads:
         repetition = results.repetition[np.nonzero(counted)[0]]
         count = 1.0 * np.bincount(repetition, minlength=whole)
         sides.append(ratio(totals(repetition, values[counted], whole), count))
-    lead = np.where(np.isclose(sides[0], sides[1], rtol=1e-12, atol=0), 0, sides[0] - sides[1])
+    # As in the standings, a forfeit loses a tie.
+    blame = (results.forfeits > 0) * ((results.seats == 1) - 1.0 * (results.seats == 0))
+    tie_break = _A_HAIR * totals(results.repetition, across(np.add, blame), whole)
+    tied = np.isclose(sides[0], sides[1], rtol=_A_HAIR, atol=0)
+    lead = np.where(tied, tie_break, sides[0] - sides[1])
 
     new = np.ones(whole, bool)
     if board.repeats_count_once:

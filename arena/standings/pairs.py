@@ -75,7 +75,7 @@ def _clearly_beats(table: Standings) -> Mask:
             variance += totals(pair, margin**2, size * size).reshape(size, size)
     # The level falls with the field, so that even many equals rarely show a ring by chance.
     clear = tail(np.nan_to_num(ratio(lead, np.sqrt(variance)))) < min(0.025, 0.4 / max(size, 1))
-    return clear[np.ix_(table.order, table.order)]
+    return np.asarray(clear[np.ix_(table.order, table.order)])
 
 
 def _shortest_ring(beats: Mask, start: int) -> tuple[int, ...]:

@@ -110,7 +110,8 @@ def _pairing_effect(evidence: Evidence) -> float:
     size = np.bincount(seeds)[seeds]
     # Each sum of squares loses the share of it that went into its rivals' own mean.
     repeated = meetings > size
-    residual, seeds, size, meetings = (a[repeated] for a in (residual, seeds, size, meetings))
+    residual, seeds = residual[repeated], seeds[repeated]
+    size, meetings = size[repeated], meetings[repeated]
     apart = np.sum(residual**2 / (1 - 1 / meetings))
     together = np.sum(residual * totals(seeds, residual, 0)[seeds] / (1 - size / meetings))
     return float((together + _PAIRING_PRIOR_GAMES) / (apart + _PAIRING_PRIOR_GAMES))

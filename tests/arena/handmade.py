@@ -70,3 +70,7 @@ def travelers(claims, repetitions=1, **more):
         for repetition in range(repetitions)
         for a, b in permutations(claims, 2)
     ]
+
+
+def by_agent(table):
+    return {row.agent: row for row in table.rows}

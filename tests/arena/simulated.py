@@ -6,7 +6,7 @@ import trueskill
 from arena.identity import Identity
 from arena.results import Results
 from arena.schedules import SCHEDULES
-from tests.arena.handmade import GO
+from tests.arena.handmade import BANDIT, DILEMMA, GO
 
 
 def draw_skills(rng, entrants, spread=1.0):
@@ -14,13 +14,13 @@ def draw_skills(rng, entrants, spread=1.0):
     return rng.normal(trueskill.MU, spread * trueskill.SIGMA, entrants)
 
 
-def performances(rng, skills, seats):
-    return skills[seats] + rng.normal(0, trueskill.BETA, seats.shape)
+def performances(rng, skills, seats, noise=trueskill.BETA):
+    return skills[seats] + rng.normal(0, noise, seats.shape)
 
 
-def duels(rng, skills, seats, draws=0.1, advantage=0.0):
+def duels(rng, skills, seats, draws=0.1, advantage=0.0, noise=trueskill.BETA):
     """Scores under TrueSkill's model. `advantage` is added to the first seat's performance."""
-    lead = performances(rng, skills, seats) @ [1, -1] + advantage
+    lead = performances(rng, skills, seats, noise) @ [1, -1] + advantage
     first = np.sign(lead) * (np.abs(lead) > trueskill.calc_draw_margin(draws, 2))
     return np.stack([first, -first], axis=1)
 
@@ -75,3 +75,53 @@ def scheduled(rng, skills, schedule, repetitions=1, budget=None):
 def misordered(skills, order):
     """How many pairs an order, best first, has the wrong way round."""
     return int(np.triu(np.less.outer(skills[order], skills[order])).sum())
+
+
+def solo(rng, skills, repetitions):
+    """A one-player game: each entrant's performance on each seed, plus the seed's luck."""
+    entrants = len(skills)
+    repetition = np.repeat(np.arange(repetitions), entrants)
+    seats = np.tile(np.arange(entrants), repetitions)[:, None]
+    luck = rng.normal(0, 2 * trueskill.BETA, repetitions)[repetition, None]
+    return table(BANDIT, entrants, repetition, seats, performances(rng, skills, seats) + luck)
+
+
+def general_sum(rng, skills, repetitions):
+    """A round robin by score in which each earns its performance less half its rival's skill."""
+    repetition, seats = all_pairs(len(skills), repetitions)
+    luck = rng.normal(0, trueskill.BETA, repetitions)[repetition, None]
+    scores = performances(rng, skills, seats) - skills[seats[:, ::-1]] / 2 + luck
+    return table(DILEMMA, len(skills), repetition, seats, scores)
+
+
+def general_sum_means(skills):
+    return skills - (skills.sum() - skills) / (len(skills) - 1) / 2
+
+
+def uneven_openings(rng, skills, repetitions):
+    """Half of each game's noise is its opening's, which favours one seat in both of a pair."""
+    repetition, seats = all_pairs(len(skills), repetitions)
+    openings = rng.normal(0, trueskill.BETA, (repetitions, len(skills), len(skills)))
+    advantage = openings[repetition, seats.min(axis=1), seats.max(axis=1)]
+    scores = duels(rng, skills, seats, noise=trueskill.BETA / 2**0.5, advantage=advantage)
+    return table(GO, len(skills), repetition, seats, scores)
+
+
+def covered(intervals, truths):
+    """The share of pairs whose true difference is in its interval. `truths` are in row order."""
+    pairs = np.triu_indices(len(truths), 1)
+    truth = np.subtract.outer(truths, truths)[pairs]
+    return np.mean((intervals.low[pairs] <= truth) & (truth <= intervals.high[pairs]))
+
+
+def sigma_errors(standings, skills):
+    """Each mu's error, against the field's average, in units of its sigma."""
+    truth = skills - skills.mean() + trueskill.MU
+    return (standings.skills.mu - truth) / standings.skills.sigma
+
+
+def paired_leads(rng, elo, runs, repetitions, draws=0.0):
+    """The first entrant's lead in share of points in each seat-swapped pair of each run."""
+    share = 1 / (1 + 10 ** (-elo / 400))
+    chances = [share - draws / 2, draws, 1 - share - draws / 2]
+    return rng.choice([1.0, 0.0, -1.0], (runs, repetitions, 2), p=chances).mean(axis=2)

@@ -1,0 +1,283 @@
+import json
+import math
+import pickle
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from arena.identity import Identity
+from arena.ratings import RATINGS
+from arena.standings import (
+    chance_of_best,
+    cycles,
+    head_to_head,
+    rating_differences,
+    rating_intervals,
+    score_differences,
+    standings,
+)
+from tests.arena.handmade import BANDIT, DILEMMA, GO, Match, by_agent, games, results, travelers
+
+CLAIMS = {"A": 100, "B": 100, "C": 99, "D": 2}
+NAN = math.nan
+
+
+def table(board, matches, entrants=None):
+    return standings(results(board, matches, entrants))
+
+
+def means(found):
+    return {row.agent: row.mean_score for row in found.rows}
+
+
+def skills(found):
+    return {row.agent: (row.mu, row.sigma) for row in found.rows}
+
+
+def notes(found):
+    return " ".join(found.notes)
+
+
+def forfeiting(matches, seats, lowest=0.0):
+    """The same matches, but that the first seat of the first such seating crashes."""
+    at = next(i for i, match in enumerate(matches) if match.seats == seats)
+    spoilt = replace(matches[at], scores=(lowest, 0.0), forfeits=("crash", None))
+    return [*matches[:at], spoilt, *matches[at + 1 :]]
+
+
+def test_a_row_is_the_flat_object_of_the_contract():
+    board = replace(BANDIT, measures=("mean_regret",))
+    matches = [Match("A", (score,), i, measures=(10 - score,)) for i, score in enumerate((1, 2, 6))]
+    row, idle = table(board, matches, "AB").rows
+    assert row.to_json() == {
+        "rank": 1,
+        "agent": "A",
+        "rating": 0,
+        "mu": 25,
+        "sigma": pytest.approx(25 / 3),
+        "matches": 3,
+        "wins": 0,
+        "draws": 0,
+        "losses": 0,
+        "forfeits": {},
+        "mean_score": 3,
+        "score_interval": pytest.approx([-3.5724, 9.5724], abs=1e-4),
+        "version": "1",
+        "group": None,
+        "mean_regret": 7,
+    }
+    assert pickle.loads(pickle.dumps(row)).mean_regret == 7
+    assert (idle.rank, idle.matches, idle.mean_score, idle.mean_regret) == (2, 0, None, None)
+    assert not hasattr(row, "final_score")
+
+
+@pytest.mark.parametrize("rating", RATINGS)
+@pytest.mark.parametrize("repetitions", [1, 10])
+def test_the_traveler_who_never_loses_is_last(rating, repetitions):
+    found = standings(results(DILEMMA, travelers(CLAIMS, repetitions)), rating)
+    assert [(row.rank, row.agent) for row in found.rows] == [(1, "C"), (2, "A"), (2, "B"), (4, "D")]
+    assert [3 * row.mean_score for row in found.rows] == pytest.approx([202, 197, 197, 12])
+    by_rating = sorted(found.rows, key=lambda row: -row.rating)
+    assert (by_rating[0].agent, by_rating[-1].agent, by_rating[-1].losses) == ("C", "D", 0)
+    assert found.by_score
+
+
+def test_an_unfinished_repetition_mixes_no_fields():
+    whole = travelers(CLAIMS, 2)
+    found = table(DILEMMA, travelers(CLAIMS, 3)[: len(whole) + 4])
+    assert (means(found), skills(found)) == (
+        means(table(DILEMMA, whole)),
+        skills(table(DILEMMA, whole)),
+    )
+    assert "leave out 4 matches from unfinished repetitions" in notes(found)
+    assert found.matches == len(whole) + 4
+
+
+def test_a_newcomer_counts_only_once_it_has_met_the_field():
+    before = travelers(CLAIMS, 5)
+    first_match = [m for m in travelers(CLAIMS | {"E": 50}) if "E" in m.seats][:1]
+    found = table(DILEMMA, before + first_match)
+    assert means(found) == means(table(DILEMMA, before)) | {"E": None}
+    assert found.rows[-1].agent == "E"
+
+
+def test_the_first_repetition_unfinished_is_not_ordered_by_score():
+    found = table(DILEMMA, travelers(CLAIMS)[:4])
+    assert not found.by_score
+    assert "different fields" in notes(found)
+
+
+def test_games_repeated_move_for_move_give_no_more_certainty():
+    board = replace(GO, repeats_count_once=True)
+    repeated = [Match(s, (1, -1), i, moves=s == "AB") for i in range(50) for s in ("AB", "BA")]
+    found, two = table(board, repeated), table(board, repeated[:2])
+    assert "Only 2 of the 100 games were distinct" in notes(found)
+    assert skills(found) == skills(two)
+    assert found.rows[0].score_interval == two.rows[0].score_interval
+    assert (found.matches, found.rows[0].wins) == (100, 50)
+    assert table(GO, repeated).rows[0].sigma < two.rows[0].sigma / 4
+
+
+def test_forfeits_before_the_first_move_all_count():
+    crashes = [Match("AB", (-1, 1), i, moves=0, forfeits=("crash", None)) for i in range(9)]
+    found = table(replace(GO, repeats_count_once=True), crashes)
+    assert skills(found) == skills(table(GO, games(*["A<B"] * 9)))
+    assert (found.rows[1].losses, found.rows[1].forfeits) == (9, {"crash": 9})
+
+
+def test_a_clean_sweep_has_wilson_s_interval():
+    best = table(GO, games(*["A>B"] * 10)).rows[0]
+    assert best.score_interval == pytest.approx((2 * 0.7225 - 1, 1), abs=1e-3)
+
+
+def test_a_forfeit_says_nothing_of_two_bystanders():
+    match = Match("ABC", (-1, 1, 1), forfeits=("timeout", None, None))
+    found = table(replace(GO, players=3), [match])
+    assert [(row.rank, row.wins, row.losses) for row in found.rows] == [(1, 1, 0)] * 2 + [(3, 0, 1)]
+    assert found.evidence.tally.meetings[1, 2] == 0
+
+
+def test_a_forfeiter_s_matches_leave_its_rivals_scores():
+    found = table(DILEMMA, forfeiting(travelers(CLAIMS, 2), "CA"))
+    without = means(table(DILEMMA, travelers({name: CLAIMS[name] for name in "ABD"})))
+    assert means(found) == pytest.approx(without | {"C": (4 * 202 - 101) / 12})
+    assert by_agent(found)["C"].forfeits == {"crash": 1}
+    assert "leave out 12 matches against those that forfeited" in notes(found)
+
+
+def test_a_forfeit_against_another_forfeiter_still_counts():
+    found = table(DILEMMA, forfeiting(forfeiting(travelers(CLAIMS), "CD"), "DA"))
+    assert means(found) == pytest.approx({"A": 100, "B": 100, "C": 4 * 101 / 5, "D": 3 * 4 / 4})
+
+
+def test_with_no_lowest_score_a_forfeiter_gets_the_worst_and_loses_the_tie():
+    crash = Match("A", (NAN,), forfeits=("illegal",))
+    found = table(BANDIT, [crash, Match("B", (-7,)), Match("C", (5,))])
+    assert [(r.rank, r.agent, r.mean_score) for r in found.rows] == [
+        (1, "C", 5),
+        (2, "B", -7),
+        (3, "A", -7),
+    ]
+    assert found.rows[1].rating > found.rows[2].rating
+
+
+@pytest.mark.parametrize("lowest", [0, NAN])
+def test_the_only_rival_of_a_forfeiter_is_not_hurt(lowest):
+    matches = travelers({"A": 99, "B": 100})
+    once = forfeiting(matches, "AB", lowest)
+    assert means(table(DILEMMA, once))["B"] == 97
+
+    always = [once[0], Match("BA", (0, lowest), forfeits=(None, "crash"))]
+    assert [(row.rank, row.agent) for row in table(DILEMMA, always).rows] == [(1, "B"), (2, "A")]
+
+
+def test_self_play_is_shown_and_never_rated():
+    matches = travelers(CLAIMS)
+    alone = [Match("AA", (100, 98)), Match("DD", (0, 50), forfeits=("crash", None))]
+    found = table(DILEMMA, matches + alone)
+    assert found.rows == table(DILEMMA, matches).rows
+    assert found.self_play == {"A": 99, "D": 0}
+    assert found.matches == len(matches) + 2
+
+
+@pytest.mark.parametrize(
+    ("board", "matches"),
+    [
+        (GO, games("A>B", "B>C", "A=C")),
+        (DILEMMA, travelers(CLAIMS, 2)),
+        (BANDIT, [Match(name, (ord(name) + i,), i) for name in "AB" for i in range(3)]),
+    ],
+)
+def test_a_tournament_played_twice_counts_once_and_a_new_seed_counts(board, matches):
+    once = table(board, matches)
+    again = table(board, matches + [replace(match, tournament=2) for match in matches])
+    assert (again.rows, again.matches) == (once.rows, once.matches)
+    assert "counted once" in notes(again)
+
+    more = table(board, matches + [replace(match, tournament=2, seed=1) for match in matches])
+    assert (more.matches, more.by_score, more.notes) == (2 * once.matches, once.by_score, [])
+    assert means(more) == means(once)
+    assert more.rows[0].sigma < once.rows[0].sigma
+
+
+def test_a_rerun_with_one_more_entrant_stands_for_both():
+    larger = travelers(CLAIMS | {"E": 50}, 2, tournament=2)
+    assert table(DILEMMA, travelers(CLAIMS, 2) + larger).rows == table(DILEMMA, larger).rows
+
+
+def test_different_fields_are_never_averaged_and_are_ordered_by_rating():
+    rich = travelers({"A": 100, "B": 99}, 5)
+    poor = travelers({"B": 99, "C": 2}, 5, tournament=2, seed=1)
+    found = table(DILEMMA, rich + poor)
+    assert list(means(found).items()) == [("C", 4), ("B", None), ("A", 97)]
+    assert "different fields" in notes(found)
+    assert np.isnan(score_differences(found).estimate).all()
+
+
+def test_groups_that_never_met_are_centred_apart_and_marked():
+    found = table(GO, games(*["A>B"] * 5, "C>D"), "ABCDE")
+    rows = by_agent(found)
+    assert [rows[name].group for name in "ABCDE"] == [1, 1, 2, 2, None]
+    assert [rows["A"].mu + rows["B"].mu, rows["C"].mu + rows["D"].mu] == pytest.approx([50, 50])
+    assert "2 groups" in notes(found)
+    assert found.rows[-1].agent == "E"
+
+
+def test_identities_with_one_label_are_told_apart():
+    entrants = [
+        Identity("bot", "mine", '{"depth": 1, "wide": true}', "aaaa"),
+        Identity("bot", "mine", '{"depth": 1, "wide": true}', "bbbb"),
+        Identity("deep", "mine", '{"depth": 2, "wide": true}', "aaaa"),
+        Identity("deep", "mine", '{"depth": 3, "wide": true}', "aaaa"),
+        Identity("x", "mine", "{}", "1"),
+        Identity("x", "yours", "{}", "1"),
+        Identity("x (mine)", "other", "{}", "1"),
+    ]
+    found = standings(replace(results(GO, [], "ABCDEFG"), entrants=entrants))
+    assert set(by_agent(found)) == {
+        *("bot (version aaaa)", "bot (version bbbb)", "deep (depth=2)", "deep (depth=3)"),
+        *("x (mine) #5", "x (yours)", "x (mine) #7"),
+    }
+
+
+@st.composite
+def any_results(draw):
+    players = draw(st.integers(1, 3))
+    board = replace(
+        GO,
+        players=players,
+        ranking=draw(st.sampled_from(["outcome", "score"])),
+        repeats_count_once=draw(st.booleans()),
+    )
+    matches = {}
+    for _ in range(draw(st.integers(0, 14))):
+        seats = "".join(draw(st.permutations("ABCD"))[:players])
+        seats = draw(st.sampled_from([seats, seats, seats, seats[0] * players]))
+        scores = draw(st.lists(st.sampled_from([-1, 0, 2.5e9]), min_size=players, max_size=players))
+        forfeits = [None] * players
+        if (seat := draw(st.integers(0, 8))) < players:
+            forfeits[seat], scores[seat] = "crash", draw(st.sampled_from([-1, NAN]))
+        repetition, tournament, seed, moves = (draw(st.integers(0, 1)) for _ in range(4))
+        matches[seats, repetition, tournament] = Match(
+            seats, scores, repetition, tournament, seed * tournament, moves, forfeits
+        )
+    return results(board, matches.values(), "ABCD")
+
+
+@pytest.mark.filterwarnings("error")
+@given(any_results(), st.sampled_from(RATINGS))
+def test_any_results_give_a_sound_table(played, rating):
+    found = standings(played, rating)
+    json.dumps([[row.to_json() for row in found.rows], found.self_play], allow_nan=False)
+    assert [row.rank for row in found.rows] == sorted(row.rank for row in found.rows)
+    for row in found.rows:
+        assert played.board.players == 1 or row.wins + row.draws + row.losses == row.matches
+        if row.score_interval:
+            assert row.score_interval[0] - 0.1 <= row.mean_score <= row.score_interval[1] + 0.1
+    groups = len({row.group for row in found.rows} - {None})
+    assert np.nansum(chance_of_best(found)) == pytest.approx(groups)
+    for insight in (head_to_head, cycles, rating_intervals, rating_differences, score_differences):
+        insight(found)
