@@ -175,7 +175,7 @@ def fault(board: Board, point: int) -> int:
     if board.colour[point] != EMPTY:
         return LEGAL if point == PASS else OCCUPIED
     if not can_play(board, point):
-        return KO if point == board.ko else SUICIDE
+        return KO if point == board.ko else SUPERKO if board.suicide else SUICIDE
     # A new stone can only repeat a position if one like it has been captured here.
     if board.vacated[point] & board.turn or board.suicide:
         after = _hash_after(board, point)

@@ -77,6 +77,7 @@ class GuidedGoSearch(GuidedSearch):
             forced,
             self._puct,
             self.settings.prune,
+            float(self.settings.margin),
             self._leaves,
             self.leaf_trees,
             self._flat_planes,
@@ -104,6 +105,7 @@ def _select_leaves(
     forced: NDArray[np.int64],
     puct: tuple[float, float],
     prune: bool,
+    margin: float,
     leaves: NDArray[Any],
     leaf_trees: NDArray[np.int64],
     planes: NDArray[np.float32],
@@ -121,7 +123,8 @@ def _select_leaves(
             leaf.path[leaf.length] = node
             leaf.length += 1
         if is_over(board):
-            outcome = np.sign(score(board)) * (-1 if board.turn == BLACK else 1)
+            lead = score(board) * (-1 if board.turn == BLACK else 1)
+            outcome = (1 - margin) * np.sign(lead) + margin * np.tanh(lead / (2 * board.size))
             back_up_in_turns(nodes, leaf.path, leaf.length, outcome)
         elif nodes[node].pending == 0:
             _add_moves(nodes, node, board, prune)

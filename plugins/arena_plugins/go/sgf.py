@@ -31,7 +31,7 @@ def write_sgf(game: Go, replay: arena.Replay) -> bytes:
                         tree.get_root().set("GC", state.summary())
         trees.append(tree)
     if forfeit := replay.forfeit:
-        if not trees or trees[-1].get_root().has_property("RE"):
+        if len(trees) < replay.rounds and all(tree.get_root().has_property("RE") for tree in trees):
             trees.append(_new_tree(game, replay, len(trees)))
         root = trees[-1].get_root()
         root.set("RE", f"{'WB'[forfeit.seat]}+{'T' if forfeit.reason == 'timeout' else 'F'}")

@@ -27,13 +27,12 @@ from arena_plugins.go.board import (
 )
 from arena_plugins.go.playouts import (
     draw_empty,
-    is_sensible,
     sensible_move,
     uniform_move,
     urgent_move,
 )
 from arena_plugins.go.priors import expand_with_priors
-from arena_plugins.jit import Random, as_int, inner, kernel, random_below
+from arena_plugins.jit import Random, as_int, inner, kernel
 from arena_plugins.search.tree import (
     NO_NODE,
     Nodes,
@@ -51,17 +50,14 @@ MARGIN_WEIGHT = 0.05
 """The share of a playout's value that comes from its margin, to keep decided games tidy."""
 PLAYOUT_MOVES = 3
 """For each point. Playouts know only the simple ko, so they could cycle."""
-LGR = 1
 
 MEMORY = np.dtype(
     [
         ("path", "i8", HISTORY),
-        ("line", "u2", 2 * HISTORY),  # The two moves before the root, then the simulation's.
-        ("marks", "u1", POINTS),  # By action.
+        ("line", "u2", 2 * HISTORY),  # The points played in this simulation.
+        ("marks", "i2", POINTS),  # By action.
         ("urgency", "i2", POINTS),
         ("ownership", "i4", POINTS),  # The playouts that gave a point to Black, less White's.
-        ("replies", "u2", (WHITE + 1, POINTS)),  # What last won after one move,
-        ("replies_to_pairs", "u2", (WHITE + 1, POINTS, POINTS)),  # and after two.
     ],
     align=True,
 )
@@ -118,30 +114,6 @@ def simulate_plain(
 
 
 @inner
-def _remembered_move(board: Board, memory: Memory) -> int:
-    """The last good reply, with forgetting (Baier and Drake 2010), or `PASS`."""
-    point = as_int(memory.replies_to_pairs[board.turn, board.before_last, board.last])
-    if is_sensible(board, point):
-        return point
-    point = as_int(memory.replies[board.turn, board.last])
-    return point if LGR != 3 and is_sensible(board, point) else PASS
-
-
-@inner
-def _learn_replies(memory: Memory, moves: int, colour: int, winner: int) -> None:
-    for move in range(2, moves):
-        before_last, last, reply = memory.line[move - 2], memory.line[move - 1], memory.line[move]
-        if colour == winner:
-            memory.replies[colour, last] = reply
-            memory.replies_to_pairs[colour, before_last, last] = reply
-        else:
-            memory.replies[colour, last] *= memory.replies[colour, last] != reply
-            kept = memory.replies_to_pairs[colour, before_last, last] != reply
-            memory.replies_to_pairs[colour, before_last, last] *= kept
-        colour ^= 3
-
-
-@inner
 def _learn(nodes: Nodes, board: Board, memory: Memory, length: int, moves: int) -> None:
     """Backs up a finished playout whose path has `length` nodes and whose line has `moves`."""
     lead = score(board)
@@ -149,20 +121,16 @@ def _learn(nodes: Nodes, board: Board, memory: Memory, length: int, moves: int) 
     for_black = (1 - MARGIN_WEIGHT) * np.sign(lead) + MARGIN_WEIGHT * margin
     for point in range(POINTS):
         memory.ownership[point] += (board.owner[point] == BLACK) - (board.owner[point] == WHITE)
-        memory.marks[point] = 0
-    colour = board.turn
-    for move in range(moves - 1, 1, -1):
-        colour ^= 3
-        point = as_int(memory.line[move])
-        if point != PASS:
-            memory.marks[action_of(board, point)] = colour
-        if move - 2 < length:
-            value = for_black if colour == BLACK else -for_black
-            back_up_rave(nodes, memory.path[move - 2], memory.marks, colour, value)
-    is_blacks = (colour == BLACK) == (length % 2 == 0)
-    back_up_in_turns(nodes, memory.path, length, for_black if is_blacks else -for_black)
-    if LGR:
-        _learn_replies(memory, moves, colour, BLACK if lead > 0 else WHITE)
+        memory.marks[point] = -1
+    # From the last move back, so that each point keeps the first move made on it.
+    value = for_black if board.turn == BLACK else -for_black
+    for move in range(moves - 1, -1, -1):
+        value = -value
+        if memory.line[move] != PASS:
+            memory.marks[action_of(board, as_int(memory.line[move]))] = move
+        if move < length:
+            back_up_rave(nodes, memory.path[move], memory.marks, move, moves, value)
+    back_up_in_turns(nodes, memory.path, length, value if length % 2 == 0 else -value)
 
 
 @kernel
@@ -183,7 +151,6 @@ def simulate_informed(
         if not has_room(nodes, 2 * POINTS):
             return done
         copy_board(board, boards[0])
-        memory.line[0], memory.line[1] = board.before_last, board.last
         node = memory.path[0] = root
         length = 1
         while not is_over(board):
@@ -193,16 +160,12 @@ def simulate_informed(
                 expand_with_priors(nodes, node, board, boards[2], memory.urgency)
             node = forced if length == 1 and forced != NO_NODE else select_rave(nodes, node)
             play(board, point_of(board, nodes[node].action))
-            memory.path[length], memory.line[length + 1] = node, board.last
+            memory.path[length], memory.line[length - 1] = node, board.last
             length += 1
-        moves = length + 1
+        moves = length - 1
         board.limit = min(board.limit, board.moves + PLAYOUT_MOVES * board.size**2)
         while not is_over(board):
-            point = _remembered_move(board, memory) if LGR == 1 or LGR == 3 else PASS
-            if point == PASS:
-                point = urgent_move(board, random)
-            if point == PASS and LGR == 2:
-                point = _remembered_move(board, memory)
+            point = urgent_move(board, random)
             if point == PASS:
                 point = sensible_move(board, random)
             play(board, point)

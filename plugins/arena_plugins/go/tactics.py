@@ -58,7 +58,7 @@ def self_atari(board: Board, point: int, colour: int) -> tuple[int, int]:
 
 @inner
 def is_blunder(board: Board, point: int) -> bool:
-    """Whether a move throws stones away. Throw-ins, and shapes that kill an eye, are no blunders."""
+    """Whether a move throws stones away. Throw-ins, and shapes that kill an eye, do not."""
     turn = board.turn
     stones, liberty = self_atari(board, point, turn)
     if stones <= 1:

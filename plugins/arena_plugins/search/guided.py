@@ -44,6 +44,8 @@ class Settings:
     """How far below its siblings an untried move's Q starts; None starts it at 0."""
     prune: bool = True
     """Whether to leave out moves that the game knows to be senseless: in Go, filling own eyes."""
+    margin: float = 0.0
+    """In a compiled search, the share of a finished game's value that comes from its score."""
 
 
 class RootTable(NamedTuple):

@@ -17,14 +17,14 @@ NODE = np.dtype(
         ("first", "i4"),  # The children are nodes[first : first + count].
         ("count", "i4"),
         ("room", "i4"),  # How many children fit there.
-        ("visits", "i4"),
-        ("rave_visits", "i4"),  # Simulations in which the seat made this move now or later.
-        ("total", "f8"),
-        ("rave_total", "f8"),
         ("prior", "f4"),  # A probability for `select_puct`, a value for `select_rave`.
         ("prior_visits", "u1"),  # How many visits that value is worth.
         ("expanded", "?"),  # Whether all its children are there, ready to select from.
         ("pending", "u2"),  # Descents through it that await a network.
+        ("visits", "i8"),
+        ("total", "f8"),
+        ("rave_visits", "f8"),  # Simulations in which the seat made this move now or later.
+        ("rave_total", "f8"),
     ],
     align=True,
 )
@@ -36,6 +36,9 @@ NO_NODE = 0
 MAX_NODES = 2**24
 """With more than half as many alive, a tree sheds its least visited branches."""
 RAVE_EQUIVALENCE = 3500
+"""The most own visits that a move's all-moves-as-first results can be worth."""
+RAVE_WEIGHT, RAVE_FADING = 1.5, 1.2
+"""What such a result counts for if the move came at once, and how much less if it came last."""
 
 
 class Tree:
@@ -240,11 +243,16 @@ def back_up_in_turns(nodes: Nodes, path: NDArray[np.int64], length: int, value: 
 
 @inner
 def back_up_rave(
-    nodes: Nodes, parent: int, first_by: NDArray[np.uint8], mover: int, value: float
+    nodes: Nodes, parent: int, first_played: NDArray[np.int16], now: int, end: int, value: float
 ) -> None:
-    """Credits each child whose action the mover was the first to play from here on."""
+    """Credits each child whose action its seat was the first to play, the more the sooner.
+
+    Two seats took turns at moves `now` to `end`. `first_played[action]` is such a move, or -1.
+    """
+    fading = RAVE_FADING / (end - now)
     for child in range(nodes[parent].first, nodes[parent].first + nodes[parent].count):
         node = nodes[child]
-        played = first_by[node.action] == mover
-        node.rave_visits += played
-        node.rave_total += played * value
+        delay = first_played[node.action] - now
+        weight = ((delay >= 0) & (delay & 1 == 0)) * (RAVE_WEIGHT - fading * delay)
+        node.rave_visits += weight
+        node.rave_total += weight * value

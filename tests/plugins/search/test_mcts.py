@@ -1,0 +1,105 @@
+from collections import Counter
+
+import pytest
+
+import arena
+from arena_plugins.search import MCTS, budget, tree
+from tests.plugins.search.tiny import Nim, Script, spec, together, turn
+
+
+def act(state, game, seat=0, seed=0, **options):
+    return MCTS(arena.Seat(seat, game, seed=seed), **options).act(arena.View.of(state, seat))
+
+
+def solve(node, players, seat=0, seed=0, simulations=400):
+    return act(Script(node, players), spec(players, 3), seat, seed, simulations=simulations)
+
+
+@pytest.mark.parametrize("plain", [False, True])
+@pytest.mark.parametrize("pile", [5, 6, 7, 9, 10])
+def test_nim_is_played_by_its_formula(pile, plain):
+    assert act(Nim(pile), Nim.SPEC, plain=plain) == pile % 4
+
+
+@pytest.mark.parametrize("scale", [1e-6, 1, 1e6])
+def test_one_player_finds_the_prize_among_traps_at_any_scale(scale):
+    hidden = turn(0, (0,), turn(0, (0,), (10 * scale,)))
+    assert solve(turn(0, (4 * scale,), hidden), 1) == 1
+
+
+def test_rewards_along_the_way_count():
+    later = turn(0, (1,), (0,))
+    assert solve(turn(0, (3,), ("pay", (5,), later), ("pay", (-5,), turn(0, (7,), (7,)))), 1) == 1
+
+
+def test_the_other_seat_seeks_its_own_reward_and_not_our_loss():
+    assert solve(turn(0, (2, 2), turn(1, (0, 0), (3, 3))), 2) == 1
+    assert solve(turn(0, (2, 2), turn(1, (0, 4), (9, 1))), 2) == 0
+
+
+def test_three_players_are_solved_by_backward_induction():
+    left = turn(1, turn(2, (9, 0, 0), (0, 1, 5)), (1, 3, 0))
+    right = turn(1, turn(2, (0, 0, 0), (4, 6, 5)), (0, 3, 9))
+    assert solve(turn(0, left, right), 3) == 1
+
+
+@pytest.mark.parametrize(("sure", "best"), [(2, 1), (4, 0)])
+def test_a_gamble_is_worth_its_mean(sure, best):
+    assert solve(turn(0, (sure,), [(0,), (0,), (9,)]), 1, simulations=1500) == best
+
+
+def test_later_moves_may_depend_on_the_dice():
+    guess_a_coin_once_seen = [turn(0, (1,), (0,)), turn(0, (0,), (1,), (0,))]
+    assert solve(turn(0, (0.7,), guess_a_coin_once_seen), 1) == 1
+
+
+@pytest.mark.parametrize("seat", [0, 1])
+def test_a_dominant_action_is_always_played(seat):
+    dilemma = together([[(3, 3), (0, 5)], [(5, 0), (1, 1)]])
+    assert {solve(dilemma, 2, seat, seed) for seed in range(5)} == {1}
+
+
+def test_matching_pennies_is_mixed_and_no_seat_sees_the_others_move():
+    pennies = together([[(1, -1), (-1, 1)], [(-1, 1), (1, -1)]])
+    counts = Counter(solve(pennies, 2, 1, seed, simulations=100) for seed in range(60))
+    assert 18 <= counts[0] <= 42
+    assert solve(turn(0, (-0.4, 0.4), pennies), 2) == 1
+    assert solve(turn(0, (0.4, -0.4), pennies), 2) == 0
+
+
+def test_an_endless_game_is_searched_to_a_horizon():
+    choices = {}
+    endless = ((0,), choices)
+    choices |= {(0,): ("pay", (0,), endless), (1,): ("pay", (-1,), endless)}
+    assert solve(turn(0, (1,), endless), 1, simulations=5) == 0
+
+
+def test_a_tree_that_must_shed_branches_still_finds_the_move(monkeypatch):
+    monkeypatch.setattr(tree, "MAX_NODES", 16)
+    assert act(Nim(10), Nim.SPEC) == 2
+
+
+def test_a_game_with_secrets_is_refused():
+    with pytest.raises(arena.UsageError, match="hides"):
+        arena.make_agent("mcts", "bandit")
+
+
+class Clock:
+    """Each reading is a hundredth of a second later."""
+
+    now = 0.0
+
+    def __call__(self):
+        self.now += 0.01
+        return self.now
+
+
+@pytest.mark.parametrize(
+    ("simulations", "seconds", "left", "spent"),
+    [(25, None, 60, 25), (None, 0.495, 60, 500), (10**9, None, 1.005, 790), (25, 9, -1, 10)],
+)
+def test_a_budget_ends_at_its_first_limit(monkeypatch, simulations, seconds, left, spent):
+    monkeypatch.setattr(budget, "monotonic", Clock())
+    view = type("View", (), {"seconds_left": left})
+    allowance = budget.Budget(view, simulations, seconds)
+    assert sum(allowance.portions(10)) == allowance.spent == spent
