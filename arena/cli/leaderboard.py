@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 import click
@@ -9,6 +10,7 @@ import click
 import arena
 from arena.cli import flags
 from arena.tables import print_tables
+from arena.watch import Snapshot, follow, wait_for
 
 
 @click.command()
@@ -16,17 +18,54 @@ from arena.tables import print_tables
 @click.option("--tournament", type=int, metavar="ID", help="Show one tournament.")
 @click.option("--rounds", type=int, help="With --game: the board with this match length.")
 @click.option("--move-time", type=float, metavar="SECONDS", help="With --game: the board with it.")
+@click.option("--crosstable", is_flag=True, help="Add each entrant's results against each other.")
+@click.option(
+    "--watch", is_flag=True, help="Follow a tournament, by default the latest, to its end."
+)
 @flags.rating
 @flags.db
 @flags.table_format
-def leaderboard(table_format: str, **which: Any) -> None:
+def leaderboard(table_format: str, crosstable: bool, watch: bool, **which: Any) -> None:
     """Show standings from the store; by default, of every game played."""
+    read = partial(_read, which, crosstable, table_format)
+    if not watch:
+        snapshot = read()
+        print_tables(snapshot.tables, table_format, snapshot.document)
+        return
+    if _latest(which["db"]) is None:
+        click.echo("Waiting for a tournament to start.", err=True)
+        wait_for(lambda: _latest(which["db"]) is not None)
+    if which["game"] is None and which["tournament"] is None:
+        which["tournament"] = _latest(which["db"])
+    follow(read, table_format)
+
+
+def _read(which: dict[str, Any], crosstable: bool, table_format: str) -> Snapshot:
+    from arena.crosstable import Crosstable
+
     if which["game"] is None and which["tournament"] is None:
         boards = arena.all_leaderboards(rating=which["rating"], db=which["db"])
         if not boards:
             click.echo("Nothing has been played yet. Try: arena tournament --game go9", err=True)
         tables = [table for board in boards for table in board.tables()]
-        print_tables(tables, table_format, {"games": [board.to_json() for board in boards]})
+        document: dict[str, Any] = {"games": [board.to_json() for board in boards]}
     else:
-        board = arena.leaderboard(**which)
-        print_tables(board.tables(), table_format, board.to_json())
+        found = arena.leaderboard(**which)
+        boards = [found] if isinstance(found, arena.Leaderboard) else list(found.games)
+        tables, document = found.tables(), found.to_json()
+
+    if crosstable:
+        crosstables = [Crosstable.of(board) for board in boards]
+        for part, each in zip(document.get("games", [document]), crosstables, strict=True):
+            part["crosstable"] = each.to_json()
+        # A CSV file holds one table.
+        tables = tables * (table_format != "csv") + [each.table() for each in crosstables]
+    # An old tournament that was abandoned must not keep a pooled board's watcher waiting.
+    return Snapshot(tables, document, all(board.tournaments[-1].finished for board in boards))
+
+
+def _latest(db: str | None) -> int | None:
+    from arena.store import Tournaments, open_database
+
+    with open_database(db) as connection:
+        return max((each.id for each in Tournaments(connection).all()), default=None)

@@ -1,0 +1,33 @@
+"""`arena report`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import click
+
+import arena
+from arena.cli import flags
+from arena.tables import printable
+
+
+@click.command()
+@click.option("--out", metavar="DIR", default="leaderboards", show_default=True, help="The folder.")
+@click.option("--title", default="Leaderboards", show_default=True, help="The site's name.")
+@click.option(
+    "--replays",
+    type=int,
+    metavar="MATCHES",
+    help="How many matches get a replay.  [default: up to 300, as size and time allow]",
+)
+@click.option(
+    "--agent-output", is_flag=True, help="Also publish what agents printed, and their errors."
+)
+@flags.db
+def report(**arguments: Any) -> None:
+    """Write the leaderboards as a static site.
+
+    It opens from disk or any web host, and loads nothing from the network. Prints the path of
+    its index.html.
+    """
+    click.echo(printable(str(arena.report(**arguments))))

@@ -1,0 +1,61 @@
+"""All that the site is made from, and the names of its pages."""
+
+from __future__ import annotations
+
+import sqlite3
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from arena.leaderboards import Leaderboard, by_board, read_board
+from arena.store import StoredEntrant, Tournaments
+from arena.suites import Suite
+
+
+@dataclass(frozen=True)
+class Archive:
+    """The store's standings. Everything is listed with the latest first."""
+
+    connection: sqlite3.Connection
+    tournaments: Mapping[int, Leaderboard]
+    boards: Sequence[Leaderboard]
+    """Pooled. A board with one tournament is that tournament."""
+    suites: Mapping[int, Suite]
+    entrants: Mapping[int, Sequence[StoredEntrant]]
+    """By tournament, with those that were dropped."""
+    entrant_pages: Mapping[str, str]
+    """By label: its versions share a page."""
+
+    @classmethod
+    def read(cls, connection: sqlite3.Connection) -> Archive:
+        store = Tournaments(connection)
+        stored = store.all()
+        tournaments = {each.id: read_board(connection, [each]) for each in reversed(stored)}
+        boards = [
+            read_board(connection, pooled) if len(pooled) > 1 else tournaments[pooled[0].id]
+            for pooled in by_board(stored)
+        ]
+        suites = {
+            first.id: Suite([tournaments[each.id] for each in store.with_suite(first)])
+            for first in reversed(stored)
+            if first.suite == first.id
+        }
+        entrants = {number: store.entrants(number, dropped_too=True) for number in tournaments}
+        # The oldest version names the page, so that its address lasts.
+        pages = {
+            entrant.identity.label: f"entrant-{entrant.id}.html"
+            for field in entrants.values()
+            for entrant in reversed(field)
+        }
+        return cls(connection, tournaments, boards, suites, entrants, pages)
+
+    def pages_of_rows(self, leaderboard: Leaderboard) -> list[str]:
+        """The entrant's page for each row of some standings."""
+        entrants = leaderboard.results.entrants
+        return [self.entrant_pages[entrants[row.entrant].label] for row in leaderboard.standings]
+
+
+def page_of(leaderboard: Leaderboard) -> str:
+    """The page of a tournament, or of several that are pooled."""
+    if leaderboard.tournament is None:
+        return f"board-{leaderboard.tournaments[0].board_id}.html"
+    return f"tournament-{leaderboard.tournament}.html"

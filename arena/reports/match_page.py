@@ -1,0 +1,81 @@
+"""What a match's page is filled with. Nothing that its game does can stop the report."""
+
+from __future__ import annotations
+
+import logging
+import sys
+from contextlib import redirect_stdout
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Final
+
+from arena.errors import describe
+from arena.game import Game
+from arena.games import find_stored_game
+from arena.replay import Replay
+from arena.reports.film import GAME_FAULTS, Film, action_name, film_of
+from arena.reports.timeline import Timeline
+from arena.seeds import game_seed
+from arena.store import StoredMatch, StoredTournament
+
+INERT_FORMATS: Final = ("sgf", "pgn", "gif", "png", "txt", "csv", "json")
+"""The exports that a site may hold. A browser would run the scripts in an HTML or SVG file."""
+LARGEST_EXPORT: Final = 1_000_000
+
+log = logging.getLogger("arena")
+
+
+@dataclass
+class Showing:
+    """All that a game gave of one match."""
+
+    film: Film = field(default_factory=Film)
+    timeline: Timeline | None = None
+    exports: dict[str, bytes] = field(default_factory=dict)
+    """By format."""
+    other_formats: list[str] = field(default_factory=list)
+
+
+class Projector:
+    """Builds each board's game once, and reports its first fault."""
+
+    def __init__(self) -> None:
+        self._games: dict[int, Game | None] = {}
+        self._reported: set[int] = set()
+
+    def show(self, match: StoredMatch, tournament: StoredTournament) -> Showing:
+        showing = Showing()
+        with redirect_stdout(sys.stderr):
+            try:
+                if game := self._game(tournament):
+                    luck = game_seed(tournament.settings.seed, match.repetition)
+                    rounds = tournament.settings.rounds
+                    _fill(showing, Replay(game, match.labels, rounds, luck, match.record))
+                fault = showing.film.fault
+            except GAME_FAULTS as error:
+                fault = showing.film.fault or describe(error)
+        if fault and tournament.board_id not in self._reported:
+            self._reported.add(tournament.board_id)
+            log.warning("Replays of %s are incomplete: %s", tournament.board.title, fault)
+        return showing
+
+    def _game(self, tournament: StoredTournament) -> Game | None:
+        key = tournament.board_id
+        if key not in self._games:
+            self._games[key] = None
+            self._games[key] = find_stored_game(tournament.game, tournament.board).build()
+        return self._games[key]
+
+
+def _fill(showing: Showing, replay: Replay) -> None:
+    film = showing.film = film_of(replay)
+    if film.steps and (replay.rounds > 1 or not film.pictures.lines):
+        showing.timeline = Timeline.of(film.steps, partial(action_name, replay))
+    for file_format in replay.game.formats:
+        data = b""
+        if film.whole and file_format in INERT_FORMATS:
+            data = bytes(replay.game.export(replay, file_format))
+        if 0 < len(data) <= LARGEST_EXPORT:
+            showing.exports[file_format] = data
+        else:
+            showing.other_formats.append(file_format)

@@ -1,0 +1,34 @@
+"""Keeps the author's folders out of pages that are meant for publishing."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import TypeAlias
+
+Rewrite: TypeAlias = Callable[[str], str]
+
+
+def from_here() -> Rewrite:
+    """Makes the paths in a text relative to the current folder, where they still work."""
+    return _replacing(_folders_above())
+
+
+def for_readers() -> Rewrite:
+    """The same, and writes any other path in the home folder with `~`."""
+    return _replacing({Path.home(): "~/"} | _folders_above())
+
+
+def _folders_above() -> dict[Path, str]:
+    here = Path.cwd()
+    return {folder: "../" * up or "./" for up, folder in enumerate([here, *here.parents])}
+
+
+def _replacing(folders: Mapping[Path, str]) -> Rewrite:
+    prefixes = {f"{folder}/": short for folder, short in folders.items() if folder.name}
+    if not prefixes:
+        return str
+    longest_first = "|".join(map(re.escape, sorted(prefixes, key=len, reverse=True)))
+    pattern = re.compile(rf"""(?<![^\s=,\[("'])(?:{longest_first})""")
+    return lambda text: pattern.sub(lambda found: prefixes[found[0]], text) if "/" in text else text
