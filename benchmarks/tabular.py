@@ -1,6 +1,6 @@
 """Steps a second through `arena.tournament` on one worker, beside a peer on the same game.
 
-Our time includes starting the worker, storing and rating; a peer's leaves out its imports.
+Our time includes starting the worker, storing and rating. Neither side's includes its imports.
 The peers need the `benchmarks` extra. Arguments pick sections: `dilemma`, `thompson`,
 `q-learning`, `nash-q`.
 """
@@ -19,7 +19,7 @@ import numpy as np
 
 import arena
 
-PEER_SECONDS = 1.5
+PEER_SECONDS = 1.0
 
 
 class Comparison(NamedTuple):
@@ -32,10 +32,10 @@ class Comparison(NamedTuple):
 
 def our_rate(game: str, agents: Sequence[str], repetitions: int, rounds: int = 1) -> float:
     players = arena.make_game(game).spec.players
-    for agent in set(agents):
-        arena.make_agent(agent, game)  # Fills the cache of compiled kernels.
     with tempfile.TemporaryDirectory() as folder:
         db = Path(folder, "arena.db")
+        # This imports the engine, and fills the cache of compiled kernels on disk.
+        arena.tournament(game, agents, repetitions=1, rounds=1, workers=1, db=db)
         start = time.perf_counter()
         result = arena.tournament(
             game, agents, repetitions=repetitions, rounds=rounds, seed=1, workers=1, db=db
@@ -107,42 +107,74 @@ def mabwiser_pulls(arms: int) -> Iterator[None]:
 
 
 def learners(agent: str, target: int, *games: tuple[str, int, int]) -> Iterator[Comparison]:
-    for game, repetitions, rounds in games:
-        mine = our_rate(game, [agent, agent], repetitions, rounds)
-        theirs = peer_rate(openspiel_steps(agent, arena.make_game(game)))
-        yield Comparison(f"{agent}, {game}", mine, "OpenSpiel", theirs, target)
+    for name, repetitions, rounds in games:
+        game, work = arena.make_game(name), f"{agent}, {name}"
+        mine = our_rate(name, [agent, agent], repetitions, rounds)
+        environments = {"OpenSpiel's learners on our game": OurEnvironment(game)}
+        if game.spec.payoffs is not None:
+            environments["OpenSpiel"] = their_environment(game.spec.payoffs)
+        for peer, environment in environments.items():
+            yield Comparison(
+                work, mine, peer, peer_rate(openspiel_steps(agent, environment)), target
+            )
 
 
-def openspiel_steps(agent: str, game: arena.Game) -> Iterator[None]:
-    """OpenSpiel's learners on our State, which costs them less than its own environments do."""
+def their_environment(payoffs: np.ndarray) -> Any:
+    import pyspiel
+    from open_spiel.python.rl_environment import Environment
+
+    legal = ~np.isnan(payoffs[0]).all(axis=0)
+    return Environment(pyspiel.create_matrix_game(*payoffs[:, legal][:, :, legal].tolist()))
+
+
+class OurEnvironment:
+    """Our State as OpenSpiel's learners want it. It costs them less than their own does."""
+
+    def __init__(self, game: arena.Game) -> None:
+        from open_spiel.python.rl_environment import StepType, TimeStep
+
+        self.game, self.rng = game, np.random.default_rng(1)
+        self.kinds, self.time_step = StepType, TimeStep
+
+    def action_spec(self) -> dict[str, int]:
+        return {"num_actions": self.game.spec.actions}
+
+    def reset(self) -> Any:
+        self.state = self.game.new_state(self.rng)
+        return self.told((0, 0), self.kinds.FIRST)
+
+    def step(self, actions: Sequence[int]) -> Any:
+        rewards = self.state.step(actions, self.rng)
+        return self.told(rewards, self.kinds.MID if self.state.to_move else self.kinds.LAST)
+
+    def told(self, rewards: Sequence[float], kind: Any) -> Any:
+        seen = {
+            "info_state": [self.state.observe(seat) for seat in (0, 1)],
+            "legal_actions": [list(self.state.legal_actions(seat)) for seat in (0, 1)],
+            "current_player": -2,
+        }
+        return self.time_step(seen, rewards, (1, 1), kind)
+
+
+def openspiel_steps(agent: str, environment: Any) -> Iterator[None]:
     from open_spiel.python.algorithms import tabular_multiagent_qlearner as joint
     from open_spiel.python.algorithms.tabular_qlearner import QLearner
-    from open_spiel.python.rl_environment import StepType, TimeStep
 
-    actions, rng = game.spec.actions, np.random.default_rng(1)
+    actions, is_joint = environment.action_spec()["num_actions"], agent == "nash-q"
     players: list[Any] = [
         joint.MultiagentQLearner(seat, 2, [actions] * 2, joint.TwoPlayerNashSolver())
-        if agent == "nash-q"
+        if is_joint
         else QLearner(seat, actions)
         for seat in (0, 1)
     ]
     while True:
-        state, kind = game.new_state(rng), StepType.FIRST
-        rewards: Sequence[float] = (0, 0)
-        played: list[Any] = [None, None]
+        told, played = environment.reset(), [None, None]
         while True:
-            seen = {
-                "info_state": [state.observe(seat) for seat in (0, 1)],
-                "legal_actions": [list(state.legal_actions(seat)) for seat in (0, 1)],
-                "current_player": -2,
-            }
-            heard = [TimeStep(seen, rewards, (1, 1), kind), *[played] * (agent == "nash-q")]
-            answers = [player.step(*heard) for player in players]
-            if kind is StepType.LAST:
+            answers = [each.step(told, played) if is_joint else each.step(told) for each in players]
+            if told.last():
                 break
             played = [answer.action for answer in answers]
-            rewards = state.step(played, rng)
-            kind = StepType.MID if state.to_move else StepType.LAST
+            told = environment.step(played)
             yield
 
 

@@ -32,6 +32,9 @@ class BanditAgent(arena.Agent):
         self.random = jit.new_random(seat.rng)
         self.draw = random.Random(seat.seed).random
         self.counts, self.sums = np.zeros((2, self.arms))
+        # One number at a time, a memoryview is twice as quick as its array.
+        self.count: Any = self.counts.data
+        self.sum: Any = self.sums.data
         self.pulls = 0
         self._arm = 0
 
@@ -40,8 +43,8 @@ class BanditAgent(arena.Agent):
         """The arm to pull. Constructors call it once, so that it is compiled before play."""
 
     def learn(self, arm: int, reward: float) -> None:
-        self.counts[arm] += 1
-        self.sums[arm] += reward
+        self.count[arm] += 1
+        self.sum[arm] += reward
 
     def act(self, view: arena.View) -> int:
         self._arm = arm = self.choose()
@@ -74,9 +77,9 @@ class Thompson(BanditAgent):
         return self.kernels.best_beta(self.counts, self.sums, self.random)
 
     def learn(self, arm: int, reward: float) -> None:
-        self.counts[arm] += 1
+        self.count[arm] += 1
         if self.draw() < reward:
-            self.sums[arm] += 1
+            self.sum[arm] += 1
 
 
 class GaussianThompson(BanditAgent):
@@ -110,8 +113,8 @@ class IndexPolicy(BanditAgent):
 
     def learn(self, arm: int, reward: float) -> None:
         super().learn(arm, reward)
-        count = self.counts.item(arm)
-        self.means[arm] = self.sums.item(arm) / count
+        count = self.count[arm]
+        self.means[arm] = self.sum[arm] / count
         self.widths[arm] = self.width(count)
 
 

@@ -47,7 +47,11 @@ class TableGame(arena.Game):
         return [list(zip(*rows, strict=True)) for rows in zip(first, second, strict=True)]
 
     def new_state(self, rng: np.random.Generator) -> arena.State:
-        return NoisyRound(self) if self.noise else Round(self)
+        # Draws are slow and slips are rare, so one draw says whether there is any, and whose.
+        noise = self.noise
+        if noise and (luck := rng.random()) < noise * (2 - noise):
+            return SlippedRound(self, slips=(luck < noise, luck >= noise * (1 - noise)))
+        return Round(self)
 
 
 class Round(arena.State):
@@ -86,25 +90,22 @@ class Round(arena.State):
         )
 
 
-class NoisyRound(Round):
-    """A move in which either hand may slip. Both players hear what was really played."""
+class SlippedRound(Round):
+    """A move in which noise swaps an action for another. Both hear what was really played."""
 
-    __slots__ = ()
+    __slots__ = ("slips",)
+
+    def __init__(self, game: TableGame, slips: tuple[bool, bool]) -> None:
+        super().__init__(game)
+        self.slips = slips
 
     def step(self, actions: arena.Actions, rng: np.random.Generator) -> Sequence[float]:
-        noise = self.game.noise
-        first, second = rng.random(), rng.random()
-        if first < noise or second < noise:
-            actions = (
-                self._slip(0, actions, first / noise),
-                self._slip(1, actions, second / noise),
-            )
-        return Round.step(self, actions, rng)
-
-    def _slip(self, seat: int, actions: arena.Actions, luck: float) -> int:
-        """The seat's action, or if `luck` is below 1, the other action that it picks."""
-        count = len(self.game.legal[seat])
-        return (actions[seat] + 1 + int(luck * (count - 1))) % count if luck < 1 else actions[seat]
+        played = list(actions)
+        for seat, legal in enumerate(self.game.legal):
+            if self.slips[seat]:
+                others = len(legal) - 1
+                played[seat] = (played[seat] + 1 + int(rng.random() * others)) % len(legal)
+        return super().step(tuple(played), rng)
 
     def heard(self, seat: int, actions: arena.Actions) -> arena.Actions:
         return self.played

@@ -109,7 +109,8 @@ class JointLearner(Learner[Stage]):
         self._visits[stage] = visit + 1
         return (visit + visit // actions**index if index else visit) % actions
 
-    def learn(self, step: arena.Step, ends_episode: bool) -> None:
+    def observe(self, step: arena.Step) -> None:
+        self.steps += 1
         if (stage := self._stage) is not None:
             cell, side = 0, self._side
             for action in step.actions:
@@ -122,12 +123,16 @@ class JointLearner(Learner[Stage]):
             self._pending = (stage, cell, rewards, when)
         if not (step.terminated or step.truncated):
             self._enter(step.view)
+            if self.ticks_each_step:
+                self.tick()
             return
-        if ends_episode and step.truncated:
-            self._enter(step.view)
-        elif ends_episode:
-            self._update(self._nothing)
+        if not self.memory:
+            if step.truncated:
+                self._enter(step.view)
+            else:
+                self._update(self._nothing)
         self._stage = None
+        self.end_round(step)
 
     def _enter(self, view: arena.View) -> Stage:
         self._stage = stage = self.entry(view)
@@ -135,6 +140,7 @@ class JointLearner(Learner[Stage]):
             if not stage.solved:
                 stage.solve(self._solver)
             self._update(stage.worth)
+        self.next_discount = self.step_discount
         return stage
 
     def _update(self, futures: Sequence[float]) -> None:
@@ -146,10 +152,10 @@ class JointLearner(Learner[Stage]):
             return
         stage.updated_at = when
         count = stage.counts[cell] = stage.counts[cell] + 1
-        values, rate = stage.values, self.rate(count)
+        values, rate = stage.values, self.rate * count**self.decay
         for player, reward in enumerate(rewards):
             old = 0.0 if isnan(values[cell]) else values[cell]
-            new = old + rate * (reward + self.discount * futures[player] - old)
+            new = old + rate * (reward + self.next_discount * futures[player] - old)
             if new != values[cell]:
                 values[cell], stage.solved = new, False
             cell += len(stage.counts)

@@ -22,7 +22,9 @@ class Learner(arena.Agent, Generic[E]):
         learning_rate: Annotated[
             float | None, arena.Option("Constant; by default n^-0.6 at a value's n-th update", 0, 1)
         ] = None,
-        discount: Annotated[float, arena.Option("The worth of the next step's value", 0, 1)] = 0.9,
+        discount: Annotated[
+            float, arena.Option("For each step ahead; with a memory, for each round", 0, 1)
+        ] = 0.9,
         exploration: Annotated[
             float | None,
             arena.Option(
@@ -42,7 +44,8 @@ class Learner(arena.Agent, Generic[E]):
         weights: Annotated[Path | None, arena.Option("A table from `arena train`")] = None,
     ) -> None:
         super().__init__(seat)
-        self.learning_rate = learning_rate
+        self.rate, self.decay = (1.0, -RATE_DECAY) if learning_rate is None else (learning_rate, 0)
+        """The step size at a value's n-th update is `rate * n**decay`."""
         self.discount = discount
         self.exploration = exploration or 0.0
         self.scheduled = exploration is None and weights is None
@@ -52,21 +55,19 @@ class Learner(arena.Agent, Generic[E]):
         self.steps = 0
         if weights is not None:
             self.load(weights)
+        # Scores are per round, so one that looks across rounds must not favour short ones.
+        self.next_discount = self.step_discount = 1.0 if self.memory else discount
         self.draw = random.Random(seat.seed).random
         self._entries: dict[Any, E] = {}
         self._past: tuple[Any, ...] = ()
         # A bandit is one long round, so there the schedule counts pulls.
-        self._counts_pulls = "pulls" in seat.game.facts
+        self.ticks_each_step = "pulls" in seat.game.facts
         self._pace = 1 / (seat.rounds * seat.game.facts.get("pulls", 1))
         self.set_progress(0.0)
 
     @abstractmethod
     def new_entry(self, key: Any) -> E:
         """An entry for a situation not met before."""
-
-    @abstractmethod
-    def learn(self, step: arena.Step, ends_episode: bool) -> None:
-        """Hears a step. With a memory, the whole match is one episode."""
 
     def key(self, situation: tuple[Any, Sequence[int], Any]) -> Any:
         """The table's key for an observation, its legal actions and the remembered rounds."""
@@ -86,24 +87,22 @@ class Learner(arena.Agent, Generic[E]):
     def _find(self, key: Any) -> E:
         return self.table.get(key) or self.table.setdefault(key, self.new_entry(key))
 
-    def rate(self, count: int) -> float:
-        """The step size at a value's `count`-th update."""
-        return count**-RATE_DECAY if self.learning_rate is None else self.learning_rate
-
     def set_progress(self, done: float) -> None:
         """Sets the exploration for when a part of the match, or of training, has passed."""
         self._done = done
         if self.scheduled:
             self.exploration = 1 - done / self.annealing if done < self.annealing else 0.0
 
-    def observe(self, step: arena.Step) -> None:
-        self.steps += 1
-        over = step.terminated or step.truncated
-        self.learn(step, over and not self.memory)
-        if over and self.memory:
+    def end_round(self, step: arena.Step) -> None:
+        """Moves the schedule on. With a memory, learning carries on into the next round."""
+        if self.memory:
             self._past = ((step.actions, step.view.observation), *self._past[: self.memory - 1])
-        if self.exploration and (over or self._counts_pulls):
-            self.set_progress(self._done + self._pace)
+            self.next_discount = self.discount
+        if self.exploration:
+            self.tick()
+
+    def tick(self) -> None:
+        self.set_progress(self._done + self._pace)
 
     def save(self, path: Path, recipe: Mapping[str, str] | None = None) -> None:
         arena.save_weights(
