@@ -1,0 +1,82 @@
+"""`arena check`."""
+
+from __future__ import annotations
+
+import linecache
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from arena.cli import flags
+from arena.tables import Column, Table, print_table, printable
+
+if TYPE_CHECKING:
+    from arena.testing import Report
+
+_COLUMNS = [
+    Column(key.capitalize(), key) for key in ("subject", "game", "check", "file", "line", "message")
+]
+
+
+@click.command()
+@click.argument("target")
+@click.option("--game", metavar="GAME", help="For an agent.  [default: one of each kind]")
+@click.option("--move-time", type=float, metavar="SECONDS", help="Or a game's step.  [default: 5]")
+@click.option(
+    "--startup-time", type=float, metavar="SECONDS", help="[default: 20 for a file, else 120]"
+)
+@click.option("--memory", type=int, metavar="MB", help="For a file.  [default: 2048]")
+@click.option("--rounds", type=int, help="Rounds in a match.  [default: the game's, up to 200]")
+@click.option("--seconds", type=float, help="Play about this long before winding up.  [default: 2]")
+@click.option("--steps", type=int, help="A game's round must end by then.  [default: 100000]")
+@click.option("--seed", type=int, help="Plays other matches.  [default: 0]")
+@flags.table_format
+@click.pass_context
+def check(
+    context: click.Context, target: str, game: str | None, table_format: str, **limits: Any
+) -> None:
+    """Try an agent or a game against the contract, and explain each failure.
+
+    TARGET is an installed name, a .py file, file.py::Class or a folder of bots, with options as in
+    a tournament. Nothing is stored. The exit status is 1 if anything fails.
+    """
+    from arena.testing.reports import Limits
+    from arena.testing.targets import examine
+
+    reports = []
+    for report in examine(target, Limits.checked(**limits), game):
+        reports.append(report)
+        if table_format == "table":
+            _show(report)
+    failed = sum(bool(report.failures) for report in reports)
+    if table_format != "table":
+        print_table(Table(_COLUMNS, [row for each in reports for row in _rows(each)]), table_format)
+    elif len(reports) > 1:
+        click.echo(f"{len(reports) - failed} passed, {failed} failed")
+    context.exit(1 if failed else 0)
+
+
+def _show(report: Report) -> None:
+    from arena.testing.targets import shortest
+
+    if not report.failures:
+        click.echo(
+            click.style("ok", "green") + printable(f"      {report.title}: {report.summary}")
+        )
+        return
+    click.echo(click.style("FAILED", "red") + printable(f"  {report.title}"))
+    for failure in report.failures:
+        click.echo(printable(f"  {failure._replace(file=shortest(failure.file))}"))
+        if source := linecache.getline(failure.file, failure.line).strip():
+            click.secho(printable(f"      {source:.200}"), dim=True)
+    if report.summary:
+        click.echo(f"  {report.summary}")
+
+
+def _rows(report: Report) -> Iterator[dict[str, Any]]:
+    about = {"subject": report.subject, "game": report.game, "passed": not report.failures}
+    for failure in report.failures:
+        yield about | failure._asdict()
+    if not report.failures:
+        yield about | {"check": "ok", "message": report.summary, "file": None, "line": None}

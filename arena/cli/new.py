@@ -1,0 +1,46 @@
+"""`arena new agent` and `arena new game`."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+import click
+
+from arena.tables import printable
+
+_package = click.option(
+    "--package", is_flag=True, help="Write an installable plugin with a test, in the folder NAME."
+)
+
+
+@click.group()
+def new() -> None:
+    """Start an agent or a game of your own."""
+
+
+@new.command()
+@click.argument("name")
+@click.option("--game", metavar="GAME", help="The game whose actions the file explains.")
+@_package
+def agent(name: str, game: str | None, package: bool) -> None:
+    """Write NAME.py, a short agent that works."""
+    _start("agent", name, game, package)
+
+
+@new.command()
+@click.argument("name")
+@_package
+def game(name: str, package: bool) -> None:
+    """Write NAME.py, a short game that works."""
+    _start("game", name, None, package)
+
+
+def _start(kind: Literal["agent", "game"], name: str, game: str | None, package: bool) -> None:
+    from arena.scaffold import start
+
+    started = start(kind, name, game, package=package)
+    for file in started.files:
+        click.echo(f"Wrote {file}")
+    click.echo("\nNext:")
+    for command in started.commands.splitlines():
+        click.echo(printable(f"  {command}"))

@@ -1,0 +1,108 @@
+"""What a check may spend, and what it finds."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any, Final, NamedTuple
+
+from arena import options
+from arena.game import Game
+from arena.options import Option
+from arena.seeds import MAX_SEED
+from arena.settings import Settings
+
+_MOST_ROUNDS: Final = 200
+_STARTUP_OF_A_FILE: Final = 20.0
+_A_DAY: Final = 86_400
+
+
+@dataclass(frozen=True, kw_only=True)
+class Limits:
+    """The flags of `arena check`."""
+
+    move_time: Annotated[float, Option("Seconds for a move, or a game's step", 0.001, _A_DAY)] = 5.0
+    startup_time: Annotated[float | None, Option("Seconds to load", 0.1, _A_DAY)] = None
+    seconds: Annotated[float, Option("Seconds of play before a check winds up", 0, _A_DAY)] = 2.0
+    rounds: Annotated[int | None, Option("Rounds in a match", 1, 10**7)] = None
+    steps: Annotated[int, Option("Steps within which a round must end", 1, 10**7)] = 100_000
+    memory: Annotated[int, Option("Megabytes for a file", 16, 2**24)] = Settings.memory
+    seed: Annotated[int, Option("Picks the matches", 0, MAX_SEED)] = 0
+
+    @classmethod
+    def checked(cls, **given: Any) -> Limits:
+        """Limits from what a user gave, where None stands for the default."""
+        stated = {key: value for key, value in given.items() if value is not None}
+        return cls(**options.convert("check", options.parameters(cls), stated))
+
+    def rounds_of(self, game: Game) -> int:
+        return self.rounds or min(game.default_rounds, _MOST_ROUNDS)
+
+    def to_load(self, *, is_file: bool) -> float:
+        """An installed plugin may have kernels to compile; a slow file more likely hangs."""
+        return self.startup_time or (_STARTUP_OF_A_FILE if is_file else Settings.startup_time)
+
+
+class Place(NamedTuple):
+    """A line of somebody's code. Line 0 is the file as a whole."""
+
+    file: str = ""
+    line: int = 0
+
+    @classmethod
+    def of(cls, function: Any) -> Place:
+        """Where a function or a method is defined."""
+        code = getattr(function, "__code__", None)
+        return cls(code.co_filename, code.co_firstlineno) if code else cls()
+
+    def __str__(self) -> str:
+        return f"{self.file}, line {self.line}" if self.line else self.file
+
+
+class Failure(NamedTuple):
+    """One breach of the contract."""
+
+    check: str
+    """Its kind, such as `illegal`, `timeout` or `seed`."""
+    message: str
+    file: str = ""
+    line: int = 0
+
+    @classmethod
+    def described(cls, check: str, description: str, fallback: Place) -> Failure:
+        """From one of the engine's descriptions, which may begin with a place of its own."""
+        if found := re.fullmatch(r"([/<].*?), line (\d+): (.*)", description, re.DOTALL):
+            return cls(check, found[3], found[1], int(found[2]))
+        return cls(check, description.removeprefix(f"{fallback.file}: "), *fallback)
+
+    def __str__(self) -> str:
+        return ": ".join(filter(None, (str(Place(self.file, self.line)), self.check, self.message)))
+
+
+class FailedError(Exception):
+    """A failure after which a check cannot go on."""
+
+    def __init__(self, failure: Failure) -> None:
+        self.failure = failure
+
+
+@dataclass(frozen=True)
+class Report:
+    """How a game did, or an agent on one game."""
+
+    subject: str
+    game: str = ""
+    """What an agent was tried on."""
+    failures: Sequence[Failure] = ()
+    summary: str = ""
+    """What was played, or advice."""
+
+    @property
+    def title(self) -> str:
+        return f"{self.subject} on {self.game}" if self.game else self.subject
+
+
+def counted(number: int, noun: str) -> str:
+    """A number with its noun."""
+    return f"{number:,} {noun}{('es' if noun.endswith('ch') else 's') * (number != 1)}"

@@ -1,0 +1,146 @@
+"""From what a user names to the games and agents to check."""
+
+from __future__ import annotations
+
+import copy
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal, TypeAlias
+
+from arena import naming
+from arena.bots.discovery import bot_files
+from arena.entrant import AgentName, Entrant
+from arena.errors import UsageError, did_you_mean
+from arena.field import check_size
+from arena.game import Game
+from arena.games import choose_game
+from arena.registry import name_of, registry
+from arena.sources import is_path, split_path
+from arena.testing.agents import examine_agents
+from arena.testing.apart import Apart
+from arena.testing.games import examine_game
+from arena.testing.reports import FailedError, Failure, Limits, Place, Report
+
+Target: TypeAlias = AgentName | type[Game]
+Kind: TypeAlias = Literal["agent", "game"]
+
+
+def examine(
+    target: Target,
+    limits: Limits,
+    game: str | type[Game] | None = None,
+    kind: Kind | None = None,
+) -> Iterator[Report]:
+    """Reports on all that a target holds, as they come. Naming a `game` asks for agents."""
+    choice = choose_game(game) if game else None
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        closing(Apart(limits, Path(scratch))) as apart,
+    ):
+        search = _Search(limits, apart, "agent" if game else kind)
+        yield from (_located(report, target) for report in search.through(target))
+        if search.agents:
+            for report in examine_agents(search.agents, choice, limits, Path(scratch)):
+                yield _located(report, target)
+
+
+def _located(report: Report, target: Target) -> Report:
+    """A class that travels by value keeps its line numbers, but must be given back its file."""
+    plugin = target.agent if isinstance(target, Entrant) else target
+    if not isinstance(plugin, type):
+        return report
+    file = Place.of(plugin.new_state if issubclass(plugin, Game) else plugin.act).file
+    failures = [f._replace(file=file) if f.file.startswith("<") else f for f in report.failures]
+    return replace(report, failures=failures)
+
+
+class _Search:
+    """Reports on games and on files that do not load, and gathers the agents."""
+
+    def __init__(self, limits: Limits, apart: Apart, kind: Kind | None) -> None:
+        self._limits, self._apart, self._kind = limits, apart, kind
+        self.agents: dict[str, Entrant] = {}
+
+    def through(self, target: Target) -> Iterator[Report]:
+        if isinstance(target, type) and issubclass(target, Game):
+            self._expect("game", name_of(target))
+            yield examine_game(name_of(target), target, None, self._limits, self._apart)
+            return
+        entrant = target if isinstance(target, Entrant) else Entrant(target)
+        name = entrant.agent
+        if not isinstance(name, str):
+            self._expect("agent", name_of(name))
+            self.agents[name_of(name)] = entrant
+            return
+        games, agents = registry().games, registry().agents
+        spelling = entrant.typed or naming.spell(name, entrant.options)
+        if name.lower() in agents and (self._kind == "agent" or name.lower() not in games):
+            self._expect("agent", name)
+            self.agents[spelling] = entrant
+        elif name.lower() in games:
+            self._expect("game", name)
+            yield examine_game(spelling, spelling, None, self._limits, self._apart)
+        elif is_path(name) or os.path.isdir(name):
+            path, class_name = split_path(name, entrant.folder)
+            if path.is_dir():
+                yield from self._folder(path, entrant)
+            else:
+                yield from self._file(path, class_name, entrant, is_named=True)
+        else:
+            hint = did_you_mean(name, [*games, *agents])
+            if any(plugin.errors for plugin in registry().plugins):
+                hint += " A plugin failed to load: see `arena plugins`."
+            raise UsageError(f"there is no agent, game or file '{name:.80}'. {hint}")
+
+    def _folder(self, folder: Path, entrant: Entrant) -> Iterator[Report]:
+        self._expect("agent", f"each file in {folder}")
+        self._kind, files, broken = "agent", bot_files(folder), False
+        check_size(len(files))
+        for path in files:
+            for report in self._file(path, "", entrant, is_named=False):
+                broken = True
+                yield report
+        if not self.agents and not broken:
+            raise UsageError(f"{folder} holds no bot: no .py file there defines an arena.Agent")
+
+    def _file(
+        self, path: Path, wanted: str, entrant: Entrant, *, is_named: bool
+    ) -> Iterator[Report]:
+        shown = shortest(str(path))
+        try:
+            games, agents = self._apart.classes(path, wanted)
+        except FailedError as error:
+            yield Report(shown, failures=[error.failure])
+            return
+        if not games and not agents and (is_named or path.name.lower() == "agent.py"):
+            failure = Failure(
+                "load", "it defines no subclass of arena.Agent or arena.Game", str(path)
+            )
+            yield Report(shown, failures=[failure])
+        # Agents beside a game are meant for it, and naming it with --game says so.
+        are_games = bool(games) and self._kind != "agent"
+        if is_named and (games or agents):
+            self._expect("game" if are_games or not agents else "agent", shown)
+        classes = games if are_games else agents
+        for class_name in classes:
+            label = f"{shown}::{class_name}" if wanted or len(classes) > 1 else shown
+            if are_games:
+                spelling = naming.spell(f"{path}::{class_name}", entrant.options)
+                yield examine_game(label, spelling, path, self._limits, self._apart)
+            else:
+                self.agents[label] = copy.copy(entrant)
+                self.agents[label].agent = f"{path}::{class_name}"
+
+    def _expect(self, found: Kind, name: str) -> None:
+        if self._kind not in (None, found):
+            both = "a game, not an agent" if found == "game" else "an agent, not a game"
+            raise UsageError(f"{name} is {both}")
+
+
+def shortest(text: str) -> str:
+    """Text with its paths relative to the current folder, where they are inside it."""
+    return text.removeprefix(os.path.join(os.getcwd(), ""))

@@ -1,0 +1,74 @@
+"""Leaves word in a file of where a plugin's code is, for when it hangs or dies without a trace."""
+
+from __future__ import annotations
+
+import faulthandler
+import os
+import re
+import signal
+import sysconfig
+import traceback
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any, Final, TypeVar
+
+from arena.testing.reports import Place
+
+T = TypeVar("T")
+
+_BETWEEN_CALLS: Final = 10.0
+"""Seconds for code that runs outside any call, such as a property's."""
+_HEADING: Final = "most recent call first"
+_FRAME: Final = re.compile(r'File "(.*)", line (\d+)')
+_ENGINE: Final = (f"{Path(__file__).parents[1]}{os.sep}", "<frozen")
+_LIBRARIES: Final = (sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"))
+_UNSEEDED: Final = re.compile(
+    r"\b(default_rng|Random|RandomState|seed|uuid4)\(\)"
+    r"|\b(SystemRandom|urandom|secrets\.|time\.\w+\(\)|seconds_left)"
+)
+
+
+class Watch:
+    """Times calls with a signal, whose handler writes the stack even from inside compiled code."""
+
+    def __init__(self, trace: Path, *, fatal: bool) -> None:
+        """If `fatal`, a call that runs out of time also ends this process."""
+        self._trace = os.open(trace, os.O_WRONLY | os.O_CREAT | os.O_APPEND)
+        self._between_calls = _BETWEEN_CALLS if fatal else 0
+        faulthandler.enable(self._trace)
+        faulthandler.register(signal.SIGALRM, self._trace, all_threads=False, chain=fatal)
+
+    def call(self, seconds: float, function: Callable[..., T], *arguments: Any) -> T:
+        self.note([Place.of(function)])
+        signal.setitimer(signal.ITIMER_REAL, seconds)
+        try:
+            return function(*arguments)
+        except BaseException as error:
+            frames = traceback.extract_tb(error.__traceback__)
+            self.note(Place(frame.filename, frame.lineno or 0) for frame in reversed(frames))
+            raise
+        finally:
+            signal.setitimer(signal.ITIMER_REAL, self._between_calls)
+
+    def note(self, stack: Iterable[Place]) -> None:
+        """Writes places, the innermost first, as `faulthandler` would."""
+        lines = [_HEADING, *(f'File "{place.file}", line {place.line}' for place in stack), ""]
+        os.ftruncate(self._trace, 0)
+        os.write(self._trace, "\n".join(lines).encode("ascii", "backslashreplace"))
+
+
+def last_place(trace: Path, fallback: Place) -> Place:
+    """The innermost line of plugin code in the last stack that a watch wrote."""
+    stack = trace.read_bytes().decode("unicode_escape").rpartition(_HEADING)[2]
+    places = [Place(file, int(line)) for file, line in _FRAME.findall(stack)]
+    outside = [place for place in places if not place.file.startswith(_ENGINE)]
+    own = [place for place in outside if not place.file.startswith(_LIBRARIES)]
+    return next(iter(own or outside), fallback)
+
+
+def unseeded_line(near: Place) -> Place:
+    """The first line of the same file that draws on chance or the clock, if there is one."""
+    path = Path(near.file)
+    lines = path.read_text(errors="replace").split("\n") if path.is_file() else []
+    found = (n for n, line in enumerate(lines, 1) if _UNSEEDED.search(line.partition("#")[0]))
+    return near._replace(line=next(found, near.line))
