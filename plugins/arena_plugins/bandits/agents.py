@@ -16,8 +16,7 @@ class BanditAgent(arena.Agent):
     """Counts each arm's pulls and sums its rewards, moved into [0, 1]."""
 
     def __init__(self, seat: arena.Seat) -> None:
-        from arena_plugins import jit
-        from arena_plugins.bandits import kernels
+        from arena_plugins.jit import new_random
 
         super().__init__(seat)
         game = seat.game
@@ -28,8 +27,7 @@ class BanditAgent(arena.Agent):
         self._low, self._span = float(low), float(high - low) or 1.0
         self.arms = len(self.actions)
         self.horizon: int = seat.rounds * game.facts.get("pulls", 1)
-        self.kernels = kernels
-        self.random = jit.new_random(seat.rng)
+        self.random = new_random(seat.rng)
         self.draw = random.Random(seat.seed).random
         self.counts, self.sums = np.zeros((2, self.arms))
         # One number at a time, a memoryview is twice as quick as its array.
@@ -40,7 +38,7 @@ class BanditAgent(arena.Agent):
 
     @abstractmethod
     def choose(self) -> int:
-        """The arm to pull. Constructors call it once, so that it is compiled before play."""
+        """The arm to pull."""
 
     def learn(self, arm: int, reward: float) -> None:
         self.count[arm] += 1
@@ -70,11 +68,14 @@ class Thompson(BanditAgent):
     name = "thompson"
 
     def __init__(self, seat: arena.Seat) -> None:
+        from arena_plugins.bandits.kernels import best_beta
+
         super().__init__(seat)
-        self.choose()
+        self._best_beta = best_beta
+        self.choose()  # Compiles it before play.
 
     def choose(self) -> int:
-        return self.kernels.best_beta(self.counts, self.sums, self.random)
+        return self._best_beta(self.counts, self.sums, self.random)
 
     def learn(self, arm: int, reward: float) -> None:
         self.count[arm] += 1
@@ -88,28 +89,34 @@ class GaussianThompson(BanditAgent):
     name = "thompson-gaussian"
 
     def __init__(self, seat: arena.Seat) -> None:
+        from arena_plugins.bandits.kernels import best_gaussian
+
         super().__init__(seat)
-        self.choose()
+        self._best_gaussian = best_gaussian
+        self.choose()  # Compiles it before play.
 
     def choose(self) -> int:
-        return self.kernels.best_gaussian(self.counts, self.sums, self.random)
+        return self._best_gaussian(self.counts, self.sums, self.random)
 
 
 class IndexPolicy(BanditAgent):
     """Tries every arm, and then ranks them by mean reward plus a bonus. Ties fall at random."""
 
     def __init__(self, seat: arena.Seat) -> None:
+        from arena_plugins.bandits.kernels import best_index
+
         super().__init__(seat)
+        self._best_index = best_index
         self.means = np.full(self.arms, np.inf)
         self.widths = np.zeros(self.arms)
-        self.best(0.0)
+        self.best(0.0)  # Compiles it before play.
 
     def width(self, count: float) -> float:
         """The part of an arm's bonus that changes only when it is pulled."""
         return 0.0
 
     def best(self, scale: float) -> int:
-        return self.kernels.best_index(self.means, self.widths, scale, self.random)
+        return self._best_index(self.means, self.widths, scale, self.random)
 
     def learn(self, arm: int, reward: float) -> None:
         super().learn(arm, reward)
@@ -207,7 +214,7 @@ class Exp3(BanditAgent):
         self.weights = np.ones(self.arms)
         self._total = float(self.arms)
         self._weighted_choice = weighted_choice
-        weighted_choice(self.weights, 0.0)
+        weighted_choice(self.weights, 0.0)  # Compiles it before play.
 
     def choose(self) -> int:
         if self.draw() < self.gamma:

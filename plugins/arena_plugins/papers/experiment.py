@@ -36,6 +36,8 @@ class Report:
     findings: Sequence[Finding]
     panels: Sequence["arena.Panel"]
     notes: Sequence[str] = ()
+    table: "arena.Table | None" = None
+    """Printed in place of the findings, where the paper's own table has another shape."""
 
 
 def finding(
@@ -91,7 +93,7 @@ def experiment(seeds: int) -> Callable[[Callable[[int], Report]], click.Command]
         def reproduce(seeds: int, out: Path, table_format: str) -> None:
             plot = _plot_path(out, run.__name__)
             report = run(seeds)
-            arena.print_table(_table(report), table_format)
+            arena.print_table(report.table or _table(report), table_format)
             arena.plot_curves(plot, *report.panels)
             click.echo(f"Wrote {plot}", err=True)
 
@@ -119,12 +121,13 @@ def _table(report: Report) -> "arena.Table":
         arena.Column("Agent", "agent"),
         arena.Column("Paper", "paper", ".2f"),
         arena.Column("Ours", "ours", ".2f"),
-        arena.Column("95% interval", _interval, right=True),
+        arena.Column("95% interval", interval_text, right=True),
         arena.Column("Seeds", "seeds", ","),
         arena.Column("Remark", "remark"),
     ]
     return arena.Table(columns, list(map(asdict, report.findings)), report.title, report.notes)
 
 
-def _interval(row: Any) -> str:
+def interval_text(row: Any) -> str:
+    """A row's `interval` in words."""
     return "{:.2f} to {:.2f}".format(*row["interval"]) if row["interval"] else ""

@@ -99,7 +99,7 @@ def centipede(seeds: int) -> Report:
     return Report("Han: the centipede game", findings, panels, notes)
 
 
-@experiment(seeds=100)
+@experiment(seeds=50)
 def gridworld(seeds: int) -> Report:
     """MARMQ and Nash-Q on the 3 x 3 grid-world (Han, figure 5)."""
     findings, curves = [], []

@@ -44,8 +44,9 @@ class Learner(arena.Agent, Generic[E]):
         weights: Annotated[Path | None, arena.Option("A table from `arena train`")] = None,
     ) -> None:
         super().__init__(seat)
-        self.rate, self.decay = (1.0, -RATE_DECAY) if learning_rate is None else (learning_rate, 0)
-        """The step size at a value's n-th update is `rate * n**decay`."""
+        # The step size at a value's n-th update is rate * n**decay.
+        self.rate = 1.0 if learning_rate is None else learning_rate
+        self.decay = -RATE_DECAY if learning_rate is None else 0.0
         self.discount = discount
         self.exploration = exploration or 0.0
         self.scheduled = exploration is None and weights is None
