@@ -113,7 +113,7 @@ def _describe(value: Any, names: tuple[str, ...], seen: set[Any]) -> Iterator[st
         yield repr((value.dtype, value.shape, sha256(value.tobytes()).digest()))
     elif isinstance(value, tuple | list | numba.types.BaseTuple):
         yield repr((len(value), getattr(value, "_fields", ()), getattr(value, "fields", ())))
-        for item in value:
+        for item in cast(Any, value):
             yield from _describe(item, names, seen)
     elif hasattr(value, "__wrapped__") and not isinstance(value, np.ufunc):
         yield from _describe(inspect.unwrap(value), names, seen)
@@ -134,7 +134,7 @@ def _names_in(code: CodeType) -> tuple[str, ...]:
 @intrinsic
 def _copy_bytes(_context: Any, target: Any, source: Any, count: Any) -> Any:
     def generate(_target: Any, builder: Any, _signature: Any, arguments: Any) -> None:
-        numba.core.cgutils.raw_memcpy(builder, *arguments, itemsize=1)
+        numba.core.cgutils.raw_memcpy(builder, *arguments, itemsize=1)  # type: ignore[misc]
 
     return numba.void(target, source, numba.intp), generate
 

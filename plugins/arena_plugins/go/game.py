@@ -39,8 +39,8 @@ class Go(arena.Game):
     }
     formats = ("sgf",)
     repeats_count_once = True
-    default_agents = ("random", "mcts:plain=true", "mcts:simulations=200", "mcts")
-    default_repetitions = 4
+    default_agents = ("random", "mcts:plain=true,simulations=1000", "mcts:simulations=200", "mcts")
+    default_repetitions = 3
 
     def __init__(
         self,

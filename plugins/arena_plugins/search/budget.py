@@ -21,6 +21,11 @@ class Budget:
         self._simulations = simulations
         self._seconds = min(seconds or inf, CLOCK_SHARE * view.seconds_left - CLOCK_RESERVE)
 
+    @property
+    def is_late(self) -> bool:
+        """Whether the time is up, even for a simulation that has begun."""
+        return monotonic() > self._start + self._seconds
+
     def portions(self, size: int, share: float = 1.0) -> Iterator[int]:
         """Counts of up to `size` simulations to run, until `share` of the whole budget is spent.
 

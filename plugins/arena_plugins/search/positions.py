@@ -25,6 +25,7 @@ class Descent:
     seats: list[int]
     banked: list[float]
     """What the seat had earned before it got to the node."""
+    met_chance: bool = False
 
     def note(self, node: int, seat: int) -> None:
         self.nodes.append(node)
@@ -36,7 +37,7 @@ class Positions:
     """Gives each position one node for each seat that moves there, with its moves as children.
 
     Seats that move at once thus choose apart, each from its own results. A position is reached
-    by a joint action and, if the step drew on the generator, by what the seats then see.
+    by a joint action and, once a step has drawn on the generator, by what the seats see.
     """
 
     def __init__(self, game: arena.GameSpec, root: arena.State, rng: np.random.Generator) -> None:
@@ -80,8 +81,8 @@ class Positions:
             descent.rewards[seat] += reward
         if not state.to_move:
             return False
-        outcome = _outcome(state) if self._rng.bit_generator.state != dice else None
-        key = (descent.position, *actions, outcome)
+        descent.met_chance = descent.met_chance or self._rng.bit_generator.state != dice
+        key = (descent.position, *actions, _outcome(state) if descent.met_chance else None)
         is_known = key in self._following
         if not is_known:
             self._following[key] = self._add(state)

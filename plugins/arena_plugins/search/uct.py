@@ -32,14 +32,14 @@ class StateSearch:
         positions = Positions(self._seat.game, state, self._seat.rng)
         self.tree, self._mixers = positions.tree, {}
         for _ in budget.portions(1):
-            self._simulate(positions)
+            self._simulate(positions, budget)
         place = list(state.to_move).index(self._seat.index)
         children = self.tree.children(self.tree.roots[place])
         if len(state.to_move) == 1:
             return int(most_visited(children)["action"])
         return int(children["action"][self._mixers[place].final_pick(self._seat.rng)])
 
-    def _simulate(self, positions: Positions) -> None:
+    def _simulate(self, positions: Positions, budget: Budget) -> None:
         positions.make_room(1)
         descent, is_known = positions.start(), True
         meetings = []
@@ -51,7 +51,7 @@ class StateSearch:
             moves = tuple(mixer.pick(self._seat.rng) for mixer in mixers)
             meetings.append((len(descent.nodes), mixers, moves))
             is_known = positions.advance(descent, partial(self._next_child, iter(moves)))
-        self._play_out(descent)
+        self._play_out(descent, budget)
         values = positions.back_up(descent)
         self._lowest, self._highest = min(self._lowest, *values), max(self._highest, *values)
         for depth, mixers, moves in meetings:
@@ -78,10 +78,10 @@ class StateSearch:
             return int(node["first"]) + int(self._draw() * count)
         return select_uct(self.tree.nodes, parent, sqrt(0.5) * spread)
 
-    def _play_out(self, descent: Descent) -> None:
+    def _play_out(self, descent: Descent, budget: Budget) -> None:
         state, rewards, draw, rng = descent.state, descent.rewards, self._draw, self._seat.rng
         for _ in range(PLAYOUT_STEPS):
-            if not (movers := state.to_move):
+            if not (movers := state.to_move) or budget.is_late:
                 return
             actions: list[int | None] = [None] * len(rewards)
             for seat in movers:

@@ -74,6 +74,18 @@ def test_an_endless_game_is_searched_to_a_horizon():
     assert solve(turn(0, (1,), endless), 1, simulations=5) == 0
 
 
+def test_a_draw_that_shows_only_later_never_leads_to_an_illegal_move():
+    class Blind(Script):
+        def observe(self, seat):
+            return None
+
+        def copy(self):
+            return Blind(self.node, self.players)
+
+    short, long = turn(0, turn(0, (1,))), turn(0, turn(0, (0,), (0,), (1,)))
+    assert act(Blind(turn(0, (0.6,), [short, long]), 1), spec(1, 3), simulations=300) == 1
+
+
 def test_a_tree_that_must_shed_branches_still_finds_the_move(monkeypatch):
     monkeypatch.setattr(tree, "MAX_NODES", 16)
     assert act(Nim(10), Nim.SPEC) == 2
@@ -92,6 +104,14 @@ class Clock:
     def __call__(self):
         self.now += 0.01
         return self.now
+
+
+def test_a_long_playout_is_cut_short_by_the_clock(monkeypatch):
+    clock = Clock()
+    monkeypatch.setattr(budget, "monotonic", clock)
+    monkeypatch.setattr(Nim, "step", lambda *_, step=Nim.step: clock() and step(*_))
+    assert act(Nim(10**6), Nim.SPEC, seconds=0.5) in (1, 2, 3)
+    assert clock.now < 0.6
 
 
 @pytest.mark.parametrize(
