@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -14,22 +13,20 @@ from arena.errors import UsageError
 from arena.field import distinct
 from arena.game import Game
 from arena.games import GameChoice, choose_game
-from arena.leaderboards import Leaderboard, read_board
+from arena.leaderboards import Leaderboard
 from arena.ratings.elo import ELO_PER_LOGIT
 from arena.ratings.sequential import examine
-from arena.runner import Runner, Venue, plan_for
+from arena.runner import Venue, plan_for
 from arena.schedules.duel import leads, needs_field
 from arena.standings.evidence import by_outcome, count
 from arena.standings.table import finite
-from arena.store import Tournaments, open_database
+from arena.store import open_database
 from arena.store.database import DatabaseName, transaction
 from arena.tables import Column, Table, markdown
-from arena.tournaments import Draft, UnfinishedError, draft
+from arena.tournaments import Draft, draft, run_stored
 
 CAP_BY_OUTCOME: Final = 500
 CAP_BY_SCORE: Final = 200
-
-log = logging.getLogger("arena")
 
 
 @dataclass(frozen=True, repr=False)
@@ -167,11 +164,8 @@ def compare(
     with open_database(db, create=True) as connection:
         with transaction(connection):
             stored = planned.store(connection)
-        log.info("Tournament %d: %s, seed %d", stored.id, stored.board.title, stored.settings.seed)
-        faults = Runner(connection, stored, choice, planned.entries).run(venue)
-        result = read_board(connection, [Tournaments(connection).get(stored.id)])
-    if faults:
-        raise UnfinishedError(faults, result, stored.id)
+        result = run_stored(connection, [(stored, choice, planned.entries)], venue, "trueskill")
+    assert isinstance(result, Leaderboard)
     return Comparison.of(result)
 
 

@@ -95,7 +95,7 @@ def go() -> None:
     """Both schedules draw their games from one pool of real ones, whose table is the truth."""
     field = ["random", *(f"mcts:simulations={n}" for n in (2, 4, 6, 9, 13, 18, 25, 35, 50))]
     with tempfile.TemporaryDirectory() as folder:
-        pool = arena.tournament("go9", field, repetitions=60, seed=6, db=Path(folder, "go.db"))
+        pool = arena.tournament("go9", field, repetitions=40, seed=6, db=Path(folder, "go.db"))
     print(f"Real go9: {len(field)} entrants, a pool of {pool.matches:,} games")
     print("  " + ", ".join(f"{row.agent} {row.mu:.1f}" for row in pool.standings))
     games = defaultdict(list)

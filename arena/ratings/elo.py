@@ -5,6 +5,7 @@ from typing import Final
 
 import numpy as np
 
+from arena.ratings.arrays import Floats
 from arena.ratings.contests import Tally
 from arena.ratings.skills import Skills, joint_precision, relative_to_field, solve_means
 
@@ -20,7 +21,8 @@ def elo(tally: Tally) -> Skills:
     first, second = np.nonzero(np.triu(tally.meetings))
     games, points = tally.meetings[first, second], (tally.wins + tally.draws / 2)[first, second]
     prior = np.full(size, (ELO_PER_LOGIT / PRIOR_SIGMA) ** 2)
-    strength, weight = np.zeros(size), np.ones(len(games))
+    strength = np.zeros(size)
+    weight: Floats = np.ones(len(games))
     for _ in range(200):
         leads = np.subtract.outer(strength, strength)
         if tally.bystanders.any():

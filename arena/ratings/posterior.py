@@ -41,7 +41,7 @@ def posterior(tally: Tally) -> Skills:
 
 def closeness(lead: Floats) -> Floats:
     """What a game tells, as a share of one between equals, at a lead in standard deviations."""
-    return np.exp(-FADE * lead**2)
+    return np.asarray(np.exp(-FADE * lead**2))
 
 
 class _FactorGraph:

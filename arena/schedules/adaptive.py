@@ -1,5 +1,7 @@
 """Spends a budget of matches where the ranking is least certain."""
 
+from __future__ import annotations
+
 from functools import partial
 from typing import Final
 
@@ -101,4 +103,5 @@ def _candidates(size: int, rng: np.random.Generator) -> tuple[Ints, Ints]:
 def _noise(lead: Floats, variance: Floats) -> Floats:
     """The variance of what one game says of a lead, averaged over what the lead may truly be."""
     blur = np.sqrt(1 + 2 * FADE * variance / NOISE)
-    return np.pi / 2 * NOISE * blur / np.maximum(closeness(lead / NOISE**0.5 / blur), 1e-12)
+    share = np.maximum(closeness(lead / NOISE**0.5 / blur), 1e-12) / blur
+    return np.asarray(np.pi / 2 * NOISE / share)
