@@ -40,6 +40,7 @@ def rate_snapshots(
             workers=workers,
             db=Path(folder, "snapshots.db"),
         )
+    assert isinstance(result, arena.Leaderboard)  # A suite is never trained on.
     rows = [
         {"agent": row.agent, "minutes": minutes[row.agent], "mu": row.mu, "sigma": row.sigma}
         for row in result.standings

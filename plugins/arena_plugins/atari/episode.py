@@ -13,9 +13,8 @@ from ale_py.roms import get_rom_path
 from numpy.typing import NDArray
 
 import arena
-from arena_plugins.atari.roms import Rom
+from arena_plugins.atari.roms import FRAME_SKIP, Rom
 
-FRAME_SKIP: Final = 4
 _NOOP: Final = 0
 
 

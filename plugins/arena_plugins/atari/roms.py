@@ -14,6 +14,7 @@ from typing import Final
 import arena
 
 WIDTH: Final = 160
+FRAME_SKIP: Final = 4
 _DIRECTIONS: Final = ("up", "right", "left", "down", "upright", "upleft", "downright", "downleft")
 JOYSTICK: Final = ("noop", "fire", *_DIRECTIONS, *(f"{way}fire" for way in _DIRECTIONS))
 """The names of the emulator's action codes."""

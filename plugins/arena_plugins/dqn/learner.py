@@ -173,4 +173,4 @@ def _optimizer(network: QNetwork, recipe: Recipe) -> torch.optim.Optimizer:
 def _has_quick_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    return device.type == "cpu" and bool(torch.cpu._is_avx512_bf16_supported())

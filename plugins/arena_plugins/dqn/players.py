@@ -34,7 +34,7 @@ class Expert(arena.Agent):
             inputs = np.stack(self._frames, axis=-1)
         legal = view.legal_actions
         if self.seat.rng.random() < self._epsilon:
-            return legal[self.seat.rng.integers(len(legal))]
+            return legal[int(self.seat.rng.integers(len(legal)))]
         with torch.inference_mode():
             values = self._network(torch.from_numpy(inputs[None]))[0].tolist()
         return max(legal, key=values.__getitem__)

@@ -127,4 +127,4 @@ class Replay:
 
     def _shift(self, slots: NDArray[np.int64], by: NDArray[np.int64]) -> NDArray[np.int64]:
         places = slots % self._length
-        return slots - places + (places + by) % self._length
+        return np.asarray(slots - places + (places + by) % self._length)

@@ -14,8 +14,8 @@ if TYPE_CHECKING:
 def arena_commands() -> list[click.Command]:
     import click
 
-    from arena_plugins.papers import han, jarosz
+    from arena_plugins.papers import atari, han, jarosz
 
-    experiments = [jarosz.bandits, han.traveler, han.centipede, han.gridworld]
+    experiments = [jarosz.bandits, han.traveler, han.centipede, han.gridworld, atari.atari]
     summary = "Runs one of the papers' experiments: a table beside their figures, and a plot."
     return [click.Group("reproduce", experiments, help=summary)]

@@ -1,0 +1,79 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+import arena
+from arena.suites import aggregate
+
+
+class Fixed(arena.Game):
+    """One step, which pays the action times the level."""
+
+    name = "fixed"
+
+    def __init__(self, level: int = 0) -> None:
+        self.level = level
+        self.measures = {"human_normalized": "mean"}
+        self.spec = arena.GameSpec(players=1, actions=3, facts={"level": level})
+
+    def suite(self):
+        return [] if self.level else [{"level": level} for level in (1, 2, 10)]
+
+    def new_state(self, rng):
+        return Payout(self.level)
+
+
+class Payout(arena.State):
+    to_move = (0,)
+
+    def __init__(self, level):
+        self.level = level
+
+    def legal_actions(self, seat):
+        return range(3)
+
+    def observe(self, seat):
+        return 0
+
+    def step(self, actions, rng):
+        self.to_move, self.score = (), self.level * actions[0]
+        return (self.score,)
+
+    def measure(self, name, seat):
+        return self.score / 10
+
+
+class Fragile(arena.Agent):
+    def act(self, view):
+        return 2 if self.seat.game.facts["level"] == 1 else 99
+
+
+def test_the_figures_are_scipys():
+    scores = np.random.default_rng(0).lognormal(size=(7, 10)) * np.arange(1, 8)[:, None]
+    ours = aggregate(list(scores))
+    assert ours["iqm"] == pytest.approx(stats.trim_mean(scores, 0.25, axis=None))
+    assert ours["median"] == pytest.approx(np.median(scores.mean(axis=1)))
+    theirs = stats.bootstrap(
+        list(scores),
+        lambda *games, axis: stats.trim_mean(np.concatenate(games, axis), 0.25, axis),
+        method="percentile",
+        rng=0,
+    )
+    assert ours["iqm_interval"] == pytest.approx(theirs.confidence_interval, rel=0.04)
+
+
+def test_intervals_come_from_luck_within_games_and_need_two_matches():
+    steady = aggregate([np.full(4, level) for level in (0.0, 1.0, 5.0)])
+    assert steady["median_interval"] == (1, 1)
+    assert aggregate([np.array([1.0]), np.array([3.0])]) == {"median": 2, "iqm": 2}
+
+
+def test_a_suite_ranks_by_interquartile_mean_and_a_forfeit_never_helps():
+    agents = ["constant:action=1,label=one", "constant:action=2,label=two", Fragile]
+    suite = arena.tournament(Fixed, agents, repetitions=4, workers=1)
+    assert [game.game for game in suite.games] == [f"fixed:level={n}" for n in (1, 2, 10)]
+    two, fragile, one = suite.standings
+    assert (two.agent, two.rank, two.games, two.matches) == ("two", 1, 3, 12)
+    assert (two.median, two.iqm) == pytest.approx((0.4, (0.2 + 4 * 0.4 + 2) / 6))
+    assert fragile.median == one.median == pytest.approx(0.2)
+    assert len(suite.tables()) == 4

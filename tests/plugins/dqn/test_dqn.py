@@ -1,0 +1,129 @@
+import numpy as np
+import pytest
+
+import arena
+from arena_plugins.dqn.agent import DQN
+
+
+class Catch(arena.Game):
+    """A ball falls down one of five columns of a screen. 0 stays, 1 goes left and 2 right."""
+
+    name = "catch"
+    spec = arena.GameSpec(players=1, actions=3, observation_shape=(40, 40))
+
+    def new_state(self, rng):
+        return Falling(rng.integers(5))
+
+
+class Falling(arena.State):
+    to_move = (0,)
+
+    def __init__(self, ball):
+        self.row, self.ball, self.paddle = 0, ball, 2
+
+    def legal_actions(self, seat):
+        return [0] + [1] * (self.paddle > 0) + [2] * (self.paddle < 4)
+
+    def observe(self, seat):
+        cells = np.zeros((5, 5), np.uint8)
+        cells[self.row, self.ball], cells[4, self.paddle] = 255, 128
+        return cells.repeat(8, 0).repeat(8, 1)
+
+    def step(self, actions, rng):
+        assert actions[0] in self.legal_actions(0)
+        self.row, self.paddle = self.row + 1, self.paddle + (0, -1, 1)[actions[0]]
+        if self.row < 4:
+            return (0,)
+        self.to_move = ()
+        return (1 if self.paddle == self.ball else -1,)
+
+
+SHORT = {"replay": 5000, "warmup": 200, "target_every": 100, "batch": 16, "update_every": 8}
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"n_step": 1},
+        {"recipe": "paper", "network": "2013", "update_every": 4, "learning_rate": 0.002},
+    ],
+)
+def test_it_learns_to_catch_from_pixels(tmp_path, options):
+    out = tmp_path / "catch.safetensors"
+    arena.train(
+        arena.Entrant("dqn", **SHORT | options), Catch, out=out, steps=3000, seed=1, workers=1
+    )
+    assert arena.play(Catch, ["random"], rounds=100).scores[0] < -0.3
+    assert arena.play(Catch, [arena.Entrant("dqn", weights=out)], rounds=100).scores[0] > 0.9
+
+
+def test_a_seed_repeats_a_run_on_any_threads_and_a_run_goes_on(tmp_path):
+    game, agent = "atari:rom=pong", arena.Entrant("dqn", **SHORT, environments=3)
+    spec = arena.make_game(game).spec
+
+    def trained(name, steps, workers):
+        arena.train(agent, game, out=tmp_path / name, steps=steps, seed=1, workers=workers)
+        return arena.load_weights(tmp_path / name, agent="dqn", game=spec)
+
+    one, two, longer = trained("a", 250, 1), trained("b", 250, 2), trained("b", 500, 2)
+    np.testing.assert_equal(one.arrays, two.arrays)
+    assert (two.recipe["steps"], longer.recipe["steps"]) == ("250", "500")
+    assert 0 < np.abs(longer.arrays["head.weight"] - two.arrays["head.weight"]).max() < 0.02
+    with pytest.raises(arena.UsageError, match="trained for atari:rom=pong, not atari:rom=qbert"):
+        arena.make_agent(arena.Entrant("dqn", weights=tmp_path / "a"), "atari:rom=qbert")
+
+
+def test_two_copies_learn_the_grid_world_within_a_match():
+    record = arena.play("gridworld", ["dqn", "dqn"], rounds=400, seed=1)
+    assert min(record.measures["final_return_per_step"]) > 35  # 49.5 is the most.
+
+
+def test_one_network_learns_both_seats_of_a_game_of_turns(tmp_path):
+    game, out = "centipede:form=turns", tmp_path / "w"
+    arena.train("dqn:n_step=1", game, out=out, steps=4000, seed=1)
+    agent = arena.Entrant("dqn", weights=out, play_epsilon=0)
+    assert list(arena.play(game, [agent, agent]).scores) == [0, 0]  # Backward induction.
+
+
+def test_without_weights_it_says_how_to_train_them(cli):
+    named = cli("tournament", "--game", "atari:rom=qbert", "--agent", "dqn")
+    assert named.returncode == 2
+    assert "arena train dqn --game atari:rom=qbert" in named.stderr
+    by_default = cli("tournament", "--game", "atari:rom=qbert,max_frames=8", "--workers", 1)
+    assert "arena train dqn" in by_default.stderr
+    assert "dqn" not in by_default.stdout
+
+
+@pytest.mark.parametrize(
+    ("agent", "game", "device", "message"),
+    [
+        ("dqn:replay=100000000000", "atari:rom=pong", "cpu", "GB of memory is free"),
+        ("dqn:network=2015", "gridworld", "cpu", "needs a screen"),
+        ("dqn", "gridworld", "abacus", "cannot train on the device 'abacus'"),
+    ],
+)
+def test_what_cannot_work_is_refused_at_the_start(tmp_path, agent, game, device, message):
+    with pytest.raises(arena.UsageError, match=message):
+        arena.train(agent, game, out=tmp_path / "w", minutes=60, device=device)
+    if device == "cpu":
+        with pytest.raises(arena.UsageError, match=message):
+            arena.tournament(game, [f"{agent},learn=true", "random"])
+
+
+@pytest.mark.parametrize(("rom", "least"), [("pong", 15), ("breakout", 31)])
+def test_the_shipped_weights_win(rom, least):
+    game = arena.make_game(f"atari:rom={rom}")
+    [path] = DQN.files(game.spec, {"weights": None})
+    assert path.stat().st_size < 3_000_000
+    recipe = arena.load_weights(path, agent="dqn", game=game.spec).recipe
+    assert recipe["command"].startswith(f"arena train dqn --game atari:rom={rom} ")
+    assert arena.play(game, ["dqn"], rounds=3, seed=1).scores[0] > least
+
+
+def test_reproduce_prints_the_papers_table_beside_ours(cli, tmp_path):
+    rows = {row["game"]: row for row in cli.json("reproduce", "atari", "--seeds", 1)}
+    assert (len(rows), rows["pong"]["dqn"], rows["breakout"]["human"]) == (7, 20, 31)
+    assert rows["pong"]["ours"] > 0
+    assert rows["pong"]["frames_trained"] > 10**6
+    assert rows["qbert"]["ours"] is None
+    assert (tmp_path / "reproduce-atari.png").exists()

@@ -1,0 +1,152 @@
+from dataclasses import replace
+from types import SimpleNamespace
+
+import numpy as np
+import psutil
+import pytest
+import torch
+from gymnasium.spaces import Box
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from stable_baselines3.common.torch_layers import NatureCNN
+
+import arena
+from arena_plugins.dqn import learner as learner_module
+from arena_plugins.dqn.environment import Environment
+from arena_plugins.dqn.learner import Learner
+from arena_plugins.dqn.network import QNetwork
+from arena_plugins.dqn.pixels import shrink
+from arena_plugins.dqn.recipes import PAPER, PIXELS, VECTORS, choose
+from arena_plugins.dqn.replay import Replay
+from arena_plugins.dqn.senses import Moment, Senses
+
+SCREENS = arena.GameSpec(players=1, actions=3, observation_shape=(40, 50, 3))
+NUMBERS = arena.GameSpec(players=1, actions=3, observation_shape=(2,))
+
+
+@pytest.mark.parametrize("shape", [(210, 160, 3), (50, 33, 1)])
+def test_shrinking_takes_the_mean_of_each_area(shape):
+    screen = np.random.default_rng(0).integers(256, size=shape, dtype=np.uint8)
+    grey = screen @ ([0.299, 0.587, 0.114] if shape[2] == 3 else [1.0])
+    rows = grey.repeat(60, 0).reshape(60, shape[0], -1).mean(1)
+    exact = rows.repeat(60, 1).reshape(60, 60, shape[1]).mean(2)
+    np.testing.assert_allclose(shrink(screen, 60), exact, atol=0.501)
+
+
+@settings(max_examples=40)
+@given(
+    rounds=st.lists(
+        st.tuples(st.integers(0, 1), st.integers(1, 12), st.booleans()), min_size=1, max_size=15
+    ),
+    n_step=st.integers(1, 20),
+)
+def test_replay_agrees_with_a_plain_list_of_rounds(rounds, n_step):
+    replay, expected, first = Replay(40, 2, (1, 1), 256), {}, 1
+    lanes = [[], []]
+    for lane, length, terminated in rounds:
+        names = range(first, first + length + 1)  # A frame, and the action taken there, by number.
+        for name in names:
+            action, ends = None if name == first else name - 1, terminated and name == names[-1]
+            replay.add(lane, Moment(np.full((1, 1), name), [name], action, name, ends))
+        for name in names[:-1]:
+            last = min(name + n_step, names[-1])
+            expected[name] = (
+                [max(first, name - back) for back in (3, 2, 1, 0)],
+                pytest.approx(sum(0.5**k * (name + k + 1) for k in range(last - name))),
+                0 if terminated and last == names[-1] else 0.5 ** (last - name),
+                [max(first, last - back) for back in (3, 2, 1, 0)],
+                [last],
+            )
+        lanes[lane] += names
+        first += length + 1
+
+    batch = replay.sample(600, n_step, 0.5, np.random.default_rng(0))
+    for before, action, reward, discount, after, legal in zip(*batch, strict=True):
+        drawn = before.ravel().tolist(), reward, discount, after.ravel().tolist()
+        assert (*drawn, np.flatnonzero(legal).tolist()) == expected[action]
+    assert set(batch.actions) == expected.keys() & {*lanes[0][-17:], *lanes[1][-17:]}
+
+
+def test_a_million_steps_of_84_by_84_fit_in_7_5_gb(monkeypatch):
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=7.5e9))
+    hundredth = Replay(10_000, 16, (84, 84), 18)
+    arrays = [value for value in vars(hundredth).values() if isinstance(value, np.ndarray)]
+    assert 7.056e9 < 100 * sum(array.nbytes for array in arrays) < 7.5e9
+    with pytest.raises(arena.UsageError, match=r"needs 14\.2 GB, and 7\.5 GB"):
+        Replay(2_000_000, 16, (84, 84), 18)
+
+
+def test_the_papers_network_is_stable_baselines_nature_cnn():
+    ours, theirs = QNetwork(SCREENS, PAPER), NatureCNN(Box(0, 255, (4, 84, 84), np.uint8))
+    theirs.cnn.load_state_dict(ours.convolutions.state_dict())
+    layer = ours.dense[0]
+    by_channel = layer.weight.reshape(512, 7, 7, 64).permute(0, 3, 1, 2).flatten(1)
+    theirs.linear[0].load_state_dict({"weight": by_channel, "bias": layer.bias})
+    frames = torch.randint(256, (2, 84, 84, 4), dtype=torch.uint8)
+    torch.testing.assert_close(ours(frames), ours.head(theirs(frames.permute(0, 3, 1, 2) / 255)))
+
+
+def test_the_paper_recipe_is_plain_and_options_change_it():
+    recipe = choose(SCREENS, {"recipe": "paper", "network": "2013", "batch": None})
+    assert recipe == replace(PAPER, network="2013")
+    assert not any([recipe.double, recipe.duelling, recipe.averaging, recipe.n_step > 1])
+    sizes = [weight.numel() for weight in QNetwork(SCREENS, recipe).parameters()][::2]
+    assert sizes == [16 * 4 * 8 * 8, 32 * 16 * 4 * 4, 256 * 32 * 9 * 9, 3 * 256]
+
+
+@pytest.mark.parametrize(("double", "wanted"), [(False, 1 + 0.5 * 5), (True, 1 + 0.5 * 2)])
+def test_targets_take_the_best_legal_action(double, wanted):
+    learner = Learner(NUMBERS, replace(VECTORS, double=double), 1, np.random.default_rng(0))
+    learner.target = lambda *_: torch.tensor([[9.0, 5.0, 2.0]])
+    learner.network = lambda *_: torch.tensor([[9.0, 0.0, 1.0]])
+    legal = torch.tensor([[False, True, True]])
+    assert learner.targets(torch.tensor([1.0]), torch.tensor([0.5]), None, legal) == wanted
+
+
+@pytest.mark.parametrize(("terminal", "value"), [(True, 1), (False, 2)])
+def test_values_bootstrap_through_truncation_only(terminal, value):
+    recipe = replace(VECTORS, discount=0.5, warmup=1, batch=4, update_every=1, target_every=10)
+    learner = Learner(NUMBERS, recipe, 1, np.random.default_rng(0))
+    frame = np.ones(3, np.float32)
+    learner.remember(0, Moment(frame, [1], None, 0, False))
+    learner.remember(0, Moment(frame, [1], 1, 1.0, terminal))
+    learner.learn(250, 0)
+    learned = learner.player(torch.ones(1, 3))[0, 1].item()
+    assert learned == pytest.approx(value, abs=0.05)
+
+
+def feed(learner, game):
+    senses, rng = Senses(game, 0, learner.recipe.network), np.random.default_rng(1)
+    for step in range(20):
+        senses.action, senses.reward = step % 3 if step else None, 5.0
+        screen = rng.integers(256, size=game.observation_shape)
+        learner.remember(0, senses.moment(screen, range(3)))
+    learner.rng = rng
+
+
+@pytest.mark.parametrize("bfloat16", [False, True])
+@pytest.mark.parametrize("recipe", [PIXELS, PAPER])
+def test_a_restored_learner_goes_on_as_the_original(recipe, bfloat16, monkeypatch):
+    monkeypatch.setattr(learner_module, "_has_quick_bfloat16", lambda _: bfloat16)
+    recipe = replace(recipe, replay=50, warmup=10, batch=2, update_every=1)
+    one, other = (Learner(SCREENS, recipe, 1, np.random.default_rng(seed)) for seed in (1, 2))
+    feed(one, SCREENS)
+    feed(other, SCREENS)
+    one.learn(2, 0)
+    other.restore({name: tensor.clone() for name, tensor in one.snapshot().items()})
+    for learner in (one, other):
+        learner.rng = np.random.default_rng(3)
+        learner.learn(2, 0.5)
+    torch.testing.assert_close(other.snapshot(), one.snapshot())
+    assert one.replay.sample(8, 1, 1.0, one.rng).rewards.tolist() == [1] * 8
+
+
+def test_losing_a_life_ends_a_return_but_not_the_round():
+    game = arena.make_game("atari:rom=breakout")
+    environment = Environment(game, "small", np.random.default_rng(0))
+    while not environment.scores:
+        environment.senses[0].action = 1
+        environment.step()
+    moments = [moment for _, moment in environment.moments]
+    assert sum(moment.terminal for moment in moments) == 5
+    assert sum(moment.action is None for moment in moments) == 2
