@@ -76,7 +76,7 @@ class GymEnv(gymnasium.Env[NDArray[Any], int | np.integer[Any]]):
 
     def action_masks(self) -> NDArray[np.bool_]:
         """The legal actions, under the name that sb3-contrib's MaskablePPO looks for."""
-        return self._info()["action_mask"] == 1  # type: ignore[no-any-return]
+        return self._mask().astype(np.bool_)
 
     def render(self) -> Any:
         return self._episode.state.text() if self.render_mode == "ansi" else None
@@ -86,10 +86,12 @@ class GymEnv(gymnasium.Env[NDArray[Any], int | np.integer[Any]]):
             self._opponents.popitem()[1].close()
 
     def _info(self) -> dict[str, Any]:
+        return {"action_mask": self._mask(), "seat": self._seat}
+
+    def _mask(self) -> NDArray[np.int8]:
+        """Never empty, since a learner may have to step once in a match that is over."""
         mask = self._episode.mask(self._seat)
-        if not self._episode.to_move:
-            mask[:] = 1
-        return {"action_mask": mask, "seat": self._seat}
+        return mask if self._episode.to_move else np.ones_like(mask)
 
     def _ask_opponents(self) -> dict[int, int]:
         episode = self._episode

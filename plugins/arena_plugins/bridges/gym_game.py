@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Annotated, Final
+from typing import Annotated, Any, Final
 
 import numpy as np
 
@@ -35,7 +35,7 @@ class Gym(arena.Game):
         require("gym")
         import gymnasium
 
-        keywords = {"disable_env_checker": True, "max_episode_steps": max_steps}
+        keywords: dict[str, Any] = {"disable_env_checker": True, "max_episode_steps": max_steps}
         keywords |= hosting.keywords(arguments)
         self.pool = hosting.Pool(id, partial(gymnasium.make, id, **keywords))
         env = self.pool.sample

@@ -14,7 +14,7 @@ from arena_plugins.bridges.hosting import draw_seed
 
 _TYPE: Final = pyspiel.GameType
 _OWN_SIDE: Final = {"connect_four": "egocentric_obs_tensor", "checkers": "egocentric"}
-"""The parameters that put the observing seat's pieces first."""
+"""The parameters that show a board from the observing seat's side."""
 
 
 class Rules:
@@ -29,7 +29,7 @@ class Rules:
         self.hidden: bool = kind.information == _TYPE.Information.IMPERFECT_INFORMATION
         self.own_dice: bool = kind.chance_mode == _TYPE.ChanceMode.SAMPLED_STOCHASTIC
         self.pays_at_end: bool = kind.reward_model == _TYPE.RewardModel.TERMINAL
-        self.nothing = (0.0,) * self.players
+        self.nothing: tuple[float, ...] = (0.0,) * self.players
         self.observation_shape: tuple[int, ...] = ()
         self.observe = self._choose_observer(kind)
 

@@ -171,7 +171,7 @@ def _make(name: str, keywords: Mapping[str, Any]) -> Any:
 
     wanted = re.sub(r"_(v\d+)$", r"-\1", name.removeprefix("pettingzoo.").replace(".", "/"))
     for spec in [*pettingzoo.parallel_registry.values(), *pettingzoo.aec_registry.values()]:
-        if wanted in (spec.id, spec.id.rpartition("/")[2]):
+        if wanted in (spec.id, spec.id.rpartition("/")[2], spec.name):
             kind: Any = "parallel" if spec.id in pettingzoo.parallel_registry else "aec"
             return pettingzoo.make(kind, spec.id, **keywords)
     try:

@@ -23,10 +23,16 @@ class EnginePlayer(arena.Agent):
     whenever the opponent has just passed.
     """
 
+    _moves: list[Move]
+    _engine_moves: list[Move] | None
+    """The game on the engine's board; None if that must be cleared."""
+    _has_passed: bool
+    _clock_is_set: bool
+
     def __init__(self, seat: arena.Seat, command: Sequence[str], *, clock: bool) -> None:
         super().__init__(seat)
         self._size: int = seat.game.facts["size"]
-        self._pass = self._size**2
+        self._pass = seat.game.actions - 1
         self._colour = COLOURS[seat.index]
         self._engine = Connection(command)
         try:
@@ -68,13 +74,13 @@ class EnginePlayer(arena.Agent):
         self._engine.close()
 
     def _start_round(self) -> None:
-        self._moves: list[Move] = []
+        self._moves = []
         self._has_passed = False
 
     def _clear_board(self) -> None:
         self._engine.require("clear_board")
         self._engine.require(f"komi {self.seat.game.facts['komi']:g}")
-        self._engine_moves: list[Move] | None = []
+        self._engine_moves = []
         self._clock_is_set = False
 
     def _synchronise(self) -> None:

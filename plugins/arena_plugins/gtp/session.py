@@ -23,6 +23,9 @@ _USUAL_BOARDS: Final = ("go19", "go9", "go13")
 class Session:
     """Each colour has an agent of its own, made when first needed and told the game so far."""
 
+    game: Go
+    state: GoState
+
     def __init__(self, agent: str, game: str | None = None, seed: int | None = None) -> None:
         self.agent_name = agent
         self.rng = np.random.default_rng(seed)

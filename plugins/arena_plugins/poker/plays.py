@@ -1,6 +1,5 @@
 """Every way that a round can go, worked out from a game's public rules."""
 
-import math
 from collections.abc import Hashable, Iterator, Sequence
 from itertools import product
 from typing import Any, Final, NamedTuple
@@ -70,14 +69,17 @@ def openspiel_plays(name: str) -> Iterator[Play]:
             pending += [(state.child(a), chance * p, choices) for a, p in state.chance_outcomes()]
         else:
             together = state.is_simultaneous_node()
-            options = []
+            options: list[Sequence[Choice | None]] = []
             for seat in range(rules.players) if together else [state.current_player()]:
                 known, legal = knowledge(rules.observe(state, seat)), state.legal_actions(seat)
                 options.append([Choice(seat, known, legal, action) for action in legal] or [None])
             for joint in product(*options):
                 after = state.clone()
                 actions = [choice.action if choice else -1 for choice in joint]
-                after.apply_actions(actions) if together else after.apply_action(*actions)
+                if together:
+                    after.apply_actions(actions)
+                else:
+                    after.apply_action(*actions)
                 pending.append((after, chance, (*choices, *filter(None, joint))))
 
 
@@ -93,4 +95,4 @@ def _check_size(start: Any) -> None:
             width *= len(legal)
             if (positions := positions + width / paths) > MOST_POSITIONS:
                 raise arena.UsageError(f"the game has more than about {MOST_POSITIONS:,} positions")
-            state.apply_action(legal[math.floor(rng.random() * len(legal))])
+            state.apply_action(rng.choice(legal))

@@ -79,3 +79,14 @@ def test_a_model_keeps_to_legal_moves_and_to_its_own_game(tmp_path):
     path.write_bytes(np.random.default_rng(0).bytes(100))
     with pytest.raises(arena.UsageError, match="not a Stable-Baselines3 model"):
         arena.make_agent(agents[0], "go:size=5")
+
+
+def test_a_convolutional_model_sees_screens_as_it_did_in_training(tmp_path):
+    game = "atari:rom=pong,max_frames=40"
+    small = {"features_extractor_kwargs": {"features_dim": 8}}
+    model = A2C("CnnPolicy", GymEnv(game), policy_kwargs=small, seed=0)
+    model.save(tmp_path / "model")
+    agent = arena.make_agent(f"sb3:path={tmp_path / 'model.zip'}", game)
+    screens = np.random.default_rng(0).integers(256, size=(5, 210, 160, 3), dtype=np.uint8)
+    expected = model.predict(screens, deterministic=True)[0].tolist()
+    assert [agent.act(arena.View(screen, range(6))) for screen in screens] == expected

@@ -148,11 +148,11 @@ def test_spending_every_allowance_never_loses_on_time(main, period, stones):
         clock.spend(seconds)
 
 
-WORDS = st.sampled_from(
-    [*REQUIRED.split(), "undo", "showboard", "final_score", "time_left"]
-    + ["fixed_handicap", "place_free_handicap", "set_free_handicap", "final_status_list"]
-    + ["time_settings", "kgs-time_settings"]
+OPTIONAL = (
+    "undo showboard final_score final_status_list fixed_handicap place_free_handicap "
+    "set_free_handicap time_settings kgs-time_settings time_left"
 )
+WORDS = st.sampled_from(f"{REQUIRED} {OPTIONAL}".split())
 ARGUMENTS = st.sampled_from(["b", "W", "a1", "E5", "pass", "0", "2", "5", "-1", "1e99", "byoyomi"])
 LINES = st.builds(
     lambda command, rest: " ".join([command, *rest]).encode(),

@@ -47,7 +47,7 @@ def test_the_average_strategy_is_openspiels(name, iterations, plus, solver):
     table = as_openspiel_policy(agent, game, theirs, tensor)
     for state in table.states:
         assert table.action_probabilities(state) == pytest.approx(
-            expected.get_state_policy_as_map(state), abs=1e-9
+            expected.action_probabilities(state), abs=1e-9
         )
 
 

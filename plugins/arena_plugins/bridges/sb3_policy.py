@@ -1,0 +1,46 @@
+"""The acting half of a saved Stable-Baselines3 model."""
+
+from pathlib import Path
+from typing import Any, Final
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from stable_baselines3.common.policies import BaseModel
+from stable_baselines3.common.save_util import load_from_zip_file
+
+_TRAINING_ONLY: Final = dict.fromkeys(
+    ("learning_rate", "lr_schedule", "clip_range", "clip_range_vf", "exploration_schedule")
+)
+"""Left out: these are often lambdas, which load only in the Python that saved them."""
+
+
+class Policy:
+    """The network alone: the whole model would bring a replay buffer with it."""
+
+    def __init__(self, path: Path) -> None:
+        saved: Any = load_from_zip_file(path, device="cpu", custom_objects=_TRAINING_ONLY)
+        data, weights, _ = saved
+        self._network = data["policy_class"](
+            data["observation_space"], data["action_space"], lambda _: 0.0, **data["policy_kwargs"]
+        )
+        self._network.load_state_dict(weights["policy"])
+        self._network.set_training_mode(False)
+        self._shape = data["observation_space"].shape
+        self.is_stochastic = not hasattr(self._network, "q_net")
+
+    def scores(self, observation: Any) -> NDArray[np.float32]:
+        """Each action's logit, or its Q-value."""
+        network = self._network
+        with torch.inference_mode():
+            if isinstance(observation, np.ndarray) and observation.shape == self._shape:
+                batch = torch.from_numpy(observation[None])
+            else:  # A dictionary, a number, or an image with its channels last.
+                batch = network.obs_to_tensor(observation)[0]
+            if self.is_stochastic:
+                features = BaseModel.extract_features(network, batch, network.pi_features_extractor)
+                output = network.action_net(network.mlp_extractor.forward_actor(features))
+            else:
+                output = network.q_net(batch)
+        scores: NDArray[np.float32] = output.numpy()[0]
+        return scores
