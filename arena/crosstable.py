@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, Final, Literal
 
 import numpy as np
@@ -52,13 +52,20 @@ class Crosstable:
     def caption(self) -> str:
         return _CAPTIONS[self.kind]
 
+    @cached_property
+    def _number_format(self) -> str:
+        """Three figures for the largest value."""
+        largest = np.nanmax(np.abs(self.values), initial=0) or 1
+        decimals = min(6, max(0, 2 - math.floor(math.log10(largest))))
+        return f"{'+' * (self.kind == 'lead')}z,.{decimals}f"
+
     def cell(self, row: int, column: int) -> str:
         """Such as `7-1`, `5-2-1` or `2.95`; empty if nothing is known."""
         value = float(self.values[row, column])
         if math.isnan(value):
             return ""
         if self.kind != "share":
-            return "+" * (self.kind == "lead" and value > 0) + figure(value)
+            return format(value, self._number_format)
         record, pair = self.record, (row, column)
         draws = f"{record.draws[pair]}-" if record.draws[pair] else ""
         return f"{record.wins[pair]}-{draws}{record.losses[pair]}"
@@ -96,8 +103,3 @@ class Crosstable:
 
     def _known(self) -> list[list[float | None]]:
         return [[None if math.isnan(v) else v for v in row] for row in self.values.tolist()]
-
-
-def figure(value: float) -> str:
-    """A number in three or four figures, or in full if it is larger."""
-    return format(value, "z,.0f" if abs(value) >= 1000 else "z.4g" if abs(value) >= 10 else "z.3g")

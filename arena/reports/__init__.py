@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import logging
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from arena.errors import UsageError
+from arena.game import Game
 from arena.reports.archive import Archive
 from arena.reports.folder import Folder
 from arena.reports.site import Site
@@ -22,22 +24,24 @@ def report(
     title: str = "Leaderboards",
     replays: int | None = None,
     agent_output: bool = False,
+    games: Sequence[type[Game]] = (),
     db: DatabaseName = None,
 ) -> Path:
     """Writes the site into the folder `out`, and returns the path of its `index.html`.
 
     `replays` is how many matches get one; by default up to 300, as size and time allow.
     What agents printed, and their errors, stay private unless `agent_output` is true.
+    Classes from a script are not stored: pass them as `games` for their matches to replay.
     """
     if replays is not None and replays < 0:
         raise UsageError(f"replays must be at least 0, not {replays}")
     folder = Folder(Path(out).expanduser())
     with open_database(db) as connection:
         connection.execute("BEGIN")  # One view of the store, even while a tournament adds to it.
-        files = Site(Archive.read(connection), title, agent_output).files(replays)
+        files = Site(Archive.read(connection), title, agent_output, games).files(replays)
     folder.replace(files)
 
-    home = os.fsencode(os.path.join(Path.home(), ""))
+    home = os.fsencode(os.path.expanduser("~/"))
     if len(home) > 1 and (page := next((n for n, data in files.items() if home in data), None)):
         log.warning(
             "%s names your home folder, since its command needs a label or path there", page

@@ -54,6 +54,7 @@ class Estimate(NamedTuple):
     value: float
     low: float
     high: float
+    tick: float = math.nan
 
 
 class IntervalChart(NamedTuple):
@@ -100,7 +101,10 @@ class LineChart(NamedTuple):
     def of(
         cls, title: str, caption: str, x_label: str, end: float, series: Sequence[Series]
     ) -> LineChart:
-        y = Axis.around(np.concatenate([each.values for each in series]))
+        means = np.concatenate([each.values for each in series])
+        edges = [v + sign * r for _, v, r in series if r is not None for sign in (-1, 1)]
+        room = np.ptp(means) / 5  # A wide band is cut off, or it would flatten every line.
+        y = Axis.around(np.concatenate([means, *edges]).clip(min(means) - room, max(means) + room))
         lines = []
         for name, values, reach in series:
             band = []
@@ -108,6 +112,11 @@ class LineChart(NamedTuple):
                 band = _points(y, values + reach) + _points(y, values - reach)[::-1]
             lines.append(Line(name, " ".join(_points(y, values)), " ".join(band)))
         return cls(title, caption, x_label, Axis(0, end), y, lines)
+
+
+def figure(value: float) -> str:
+    """A number in three or four figures, or in full if it is larger."""
+    return format(value, "z,.0f" if abs(value) >= 1000 else "z.4g" if abs(value) >= 10 else "z.3g")
 
 
 def _points(y: Axis, values: Floats) -> list[str]:

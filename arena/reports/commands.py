@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from arena import naming
 from arena.errors import ArenaError, UsageError
 from arena.games import choose_game
-from arena.reports.paths import Rewrite, from_here
+from arena.reports.paths import Rewrite, for_readers, from_here
 from arena.sources import is_path
 from arena.store import StoredEntrant, StoredTournament
 from arena.tables import printable
@@ -65,7 +65,7 @@ def _settings(tournament: StoredTournament) -> Iterator[tuple[str, str]]:
 def _agent(entrant: StoredEntrant, relative: Rewrite) -> str:
     """A label is kept exactly, because an agent's seed is hashed from it."""
     label = entrant.identity.label
-    target = relative(entrant.target) or f"classes.py::{entrant.identity.name}"
+    target = for_readers()(entrant.target) or f"classes.py::{entrant.identity.name}"
     with suppress(UsageError):  # A label need not be a spelling.
         as_typed = naming.parse(naming.spell(target, entrant.options))
         if not is_path(target) and naming.parse(label) == as_typed and label == label.strip():

@@ -112,8 +112,8 @@ class _Camera:
                 used += players - frame.actions.count(None)
             elif frame.round and not rounds_have_a_course:
                 continue
-            parts = 1 if used <= start else 0
-            parts = 3 if used > end else 2 if used >= due else parts
+            # The start may fill one part of the room, the snapshots a second and the end a third.
+            parts = 3 if used > end else 2 if used >= due else int(used <= start)
             if taken := parts and film.size < parts * BYTES_FOR_EACH_PART:
                 self._take(frame)
                 due = used + stride
@@ -122,9 +122,9 @@ class _Camera:
             skipped = None if taken else frame
             if len(steps) == 1:  # By now the game has loaded and compiled.
                 deadline = time.process_time() + MOST_SECONDS
-            if (taken or len(steps) % 100 == 0) and used < total:
-                if len(steps) >= MOST_STEPS or time.process_time() > deadline:
-                    break
+            checking = taken or len(steps) % 100 == 0  # Reading the clock costs more than a step.
+            if checking and (len(steps) >= MOST_STEPS or time.process_time() > deadline):
+                break
         if skipped:
             self._take(skipped)
         self._explain(ended=used == total or self._replay.forfeit is not None)
@@ -152,8 +152,8 @@ class _Camera:
 
     def _observations(self, state: State) -> str:
         """What stands in for the text of a game that has none."""
-        seats = enumerate(self._replay.labels)
-        return "\n".join(f"{label} sees {reprlib.repr(state.observe(i))}" for i, label in seats)
+        seats = range(len(self._totals))
+        return "\n".join(f"Seat {seat} sees {reprlib.repr(state.observe(seat))}" for seat in seats)
 
     def _explain(self, ended: bool) -> None:
         film, replay = self.film, self._replay

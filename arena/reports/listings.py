@@ -12,11 +12,12 @@ from typing import Final, NamedTuple
 import numpy as np
 
 from arena import naming
-from arena.crosstable import Crosstable, figure
+from arena.crosstable import Crosstable
 from arena.identity import Identity
 from arena.leaderboards import Leaderboard
-from arena.ratings.arrays import Ints
+from arena.ratings.arrays import Ints, Mask
 from arena.reports.archive import Archive
+from arena.reports.charts import figure
 from arena.results import FORFEIT_REASONS, Results
 from arena.standings import Standing
 from arena.standings.evidence import outcomes
@@ -69,10 +70,13 @@ def rows_for_each(pages: int) -> int:
     return min(max(ROWS_ON_ALL_PAGES // max(pages, 1), ROWS_ON_A_PAGE[0]), ROWS_ON_A_PAGE[-1])
 
 
-def listed(results: Results, replayed: Collection[int], limit: int) -> list[Listed]:
-    """Every match that has a replay, then the latest others up to the limit."""
+def listed(leaderboard: Leaderboard, replayed: Collection[int], limit: int) -> list[Listed]:
+    """Every match that has a replay, then others up to the limit; the leaders' come first."""
+    results = leaderboard.results
+    places = np.argsort(leaderboard.table.order)[results.seats]
+    rows = np.argsort(places.sum(axis=1) + places.max(axis=1), kind="stable")
     has_replay = np.isin(results.match, list(replayed))
-    return list(_listed(results, _best(np.arange(len(results)), has_replay, limit), has_replay))
+    return list(_listed(results, _best(rows, has_replay, limit), has_replay))
 
 
 def careers(archive: Archive, replayed: Collection[int]) -> dict[str, Career]:
@@ -96,7 +100,7 @@ def careers(archive: Archive, replayed: Collection[int]) -> dict[str, Career]:
             career.placings.append(_placing(crosstable, place, most_rivals))
             career.played += len(rows)
             room = limit - len(career.matches)
-            career.matches += _listed(results, _best(rows, has_replay, room), has_replay)
+            career.matches += _listed(results, _best(rows[::-1], has_replay, room), has_replay)
     for career in found.values():  # Two versions may have met each other.
         once = {each.match: each for each in career.matches}.values()
         career.matches = sorted(once, key=lambda each: not each.has_replay)
@@ -126,12 +130,12 @@ def _rows_by_entrant(results: Results) -> list[Ints]:
     return np.split(keys % max(size, 1), starts)
 
 
-def _best(rows: Ints, has_replay: np.ndarray, limit: int) -> Ints:
+def _best(rows: Ints, has_replay: Mask, limit: int) -> Ints:
     first, others = rows[has_replay[rows]], rows[~has_replay[rows]]
-    return np.concatenate([first, others[::-1][: max(limit - len(first), 0)]])
+    return np.concatenate([first, others[: max(limit - len(first), 0)]])
 
 
-def _listed(results: Results, rows: Ints, has_replay: np.ndarray) -> Iterator[Listed]:
+def _listed(results: Results, rows: Ints, has_replay: Mask) -> Iterator[Listed]:
     part = results.where(rows)
     values = outcomes(part)
     won = (values == values.max(axis=1, keepdims=True)) & (values > values.min(axis=1)[:, None])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import sys
+from collections.abc import Sequence
 from contextlib import redirect_stdout
 from dataclasses import dataclass, field
 from functools import partial
@@ -12,6 +13,7 @@ from typing import Final
 from arena.errors import describe
 from arena.game import Game
 from arena.games import find_stored_game
+from arena.registry import name_of
 from arena.replay import Replay
 from arena.reports.film import GAME_FAULTS, Film, action_name, film_of
 from arena.reports.timeline import Timeline
@@ -31,6 +33,7 @@ class Showing:
 
     film: Film = field(default_factory=Film)
     timeline: Timeline | None = None
+    seat_names: dict[int, str] = field(default_factory=dict)
     exports: dict[str, bytes] = field(default_factory=dict)
     """By format."""
     other_formats: list[str] = field(default_factory=list)
@@ -39,7 +42,8 @@ class Showing:
 class Projector:
     """Builds each board's game once, and reports its first fault."""
 
-    def __init__(self) -> None:
+    def __init__(self, classes: Sequence[type[Game]]) -> None:
+        self._classes = {name_of(game): game for game in classes}
         self._games: dict[int, Game | None] = {}
         self._reported: set[int] = set()
 
@@ -63,12 +67,14 @@ class Projector:
         key = tournament.board_id
         if key not in self._games:
             self._games[key] = None
-            self._games[key] = find_stored_game(tournament.game, tournament.board).build()
+            game = tournament.game or self._classes.get(tournament.board.game, "")
+            self._games[key] = find_stored_game(game, tournament.board).build()
         return self._games[key]
 
 
 def _fill(showing: Showing, replay: Replay) -> None:
     film = showing.film = film_of(replay)
+    showing.seat_names = dict(enumerate(map(str, replay.game.spec.facts.get("seat_names", ()))))
     if film.steps and (replay.rounds > 1 or not film.pictures.lines):
         showing.timeline = Timeline.of(film.steps, partial(action_name, replay))
     for file_format in replay.game.formats:

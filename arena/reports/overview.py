@@ -26,7 +26,7 @@ def overview(archive: Archive, leaderboard: Leaderboard) -> dict[str, Any]:
     chances = chance_of_best(leaderboard.table).tolist()
     intervals = rating_intervals(leaderboard.table)
     skills = [
-        Estimate(row.agent, row.mu if row.group else math.nan, low, high)
+        Estimate(row.agent, row.mu if row.group else math.nan, low, high, row.rating)
         for row, low, high in zip(rows, intervals.low, intervals.high, strict=True)
     ]
     contenders = sorted(
@@ -36,7 +36,6 @@ def overview(archive: Archive, leaderboard: Leaderboard) -> dict[str, Any]:
     return {
         "standings": _standings(leaderboard, skills, chances),
         "row_pages": archive.pages_of_rows(leaderboard),
-        "verdict": _verdict(leaderboard),
         "plots": [plot for plot in _plots(leaderboard, skills) if plot.rows],
         "contenders": contenders[:MOST_CONTENDERS],
         "grouped": any((row.group or 0) > 1 for row in rows),
@@ -78,7 +77,7 @@ def _skill_interval(row: Row) -> str:
 def _plots(leaderboard: Leaderboard, skills: list[Estimate]) -> list[IntervalChart]:
     rows = leaderboard.standings[:MOST_PLOTTED]
     part = f" The first {len(rows)} entrants." * (len(rows) < len(skills))
-    caption = "TrueSkill's estimate of skill, with its 95% interval against the field."
+    caption = "Skill, with its 95% interval against the field. The tick is the rating."
     plots = [IntervalChart.of("Rating", caption + part, skills[:MOST_PLOTTED])]
     if leaderboard.table.by_score:
         scores = [
@@ -91,7 +90,8 @@ def _plots(leaderboard: Leaderboard, skills: list[Estimate]) -> list[IntervalCha
     return plots
 
 
-def _verdict(leaderboard: Leaderboard) -> Table | None:
+def verdict(leaderboard: Leaderboard) -> Table | None:
+    """What a finished comparison found."""
     first = leaderboard.tournaments[0]
     is_comparison = leaderboard.tournament is not None and first.settings.schedule == "compare"
     if not (is_comparison and first.finished and len(leaderboard.standings) > 1):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -17,7 +18,7 @@ def from_here() -> Rewrite:
 
 def for_readers() -> Rewrite:
     """The same, and writes any other path in the home folder with `~`."""
-    return _replacing({Path.home(): "~/"} | _folders_above())
+    return _replacing({Path(os.path.expanduser("~")): "~/"} | _folders_above())
 
 
 def _folders_above() -> dict[Path, str]:

@@ -39,15 +39,19 @@ def in_order_of_interest(leaderboard: Leaderboard, limit: int) -> list[int]:
 def select(archive: Archive, asked: int | None, replay: Callable[[int, int], int]) -> None:
     """Calls `replay(tournament, match)`, which returns its weight, until the budget is spent.
 
-    The tournament that has had least goes next, and each game's latest is sure of one turn.
+    The tournament that has had least goes next, and each kind of game is sure of one turn.
     """
     limit = MOST_REPLAYS if asked is None else asked
-    latest = {board.tournaments[-1].id for board in archive.boards}
+    # The latest tournament of each kind of game starts first, then that of each board.
+    of_kinds = {each.board.game: each.tournaments[-1].id for each in reversed(archive.boards)}
+    handicaps = dict.fromkeys(archive.tournaments, 2)
+    handicaps |= {board.tournaments[-1].id: 1 for board in archive.boards}
+    handicaps |= dict.fromkeys(of_kinds.values(), 0)
     waiting = {
         number: iter(in_order_of_interest(leaderboard, limit))
         for number, leaderboard in archive.tournaments.items()
     }
-    turns = sorted((0 if number in latest else 1, -number) for number in waiting)
+    turns = sorted((had, -number) for number, had in handicaps.items())
     made, spent, seconds = 0, 0, 0.0
     while turns and made < limit:
         had, newest_first = heapq.heappop(turns)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from functools import partial
 from importlib.resources import files
 from typing import Any, Final
@@ -10,15 +11,16 @@ from typing import Any, Final
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from arena.crosstable import figure
+from arena.game import Game
 from arena.leaderboards import Leaderboard
 from arena.reports import listings, paths
 from arena.reports.archive import Archive, page_of
+from arena.reports.charts import figure
 from arena.reports.commands import reproducing
 from arena.reports.curves import match_curves
 from arena.reports.folder import INDEX, PAGES
 from arena.reports.match_page import Projector
-from arena.reports.overview import overview, percent
+from arena.reports.overview import overview, percent, verdict
 from arena.reports.selection import WEIGHT_OF_A_STEP, select
 from arena.standings.evidence import count
 from arena.store import Matches
@@ -30,18 +32,20 @@ _ACTIONS_WITHOUT_A_GAME: Final = 1000
 class Site:
     """One writing of the site."""
 
-    def __init__(self, archive: Archive, title: str, agent_output: bool) -> None:
+    def __init__(
+        self, archive: Archive, title: str, agent_output: bool, games: Sequence[type[Game]]
+    ) -> None:
         self._archive = archive
         self._agent_output = agent_output
         self._templates = _environment(archive, title)
-        self._projector = Projector()
+        self._projector = Projector(games)
         self._files: dict[str, bytes] = {}
         self._replayed: set[int] = set()
 
     def files(self, replays: int | None) -> dict[str, bytes]:
         """The contents of every file. The index comes last, so that its links are never dead."""
         archive = self._archive
-        for asset in files(__package__).joinpath("static").iterdir():
+        for asset in files("arena.reports").joinpath("static").iterdir():
             self._files[f"{PAGES}/{asset.name}"] = asset.read_bytes()
         select(archive, replays, self._add_match)
         pooled = [board for board in archive.boards if board.tournament is None]
@@ -65,7 +69,7 @@ class Site:
             leaderboard=leaderboard,
             command=entrants and reproducing(leaderboard.tournaments, entrants),
             dropped=[entrant.identity for entrant in entrants if entrant.dropped],
-            matches=listings.listed(leaderboard.results, self._replayed, most_matches),
+            matches=listings.listed(leaderboard, self._replayed, most_matches),
             **overview(self._archive, leaderboard),
         )
 
@@ -106,7 +110,7 @@ def _environment(archive: Archive, title: str) -> Environment:
         return printable(shortened(value)) if type(value) is str else value
 
     environment = Environment(
-        loader=PackageLoader(__package__),
+        loader=PackageLoader("arena.reports"),
         autoescape=True,
         finalize=publishable,
         undefined=StrictUndefined,
@@ -123,6 +127,7 @@ def _environment(archive: Archive, title: str) -> Environment:
         "count": count,
         "figure": figure,
         "percent": percent,
+        "verdict": verdict,
         "options": listings.spelt_options,
         "thousands": partial(Markup("{:,}").format),
         "lines": lambda text: escape(printable_lines(shortened(text))),

@@ -111,4 +111,6 @@ document.addEventListener("keydown", (event) => {
   else return;
   event.preventDefault();
 });
+// Room for the longest text, so that the controls stay put.
+byId("text").style.setProperty("--lines", Math.max(...frames.map((frame) => frame.text.length)));
 show(0);
