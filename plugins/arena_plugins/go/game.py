@@ -72,6 +72,7 @@ class Go(arena.Game):
                 "size": size,
                 "komi": self.komi,
                 "suicide": suicide,
+                "seat_names": list(notation.COLOURS),
                 "kernels": "arena_plugins.go.kernels",
             },
         )

@@ -21,6 +21,7 @@ from arena_plugins.go.tactics import dies_in_ladder, gains_liberties, is_blunder
 from arena_plugins.jit import as_int, inner
 from arena_plugins.search.tree import Nodes, add_child
 
+# The weights follow Petr Baudis's michi.
 EVEN = 10
 SHAPE = 10
 ONE_STONE, MORE_STONES = 15, 30

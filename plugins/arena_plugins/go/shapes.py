@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from arena_plugins.go.board import BLACK, EDGE, EMPTY, WHITE, Board
 from arena_plugins.jit import inner
 
-# Gelly, Wang, Munos and Teytaud 2006. Rows read from the top, and the move is in the middle.
+# As listed in Petr Baudis's michi. Rows read from the top; the move is in the middle.
 # X and O are either colour and its opponent, x is not X, o is not O, ? is anything, # the edge.
 _SHAPES = (
     "XOX ... ???",  # Hane that encloses.

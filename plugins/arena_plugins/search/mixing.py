@@ -1,7 +1,7 @@
 """How a seat chooses inside a search when others move at the same time.
 
 UCB is no good there: seats fall into step with each other, and a pure choice can be exploited.
-This is regret matching over mean results (Lanctot, Lisy and Winands 2013).
+This is regret matching over mean results (Lanctot, Lisy and Winands 2014).
 """
 
 import numpy as np
