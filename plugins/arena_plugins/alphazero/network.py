@@ -1,0 +1,121 @@
+"""The residual network, with its policy and value heads, and its weights file."""
+
+from collections.abc import Mapping
+from math import sqrt
+from typing import Any, Final, NamedTuple
+
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+import arena
+from arena_plugins.alphazero.layout import Layout
+
+CEILING: Final = 6.0
+"""Activations are cut off here, so that bytes can hold them with no calibration."""
+_HIDDEN: Final = 64
+_POLICY_PLANES: Final = 4
+
+
+class Prediction(NamedTuple):
+    """For each position, from the side of its seat to move."""
+
+    logits: Tensor
+    """`[position, action]`."""
+    values: Tensor
+    replies: Tensor
+    """The logits of the move after this one."""
+    owners: Tensor
+    """`[position, cell]`: the logit of owning the cell at the end."""
+
+
+class Layer(nn.Module):
+    """A 3x3 convolution and its batch normalisation."""
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__()
+        self.conv = nn.Conv2d(inputs, outputs, 3, padding=1, bias=False)
+        self.norm = nn.BatchNorm2d(outputs)
+
+    def forward(self, planes: Tensor, skip: Tensor | None = None) -> Tensor:
+        result: Tensor = self.norm(self.conv(planes))
+        return nn.functional.hardtanh(result if skip is None else result + skip, 0, CEILING)
+
+
+class Network(nn.Module):
+    """A first layer, then blocks of two. Half way, each cell is told the whole board's mean."""
+
+    def __init__(self, layout: Layout, blocks: int, channels: int) -> None:
+        super().__init__()
+        self.layout, self.blocks, self.channels = layout, blocks, channels
+        self.stem = Layer(layout.shape[0], channels)
+        layers = [Layer(channels, channels) for _ in range(2 * blocks)]
+        for layer in layers[1::2]:
+            nn.init.constant_(layer.norm.weight, 0.2)
+        self.layers = nn.ModuleList(layers)
+        self.overview = nn.Linear(channels, channels)
+        # For each cell: its owner, then what the two policies need.
+        self.local = nn.Linear(channels, 1 + (2 if layout.spatial else _POLICY_PLANES))
+        self.hidden = nn.Linear(channels + 1, _HIDDEN)
+        self.value = nn.Linear(_HIDDEN, 1)
+        inputs = _HIDDEN + (0 if layout.spatial else _POLICY_PLANES * layout.cells)
+        self.other_actions = nn.Linear(inputs, 2 * (1 if layout.spatial else layout.game.actions))
+        for head in (self.overview, self.local, self.value, self.other_actions):
+            head.weight.data *= 0.1
+            nn.init.zeros_(head.bias)
+        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def trunk(self, planes: Tensor) -> Tensor:
+        features: Tensor = self.stem(planes)
+        for block in range(self.blocks):
+            if block == self.blocks // 2:
+                news = self.overview(nn.functional.adaptive_avg_pool2d(features, 1).flatten(1))
+                features = nn.functional.hardtanh(features + news[:, :, None, None], 0, CEILING)
+            features = self.layers[2 * block + 1](self.layers[2 * block](features), features)
+        return features
+
+    def heads(self, features: Tensor) -> Prediction:
+        """Takes the trunk's output as `[position, cell, channel]`."""
+        layout, local = self.layout, self.local(features)
+        owners = local[:, :, 0].contiguous()
+        lead = torch.tanh(owners / 2).sum(1, keepdim=True) / sqrt(layout.cells)
+        hidden = self.hidden(torch.cat([features.mean(1), lead], 1)).relu()
+        if layout.spatial:
+            policies = torch.cat([local[:, :, 1:], self.other_actions(hidden)[:, None]], 1)
+        else:
+            inputs = torch.cat([hidden, local[:, :, 1:].flatten(1)], 1)
+            policies = self.other_actions(inputs).unflatten(1, (-1, 2))
+        logits, replies = policies[:, : layout.game.actions].unbind(2)
+        return Prediction(logits, torch.tanh(self.value(hidden)[:, 0]), replies, owners)
+
+    def forward(self, planes: Tensor, bfloat16: bool = False) -> Prediction:
+        with torch.autocast(planes.device.type, torch.bfloat16, enabled=bfloat16):
+            features = self.trunk(planes.contiguous(memory_format=torch.channels_last))
+        return self.heads(by_cell(features).float())
+
+    def settings(self) -> dict[str, Any]:
+        """What `from_weights` needs beside the arrays."""
+        size = {"blocks": self.blocks, "channels": self.channels}
+        return size | {"layout": self.layout.settings(), "numbers": self.layout.numbers}
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        return {name: tensor.numpy(force=True).copy() for name, tensor in self.state_dict().items()}
+
+    def load(self, arrays: Mapping[str, NDArray[Any]]) -> None:
+        self.load_state_dict({name: torch.tensor(array) for name, array in arrays.items()})
+
+
+def by_cell(features: Tensor) -> Tensor:
+    """`[position, cell, channel]`, which for channels-last planes is no copy."""
+    return features.permute(0, 2, 3, 1).flatten(1, 2)
+
+
+def from_weights(game: arena.GameSpec, weights: arena.Weights) -> Network:
+    settings = weights.settings
+    try:
+        layout = Layout(game, **settings["layout"])
+        network = Network(layout, settings["blocks"], settings["channels"])
+        network.load(weights.arrays)
+    except (KeyError, TypeError, RuntimeError):
+        raise arena.UsageError("the weights do not fit the network that they describe") from None
+    return network.eval()

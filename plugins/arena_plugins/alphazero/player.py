@@ -1,0 +1,85 @@
+"""Plays a match: one tree, kept from move to move, with its leaves evaluated in batches."""
+
+from typing import Final
+
+import numpy as np
+
+import arena
+from arena_plugins.alphazero.evaluator import Evaluator
+from arena_plugins.alphazero.layout import Position, play
+from arena_plugins.alphazero.network import Network
+from arena_plugins.alphazero.roots import simulate
+from arena_plugins.search.budget import Budget
+from arena_plugins.search.tree import Nodes
+
+BATCH: Final = 32
+_LEAST_BATCH: Final = 4
+_VISITS_A_LEAF: Final = 16
+"""Leaves in one batch are chosen blind to each other, which only a large tree can afford."""
+_LOST: Final = -0.65
+_HOPELESS: Final = -0.9
+_HOPELESS_MOVES: Final = 3
+_LEAST_EVIDENCE: Final = 100
+
+
+class Player:
+    def __init__(self, network: Network, rng: np.random.Generator, resign: bool) -> None:
+        self.evaluate = Evaluator(network, rng)
+        self.search = network.layout.search(rng, batch=BATCH)
+        self._layout, self._rng, self._resign = network.layout, rng, resign
+        self._hopeless_moves = 0
+        # The first batch sets up torch's kernels, so it runs before any clock does.
+        self.evaluate(self.search.planes[:1])
+
+    def choose(self, state: arena.State, budget: Budget) -> int:
+        """The most visited move, unless a certain end of the game says otherwise."""
+        position = Position(self._layout, state)
+        moves = self._think(position, budget)
+        moves = moves[np.lexsort((moves["prior"], moves["total"], moves["visits"]))[::-1]]
+        value = moves[0]["total"] / max(1, moves[0]["visits"])
+        is_hopeless = value < _HOPELESS and moves[0]["visits"] >= _LEAST_EVIDENCE
+        self._hopeless_moves = (self._hopeless_moves + 1) * is_hopeless
+        if self._resign and self._hopeless_moves >= _HOPELESS_MOVES:
+            return arena.RESIGN
+        actions: list[int] = moves["action"].tolist()
+        seat = position.to_move[0]
+        endings = self._endings(position, seat)
+        best = max(endings, key=endings.__getitem__, default=None)
+        if best is not None and endings[best] > max(0, value):
+            return best
+        if value < _LOST:
+            return actions[0]
+        # A small search can miss the reply that ends the game, such as a pass after its own.
+        tried = actions[: max(3, np.count_nonzero(moves["visits"]))]
+        return next((a for a in tried if not self._loses_at_once(position, a)), actions[0])
+
+    def _think(self, position: Position, budget: Budget) -> Nodes:
+        search = self.search
+        search.set_root(0, position.root, reuse=True)
+        if not search.is_open(0):
+            simulate(search, self.evaluate, np.zeros(1, np.int64))
+        known, waiting = int(search.children(0)["visits"].sum()), 0
+        for count in budget.portions(_LEAST_BATCH):
+            waiting += count
+            if waiting >= min(BATCH, (known + budget.spent) // _VISITS_A_LEAF):
+                simulate(search, self.evaluate, np.zeros(waiting, np.int64))
+                waiting = 0
+        simulate(search, self.evaluate, np.zeros(waiting, np.int64))
+        return search.children(0)
+
+    def _endings(self, position: Position, seat: int) -> dict[int, float]:
+        """The moves that end the game, and what each earns `seat`."""
+        endings = {}
+        for action in position.legal_actions(position.to_move[0]):
+            after = position.copy()
+            reward = play(after, action, self._rng)[seat]
+            if not after.to_move:
+                endings[action] = reward
+        return endings
+
+    def _loses_at_once(self, position: Position, action: int) -> bool:
+        seat, after = position.to_move[0], position.copy()
+        reward = play(after, action, self._rng)[seat]
+        if not after.to_move:
+            return reward < 0
+        return after.to_move[0] != seat and min([0, *self._endings(after, seat).values()]) < 0

@@ -1,0 +1,151 @@
+"""`arena train alphazero`: processes play while this one learns from what they played before."""
+
+import json
+from collections import deque
+from collections.abc import Mapping
+from concurrent.futures import Future
+from dataclasses import asdict, dataclass, field, replace
+from math import isfinite
+from pathlib import Path
+from time import monotonic
+from typing import Final
+
+import numpy as np
+import safetensors.torch
+import torch
+
+import arena
+from arena_plugins.alphazero.layout import survey
+from arena_plugins.alphazero.learner import Learner
+from arena_plugins.alphazero.network import Network, from_weights
+from arena_plugins.alphazero.recipes import Recipe
+from arena_plugins.alphazero.replay import Replay
+from arena_plugins.alphazero.selfplay import Harvest
+from arena_plugins.alphazero.workers import LocalWorker, Worker
+
+_SIMULATIONS_AN_ORDER: Final = 240
+"""For each of a worker's games, between one set of weights and the next."""
+
+
+@dataclass
+class _Tally:
+    steps: int = 0
+    games: int = 0
+    evaluations: int = 0
+    losses: dict[str, float] = field(default_factory=dict)
+
+
+class AlphaZeroTrainer(arena.Trainer):
+    """Orders go to the workers in turn, and are collected in the order that they were given.
+
+    So a seed repeats a run of so many steps on so many workers, whatever their timing.
+    """
+
+    snapshot_options: Mapping[str, object] = {"simulations": 32, "seconds": None}
+
+    def __init__(
+        self, training: arena.Training, recipe: Recipe, start: arena.Weights | None
+    ) -> None:
+        self._training, self._device = training, training.torch_device()
+        if start:
+            network = from_weights(training.game.spec, start)
+        else:
+            with torch.random.fork_rng([]):
+                torch.manual_seed(training.seed)
+                layout = survey(training.game, recipe.margin)
+                network = Network(layout, recipe.blocks, recipe.channels)
+        self._recipe = replace(recipe, blocks=network.blocks, channels=network.channels)
+        self.learner = Learner(network, recipe, self._device)
+        self.replay = Replay(network.layout, recipe.replay)
+        self.tally = _Tally()
+        self._workers: deque[Worker | LocalWorker] = deque()
+        self._orders: deque[tuple[int, Future[Harvest]]] = deque()
+        # On processors, learning takes nearly half of the work.
+        self._threads = max(1, training.workers // 2) if self._device == "cpu" else 1
+        self._former_threads = torch.get_num_threads()
+        torch.set_num_threads(self._threads)
+
+    def advance(self, done: float) -> arena.Progress:
+        tally, length, end = self.tally, self._training.steps, monotonic() + 1
+        if not self._workers:
+            self._start_workers()
+        while tally.steps != length:
+            self._give_orders()
+            self._collect()
+            self._learn(tally.steps / length if length else done)
+            if monotonic() > end:
+                break
+        losses = {f"{name} loss": loss for name, loss in tally.losses.items()}
+        return arena.Progress(tally.steps, losses | {"games": tally.games})
+
+    def _start_workers(self) -> None:
+        training, layout = self._training, self.learner.network.layout
+        kind = Worker if training.workers > 1 else LocalWorker
+        # One more than the cores that the learner leaves, to use its own while it waits.
+        for number in range(training.workers - self._threads + 1):
+            # With the steps in it, a resumed run does not meet the luck of its first part again.
+            seed = [training.seed, self.tally.steps, number]
+            self._workers.append(kind(training.game, layout, self._recipe, self._device, seed))
+
+    def _give_orders(self) -> None:
+        """Keeps one order waiting behind the one that each worker is busy with."""
+        recipe, length = self._recipe, self._training.steps
+        weights = self.learner.average.arrays()
+        while len(self._orders) < 2 * len(self._workers) - (self._training.workers == 1):
+            steps = recipe.games * max(1, _SIMULATIONS_AN_ORDER // recipe.simulations)
+            if length:
+                steps = min(steps, length - self.tally.steps - sum(n for n, _ in self._orders))
+            if steps == 0:
+                return
+            self._orders.append((steps, self._workers[0].play(weights, steps)))
+            self._workers.rotate()
+
+    def _collect(self) -> None:
+        steps, order = self._orders.popleft()
+        harvest = order.result()
+        self.tally.steps += steps
+        self.tally.games += harvest.games
+        self.tally.evaluations += harvest.evaluations
+        self.replay.add(harvest.examples)
+
+    def _learn(self, done: float) -> None:
+        recipe, learner, losses = self._recipe, self.learner, self.tally.losses
+        while (learner.updates + 1) * recipe.batch <= recipe.reuse * self.replay.total:
+            rng = np.random.default_rng([learner.updates, self._training.seed])
+            for name, loss in learner.update(self.replay.sample(recipe.batch, rng), done).items():
+                if not isfinite(loss):
+                    raise arena.ArenaError("learning diverged: try a lower learning_rate")
+                share = max(1 / learner.updates, 0.02)
+                losses[name] = (1 - share) * losses.get(name, 0) + share * loss
+
+    def save(self, path: Path, recipe: Mapping[str, str]) -> None:
+        network, game = self.learner.average, self._training.game.spec
+        arena.save_weights(
+            path,
+            network.arrays(),
+            agent="alphazero",
+            game=game,
+            settings=network.settings(),
+            recipe={
+                **recipe,
+                "games": str(self.tally.games),
+                "settings": json.dumps(asdict(self._recipe)),
+            },
+        )
+
+    def checkpoint(self, folder: Path) -> None:
+        (folder / "learner.safetensors").write_bytes(
+            safetensors.torch.save(self.learner.snapshot())
+        )
+        (folder / "tally.json").write_text(json.dumps(asdict(self.tally)))
+        self.replay.save(folder / "replay.safetensors")
+
+    def restore(self, folder: Path) -> None:
+        self.learner.restore(safetensors.torch.load_file(folder / "learner.safetensors"))
+        self.tally = _Tally(**json.loads((folder / "tally.json").read_text()))
+        self.replay.restore(folder / "replay.safetensors")
+
+    def close(self) -> None:
+        for worker in self._workers:
+            worker.close()
+        torch.set_num_threads(self._former_threads)

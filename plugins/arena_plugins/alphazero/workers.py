@@ -1,0 +1,84 @@
+"""Self-play in processes of its own. Run as a module, this is one of them."""
+
+import os
+import sys
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from multiprocessing import Pipe
+from multiprocessing.connection import Connection
+from traceback import format_exception_only
+from typing import Any
+
+import cloudpickle
+import torch
+
+import arena
+from arena_plugins.alphazero.selfplay import Harvest, SelfPlay
+
+
+class LocalWorker:
+    """A `SelfPlay` in this process, for a run on one core."""
+
+    def __init__(self, *arguments: Any) -> None:
+        self._self_play = SelfPlay(*arguments)
+
+    def play(self, *order: Any) -> Future[Harvest]:
+        harvest: Future[Harvest] = Future()
+        harvest.set_result(self._self_play.play(*order))
+        return harvest
+
+    def close(self) -> None:
+        pass
+
+
+class Worker:
+    """A `SelfPlay` in a child process. A thread hands it orders, so that nobody waits on a pipe."""
+
+    def __init__(self, *arguments: Any) -> None:
+        self._pipe, theirs = Pipe()
+        with theirs:
+            self._child = arena.Child(
+                [sys.executable, "-P", "-m", __name__, str(theirs.fileno())],
+                pass_fds=[theirs.fileno()],
+                stdout=sys.__stderr__,
+                env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OMP_NUM_THREADS": "1"},
+            )
+        self._courier = ThreadPoolExecutor(1)
+        self._courier.submit(self._pipe.send_bytes, cloudpickle.dumps(arguments))
+
+    def play(self, *order: Any) -> Future[Harvest]:
+        return self._courier.submit(self._ask, order)
+
+    def _ask(self, order: tuple[Any, ...]) -> Harvest:
+        try:
+            self._pipe.send(order)
+            answer: Harvest | str = self._pipe.recv()
+        except (EOFError, OSError):
+            answer = f"its process {arena.describe_exit(self._child.process.wait())}"
+        if isinstance(answer, str):
+            raise arena.ArenaError(f"self-play failed: {answer}")
+        return answer
+
+    def close(self) -> None:
+        self._child.kill()
+        self._courier.shutdown(cancel_futures=True)
+        self._pipe.close()
+
+
+def _serve(pipe: Connection) -> None:
+    # Everyone waits for the learner, so it gets a core whenever it wants one.
+    os.nice(10)
+    torch.set_num_threads(1)
+    arguments, self_play = pipe.recv_bytes(), None
+    while True:
+        order = pipe.recv()
+        try:
+            self_play = self_play or SelfPlay(*cloudpickle.loads(arguments))
+            pipe.send(self_play.play(*order))
+        except Exception as error:
+            pipe.send(format_exception_only(error)[-1].strip())
+
+
+if __name__ == "__main__":
+    with suppress(EOFError, ConnectionError):
+        _serve(Connection(int(sys.argv[1])))
