@@ -54,9 +54,9 @@ class Crosstable:
 
     @cached_property
     def _number_format(self) -> str:
-        """Three figures for the largest value."""
+        """Three figures for the largest value, or four if it is a little past a power of ten."""
         largest = np.nanmax(np.abs(self.values), initial=0) or 1
-        decimals = min(6, max(0, 2 - math.floor(math.log10(largest))))
+        decimals = min(6, max(0, 2 - math.floor(math.log10(largest / 2))))
         return f"{'+' * (self.kind == 'lead')}z,.{decimals}f"
 
     def cell(self, row: int, column: int) -> str:

@@ -121,6 +121,6 @@ def figure(value: float) -> str:
 
 def _points(y: Axis, values: Floats) -> list[str]:
     return [
-        f"{_GRID * part // len(values)},{_GRID * (1 - y.at(value) / 100):.0f}"
+        f"{_GRID * part // len(values)},{_GRID * (1 - y.at(value) / 100):.1f}"
         for part, value in enumerate(values.tolist(), 1)
     ]

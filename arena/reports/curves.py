@@ -33,13 +33,13 @@ def board_curves(connection: sqlite3.Connection, leaderboard: Leaderboard) -> li
     if not example.record.curves:
         return []
 
-    caption = "Means, with 95% bands across seeds."
+    caption = "Means, with 95% bands across seeds. Click a name to hide or show its line."
     seeds = np.unique(evidence.seeds[chosen])
     if (sample := max(2, len(seeds) * MOST_MATCHES // len(chosen))) < len(seeds):
         chosen = chosen[evidence.seeds[chosen] < seeds[sample]]
-        caption += f" From {sample:,} of the {len(seeds):,} seeds."
+        caption += f" Drawn from {sample:,} of the {len(seeds):,} seeds."
     if len(rows) < len(leaderboard.standings):
-        caption += f" The first {len(rows)} entrants."
+        caption += f" It has the first {len(rows)} entrants."
 
     found: dict[str, dict[int, list[tuple[int, Sequence[float]]]]] = {
         name: defaultdict(list) for name in example.record.curves

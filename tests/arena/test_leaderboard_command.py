@@ -29,7 +29,7 @@ def test_the_cross_table_of_results_and_of_lone_players(cli):
     play(toys.Dice, constants("low", "high"))
     text = " ".join(cli("leaderboard", "--crosstable").stdout.split())
     assert "1 constant . 2-0 2 meek 0-2 ." in text
-    assert "1 high . +1.00 2 low -1.00 ." in text
+    assert "1 high . +1.000 2 low -1.000 ." in text
 
 
 def set_finished(db, finished):

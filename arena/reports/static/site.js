@@ -31,11 +31,32 @@ for (const header of document.querySelectorAll(".sortable thead th")) {
   header.addEventListener("click", () => sortBy(header.closest("table"), header));
 }
 
+// Stretches the lines that are shown over the chart's height, and relabels its grid to match.
+function zoom(chart) {
+  const canvas = chart.querySelector(".canvas");
+  const boxes = [...canvas.querySelectorAll(".series:not(.off) polyline")].map((l) => l.getBBox());
+  const from = Math.min(...boxes.map((box) => box.y));
+  const span = Math.max(...boxes.map((box) => box.y + box.height)) - from;
+  const zoomed = span > 1 && span < 600;
+  const [start, height] = zoomed ? [from - span / 10, span * 1.2] : [0, 1000];
+  canvas.setAttribute("viewBox", `0 ${start} 1000 ${height}`);
+
+  const [top, bottom] = [Number(canvas.dataset.top), Number(canvas.dataset.bottom)];
+  for (const label of chart.querySelectorAll(".level")) {
+    const depth = start + (height * parseFloat(label.getAttribute("y"))) / 100;
+    const value = top + ((bottom - top) * depth) / 1000;
+    label.dataset.whole ??= label.textContent;
+    const figures = value.toLocaleString("en", { maximumSignificantDigits: 4 });
+    label.textContent = zoomed ? figures : label.dataset.whole;
+  }
+}
+
 for (const chart of document.querySelectorAll(".lines")) {
   const series = chart.querySelectorAll(".series");
   chart.querySelectorAll(".key button").forEach((button, place) => {
     button.addEventListener("click", () => {
       button.setAttribute("aria-pressed", !series[place].classList.toggle("off"));
+      zoom(chart);
     });
   });
 }

@@ -3,11 +3,12 @@
 import shutil
 from urllib.parse import unquote
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import arena
-from tests.arena.reports.pages import LABELS, play, race
+from tests.arena.reports.pages import LABELS, constants, play, race
 
 QUIET = [
     "--disable-background-networking",
@@ -33,6 +34,7 @@ def site(tmp_path_factory):
     play("go9", [arena.Entrant("random", label=label) for label in LABELS[:3]], db=db)
     field = ["tit-for-tat", "grim", "constant:action=1,label=" + "defector" * 20, "random"]
     play("prisoners-dilemma", field, rounds=40, repetitions=2, db=db)
+    play("bandit:means=[0.9,0.8,0],pulls=100", constants("best", "good", "bad"), db=db)
     return arena.report(folder, db=db)
 
 
@@ -88,7 +90,7 @@ def test_from_the_index_to_a_go_replay_and_through_it(tab, site):
     assert download.value.path().read_bytes() == replay.game.export(replay, "sgf")
 
 
-def test_standings_sort_curves_hide_and_the_timeline_seeks(tab):
+def test_standings_sort_and_the_timeline_seeks(tab):
     tab.locator(".board", has_text="prisoners-dilemma").click()
     header = tab.locator("#standings").get_by_role("button", name="Rating")
     for descending in (True, False):
@@ -96,13 +98,23 @@ def test_standings_sort_curves_hide_and_the_timeline_seeks(tab):
         ratings = list(map(float, tab.locator("#standings td:nth-child(7)").all_inner_texts()))
         assert len(set(ratings)) > 2
         assert ratings == sorted(ratings, reverse=descending)
-    tab.locator(".lines").get_by_role("button", name="grim").click()
-    assert tab.locator(".series:not(.off)").count() == 3
 
     tab.get_by_role("link", name="Replay").first.click()
     tab.wait_for_load_state()
     tab.locator(".strip").first.click(position={"x": 5, "y": 5})
     expect(tab.locator("#caption")).to_contain_text("Round 1 of 40")
+
+
+def test_hiding_a_curve_stretches_the_others_over_a_true_scale(tab):
+    tab.locator(".board", has_text="bandit").click()
+    tab.locator(".lines").get_by_role("button", name="bad").click()
+    expect(tab.locator(".series").last).to_be_hidden()
+    canvas, levels = tab.locator(".lines .plot > svg").bounding_box(), tab.locator(".level").all()
+    depths = [float(level.get_attribute("y")[:-1]) / 100 * canvas["height"] for level in levels]
+    scale = np.polyfit(depths, [float(level.text_content()) for level in levels], 1)
+    top = tab.locator("polyline").nth(1).evaluate("line => line.getBoundingClientRect().top")
+    assert np.polyval(scale, top - canvas["y"]) == pytest.approx(10, abs=0.2)
+    assert np.polyval(scale, 0) < 12
 
 
 def test_every_kind_of_page_fits_a_phone_and_has_a_dark_side(tab, site):

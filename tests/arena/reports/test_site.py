@@ -32,7 +32,7 @@ def test_a_tournament_shows_its_payoffs_and_its_cycle():
     play("rock-paper-scissors", constants("rock", "paper", "scissors"), rounds=1, repetitions=5)
     index = arena.report()
     text = page(index, "tournament-1").text
-    assert "1 paper 1.00 -1.00 2 rock -1.00 1.00 3 scissors 1.00 -1.00" in text
+    assert "1 paper 1.000 -1.000 2 rock -1.000 1.000 3 scissors 1.000 -1.000" in text
     assert "paper beats rock beats scissors beats paper" in text
     assert "Every match has a replay" in Page(index).text
     assert not dead_links(index)
@@ -121,10 +121,10 @@ def test_the_regret_curve_ends_at_the_tables_regret(db, monkeypatch):
     with open_database(db) as connection:
         [chart] = curves.board_curves(connection, result)
         monkeypatch.setattr(curves, "MOST_MATCHES", 4)
-        assert "From 2 of the 4 seeds" in curves.board_curves(connection, result)[0].caption
+        assert "from 2 of the 4 seeds" in curves.board_curves(connection, result)[0].caption
     assert (chart.title, chart.x.high) == ("Regret", 100)
     for line, regret in zip(chart.lines, (0, 50), strict=True):
-        height = 1 - int(line.points.rpartition(",")[2]) / 1000
+        height = 1 - float(line.points.rpartition(",")[2]) / 1000
         assert chart.y.low + height * (chart.y.high - chart.y.low) == pytest.approx(regret, abs=0.1)
 
 
