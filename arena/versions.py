@@ -129,7 +129,7 @@ def _mentioned(module: Path, folder: Path) -> Iterator[Path]:
 
 @lru_cache(maxsize=4096)
 def _file_digest(path: Path, _modified: int, _size: int) -> str:
-    if path.suffix == ".py":  # Line ends and a byte-order mark do not make another program.
+    if path.suffix.lower() == ".py":  # Line ends and a byte-order mark do not make another program.
         return _short(path.read_text(encoding="utf-8-sig", errors="replace").encode())
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

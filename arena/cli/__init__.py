@@ -7,6 +7,7 @@ import os
 import signal
 import sys
 from importlib import import_module
+from io import TextIOWrapper
 from typing import Any, Final
 
 import click
@@ -88,5 +89,7 @@ def main() -> None:
     log = logging.getLogger("arena")
     log.handlers, log.propagate = [_Notices()], False
     log.setLevel(logging.INFO)
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     # A shell that starts us in the background ignores this signal for us.
     signal.signal(signal.SIGINT, signal.default_int_handler)
