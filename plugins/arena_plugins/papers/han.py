@@ -95,7 +95,7 @@ def centipede(seeds: int) -> Report:
         arena.Panel([runs.curve(seat) for runs in played], "rounds", "reward", f"Seat {seat}")
         for seat in (0, 1)
     ]
-    notes = [FINAL, "Remarks count the seeds that end at each outcome; 'mixed' ones keep changing."]
+    notes = [FINAL, "Remarks count the seeds by their final rewards; 'mixed' is no one outcome's."]
     return Report("Han: the centipede game", findings, panels, notes)
 
 

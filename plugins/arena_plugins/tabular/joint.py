@@ -148,7 +148,8 @@ class JointLearner(Learner[Stage]):
         if self._pending is None:
             return
         (stage, cell, rewards, when), self._pending = self._pending, None
-        if stage.updated_at == when:  # Another seat that shares the table has done it.
+        # Another seat that shares the table may have done it already.
+        if stage.updated_at == when or not self.rate:
             return
         stage.updated_at = when
         count = stage.counts[cell] = stage.counts[cell] + 1

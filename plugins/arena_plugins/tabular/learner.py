@@ -6,6 +6,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Final, Generic
 
+from numpy import ndarray
+
 import arena
 from arena_plugins.tabular.table import E, frozen, pack, unpack
 
@@ -76,16 +78,19 @@ class Learner(arena.Agent, Generic[E]):
 
     def entry(self, view: arena.View) -> E:
         """The table's entry for what the learner sees and remembers."""
-        situation = (view.observation, view.legal_actions, self._past)
+        seen = view.observation
+        # Making the table's own key is slow, so entries are also filed under the view as it comes.
+        raw = (seen.tobytes() if type(seen) is ndarray else seen, view.legal_actions, self._past)
         try:
-            return self._entries[situation]
+            return self._entries[raw]
         except KeyError:
-            entry = self._entries[situation] = self._find(self.key(situation))
+            entry = self._entries[raw] = self._find(view)
             return entry
-        except TypeError:  # An array or a list cannot be a key as it stands.
-            return self._find(self.key(situation))
+        except TypeError:  # A list or a dict cannot be a key as it stands.
+            return self._find(view)
 
-    def _find(self, key: Any) -> E:
+    def _find(self, view: arena.View) -> E:
+        key = self.key((view.observation, view.legal_actions, self._past))
         return self.table.get(key) or self.table.setdefault(key, self.new_entry(key))
 
     def set_progress(self, done: float) -> None:

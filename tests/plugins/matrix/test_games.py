@@ -1,3 +1,5 @@
+import math
+
 import numpy as np
 import pytest
 
@@ -101,6 +103,13 @@ def test_a_round_is_told_in_words():
     state = arena.make_game("prisoners-dilemma").new_state(None)
     state.step((0, 1), None)
     assert state.text() == "Seat 0 plays cooperate and gets 0\nSeat 1 plays defect and gets 5"
+
+
+def test_the_default_travelers_tournament_is_small_even_if_all_play_at_random():
+    game = arena.make_game("traveler")
+    matches = game.default_repetitions * math.perm(len(game.default_agents), 2)
+    record = arena.play(game, ["random", "random"], game.default_rounds)
+    assert matches * len(record.packed_actions) < 10_000_000
 
 
 def test_the_travelers_dilemma_is_ranked_by_what_is_earned():
