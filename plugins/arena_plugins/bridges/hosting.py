@@ -2,12 +2,15 @@
 
 import copy
 import json
+import math
 from collections.abc import Callable, Sequence
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any, Final, TypeAlias
 
 import numpy as np
 
 import arena
+
+_TABLE_CELLS: Final = 64
 
 Arguments: TypeAlias = Annotated[
     Sequence[str], arena.Option("For the environment's constructor: [key=value,...]")
@@ -68,8 +71,13 @@ def is_discrete(space: Any) -> bool:
     from gymnasium.spaces import Discrete, Tuple
 
     if isinstance(space, Tuple):
-        return all(map(is_discrete, space.spaces))
-    return isinstance(space, Discrete)
+        return all(isinstance(part, Discrete) for part in space.spaces)
+    return space.shape is not None and space.dtype.kind in "biu" and is_small(space.shape)
+
+
+def is_small(shape: Sequence[int]) -> bool:
+    """Whether a board or a hand of this shape may be met often enough to learn it by rote."""
+    return math.prod(shape) <= _TABLE_CELLS
 
 
 def shape_of(space: Any) -> tuple[int, ...]:

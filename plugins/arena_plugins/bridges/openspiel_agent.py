@@ -88,6 +88,10 @@ class OpenSpielMcts(arena.Agent):
             return "it plays only Go and openspiel games"
         if game.facts.get("suicide"):
             return "OpenSpiel's Go has no suicide"
-        if not game.searchable or game.facts.get("simultaneous"):
-            return "it needs a game of turns, with perfect information"
-        return missing("openspiel")
+        if game.facts["rules"] == "go":
+            return missing("openspiel")
+        from arena_plugins.bridges.openspiel_rules import load
+
+        if not load(game.facts["id"]).suits_mcts_bot:
+            return "it needs a game of turns and perfect information that pays only at its end"
+        return None

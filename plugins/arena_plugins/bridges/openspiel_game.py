@@ -32,7 +32,7 @@ class OpenSpiel(arena.Game):
         self._rules = load(id)
         self.spec = self._rules.spec(ranking)
         field = ["random"] * max(1, self.spec.players - 1)
-        if self.spec.searchable and not self._rules.simultaneous:
+        if self._rules.suits_mcts_bot:
             self.default_agents = ["mcts", "openspiel-mcts", *field]
         else:
             self.default_agents = ["constant", *field]

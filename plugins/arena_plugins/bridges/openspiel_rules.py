@@ -10,7 +10,7 @@ import pyspiel
 from open_spiel.python.observation import INFO_STATE_OBS_TYPE, make_observation
 
 import arena
-from arena_plugins.bridges.hosting import draw_seed
+from arena_plugins.bridges.hosting import draw_seed, is_small
 
 _TYPE: Final = pyspiel.GameType
 _OWN_SIDE: Final = {"connect_four": "egocentric_obs_tensor", "checkers": "egocentric"}
@@ -29,6 +29,8 @@ class Rules:
         self.hidden: bool = kind.information == _TYPE.Information.IMPERFECT_INFORMATION
         self.own_dice: bool = kind.chance_mode == _TYPE.ChanceMode.SAMPLED_STOCHASTIC
         self.pays_at_end: bool = kind.reward_model == _TYPE.RewardModel.TERMINAL
+        self.searchable = not self.hidden and not self.own_dice
+        self.suits_mcts_bot = self.searchable and self.pays_at_end and not self.simultaneous
         self.nothing: tuple[float, ...] = (0.0,) * self.players
         self.observation_shape: tuple[int, ...] = ()
         self.observe = self._choose_observer(kind)
@@ -48,10 +50,10 @@ class Rules:
             observation_shape=self.observation_shape,
             score_range=(low, high) if math.isfinite(high - low) else None,
             ranking=ranking or ("outcome" if duel else "score"),
-            searchable=not self.hidden and not self.own_dice,
+            searchable=self.searchable,
             zero_sum=zero_sum,
-            discrete=not self.observation_shape,
-            facts={"rules": "openspiel", "id": self.name, "simultaneous": self.simultaneous},
+            discrete=is_small(self.observation_shape),
+            facts={"rules": "openspiel", "id": self.name},
         )
 
     def start(self, rng: np.random.Generator) -> Any:

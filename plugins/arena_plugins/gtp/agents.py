@@ -22,24 +22,24 @@ class Gtp(EnginePlayer):
     def __init__(
         self,
         seat: arena.Seat,
-        command: Annotated[str, arena.Option("Starts the engine; {seed} becomes the seat's seed")],
+        command: Annotated[
+            arena.Command, arena.Option("Starts the engine; {seed} becomes the seat's seed")
+        ],
         version: Annotated[
             str, arena.Option("The engine's version; by default, a hash of the command's files")
         ] = "",
-        clock: Annotated[bool, arena.Option("Whether the engine is told its time")] = True,
+        clock: Annotated[
+            bool | None, arena.Option("Tell the engine its time; by default, any but GNU Go")
+        ] = None,
     ) -> None:
-        program, *arguments = _words(command.replace("{seed}", _seed(seat)))
+        program, *arguments = shlex.split(command.replace("{seed}", _seed(seat)))
         super().__init__(seat, [_find(program) or program, *arguments], clock=clock)
 
     @classmethod
     def refusal(cls, game: arena.GameSpec, options: Mapping[str, Any]) -> str | None:
         if game.facts.get("rules") != "go":
             return _NOT_GO
-        try:
-            words = _words(options["command"])
-        except ValueError as error:
-            return f"its command cannot be read: {str(error).lower()}"
-        if not words:
+        if not (words := shlex.split(options["command"])):
             return "its command is empty"
         if _find(words[0]) is None:
             return f"'{words[0]}' is not an executable file, here or on PATH"
@@ -49,7 +49,7 @@ class Gtp(EnginePlayer):
     def files(cls, game: arena.GameSpec, options: Mapping[str, Any]) -> Sequence[Path]:
         if options["version"]:
             return []
-        program, *arguments = _words(options["command"])
+        program, *arguments = shlex.split(options["command"])
         values = [word.partition("=")[2] for word in arguments]
         names = [_find(program) or program, *arguments, *values]
         return [Path(name).resolve() for name in names if os.path.isfile(name)]
@@ -69,8 +69,7 @@ class GnuGo(EnginePlayer):
         command += ["--seed", _seed(seat)]
         if seat.game.facts["suicide"]:
             command.append("--allow-suicide")
-        # Told of a clock, GNU Go would change its level to suit.
-        super().__init__(seat, command, clock=False)
+        super().__init__(seat, command)
 
     @classmethod
     def refusal(cls, game: arena.GameSpec, options: Mapping[str, Any]) -> str | None:
@@ -83,10 +82,6 @@ class GnuGo(EnginePlayer):
     @classmethod
     def files(cls, game: arena.GameSpec, options: Mapping[str, Any]) -> Sequence[Path]:
         return [Path(program)] if (program := _find("gnugo")) else []
-
-
-def _words(command: str) -> list[str]:
-    return [os.path.expanduser(word) for word in shlex.split(command)]
 
 
 def _find(program: str) -> str | None:

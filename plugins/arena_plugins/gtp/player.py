@@ -29,13 +29,17 @@ class EnginePlayer(arena.Agent):
     _has_passed: bool
     _clock_is_set: bool
 
-    def __init__(self, seat: arena.Seat, command: Sequence[str], *, clock: bool) -> None:
+    def __init__(
+        self, seat: arena.Seat, command: Sequence[str], *, clock: bool | None = None
+    ) -> None:
         super().__init__(seat)
         self._size: int = seat.game.facts["size"]
         self._pass = seat.game.actions - 1
         self._colour = COLOURS[seat.index]
         self._engine = Connection(command)
         try:
+            if clock is None:  # Told its time, GNU Go drifts from the level that it was given.
+                clock = self._engine.ask("name").text != "GNU Go"
             self._known = self._engine.ask("list_commands").text.split()
             self._engine.require(f"boardsize {self._size}")
             self._clear_board()

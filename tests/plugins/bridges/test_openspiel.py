@@ -112,7 +112,14 @@ def test_bad_names(name, cause):
         arena.make_game("openspiel", id=name)
 
 
-@pytest.mark.parametrize("game", ["bandit", "openspiel:id=kuhn_poker", "openspiel:id=goofspiel"])
+@pytest.mark.parametrize(
+    "game", ["bandit", *(f"openspiel:id={name}" for name in ("kuhn_poker", "goofspiel", "2048"))]
+)
 def test_the_search_refuses_what_it_cannot_search(game):
     with pytest.raises(arena.UsageError, match="cannot play"):
         arena.make_agent("openspiel-mcts", game)
+
+
+@pytest.mark.parametrize("game", ["openspiel:id=tic_tac_toe", "pettingzoo:id=tictactoe_v3"])
+def test_a_table_learns_a_small_board(game):
+    assert arena.play(game, ["q-learning", "constant"], rounds=500).measures["final_score"][0] > 0.5

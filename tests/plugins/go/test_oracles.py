@@ -3,7 +3,8 @@
 Where their rules differ from ours:
 - sgfmill allows suicide and knows no ko, so the test adds those two rules to its captures.
 - OpenSpiel forbids only simple ko, and lets a longer cycle be played. It has no suicide.
-- GNU Go can be set to our rules, but its score removes dead stones, so it judges moves only.
+- GNU Go has positional superko, but lets a suicide repeat a position. Its score removes dead
+  stones, so it judges moves only.
 """
 
 import random
@@ -75,12 +76,16 @@ def check_game(size, suicide, rng, gnugo, met):
                 assert mill.objection(seat, action, suicide) == "repeats"
                 met["superko"] += 1
         named = gnugo.require(f"all_legal {colour}").split()
-        assert {parse_vertex(name, size) for name in named} == set(legal[:-1])
+        allowed = {parse_vertex(name, size) for name in named}
+        assert allowed >= set(legal[:-1])
+        for action in allowed.difference(legal):
+            assert suicide
+            assert mill.objection(seat, action, suicide=False) == "suicide"
+            assert mill.objection(seat, action, suicide=True) == "repeats"
         if forbidden:
             action = rng.choice(sorted(forbidden))
             rule = mill.objection(seat, action, suicide)
-            assert rule
-            assert suicide or rule in state.why_illegal(seat, action)
+            assert rule in state.why_illegal(seat, action)
             met[rule] += 1
 
         action = area if rng.random() < 0.01 else rng.choice(legal)

@@ -26,7 +26,7 @@ def test_an_engine_is_set_up_and_hears_each_move_once(fake, script):
     record = arena.play(f"{GO5},komi=0.5", [script("C3 D3"), fake("b2 B3")])
     assert moves_of(record) == "C3 B2 D3 B3 pass pass"
     assert fake.heard == [
-        *("list_commands", "boardsize 5", "clear_board", "komi 0.5"),
+        *("name", "list_commands", "boardsize 5", "clear_board", "komi 0.5"),
         *("play b C3", "genmove w", "play b D3", "genmove w", "play b pass", "genmove w", "quit"),
     ]
 
@@ -43,7 +43,7 @@ def test_each_round_starts_clean_and_with_its_opening(fake, script):
             *(f"play b {vertex(black, 9)}", f"play w {vertex(white, 9)}", "genmove b"),
         )
     ]
-    assert fake.heard[2:-1] == expected
+    assert fake.heard[3:-1] == expected
 
 
 @pytest.mark.parametrize(("option", "told"), [("", True), (",clock=false", False)])
@@ -52,7 +52,8 @@ def test_an_engine_is_told_its_time(fake, option, told):
     name = fake("C3 --knows time_settings time_left") + option
     with closing(arena.make_agent(name, game)) as agent:
         agent.act(arena.View.of(game.new_state(), 0, seconds=11))
-    assert fake.heard[4:-2] == (["time_settings 0 8 1", "time_left b 8 1"] if told else [])
+    times = [line for line in fake.heard if line.startswith("time")]
+    assert times == (["time_settings 0 8 1", "time_left b 8 1"] if told else [])
 
 
 @pytest.mark.parametrize(
@@ -93,7 +94,7 @@ def test_a_pass_is_taken_back_for_a_cleanup(fake, script):
     black = fake("A2 --knows kgs-genmove_cleanup --cleanup B1")
     record = arena.play(GO5, [black, script("A1 E5")])
     assert moves_of(record) == "A2 A1 B1 E5 pass pass"
-    assert fake.heard[6:12] == [
+    assert fake.heard[7:13] == [
         *("genmove b", "clear_board", "komi 7.5"),
         *("play b A2", "play w A1", "kgs-genmove_cleanup b"),
     ]
@@ -101,7 +102,7 @@ def test_a_pass_is_taken_back_for_a_cleanup(fake, script):
 
 def test_after_the_opponents_pass_one_question_is_enough(fake, script):
     arena.play(GO5, [script(), fake("--knows kgs-genmove_cleanup")])
-    assert fake.heard[4:] == ["play b pass", "kgs-genmove_cleanup w", "quit"]
+    assert fake.heard[5:] == ["play b pass", "kgs-genmove_cleanup w", "quit"]
 
 
 def test_without_cleanup_the_stones_that_an_engine_calls_dead_are_captured(fake, script):
@@ -140,7 +141,7 @@ def test_any_output_is_a_reply_or_a_clear_error(tmp_path_factory, chunks):
     [
         ("gtp:command=no-such-engine", "go9", "'no-such-engine' is not an executable"),
         ('gtp:command=" "', "go9", "is empty"),
-        ('''gtp:command="cat 'a"''', "go9", "no closing quotation"),
+        ('''gtp:command="cat 'a"''', "go9", "command"),
         ("gtp:command=cat", "bandit", "only Go"),
         ("gnugo", "bandit", "only Go"),
     ],
@@ -176,3 +177,12 @@ def test_the_seed_decides_gnugos_game(agent):
     games = [tuple(arena.play(game, [agent, agent], seed=seed).actions) for seed in (1, 1, 2, 3)]
     assert games[0] == games[1]
     assert len(set(games)) > 1
+
+
+def test_gnugo_is_not_told_of_the_clock_that_would_change_its_level(tmp_path):
+    log, game = tmp_path / "sent", arena.make_game(GO5)
+    command = f"sh -c 'tee {log} | PATH=$PATH:/usr/games gnugo --mode gtp --level 1'"
+    with closing(arena.make_agent(arena.Entrant("gtp", command=command), game)) as agent:
+        agent.act(arena.View.of(game.new_state(), 0, seconds=60))
+    assert "genmove" in log.read_text()
+    assert "time" not in log.read_text()

@@ -96,7 +96,7 @@ def test_plain_gnugo_wins_what_it_has_won(cli, tmp_path, cleanup):
         hide = 'while IFS= read -r line; do [ "$line" = kgs-genmove_cleanup ] || echo "$line"; done'
         wrapper.write_text(f"PATH=$PATH:/usr/games {command} | {hide}\n")
         command = f"sh {wrapper}"
-    rows = play(f'gtp:command="{command}",label=gnugo,clock=false', "random", game="go:size=7")
+    rows = play(f'gtp:command="{command}",label=gnugo', "random", game="go:size=7")
     assert rows["gnugo"].wins == 2
     assert "by area scoring of the board as it stood" in cli("replay", 1).stdout
 
