@@ -17,6 +17,7 @@ lint: .venv/installed-for-tests
 	$(BIN)/lint-imports
 
 benchmarks: .venv/installed-for-tests
+	$(INSTALL) '.[benchmarks]'
 	$(BIN)/python -m benchmarks $(TOPICS)
 
 leaderboards: .venv/installed-for-tests

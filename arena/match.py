@@ -170,7 +170,8 @@ class Match:
 
         record = sheet.finished(state, self._packed_actions(), resigner is not None)
         if resigner is not None and self._rounds == 1:
-            return record._replace(summary=f"seat {resigner} resigned")
+            names = spec.facts.get("seat_names") or [f"seat {seat}" for seat in range(players)]
+            return record._replace(summary=f"{names[resigner]} resigned")
         return record
 
     def _unusual(self, state: State, seat: int, action: Any, legal: Sequence[int]) -> int:

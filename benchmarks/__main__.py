@@ -1,0 +1,15 @@
+"""Runs every benchmark, or those named: python -m benchmarks search tabular"""
+
+import subprocess
+import sys
+from pathlib import Path
+
+NOT_BENCHMARKS = ("__main__", "leaderboards")
+TOPICS = sorted({file.stem for file in Path(__file__).parent.glob("*.py")} - {*NOT_BENCHMARKS})
+
+if unknown := set(sys.argv[1:]) - set(TOPICS):
+    sys.exit(f"There is no benchmark {min(unknown)}. Choose from: {', '.join(TOPICS)}.")
+for topic in sys.argv[1:] or TOPICS:
+    print(f"\n== {topic}", flush=True)
+    # A process each, so that no benchmark warms up or slows down another.
+    subprocess.run([sys.executable, "-m", f"benchmarks.{topic}"], check=True)
