@@ -87,6 +87,7 @@ class Match:
         listeners = [(seat, agent.observe) for seat, agent in enumerate(agents) if listens(agent)]
         nobody: list[Any] = [None] * players
         opening: list[int] = []
+        blank = object.__new__  # Filling in a view here is twice as quick as its constructor.
         loan = lend = None
         legal: Sequence[int]
 
@@ -109,7 +110,9 @@ class Match:
                         if (view := views[seat]) is None:
                             if type(legal := state.legal_actions(seat)) not in _FROZEN:
                                 legal = _frozen(legal)
-                            view = View(state.observe(seat), legal, lend)
+                            view = blank(View)
+                            view.observation = state.observe(seat)
+                            view.legal_actions, view._copy_state = legal, lend
                         else:
                             legal = legals[seat]
                         if not legal:
@@ -120,7 +123,7 @@ class Match:
                         except (Exception, SystemExit) as error:
                             raise _crash(seat, error) from None
                         finally:
-                            deadlines[seat] = 0
+                            deadlines[seat] = 0.0
                         if monotonic() > deadline:
                             raise _late(seat, move_time)
                         if type(action) is not int or action not in legal:
@@ -138,7 +141,7 @@ class Match:
                     rewards = tuple(state.step(actions, chance))
                     to_move = state.to_move
                 else:
-                    rewards, to_move = defeat(spec, resigner), ()
+                    rewards, to_move, alters = defeat(spec, resigner), (), False
                 if len(rewards) != players:
                     raise ArenaError(f"step returned {len(rewards)} rewards for {players} seats")
                 if length > MAX_ACTIONS:
@@ -151,16 +154,19 @@ class Match:
                 for seat, observe in listeners:
                     legal = state.legal_actions(seat) if truncated or seat in to_move else ()
                     legals[seat] = legal = legal if type(legal) in _FROZEN else _frozen(legal)
-                    heard = state.heard(seat, actions) if alters and resigner is None else actions
-                    observation = state.observe(seat)
-                    deadlines[seat] = deadline = monotonic() + move_time
-                    views[seat] = view = View(observation, legal, lend, deadline)
+                    step = blank(Step)
+                    step.actions = state.heard(seat, actions) if alters else actions
+                    step.rewards, step.terminated, step.truncated = rewards, terminated, truncated
+                    step.view = views[seat] = view = blank(View)
+                    view.observation = state.observe(seat)
+                    view.legal_actions, view._copy_state = legal, lend
+                    view._deadline = deadlines[seat] = deadline = monotonic() + move_time
                     try:
-                        observe(Step(heard, rewards, view, terminated, truncated))
+                        observe(step)
                     except (Exception, SystemExit) as error:
                         raise _crash(seat, error) from None
                     finally:
-                        deadlines[seat] = 0
+                        deadlines[seat] = 0.0
                     if monotonic() > deadline:
                         raise _late(seat, move_time)
 
