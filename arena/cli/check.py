@@ -32,10 +32,7 @@ _COLUMNS = [
 @click.option("--steps", type=int, help="A game's round must end by then.  [default: 100000]")
 @click.option("--seed", type=int, help="Plays other matches.  [default: 0]")
 @flags.table_format
-@click.pass_context
-def check(
-    context: click.Context, target: str, game: str | None, table_format: str, **limits: Any
-) -> None:
+def check(target: str, game: str | None, table_format: str, **limits: Any) -> None:
     """Try an agent or a game against the contract, and explain each failure.
 
     TARGET is an installed name, a .py file, file.py::Class or a folder of bots, with options as in
@@ -54,7 +51,8 @@ def check(
         print_table(Table(_COLUMNS, [row for each in reports for row in _rows(each)]), table_format)
     elif len(reports) > 1:
         click.echo(f"{len(reports) - failed} passed, {failed} failed")
-    context.exit(1 if failed else 0)
+    if failed:
+        raise click.exceptions.Exit(1)
 
 
 def _show(report: Report) -> None:

@@ -55,7 +55,7 @@ def examine_agents(
                     except ArenaError as error:
                         if isinstance(error, UsageError) and len(entrants) == 1:
                             raise
-                        failure = Failure.described("load", str(error), Place())
+                        failure = Failure.described("load", str(error), _file_of(entrant))
                         yield Report(label, failures=[failure])
                         del standing[label]
                     del waiting[label]
@@ -194,6 +194,10 @@ class _Trials:
             " time. Draw from self.seat.rng, and depend on neither the clock nor earlier matches"
         )
         return Failure("seed", message, *unseeded_line(last_place(self._notes.trace, home)))
+
+
+def _file_of(entrant: Entrant) -> Place:
+    return Place(str(entrant.agent).rpartition("::")[0])
 
 
 def _explained(forfeit: Forfeit, played: int, place: Place) -> Failure:

@@ -143,7 +143,7 @@ class _AuditedState(State):
         """Checks the position that `new_state` or `step` has just led to."""
         audit, state = self._audit, self._state
         to_move = getattr(state, "to_move", None)
-        seats = list(to_move) if isinstance(to_move, Sequence) else [None]
+        seats: list[Any] = list(to_move) if isinstance(to_move, Sequence) else [None]
         if not all(_is_below(s, len(self._seats)) for s in seats) or len(set(seats)) < len(seats):
             message = f"to_move must be a tuple of seats, such as (0,) or (), not {to_move!r:.40}"
             audit.stop("to_move", message, by)
@@ -252,5 +252,4 @@ def _plain_rewards(returned: Any) -> tuple[float, ...]:
 
 def _maker_of(state: State, game: Game) -> Any:
     """The method that gave a state its attributes."""
-    constructor = type(state).__init__
-    return constructor if Place.of(constructor).line else game.new_state
+    return type(state) if Place.of(type(state)).line else game.new_state

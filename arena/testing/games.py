@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import count
@@ -27,14 +27,8 @@ _MOST_SEEDS: Final = 30
 _BACKSTOP: Final = 1800.0
 """Seconds for a whole examination, in case the game disarms its watch."""
 
-Pick = Callable[[Sequence[int], np.random.Generator], int]
-
-_AT_RANDOM: Final[Pick] = lambda legal, rng: legal[rng.integers(len(legal))]  # noqa: E731
-_STUBBORN: Final[dict[str, Pick]] = {
-    "first": lambda legal, _: legal[0],
-    "last": lambda legal, _: legal[-1],
-}
-"""Random play seldom finds a way to stall, where these do."""
+_STUBBORN: Final = {"first": 0, "last": -1}
+"""Random play seldom finds a way to stall, where keeping to one of the legal actions does."""
 
 
 def examine_game(
@@ -81,16 +75,14 @@ class _Examination:
         """Plays each seed twice, and then again while copying, until the time is spent."""
         end = monotonic() + self._limits.seconds
         for seed in count(self._limits.seed):
-            first = self._play(seed, _AT_RANDOM)
-            if place := _parting(first, self._play(seed, _AT_RANDOM)):
+            first = self._play(seed)
+            if place := _parting(first, self._play(seed)):
                 message = (
                     "one seed and the same actions gave two different rounds. Draw only from the"
                     " rng that is passed in, and keep nothing of a round in the game"
                 )
                 raise FailedError(Failure("seed", message, *unseeded_line(place)))
-            if "generator" not in self.failures and _parting(
-                first, self._play(seed, _AT_RANDOM, copies=True)
-            ):
+            if "generator" not in self.failures and _parting(first, self._play(seed, copies=True)):
                 state = self._game.new_state(np.random.default_rng(seed))
                 message = "steps in copies changed how the original went on"
                 raise FailedError(Failure("copy", message, *Place.of(state.copy)))
@@ -104,7 +96,9 @@ class _Examination:
                 raise FailedError(error.failure._replace(message=message)) from None
         return f"{counted(self._matches, 'match')} of {counted(self._rounds, 'round')}"
 
-    def _play(self, seed: int, pick: Pick, *, copies: bool = False) -> list[tuple[Place, int]]:
+    def _play(
+        self, seed: int, pick: int | None = None, *, copies: bool = False
+    ) -> list[tuple[Place, int]]:
         spec = self._game.spec
         audit = Audit(self._game, self._watch, self._limits, self.failures, copies=copies)
         seats = [Seat(i, spec, self._rounds, seed * spec.players + i) for i in range(spec.players)]
@@ -114,12 +108,13 @@ class _Examination:
 
 
 class _Player(Agent):
-    def __init__(self, seat: Seat, pick: Pick) -> None:
+    def __init__(self, seat: Seat, pick: int | None) -> None:
         super().__init__(seat)
         self._pick = pick
 
     def act(self, view: View) -> int:
-        return self._pick(view.legal_actions, self.seat.rng)
+        legal = view.legal_actions
+        return legal[int(self.seat.rng.integers(len(legal))) if self._pick is None else self._pick]
 
     def observe(self, step: Step) -> None:
         """Listens, so that the game is asked what each seat heard."""

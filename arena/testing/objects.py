@@ -41,7 +41,7 @@ def share_memory(first: Any, second: Any) -> bool:
         [part for part in parts if isinstance(part, np.ndarray) and part.flags.writeable]
         for parts in (ours, theirs)
     )
-    return any(np.shares_memory(*pair) for pair in product(*arrays))
+    return any(np.shares_memory(a, b) for a, b in product(*arrays))
 
 
 def held_generator(state: Any, *, deep: bool) -> str:

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from time import monotonic
 from types import FrameType
@@ -76,7 +76,7 @@ class _Probe(Agent):
         patience = limits.to_load(is_file=isinstance(probed.source, InFile)) / 2
         plugin = self._watch.call(patience, probed.source.load)
         given = options.convert("", agent_parameters(plugin), probed.options)
-        self._agent: Agent = self._watch.call(patience, partial(plugin, seat, **given))
+        self._agent: Agent = self._watch.call(patience, plugin, seat, **given)
         self._end = monotonic() + limits.seconds
         self._slowest = 0.0
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -52,7 +53,9 @@ class Place(NamedTuple):
 
     @classmethod
     def of(cls, function: Any) -> Place:
-        """Where a function or a method is defined."""
+        """Where a function, a method or a class's constructor is defined."""
+        if isinstance(function, type):
+            function = inspect.getattr_static(function, "__init__")
         code = getattr(function, "__code__", None)
         return cls(code.co_filename, code.co_firstlineno) if code else cls()
 

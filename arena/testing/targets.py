@@ -24,6 +24,7 @@ from arena.testing.agents import examine_agents
 from arena.testing.apart import Apart
 from arena.testing.games import examine_game
 from arena.testing.reports import FailedError, Failure, Limits, Place, Report
+from arena.testing.watch import class_line
 
 Target: TypeAlias = AgentName | type[Game]
 Kind: TypeAlias = Literal["agent", "game"]
@@ -49,12 +50,16 @@ def examine(
 
 
 def _located(report: Report, target: Target) -> Report:
-    """A class that travels by value keeps its line numbers, but must be given back its file."""
+    """Fills in the files and lines that the target's own process could not name."""
     plugin = target.agent if isinstance(target, Entrant) else target
-    if not isinstance(plugin, type):
-        return report
-    file = Place.of(plugin.new_state if issubclass(plugin, Game) else plugin.act).file
-    failures = [f._replace(file=file) if f.file.startswith("<") else f for f in report.failures]
+    failures = []
+    for check, message, file, line in report.failures:
+        if isinstance(plugin, type) and file.startswith("<"):  # It travelled by value.
+            file = Place.of(
+                getattr(plugin, "new_state" if issubclass(plugin, Game) else "act")
+            ).file
+        place = Place(file, line) if line else class_line(Place(file), message)
+        failures.append(Failure(check, message, *place))
     return replace(report, failures=failures)
 
 
@@ -114,7 +119,7 @@ class _Search:
         try:
             games, agents = self._apart.classes(path, wanted)
         except FailedError as error:
-            yield Report(shown, failures=[error.failure])
+            yield Report(shown, failures=[error.failure._replace(check="load")])
             return
         if not games and not agents and (is_named or path.name.lower() == "agent.py"):
             failure = Failure(

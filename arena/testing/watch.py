@@ -19,7 +19,7 @@ T = TypeVar("T")
 _BETWEEN_CALLS: Final = 10.0
 """Seconds for code that runs outside any call, such as a property's."""
 _HEADING: Final = "most recent call first"
-_FRAME: Final = re.compile(r'File "(.*)", line (\d+)')
+_FRAME: Final = re.compile(r'File "(.+)", line (\d+)')
 _ENGINE: Final = (f"{Path(__file__).parents[1]}{os.sep}", "<frozen")
 _LIBRARIES: Final = (sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"))
 _UNSEEDED: Final = re.compile(
@@ -38,14 +38,15 @@ class Watch:
         faulthandler.enable(self._trace)
         faulthandler.register(signal.SIGALRM, self._trace, all_threads=False, chain=fatal)
 
-    def call(self, seconds: float, function: Callable[..., T], *arguments: Any) -> T:
+    def call(self, seconds: float, function: Callable[..., T], /, *values: Any, **named: Any) -> T:
         self.note([Place.of(function)])
         signal.setitimer(signal.ITIMER_REAL, seconds)
         try:
-            return function(*arguments)
+            return function(*values, **named)
         except BaseException as error:
             frames = traceback.extract_tb(error.__traceback__)
-            self.note(Place(frame.filename, frame.lineno or 0) for frame in reversed(frames))
+            stack = [Place(frame.filename, frame.lineno or 0) for frame in reversed(frames)]
+            self.note([*stack, Place.of(function)])  # A wrong signature leaves no frame.
             raise
         finally:
             signal.setitimer(signal.ITIMER_REAL, self._between_calls)
@@ -68,7 +69,17 @@ def last_place(trace: Path, fallback: Place) -> Place:
 
 def unseeded_line(near: Place) -> Place:
     """The first line of the same file that draws on chance or the clock, if there is one."""
+    return _search(near, _UNSEEDED)
+
+
+def class_line(near: Place, message: str) -> Place:
+    """The line of the same file that defines a class which a message names, if there is one."""
+    names = "|".join(re.findall(r"\w+", message))
+    return _search(near, re.compile(rf"^\s*class ({names})\b"))
+
+
+def _search(near: Place, pattern: re.Pattern[str]) -> Place:
     path = Path(near.file)
     lines = path.read_text(errors="replace").split("\n") if path.is_file() else []
-    found = (n for n, line in enumerate(lines, 1) if _UNSEEDED.search(line.partition("#")[0]))
+    found = (n for n, line in enumerate(lines, 1) if pattern.search(line.partition("#")[0]))
     return near._replace(line=next(found, near.line))

@@ -50,10 +50,10 @@ FAULTS = {
     "stuck-in-c": ("sum(range(10**15))", "timeout", "no answer within 1 s"),
 }
 LOAD_FAULTS = {
-    "syntax": ("x = = 1", "crash", "SyntaxError"),
-    "imports": ("import no_such_library", "crash", "no_such_library"),
-    "quits-on-import": ("raise SystemExit", "crash", "SystemExit"),
-    "hangs-on-import": ("while True: pass", "timeout", "did not load within 3 s"),
+    "syntax": ("x = = 1", "load", "SyntaxError"),
+    "imports": ("import no_such_library", "load", "no_such_library"),
+    "quits-on-import": ("raise SystemExit", "load", "SystemExit"),
+    "hangs-on-import": ("while True: pass", "load", "did not load within 3 s"),
 }
 
 
@@ -78,6 +78,21 @@ def test_each_fault_in_a_class_is_named_with_its_line(cli, tmp_path):
     for name, (line, check, words) in (FAULTS | LOAD_FAULTS).items():
         assert (rows[name]["check"], blamed_line(rows[name])) == (check, line)
         assert words in rows[name]["message"]
+
+
+@pytest.mark.parametrize(
+    ("method", "blamed", "words"),
+    [
+        ("def move(self, view): return 0", "class Bot", "lacks the method act"),
+        ("def act(view): return 0", "def act", "positional argument"),
+        ("def __init__(self): pass\n    act = min", "def __init__", "positional argument"),
+    ],
+)
+def test_a_misshapen_class_is_named_with_its_line(tmp_path, method, blamed, words):
+    (path := tmp_path / "bot.py").write_text(f"import arena\nclass Bot(arena.Agent):\n    {method}")
+    with pytest.raises(CheckError, match=words) as caught:
+        check_agent(path, GAME)
+    assert blamed_line(caught.value.failures[0]._asdict()).startswith(blamed)
 
 
 def test_a_failure_reads_well(cli, tmp_path):
@@ -122,7 +137,7 @@ def test_an_unseeded_generator_is_found_but_the_seeded_globals_pass(tmp_path):
         """)
     )
     with pytest.raises(CheckError, match=r"bots\.py::Unseeded on") as caught:
-        check_agent(bots, GAME, seconds=5, rounds=40)
+        check_agent(bots, GAME, seconds=1, rounds=40)
     [failure] = caught.value.failures
     assert failure.check == "seed"
     assert blamed_line(failure._asdict()) == "dice = np.random.default_rng()"
@@ -164,7 +179,7 @@ def test_an_agent_for_one_game_is_told_how_to_say_so(cli, tmp_path):
     assert done.returncode == 1
     assert done.stdout.count("FAILED") == 1
     assert "--game" in done.stdout
-    assert cli("check", "bot.py", "--game", "traveler", "--seconds", 0).returncode == 0
+    assert cli("check", "bot.py", "--game", "traveler", "--rounds", 5).returncode == 0
 
 
 def test_a_refusal_is_a_failure_with_its_reason():

@@ -87,6 +87,7 @@ FAULTS = {
     "hangs": (COUNT, "while True: pass", "timeout", "while True"),
     "dies": (COUNT, "os._exit(0)", "crash", STEP),
     "exits": (COUNT, "raise SystemExit", "crash", "raise SystemExit"),
+    "no spec": ("self.spec = arena", "arena", "crash", "class Race"),
     "hangs when made": ("self.spec = arena", "while True: pass\n        arena", "timeout", "while"),
 }
 
