@@ -1,6 +1,5 @@
 """OpenSpiel's own tree search as an agent."""
 
-import math
 from collections.abc import Mapping
 from typing import Annotated, Any, Final, cast
 
@@ -9,7 +8,6 @@ from arena_plugins.bridges.extras import missing
 from arena_plugins.bridges.hosting import draw_seed
 
 _MEMORY_MB: Final = 1_000
-_CLOCK_SHARE: Final = 0.8
 
 
 class OpenSpielMcts(arena.Agent):
@@ -46,14 +44,13 @@ class OpenSpielMcts(arena.Agent):
 
         if len(view.legal_actions) == 1:
             return view.legal_actions[0]
-        seconds = view.seconds_left * _CLOCK_SHARE
+        # Given a time limit, the bot would use all of it and ignore `simulations`.
         bot = pyspiel.MCTSBot(
             self._game,
             pyspiel.RandomRolloutEvaluator(1, draw_seed(self.seat.rng)),
             max_memory_mb=_MEMORY_MB,
             seed=draw_seed(self.seat.rng),
             verbose=False,
-            max_wall_clock_time=seconds if math.isfinite(seconds) else -1.0,
             **self._settings,
         )
         root = bot.mcts_search(self._go_state() if self._plays_go else cast("Any", view.state).raw)

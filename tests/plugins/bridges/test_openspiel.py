@@ -123,3 +123,14 @@ def test_the_search_refuses_what_it_cannot_search(game):
 @pytest.mark.parametrize("game", ["openspiel:id=tic_tac_toe", "pettingzoo:id=tictactoe_v3"])
 def test_a_table_learns_a_small_board(game):
     assert arena.play(game, ["q-learning", "constant"], rounds=500).measures["final_score"][0] > 0.5
+
+
+def test_a_clock_does_not_change_the_search():
+    game = arena.make_game("openspiel:id=connect_four")
+    state = game.new_state(np.random.default_rng(0))
+
+    def moves(seconds):
+        agent = arena.make_agent("openspiel-mcts:simulations=10", game)
+        return [agent.act(arena.View.of(state, 0, seconds)) for _ in range(8)]
+
+    assert moves(1) == moves(np.inf)
