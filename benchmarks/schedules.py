@@ -1,6 +1,7 @@
 """How many games `adaptive` and `compare` save, and what they give up for it.
 
-Name parts to run only those: python -m benchmarks.schedules adaptive compare go
+By default only `compare` runs. The others take about two minutes each, and run when named:
+python -m benchmarks.schedules adaptive go
 """
 
 import math
@@ -120,7 +121,7 @@ def go() -> None:
 
 def main() -> None:
     for part in (compare, adaptive, go):
-        if part.__name__ in sys.argv or len(sys.argv) == 1:
+        if part.__name__ in (sys.argv[1:] or ["compare"]):
             part()
 
 
