@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from arena.agent import RESIGN, Agent, Seat, Step, View
-from arena.errors import ArenaError, UsageError, did_you_mean
+from arena.errors import ArenaError, UsageError, did_you_mean, missing_extra
 from arena.game import Actions, Game, GameSpec, State
 from arena.hooks import hookimpl
 from arena.options import Command, Option
@@ -114,6 +114,7 @@ __all__ = [
     "load_weights",
     "make_agent",
     "make_game",
+    "missing_extra",
     "play",
     "plot_curves",
     "print_table",

@@ -21,6 +21,15 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
     return f"Choose from: {', '.join(known)}." if known else "There are none."
 
 
+def missing_extra(extra: str, module: str) -> str | None:
+    """The command that installs one of arena's extras, if the module that it brings is absent."""
+    from importlib.util import find_spec
+
+    if find_spec(module) is None:
+        return f"{module} is not installed: run pip install 'arena-tournament[{extra}]'"
+    return None
+
+
 def describe(error: BaseException) -> str:
     """One line that names an exception and the innermost line of plugin code that raised it."""
     import sysconfig

@@ -144,7 +144,7 @@ def _convert(value: Any, kind: Any, folder: Path) -> Any:
             if str(choice).lower() == str(value).lower():
                 return choice
     elif origin in (list, tuple, abc.Sequence):
-        items = parse_list(value) if isinstance(value, str) else value
+        items: Any = parse_list(value) if isinstance(value, str) else value
         items = items.tolist() if hasattr(items, "tolist") else items
         if isinstance(items, list | tuple | range):
             fixed = origin is tuple and arguments and arguments[-1] is not ...

@@ -60,7 +60,7 @@ def pack_actions(actions: memoryview, count: int) -> bytes:
     The first byte gives the width and marks compression; -1 stands for a resignation.
     """
     width = 1 if count <= 2**7 else 2 if count <= 2**15 else 4
-    data = np.maximum(np.asarray(actions), -1).astype(f"<i{width}").tobytes()
+    data: bytes = np.maximum(np.asarray(actions), -1).astype(f"<i{width}").tobytes()
     if len(data) > 100 and len(smaller := zlib.compress(data)) < len(data):
         return bytes([width | _COMPRESSED]) + smaller
     return bytes([width]) + data

@@ -64,7 +64,7 @@ class Registry:
 
     def commands(self) -> dict[str, click.Command]:
         """The commands that plugins add."""
-        found = {}
+        found: dict[str, click.Command] = {}
         for plugin, manager in self._managers:
             try:
                 for commands in manager.hook.arena_commands():

@@ -11,7 +11,7 @@ from typing import Final
 
 from arena import schedules
 from arena.entry import Entry
-from arena.errors import UsageError
+from arena.errors import UsageError, missing_extra
 from arena.games import GameChoice
 from arena.identity import Board
 from arena.processes import usable_cores
@@ -38,6 +38,8 @@ class Venue:
     def __post_init__(self) -> None:
         if self.workers is not None and self.workers not in range(1, MAX_WORKERS + 1):
             raise UsageError(f"workers must be from 1 to {MAX_WORKERS:,}, not {self.workers!r}")
+        if self.cluster is not None and (advice := missing_extra("cluster", "distributed")):
+            raise UsageError(advice)
 
     def pool(self, setup: Setup) -> Pool:
         """Workers for one tournament."""

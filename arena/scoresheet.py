@@ -10,7 +10,7 @@ import numpy as np
 
 from arena.errors import ArenaError
 from arena.game import Game, GameSpec, State
-from arena.record import Curves, Forfeit, MatchRecord
+from arena.record import Forfeit, MatchRecord
 
 CURVE_POINTS: Final = 50
 ROUNDS_PER_POINT: Final = 10
@@ -74,7 +74,7 @@ class Scoresheet:
     def _totals(self, log: array[float]) -> list[float]:
         return [sum(log[seat :: self._players], 0.0) for seat in range(self._players)]
 
-    def _learning_curve(self) -> Curves:
+    def _learning_curve(self) -> dict[str, list[list[float]]]:
         rounds = len(self.round_ends)
         points = min(CURVE_POINTS, rounds // ROUNDS_PER_POINT)
         if points < 2:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from arena.identity import Board
 from arena.standings import Standings
@@ -14,7 +15,7 @@ def standings_tables(
     standings: Standings, board: Board, title: str, notes: Sequence[str]
 ) -> list[Table]:
     """The standings, with the figure that orders them first."""
-    rows = [{"game": board.title} | row.to_json() for row in standings.rows]
+    rows: list[dict[str, Any]] = [{"game": board.title} | row.to_json() for row in standings.rows]
     digits = _digits(row["mean_score"] for row in rows)
     ratings = [Column("Rating", "rating", ".0f" if standings.rating == "elo" else ".1f")]
     if board.ranking == "outcome":

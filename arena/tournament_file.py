@@ -83,7 +83,7 @@ def _spelling(value: Any, what: str, folder: Path) -> str:
         raise UsageError(f"{what} must be text in quotes, or a table with a name and options")
     target = naming.parse(value)[0]
     if "\\" in target and not (folder / target).exists():  # A path as Windows writes it.
-        value = value.replace(target, target.replace("\\", "/"), 1)
+        return value.replace(target, target.replace("\\", "/"), 1)
     return value
 
 

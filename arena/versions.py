@@ -38,8 +38,8 @@ def options_json(options: Mapping[str, Any]) -> str:
 
 def version_of(declared: str, files: Iterable[Path]) -> str:
     """A declared version with the hash of some files, whichever of them there are."""
-    digests = [file_digest(file) for file in files]
-    return "+".join(filter(None, (declared, digests and _short("".join(digests).encode()))))
+    digests = "".join(map(file_digest, files))
+    return "+".join(filter(None, (declared, digests and _short(digests.encode()))))
 
 
 def class_version(plugin: type) -> str:

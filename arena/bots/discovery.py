@@ -87,7 +87,7 @@ class Inspector:
 
 def bot_files(folder: Path) -> dict[Path, str]:
     """The files in a folder that may hold a bot, each with the label that its place gives it."""
-    found = {}
+    found: dict[Path, str] = {}
     for entry in sorted(folder.iterdir()):
         if entry.name.startswith((".", "_")):
             continue

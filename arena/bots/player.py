@@ -91,7 +91,7 @@ def _describe(task: Describe) -> dict[str, Any]:
     os.chdir(task.path.parent)
     before = set(sys.modules)
     every, found = (classes_in(task.path, Agent, wanted) for wanted in ("", task.class_name))  # type: ignore[type-abstract]
-    agents = []
+    agents: list[dict[str, Any]] = []
     for class_name, agent in found.items():
         if "name" not in vars(agent) and len(every) == 1:
             agent.name = task.path.parent.name if task.path.stem == "agent" else task.path.stem

@@ -36,7 +36,7 @@ from arena.tables import print_tables
 @flags.db
 @flags.table_format
 @click.pass_context
-def tournament(context: click.Context, file: Path | None, **arguments: Any) -> None:
+def tournament(context: click.Context, /, file: Path | None, **arguments: Any) -> None:
     """Play a tournament, store it and print the standings.
 
     What is not given is the game's default, the entrants too. FILE is a TOML file with the

@@ -68,7 +68,7 @@ def results(
     """Tournaments' lines as one set of columns. `fields` has each one's entrants by number."""
     entrants = {number: who for field in fields.values() for number, who in field.items()}
     places = {number: place for place, number in enumerate(entrants)}
-    parts = []
+    parts: list[dict[str, NDArray[Any]]] = []
     for tournament, ledger in ledgers.items():
         lines = np.frombuffer(ledger, line_type(board))
         place_of = np.full(max([lines["seats"].max(initial=0), *places]) + 1, -1, np.int32)

@@ -111,7 +111,7 @@ def migrate(connection: sqlite3.Connection) -> None:
 
     migrations = Migrations("arena")
     for name, script in MIGRATIONS.items():
-        migrations(name=name)(lambda _, script=script: step(script))  # type: ignore[misc]
+        migrations(name=name)(lambda _, script=script: step(script))
     migrations.apply(Database(connection, execute_plugins=False))
     connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
     connection.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")

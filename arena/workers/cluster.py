@@ -13,15 +13,12 @@ from pathlib import Path
 from time import monotonic
 from typing import Any, Final
 
-from arena.errors import ArenaError, UsageError, describe
+import distributed
+
+from arena.errors import ArenaError, describe
 from arena.workers.local import LocalPool
 from arena.workers.messages import BatchResult, Fixture, Setup
 from arena.workers.parcel import Parcel
-
-try:
-    import distributed
-except ImportError:
-    raise UsageError('--cluster needs dask: in arena\'s folder, pip install ".[cluster]"') from None
 
 _SECONDS_TO_CONNECT: Final = 10
 _SECONDS_BETWEEN_COUNTS: Final = 2
@@ -40,7 +37,7 @@ class ClusterPool:
         self._size, self._counted_at = 0, -float(_SECONDS_BETWEEN_COUNTS)
         outpost = _Outpost(Parcel.pack(setup))
         try:
-            self._client: Any = distributed.Client(
+            self._client: Any = distributed.Client(  # type: ignore[no-untyped-call]
                 address, timeout=_SECONDS_TO_CONNECT, set_as_default=False
             )
         except (OSError, ValueError) as error:

@@ -1,6 +1,5 @@
 """What to install when a library is missing."""
 
-from importlib.util import find_spec
 from typing import Final
 
 import arena
@@ -16,9 +15,7 @@ _MODULES: Final = {
 
 def missing(extra: str) -> str | None:
     """The install command, unless the extra is installed."""
-    if find_spec(_MODULES[extra]) is not None:
-        return None
-    return f"{_MODULES[extra]} is not installed: run pip install 'arena-tournament[{extra}]'"
+    return arena.missing_extra(extra, _MODULES[extra])
 
 
 def require(extra: str) -> None:

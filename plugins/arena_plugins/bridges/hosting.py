@@ -10,7 +10,7 @@ import numpy as np
 
 import arena
 
-_TABLE_CELLS: Final = 64
+_TABLE_CELLS: Final = 128
 
 Arguments: TypeAlias = Annotated[
     Sequence[str], arena.Option("For the environment's constructor: [key=value,...]")

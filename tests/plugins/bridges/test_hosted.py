@@ -6,7 +6,6 @@ import pettingzoo
 import pytest
 
 import arena
-from arena_plugins.bridges import extras
 from arena_plugins.bridges.hosting import draw_seed
 
 
@@ -109,7 +108,7 @@ def test_refusals(game, cause):
 
 
 def test_a_missing_extra_gives_the_install_command(monkeypatch):
-    monkeypatch.setattr(extras, "find_spec", lambda _: None)
+    monkeypatch.setattr("importlib.util.find_spec", lambda _: None)
     for extra in ("gym", "pettingzoo", "openspiel"):
         with pytest.raises(arena.UsageError, match=rf"pip install 'arena-tournament\[{extra}\]'"):
             arena.make_game(f"{extra}:id=x")
