@@ -84,7 +84,7 @@ class JointLearner(Learner[Stage]):
     def act(self, view: arena.View) -> int:
         stage, legal = self._stage or self._enter(view), view.legal_actions
         if self.exploration:
-            if self.scheduled and (action := self._sweep(stage)) is not None:
+            if self.scheduled and (action := self._sweep(stage, legal)) is not None:
                 return legal[action % len(legal)]
             if self.draw() < self.exploration:
                 return legal[int(self.draw() * len(legal))]
@@ -97,12 +97,13 @@ class JointLearner(Learner[Stage]):
                 return action
         return legal[int(self.draw() * len(legal))]
 
-    def _sweep(self, stage: Stage) -> int | None:
+    def _sweep(self, stage: Stage, legal: Sequence[int]) -> int | None:
         """This seat's part in trying each joint action once, on a situation's first visits.
 
         Players who all do so cover n cells in n visits, where random play takes about n ln n.
         """
-        actions, index = self.seat.game.actions, self.seat.index
+        # Actions below the first legal one, such as claims under `low`, would only waste visits.
+        actions, index = max(self.seat.game.actions - legal[0], len(legal)), self.seat.index
         visit = self._visits.get(stage, 0)
         if visit >= actions**self.seat.game.players:
             return None

@@ -92,6 +92,16 @@ def test_the_travelers_dilemma_is_learnt_from_rewards_alone(agent, claim):
     assert arena.play(game, pair, game.default_rounds).measures["final_score"] == [claim, claim]
 
 
+@pytest.mark.parametrize(
+    ("game", "cells", "rounds"),
+    [("traveler:low=180,high=190", 121, 121), (f"matrix:payoffs={[[[0, 0]] * 3] * 2}", 6, 9)],
+)
+def test_two_copies_first_try_every_cell(game, cells, rounds):
+    pair = [arena.make_agent("marmq", game, index, rounds=1000) for index in (0, 1)]
+    actions = arena.play(game, pair, rounds).actions
+    assert len(set(zip(actions[::2], actions[1::2], strict=True))) == cells
+
+
 def test_the_centipede_in_self_play():
     assert {self_play("centipede", "nash-q", seed) for seed in range(3)} == {(0, 0)}
     assert {self_play("centipede", "marmq", seed) for seed in range(3)} <= {(1, 5), (4, 4)}
