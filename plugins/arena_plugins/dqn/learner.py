@@ -12,6 +12,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
+from torch.nn.functional import huber_loss, mse_loss
 
 import arena
 from arena_plugins.dqn.network import QNetwork
@@ -87,7 +88,7 @@ class Learner:
         if self.replay.transitions < recipe.warmup:
             return
         if self._from_scratch and not self.updates:
-            self.network.learn_background(self._sample(512)[0])
+            self.network.calibrate(self._sample(512)[0])
             self._copy_to_target()
         if recipe.anneal:
             self.optimizer.param_groups[0]["lr"] = recipe.learning_rate * max(1 - done, 0.02)
@@ -141,7 +142,8 @@ class Learner:
         before, actions, *outcome = self._sample(self.recipe.batch)
         wanted = self.targets(*outcome)
         values = self.network(before, self.precision).gather(1, actions[:, None]).squeeze(1)
-        loss = torch.nn.functional.huber_loss(values, wanted)
+        # Huber's loss suits rewards near 1. With larger ones it would ignore rare disasters.
+        loss = (huber_loss if self.recipe.clip_rewards else mse_loss)(values, wanted)
         self.optimizer.zero_grad()
         loss.backward()  # type: ignore[no-untyped-call]
         self.optimizer.step()

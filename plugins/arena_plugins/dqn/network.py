@@ -17,6 +17,7 @@ class QNetwork(nn.Module):
     """Values every action, from vectors or from frames shaped (batch, rows, columns, `STACK`)."""
 
     background: Tensor
+    spread: Tensor
 
     def __init__(self, game: arena.GameSpec, recipe: Recipe) -> None:
         super().__init__()
@@ -27,6 +28,8 @@ class QNetwork(nn.Module):
         if kind == "dense":
             features = hidden = _DENSE_WIDTH
             self.dense = nn.Sequential(nn.Linear(frame[0], features), nn.ReLU())
+            self.register_buffer("background", torch.zeros(frame))
+            self.register_buffer("spread", torch.ones(frame))
         else:
             channels, side, hidden = STACK, frame[0], DESIGNS[kind].hidden
             for width, kernel, stride in DESIGNS[kind].convolutions:
@@ -49,14 +52,20 @@ class QNetwork(nn.Module):
         """Takes the weights from a file."""
         self.load_state_dict({name: torch.tensor(array) for name, array in arrays.items()})
 
-    def learn_background(self, frames: Tensor) -> None:
-        """Has `small` subtract the usual screen, so that what moves stands out from the start."""
+    def calibrate(self, inputs: Tensor) -> None:
+        """Centres the inputs on a sample's mean, so that what changes stands out from the start."""
         if self.kind == "small":
-            self.background.copy_(frames.float().mean((0, 3)).round().unsqueeze(-1))
+            self.background.copy_(inputs.float().mean((0, 3)).round().unsqueeze(-1))
+        elif self.kind == "dense":
+            spread = inputs.std(0)
+            self.background.copy_(inputs.mean(0))
+            self.spread.copy_(torch.where(spread > 1e-3, spread, 1.0))
 
     def forward(self, inputs: Tensor, precision: torch.dtype = torch.float32) -> Tensor:
         with torch.autocast(inputs.device.type, torch.bfloat16, precision is torch.bfloat16):
-            if self.kind != "dense":
+            if self.kind == "dense":
+                inputs = (inputs - self.background) / self.spread
+            else:
                 pixels = inputs.to(precision)
                 if self.kind == "small":
                     pixels.sub_(self.background).mul_(1 / 32)
