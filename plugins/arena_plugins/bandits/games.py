@@ -1,5 +1,6 @@
 """Multi-armed bandits: one player, one round of many pulls."""
 
+import copy
 from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 from typing import Annotated, Any, Final, Literal
@@ -39,7 +40,7 @@ class Bandit(arena.Game):
     def __init__(
         self,
         arms: Annotated[int, arena.Option("Unless means are given", 1, MOST_ARMS)] = DEFAULT_ARMS,
-        pulls: Annotated[int, arena.Option("The length of a round", 1, 100_000_000)] = 10_000,
+        pulls: Annotated[int, arena.Option("The length of a round", 1, 50_000_000)] = 10_000,
         means: Annotated[
             Sequence[float] | None, arena.Option("By default, drawn anew for each seed", 0, 1)
         ] = None,
@@ -62,7 +63,8 @@ class Bandit(arena.Game):
         )
 
     def draw_means(self, rng: np.random.Generator) -> Sequence[float]:
-        return self.means or rng.random(self.spec.actions).tolist()
+        # A copy leaves the generator as it was, so that all of a match's rounds have one machine.
+        return self.means or copy.deepcopy(rng).random(self.spec.actions).tolist()
 
     def new_state(self, rng: np.random.Generator) -> arena.State:
         return Machine(self, self.draw_means(rng))

@@ -38,6 +38,20 @@ def test_a_pull_pays_alike_whatever_was_pulled_before():
     assert list(steady[1::2]) == list(restless[1::2])
 
 
+def test_a_matchs_rounds_have_the_same_means():
+    def regret(pulls, rounds):
+        record = arena.play(f"bandit:pulls={pulls}", ["constant:action=0"], rounds, seed=1)
+        return record.measures["mean_regret"][0]
+
+    assert regret(10, rounds=5) == pytest.approx(regret(50, rounds=1))
+    assert regret(50, rounds=1) > 0
+
+
+def test_more_pulls_than_a_match_can_hold_are_refused_at_once():
+    with pytest.raises(arena.UsageError, match="at most 50,000,000"):
+        arena.make_game("bandit:pulls=50000001")
+
+
 def test_entrants_share_their_luck_and_repetitions_do_not():
     result = arena.tournament(
         "bandit:pulls=500", ["constant", "constant"], repetitions=4, workers=1
