@@ -43,7 +43,8 @@ class Centipede(TableGame):
         super().__init__(self._strategic_form())
         field = ["marmq", "nash-q", "q-learning", "sarsa", "random"]
         if self.by_turns:
-            self.spec = replace(self.spec, actions=2, searchable=True, payoffs=None)
+            facts = {"form": form}
+            self.spec = replace(self.spec, actions=2, searchable=True, payoffs=None, facts=facts)
         else:
             field[3:4] = ["iterated-regret", "nash"]
         self.default_agents = field

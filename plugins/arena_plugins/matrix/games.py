@@ -34,6 +34,8 @@ class TableGame(arena.Game):
             zero_sum=not np.nan_to_num(payoffs.sum(axis=0)).any(),
             discrete=True,
             payoffs=payoffs,
+            # A fact in words keeps weights from being loaded where the legal actions differ.
+            facts={"table": f"{len(self.legal[0])}x{len(self.legal[1])}"},
         )
         # Enough to try every cell while a learner still explores, and then to use what it found.
         cells = len(self.legal[0]) * len(self.legal[1])

@@ -130,6 +130,8 @@ class Learner(arena.Agent, Generic[E]):
     def refusal(cls, game: arena.GameSpec, options: Mapping[str, Any]) -> str | None:
         if not game.discrete:
             return "its observations seldom recur, so no table can hold them"
+        if options.get("memory") and "pulls" in game.facts:
+            return "a memory holds past rounds, and a bandit's pulls are all one round"
         if weights := options.get("weights"):
             memory = arena.load_weights(weights, agent=cls.name, game=game).settings["memory"]
             if options.get("memory") not in (None, memory):

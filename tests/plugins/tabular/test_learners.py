@@ -164,6 +164,7 @@ def test_a_situation_is_solved_again_only_after_its_tables_change():
         ("q-learning", "go9", "seldom recur"),
         ("marmq", "go19", "seldom recur"),
         ("nash-q", "bandit", "two players"),
+        ("q-learning:memory=1", "adversarial-bandit", "all one round"),
         ("marmq:memory=1", "traveler", "limit of"),
     ],
 )

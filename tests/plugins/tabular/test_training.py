@@ -57,6 +57,21 @@ def test_weights_bring_their_memory_and_are_refused_where_they_do_not_fit(tmp_pa
             arena.make_agent(agent, game)
 
 
+@pytest.mark.parametrize(
+    ("game", "other"),
+    [
+        ("traveler:high=9", "traveler:low=5,high=9"),
+        ("matrix:payoffs=[[[1,1],[0,0]]]", "matrix:payoffs=[[[1,1]],[[0,0]]]"),
+        ("centipede:payoffs=[[0,0],[1,1],[2,2]]", "centipede:form=turns"),
+    ],
+)
+def test_weights_are_refused_where_none_of_their_situations_can_arise(game, other, tmp_path):
+    path = tmp_path / "table.safetensors"
+    arena.make_agent("q-learning", game).save(path)
+    with pytest.raises(arena.UsageError, match="was trained for"):
+        arena.make_agent(arena.Entrant("q-learning", weights=path), other)
+
+
 def test_refuses_to_train_on_a_game_that_it_cannot_play(tmp_path):
     with pytest.raises(arena.UsageError, match="two players"):
         train("nash-q", "bandit", tmp_path / "table.safetensors", 10)
