@@ -33,14 +33,19 @@ def kernel(function: Function) -> Function:
     return _compile(function)
 
 
-def inner(function: Function) -> Function:
+def inner(function: Function, **flags: bool) -> Function:
     """A kernel that only other kernels call, and that neither makes nor returns an array.
 
     With no Python entry point and no reference counts, it compiles and runs sooner.
     """
-    compiled = _compile(function, no_cpython_wrapper=True, _nrt=False)
+    compiled = _compile(function, no_cpython_wrapper=True, _nrt=False, **flags)
     cast(Any, compiled).__class__ = _Inner
     return compiled
+
+
+def inlined(function: Function) -> Function:
+    """An inner kernel that is always built into its callers, however long it is."""
+    return inner(function, forceinline=True)
 
 
 class _Inner(CPUDispatcher):

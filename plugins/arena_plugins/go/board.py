@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from arena_plugins.jit import as_int, copy_bytes, inner, kernel
+from arena_plugins.jit import as_int, copy_bytes, inlined, inner
 
 EMPTY, BLACK, WHITE, EDGE = range(4)
 LEGAL, OCCUPIED, SUICIDE, KO, SUPERKO = range(5)
@@ -23,8 +23,12 @@ HISTORY = 2048
 
 AROUND = np.array([STRIDE, 1, -STRIDE, -1, STRIDE + 1, 1 - STRIDE, -1 - STRIDE, STRIDE - 1])
 """The four sides, then the four diagonals, both clockwise. Direction `d ^ 2` is opposite `d`."""
-FIRST_SIDE = np.array([AROUND[(sides & -sides).bit_length() // 2] for sides in range(0x56)])
-"""The offset to the first of a set of sides from `sides_with`."""
+_OFFSETS = [[AROUND[side] for side in range(4) if sides >> 2 * side & 1] for sides in range(0x56)]
+# For each set of sides from `sides_with`: the first's offset, how many there are, and sums.
+FIRST_SIDE = np.array([offsets[0] if offsets else 0 for offsets in _OFFSETS])
+SIDE_COUNT = np.array([len(offsets) for offsets in _OFFSETS], np.uint8)
+_OFFSET_SUMS = np.array([sum(offsets) for offsets in _OFFSETS])
+_SQUARE_SUMS = np.array([sum(offset**2 for offset in offsets) for offsets in _OFFSETS])
 LIBERTY = np.array([1 << 48 | point << 28 | point * point for point in range(POINTS)])
 ZOBRIST = np.random.default_rng(19).integers(2**63, size=(WHITE + 1, POINTS))
 
@@ -103,6 +107,12 @@ def copy_board(target: Board, source: Board) -> None:
 
 
 @inner
+def _inside(point: int) -> int:
+    """The same point, in a form which shows the compiler that no neighbour's index is negative."""
+    return (point - 21 & 511) + 21
+
+
+@inner
 def is_over(board: Board) -> bool:
     return bool(board.passes >= 2 or board.moves >= board.limit)
 
@@ -126,9 +136,10 @@ def in_atari(board: Board, stone: int) -> bool:
     return is_single(board.liberties[board.chain[stone]])
 
 
-@inner
+@inlined
 def can_play(board: Board, point: int) -> bool:
     """Whether an empty point is legal for the side to move, short of the superko rule."""
+    point = _inside(point)
     if sides_with(board.pattern[point], EMPTY):
         return True
     turn = board.turn
@@ -136,11 +147,11 @@ def can_play(board: Board, point: int) -> bool:
     for side in range(4):
         other = point + AROUND[side]
         # A friend with a liberty to spare, or an enemy with none.
-        breathes |= board.colour[other] == (turn ^ 3 if in_atari(board, other) else turn)
-    if breathes:
-        return bool(point != board.ko)
-    # The suicide of a lone stone would repeat the position.
-    return bool(board.suicide and sides_with(board.pattern[point], turn) != 0)
+        breathes |= board.colour[other] == turn ^ 3 * in_atari(board, other)
+    if board.suicide and not breathes:
+        # The suicide of a lone stone would repeat the position.
+        return sides_with(board.pattern[point], turn) != 0
+    return bool(breathes & (point != board.ko))
 
 
 @inner
@@ -185,9 +196,10 @@ def fault(board: Board, point: int) -> int:
     return LEGAL
 
 
-@inner
+@inlined
 def _recolour(board: Board, point: int, colour: int, sign: int) -> None:
     """Adds a stone (sign 1) or takes it away (-1), in all but its own chain."""
+    point = _inside(point)
     board.colour[point] += sign * colour
     board.hash ^= ZOBRIST[colour, point]
     board.lead += sign * (3 - 2 * colour)
@@ -227,6 +239,33 @@ def _join(board: Board, head: int, other: int) -> int:
     return head
 
 
+@inlined
+def _connect(board: Board, point: int, colour: int) -> int:
+    """Puts a new stone in a chain with its friends, and returns the head.
+
+    Mispredicted branches are most of a playout's time, so the usual cases take none.
+    """
+    board.chain[point] = board.next[point] = point
+    board.weight[point] = board.liberties[point] = 0
+    head = as_int(board.chain[point + FIRST_SIDE[sides_with(board.pattern[point], colour)]])
+    board.chain[point] = head
+    board.next[point], board.next[head] = board.next[head], point
+    board.weight[head] += 1
+    free = sides_with(board.pattern[point], EMPTY)
+    shift = _OFFSET_SUMS[free] * ((1 << 28) + 2 * point) + _SQUARE_SUMS[free]
+    board.liberties[head] += SIDE_COUNT[free] * LIBERTY[point] + shift
+    apart = 0
+    for side in range(4):
+        apart |= (board.chain[point + AROUND[side]] != head) << 2 * side
+    apart &= sides_with(board.pattern[point], colour)
+    while apart:
+        other = as_int(board.chain[point + FIRST_SIDE[apart]])
+        if other != head:
+            head = _join(board, head, other)
+        apart &= apart - 1
+    return head
+
+
 @inner
 def play(board: Board, point: int) -> None:
     """Plays a legal move for the side to move."""
@@ -239,6 +278,7 @@ def play(board: Board, point: int) -> None:
     if point == PASS:
         board.passes += 1
         return
+    point = _inside(point)
     board.passes = 0
     board.empty_count -= 1
     moved = board.empties[board.empty_count]
@@ -246,21 +286,8 @@ def play(board: Board, point: int) -> None:
     board.slot[moved] = board.slot[point]
     _recolour(board, point, turn, 1)
 
-    liberties = 0
-    for side in range(4):
-        other = point + AROUND[side]
-        liberties += LIBERTY[other] * (board.colour[other] == EMPTY)
-    head = board.chain[point] = board.next[point] = point
-    board.weight[point] = 1
-    board.liberties[point] = liberties
-    friends = sides_with(board.pattern[point], turn)
-    enclosed = liberties == 0 and friends == 0
-    while friends:
-        other = as_int(board.chain[point + FIRST_SIDE[friends]])
-        if other != head:
-            head = _join(board, head, other)
-        friends &= friends - 1
-
+    head = _connect(board, point, turn)
+    enclosed = sides_with(board.pattern[point], EMPTY) | sides_with(board.pattern[point], turn) == 0
     for side in range(4):
         other = point + AROUND[side]
         if board.liberties[board.chain[other]] == 0 and board.colour[other] == turn ^ 3:
@@ -268,44 +295,3 @@ def play(board: Board, point: int) -> None:
             board.ko = other if enclosed and board.captured == 1 else 0
     if board.liberties[head] == 0:
         _remove(board, head)
-
-
-@kernel
-def score(board: Board) -> float:
-    """Black's area less White's and the komi. Leaves in `owner` the colours each point reaches."""
-    for point in range(POINTS):
-        board.owner[point] = EMPTY if board.colour[point] == EDGE else board.colour[point]
-    spreading = True
-    lead = 0
-    while spreading:
-        spreading = False
-        lead = board.lead
-        for slot in range(board.empty_count):
-            point = board.empties[slot]
-            reached = board.owner[point]
-            for side in range(4):
-                reached |= board.owner[point + AROUND[side]]
-            spreading |= reached != board.owner[point]
-            board.owner[point] = reached
-            lead += (reached == BLACK) - (reached == WHITE)
-    return float(lead - board.komi)
-
-
-@inner
-def list_liberties(board: Board, stone: int, enough: int) -> int:
-    """Lists a chain's distinct liberties in `found`, stopping at `enough`, and counts them."""
-    count = 0
-    for _ in range(board.weight[board.chain[stone]]):
-        sides = sides_with(board.pattern[stone], EMPTY)
-        while sides:
-            liberty = stone + FIRST_SIDE[sides]
-            is_new = True
-            for earlier in range(count):
-                is_new &= board.found[earlier] != liberty
-            board.found[count] = liberty
-            count += is_new
-            if count == enough:
-                return count
-            sides &= sides - 1
-        stone = as_int(board.next[stone])
-    return count

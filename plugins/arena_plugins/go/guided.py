@@ -19,8 +19,8 @@ from arena_plugins.go.board import (
     is_over,
     play,
     point_of,
-    score,
 )
+from arena_plugins.go.counting import score
 from arena_plugins.go.planes import write_planes
 from arena_plugins.go.reuse import follow
 from arena_plugins.go.shapes import is_own_eye

@@ -10,9 +10,9 @@ from arena_plugins.go.board import (
     LEGAL,
     Board,
     fault,
-    list_liberties,
     point_of,
 )
+from arena_plugins.go.counting import list_liberties
 from arena_plugins.jit import kernel
 
 OWN, OTHER, LIBERTIES, ALLOWED, BANNED, LAST, BEFORE_LAST = 0, 1, 2, 5, 6, 7, 8

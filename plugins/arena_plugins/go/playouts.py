@@ -8,9 +8,9 @@ from arena_plugins.go.board import (
     Board,
     can_play,
     is_single,
-    list_liberties,
     sides_with,
 )
+from arena_plugins.go.counting import list_liberties
 from arena_plugins.go.shapes import is_good_shape, is_own_eye
 from arena_plugins.go.tactics import (
     counter_capture,
@@ -21,7 +21,7 @@ from arena_plugins.go.tactics import (
     self_atari,
     vital_point,
 )
-from arena_plugins.jit import Random, as_int, inner, random_below, random_bits
+from arena_plugins.jit import Random, as_int, inlined, inner, random_below, random_bits
 
 # How often, out of 256, each kind of reply is tried. Playouts that always obey are blinkered.
 VITAL_RATE, ATARI_RATE, FIGHT_RATE, SHAPE_RATE = 210, 230, 150, 230
@@ -40,12 +40,12 @@ def draw_empty(board: Board, left: int, random: Random) -> int:
     return as_int(point)
 
 
-@inner
+@inlined
 def uniform_move(board: Board, random: Random) -> int:
     """Any legal move that fills no own eye, all equally likely; or else a pass."""
     for left in range(board.empty_count, 0, -1):
         point = draw_empty(board, left, random)
-        if not is_own_eye(board, point) and can_play(board, point):
+        if can_play(board, point) > is_own_eye(board, point):  # One branch, not two.
             return point
     return PASS
 

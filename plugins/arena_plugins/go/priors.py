@@ -13,9 +13,8 @@ from arena_plugins.go.board import (
     Board,
     action_of,
     fault,
-    list_liberties,
-    score,
 )
+from arena_plugins.go.counting import list_liberties, score
 from arena_plugins.go.shapes import is_good_shape, is_own_eye
 from arena_plugins.go.tactics import dies_in_ladder, gains_liberties, is_blunder, self_atari
 from arena_plugins.jit import as_int, inner

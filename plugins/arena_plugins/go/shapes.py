@@ -49,8 +49,6 @@ def _spoils_eye(colour: int, diagonals: int) -> bool:
 
 _SHAPE_BITS = _shape_bits()
 _FALSE_EYES = np.array([[_spoils_eye(colour, code) for code in range(256)] for colour in range(3)])
-SIDE_COUNT = np.array([sides.bit_count() for sides in range(0x56)], np.uint8)
-"""The size of a set of sides from `sides_with`."""
 
 
 @inner
@@ -63,4 +61,5 @@ def is_own_eye(board: Board, point: int) -> bool:
     """Whether the mover encloses a point, with at most one enemy diagonal (none on the edge)."""
     pattern = board.pattern[point]
     own_or_edge = board.turn * 0x55
-    return bool(pattern & own_or_edge == own_or_edge and not _FALSE_EYES[board.turn, pattern >> 8])
+    is_enclosed = pattern & own_or_edge == own_or_edge
+    return bool(is_enclosed & ~_FALSE_EYES[board.turn & 3, pattern >> 8])

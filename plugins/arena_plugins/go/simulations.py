@@ -23,8 +23,8 @@ from arena_plugins.go.board import (
     is_over,
     play,
     point_of,
-    score,
 )
+from arena_plugins.go.counting import score
 from arena_plugins.go.playouts import (
     draw_empty,
     sensible_move,

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 import arena
 from arena_plugins.go import board as rules
-from arena_plugins.go import drawing, notation
+from arena_plugins.go import counting, drawing, notation
 from arena_plugins.go.board import BLACK, BOARD, LEGAL, Board, fault, is_over, play, point_of
 from arena_plugins.go.planes import ONES, write_planes
 from arena_plugins.jit import kernel
@@ -147,7 +147,7 @@ class GoState(arena.State):
 
     def score(self) -> float:
         """Black's lead after komi, by area, with every stone counted as alive."""
-        return rules.score(self.board)
+        return counting.score(self.board)
 
     def result(self) -> str:
         """The score as `B+5.5`, `W+2` or `0`."""

@@ -6,16 +6,16 @@ from arena_plugins.go.board import (
     FIRST_SIDE,
     LIBERTY,
     PASS,
+    SIDE_COUNT,
     Board,
     can_play,
     copy_board,
     in_atari,
     is_single,
-    list_liberties,
     play,
     sides_with,
 )
-from arena_plugins.go.shapes import SIDE_COUNT
+from arena_plugins.go.counting import list_liberties
 from arena_plugins.jit import as_int, inner
 
 

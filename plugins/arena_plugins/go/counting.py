@@ -1,0 +1,55 @@
+"""Counts that take a walk over the board: each side's area, and a chain's true liberties."""
+
+from arena_plugins.go.board import (
+    AROUND,
+    BLACK,
+    EDGE,
+    EMPTY,
+    FIRST_SIDE,
+    POINTS,
+    WHITE,
+    Board,
+    sides_with,
+)
+from arena_plugins.jit import as_int, inner, kernel
+
+
+@kernel
+def score(board: Board) -> float:
+    """Black's area less White's and the komi. Leaves in `owner` the colours each point reaches."""
+    for point in range(POINTS):
+        board.owner[point] = EMPTY if board.colour[point] == EDGE else board.colour[point]
+    spreading = True
+    lead = 0
+    while spreading:
+        spreading = False
+        lead = board.lead
+        for slot in range(board.empty_count):
+            point = board.empties[slot]
+            reached = board.owner[point]
+            for side in range(4):
+                reached |= board.owner[point + AROUND[side]]
+            spreading |= reached != board.owner[point]
+            board.owner[point] = reached
+            lead += (reached == BLACK) - (reached == WHITE)
+    return float(lead - board.komi)
+
+
+@inner
+def list_liberties(board: Board, stone: int, enough: int) -> int:
+    """Lists a chain's distinct liberties in `found`, stopping at `enough`, and counts them."""
+    count = 0
+    for _ in range(board.weight[board.chain[stone]]):
+        sides = sides_with(board.pattern[stone], EMPTY)
+        while sides:
+            liberty = stone + FIRST_SIDE[sides]
+            is_new = True
+            for earlier in range(count):
+                is_new &= board.found[earlier] != liberty
+            board.found[count] = liberty
+            count += is_new
+            if count == enough:
+                return count
+            sides &= sides - 1
+        stone = as_int(board.next[stone])
+    return count
