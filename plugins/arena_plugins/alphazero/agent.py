@@ -80,8 +80,8 @@ class AlphaZero(arena.Agent):
         path = options["weights"] or _shipped(game)
         if not path.exists():
             return (
-                "it has no weights for this game. Make them with `arena train alphazero --game GAME "
-                "--minutes 30 --out zero.safetensors`, then enter alphazero:weights=zero.safetensors"
+                "it has no weights for this game. Make them with `arena train alphazero --game "
+                "GAME --minutes 30 --out FILE`, then enter alphazero:weights=FILE"
             )
         _load(path, game)
         return None

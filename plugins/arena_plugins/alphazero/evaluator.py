@@ -16,6 +16,7 @@ _PADDING: Final = 4
 """Batches are rounded up to a multiple of this, because oneDNN compiles for each size."""
 _GEOMETRY: Final = ([1, 1], [1, 1], [1, 1], 1)
 """Stride, padding, dilation and groups."""
+_NO_ACTIVATION: Final[tuple[Any, ...]] = ("none", [], "")
 
 
 class Evaluator:
@@ -25,7 +26,7 @@ class Evaluator:
         layout = network.layout
         self.positions = 0
         """How many it has evaluated."""
-        self._network, self._rng = network.eval(), rng
+        self.network, self._rng = network.eval(), rng
         self._device = network.value.weight.device
         # Without VNNI, oneDNN's sums of bytes can overflow.
         in_bytes = layout.binary and self._device.type == "cpu" and torch.cpu._is_vnni_supported()
@@ -47,7 +48,7 @@ class Evaluator:
         flat[:count] = planes.reshape(count, -1)
         images = torch.from_numpy(flat.take(order, 1)).view(-1, rows, columns, depth)
         images = images.permute(0, 3, 1, 2).to(self._device)
-        chunks = images.split(_CHUNK) if self._device.type == "cpu" else (images,)
+        chunks = torch.split(images, _CHUNK) if self._device.type == "cpu" else (images,)
         parts = [self._forward(chunk) for chunk in chunks]
         logits = torch.cat([part.logits for part in parts]).numpy(force=True)
         values = torch.cat([part.values for part in parts]).numpy(force=True)
@@ -97,10 +98,8 @@ class _ByteLayer:
 
     def __call__(self, planes: Tensor, skip: Tensor | None = None) -> Tensor:
         """The result is written over `skip`, if there is one."""
-        result: Tensor
         if skip is None:
-            result = self._convolve.default(planes, *self._weights, *self._rest, "none", [], "")
-        else:
-            adding = (_STEP, 0, "sum", 1.0, "none", [], "")
-            result = self._convolve.binary(planes, *self._weights, skip, *self._rest, *adding)
-        return result
+            arguments = (*self._weights, *self._rest, *_NO_ACTIVATION)
+            return cast(Tensor, self._convolve.default(planes, *arguments))
+        arguments = (*self._weights, skip, *self._rest, _STEP, 0, "sum", 1.0, *_NO_ACTIVATION)
+        return cast(Tensor, self._convolve.binary(planes, *arguments))

@@ -1,5 +1,6 @@
 """Plays a match: one tree, kept from move to move, with its leaves evaluated in batches."""
 
+from math import inf
 from typing import Final
 
 import numpy as np
@@ -16,7 +17,8 @@ BATCH: Final = 32
 _LEAST_BATCH: Final = 4
 _VISITS_A_LEAF: Final = 16
 """Leaves in one batch are chosen blind to each other, which only a large tree can afford."""
-_LOST: Final = -0.65
+_SURPRISE: Final = 0.2
+"""How much worse than the search expects a certain end must be to overrule it."""
 _HOPELESS: Final = -0.9
 _HOPELESS_MOVES: Final = 3
 _LEAST_EVIDENCE: Final = 100
@@ -42,16 +44,14 @@ class Player:
         if self._resign and self._hopeless_moves >= _HOPELESS_MOVES:
             return arena.RESIGN
         actions: list[int] = moves["action"].tolist()
-        seat = position.to_move[0]
-        endings = self._endings(position, seat)
+        endings = self._endings(position)
         best = max(endings, key=endings.__getitem__, default=None)
         if best is not None and endings[best] > max(0, value):
             return best
-        if value < _LOST:
-            return actions[0]
         # A small search can miss the reply that ends the game, such as a pass after its own.
-        tried = actions[: max(3, np.count_nonzero(moves["visits"]))]
-        return next((a for a in tried if not self._loses_at_once(position, a)), actions[0])
+        tried = actions[: max(3, int(np.count_nonzero(moves["visits"])))]
+        safe = (a for a in tried if self._worst_ending(position, a) >= min(0, value - _SURPRISE))
+        return next(safe, actions[0])
 
     def _think(self, position: Position, budget: Budget) -> Nodes:
         search = self.search
@@ -67,19 +67,22 @@ class Player:
         simulate(search, self.evaluate, np.zeros(waiting, np.int64))
         return search.children(0)
 
-    def _endings(self, position: Position, seat: int) -> dict[int, float]:
-        """The moves that end the game, and what each earns `seat`."""
-        endings = {}
-        for action in position.legal_actions(position.to_move[0]):
-            after = position.copy()
+    def _endings(self, position: Position) -> dict[int, float]:
+        """The moves that end the game with no luck involved, and what each earns its maker."""
+        seat, endings = position.to_move[0], {}
+        for action in position.legal_actions(seat):
+            after, dice = position.copy(), self._rng.bit_generator.state
             reward = play(after, action, self._rng)[seat]
-            if not after.to_move:
+            if not after.to_move and self._rng.bit_generator.state == dice:
                 endings[action] = reward
         return endings
 
-    def _loses_at_once(self, position: Position, action: int) -> bool:
+    def _worst_ending(self, position: Position, action: int) -> float:
+        """What a move earns if it or the reply ends the game; infinite if neither can."""
         seat, after = position.to_move[0], position.copy()
         reward = play(after, action, self._rng)[seat]
         if not after.to_move:
-            return reward < 0
-        return after.to_move[0] != seat and min([0, *self._endings(after, seat).values()]) < 0
+            return reward
+        if after.to_move[0] == seat:
+            return inf
+        return reward - max(self._endings(after).values(), default=-inf)

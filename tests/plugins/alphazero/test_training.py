@@ -1,0 +1,144 @@
+import json
+import signal
+import time
+from dataclasses import replace
+
+import numpy as np
+import psutil
+import pytest
+import torch
+
+import arena
+from arena_plugins.alphazero.layout import Position
+from arena_plugins.alphazero.network import from_weights
+from tests.plugins.alphazero.small import Noughts, TicTacToe, decisions
+
+SMALL = "alphazero:blocks=1,channels=16,games=16,batch=64"
+GO = "go:size=5"
+
+
+def load(path, game):
+    return arena.load_weights(path, agent="alphazero", game=arena.make_game(game).spec)
+
+
+def train(agent, game, out, **flags):
+    return arena.train(agent, game, out=out, **{"seed": 1, "workers": 1, "strength": 0} | flags)
+
+
+def share_of_perfect_moves(path):
+    """Of the bare network's first choices, over all of tic-tac-toe."""
+    network = from_weights(arena.make_game(TicTacToe).spec, load(path, TicTacToe))
+    cases = decisions()
+    planes = [Position(network.layout, state).observe(state.to_move[0]) for state, _ in cases]
+    logits = network(torch.tensor(np.array(planes))).logits.tolist()
+    choices = [
+        max(state.legal_actions(0), key=row.__getitem__) in best
+        for row, (state, best) in zip(logits, cases, strict=True)
+    ]
+    return np.mean(choices)
+
+
+@pytest.mark.parametrize(
+    "recipe", ["simulations=8", "simulations=12,recipe=paper,learning_rate=.1"]
+)
+def test_each_recipe_learns_tic_tac_toe(tmp_path, recipe):
+    agent = f"{SMALL},reuse=10,{recipe}"
+    before, after = (train(agent, TicTacToe, tmp_path / f"{n}", steps=n).weights for n in (1, 5000))
+    assert share_of_perfect_moves(before) < 0.55
+    assert share_of_perfect_moves(after) > 0.8
+
+
+def test_it_learns_go_on_five_by_five(tmp_path):
+    agent = "alphazero:blocks=2,channels=16,simulations=8"
+    players = [
+        f"alphazero:weights={train(agent, GO, tmp_path / f'{n}', steps=n).weights},simulations=8"
+        for n in (1, 20_000)
+    ]
+    wins = 0
+    for seed in range(10):
+        wins += arena.play(GO, players, seed=seed).scores[1] > 0
+        wins += arena.play(GO, players[::-1], seed=seed).scores[0] > 0
+    assert wins >= 17
+
+
+def test_a_seed_repeats_a_run_on_several_processes(tmp_path):
+    agent = f"{SMALL},simulations=8"
+    runs = [train(agent, TicTacToe, tmp_path / name, steps=2501, workers=2) for name in "ab"]
+    assert [run.steps for run in runs] == [2501, 2501]
+    first, second = (load(run.weights, TicTacToe) for run in runs)
+    np.testing.assert_equal(first.arrays, second.arrays)
+    assert int(first.recipe["games"]) > 250
+    assert json.loads(first.recipe["settings"])["root"] == "gumbel"
+
+
+def test_a_checkpoint_holds_all_that_learning_needs(tmp_path):
+    from arena_plugins.alphazero.recipes import Recipe
+    from arena_plugins.alphazero.trainer import AlphaZeroTrainer
+
+    recipe = Recipe(blocks=1, channels=8, games=4, simulations=2, batch=16)
+    training = arena.Training(arena.make_game(GO), GO, seed=1, device="cpu", steps=400)
+    first, second = (AlphaZeroTrainer(replace(training, seed=n), recipe, None) for n in (1, 2))
+    while first.advance(0).steps < 400:
+        pass
+    first.checkpoint(tmp_path)
+    second.restore(tmp_path)
+    assert second.tally == first.tally
+    for trainer in (second, first):
+        trainer.learner.update(trainer.replay.sample(16, np.random.default_rng(0)), 0.5)
+        trainer.close()
+    torch.testing.assert_close(second.learner.snapshot(), first.learner.snapshot(), rtol=0, atol=0)
+
+
+def test_a_killed_run_leaves_no_process_and_resumes(cli, tmp_path):
+    out = tmp_path / "zero.safetensors"
+    command = ["train", f"{SMALL},simulations=4", "--game", GO, "--out", out, "--seed", 1]
+    with cli.start(*command, "--minutes", 10, "--workers", 2) as run:
+        while not out.exists():
+            assert run.poll() is None
+            time.sleep(0.05)
+        children = psutil.Process(run.pid).children(recursive=True)
+        run.send_signal(signal.SIGKILL)
+        run.communicate()
+    _, alive = psutil.wait_procs(children, timeout=10)
+    assert children
+    assert all(child.status() == psutil.STATUS_ZOMBIE for child in alive)
+    steps = int(load(out, GO).recipe["steps"]) + 2000
+    done = cli(*command, "--steps", steps, "--workers", 1, "--strength", 1)
+    assert done.returncode == 0, done.stderr
+    assert "Resuming" in done.stderr
+    assert "Rating its snapshots" in done.stderr
+    assert int(load(out, GO).recipe["steps"]) == steps
+
+
+def test_a_run_can_start_from_weights(tmp_path):
+    first = train(SMALL, TicTacToe, tmp_path / "first", steps=200).weights
+    second = train(f"alphazero:weights={first}", TicTacToe, tmp_path / "second", steps=1).weights
+    np.testing.assert_equal(load(second, TicTacToe).arrays, load(first, TicTacToe).arrays)
+    with pytest.raises(arena.UsageError, match="have 1 blocks, not 3"):
+        train(f"alphazero:weights={first},blocks=3", TicTacToe, tmp_path / "third", steps=1)
+
+
+class Brittle(TicTacToe):
+    def opening(self, rng):
+        raise RuntimeError("no openings today")
+
+
+class AllAtOnce(TicTacToe):
+    def new_state(self, rng):
+        return Noughts(1, to_move=(0, 1))
+
+
+@pytest.mark.parametrize(
+    ("agent", "game", "message"),
+    [
+        ("alphazero", "prisoners-dilemma", "zero-sum game of two players"),
+        ("alphazero", "kuhn-poker", "hides part of its state"),
+        ("alphazero", AllAtOnce, "move at once"),
+        ("alphazero:seconds=1", GO, "counts simulations"),
+        ("alphazero:replay=10000000000", GO, "choose a smaller one"),
+        ("alphazero", Brittle, "self-play failed: RuntimeError: no openings today"),
+    ],
+)
+def test_what_cannot_be_trained_is_explained(tmp_path, agent, game, message):
+    with pytest.raises(arena.ArenaError, match=message):
+        train(agent, game, tmp_path / "out", steps=10, workers=2)
