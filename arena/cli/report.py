@@ -23,6 +23,7 @@ from arena.tables import printable
 @click.option(
     "--agent-output", is_flag=True, help="Also publish what agents printed, and their errors."
 )
+@flags.rating
 @flags.db
 def report(**arguments: Any) -> None:
     """Write the leaderboards as a static site.

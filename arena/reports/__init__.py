@@ -9,11 +9,13 @@ from pathlib import Path
 
 from arena.errors import UsageError
 from arena.game import Game
+from arena.leaderboards import check_rating
+from arena.ratings import Rating
 from arena.reports.archive import Archive
 from arena.reports.folder import Folder
 from arena.reports.site import Site
 from arena.store import open_database
-from arena.store.database import DatabaseName
+from arena.store.database import DatabaseName, database_path
 
 log = logging.getLogger("arena")
 
@@ -25,6 +27,7 @@ def report(
     replays: int | None = None,
     agent_output: bool = False,
     games: Sequence[type[Game]] = (),
+    rating: Rating = "trueskill",
     db: DatabaseName = None,
 ) -> Path:
     """Writes the site into the folder `out`, and returns the path of its `index.html`.
@@ -35,10 +38,17 @@ def report(
     """
     if replays is not None and replays < 0:
         raise UsageError(f"replays must be at least 0, not {replays}")
+    check_rating(rating)
     folder = Folder(Path(out).expanduser())
     with open_database(db) as connection:
         connection.execute("BEGIN")  # One view of the store, even while a tournament adds to it.
-        files = Site(Archive.read(connection), title, agent_output, games).files(replays)
+        archive = Archive.read(connection, rating)
+        if folder.has_results and not archive.tournaments:
+            raise UsageError(
+                f"there is no tournament in {database_path(db)}, so the report in {out} was left "
+                "as it is: name its database with --db"
+            )
+        files = Site(archive, title, agent_output, games).files(replays)
     folder.replace(files)
 
     home = os.fsencode(os.path.expanduser("~/"))

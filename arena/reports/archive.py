@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from arena.leaderboards import Leaderboard, by_board, read_board
+from arena.ratings import Rating
 from arena.store import StoredEntrant, Tournaments
 from arena.suites import Suite
 
@@ -26,12 +27,12 @@ class Archive:
     """By label: its versions share a page."""
 
     @classmethod
-    def read(cls, connection: sqlite3.Connection) -> Archive:
+    def read(cls, connection: sqlite3.Connection, rating: Rating) -> Archive:
         store = Tournaments(connection)
         stored = store.all()
-        tournaments = {each.id: read_board(connection, [each]) for each in reversed(stored)}
+        tournaments = {each.id: read_board(connection, [each], rating) for each in reversed(stored)}
         boards = [
-            read_board(connection, pooled) if len(pooled) > 1 else tournaments[pooled[0].id]
+            read_board(connection, pooled, rating) if len(pooled) > 1 else tournaments[pooled[0].id]
             for pooled in by_board(stored)
         ]
         suites = {

@@ -31,6 +31,11 @@ class Folder:
         self._written = self._read_manifest()
         self._check_free(INDEX)
 
+    @property
+    def has_results(self) -> bool:
+        """Whether the last report showed a tournament."""
+        return any(name.startswith(f"{PAGES}/tournament-") for name in self._written)
+
     def replace(self, files: Mapping[str, bytes]) -> None:
         """Writes these files, and removes those of the last report that are not among them."""
         for name in files:

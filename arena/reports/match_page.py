@@ -1,4 +1,4 @@
-"""What a match's page is filled with. Nothing that its game does can stop the report."""
+"""What a match's page is filled with. No exception in its game's code stops the report."""
 
 from __future__ import annotations
 

@@ -38,7 +38,7 @@ def overview(archive: Archive, leaderboard: Leaderboard) -> dict[str, Any]:
         "row_pages": archive.pages_of_rows(leaderboard),
         "plots": [plot for plot in _plots(leaderboard, skills) if plot.rows],
         "contenders": contenders[:MOST_CONTENDERS],
-        "grouped": any((row.group or 0) > 1 for row in rows),
+        "grouped": round(sum(chance for _, chance in contenders)) > 1,
         "heat": HeatMap.of(crosstable),
         "cycles": crosstable.cycles(),
         "curves": board_curves(archive.connection, leaderboard),
@@ -77,7 +77,8 @@ def _skill_interval(row: Row) -> str:
 def _plots(leaderboard: Leaderboard, skills: list[Estimate]) -> list[IntervalChart]:
     rows = leaderboard.standings[:MOST_PLOTTED]
     part = f" The first {len(rows)} entrants." * (len(rows) < len(skills))
-    caption = "Skill, with its 95% interval against the field. The tick is the rating."
+    caption = "Skill, with its 95% interval against the field."
+    caption += " The tick is the rating." * (leaderboard.table.rating != "elo")
     plots = [IntervalChart.of("Rating", caption + part, skills[:MOST_PLOTTED])]
     if leaderboard.table.by_score:
         scores = [

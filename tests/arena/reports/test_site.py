@@ -174,3 +174,28 @@ def test_100000_matches_of_200_entrants_fit_in_50_megabytes(db):
     assert len(list(index.parent.glob("pages/match-*.html"))) == 300
     for number in (1, 100, 200):
         assert any(link.startswith("match-") for link in page(index, f"entrant-{number}").links)
+
+
+def test_a_mistyped_database_does_not_empty_the_site(tmp_path):
+    play(toys.Dice, constants("low", "high"))
+    index = arena.report(replays=0)
+    before = index.read_bytes()
+    with pytest.raises(arena.UsageError, match=r"no tournament in .*typo\.db"):
+        arena.report(db=tmp_path / "typo.db")
+    assert index.read_bytes() == before
+
+
+def test_the_site_can_be_rated_by_elo():
+    play(toys.Nim, ["constant", arena.Entrant(toys.Faulty, fault="resign", label="meek")])
+    best = arena.leaderboard(rating="elo").standings[0]
+    text = page(arena.report(rating="elo", replays=0), "tournament-1").text
+    assert f"1 constant {best.rating:.0f} " in text
+    assert "TrueSkill" not in text
+
+
+def test_a_one_player_game_that_is_won_or_lost_has_its_page():
+    class Patience(toys.Dice):
+        spec = arena.GameSpec(players=1, actions=2, ranking="outcome")
+
+    play(Patience, constants("low", "high"))
+    assert re.search(r"1 high \S+ 2 low", Page(arena.report(replays=0)).text)
