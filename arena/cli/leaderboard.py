@@ -9,6 +9,7 @@ import click
 
 import arena
 from arena.cli import flags
+from arena.errors import UsageError
 from arena.tables import print_tables
 from arena.watch import Snapshot, follow, wait_for
 
@@ -27,6 +28,8 @@ from arena.watch import Snapshot, follow, wait_for
 @flags.table_format
 def leaderboard(table_format: str, crosstable: bool, watch: bool, **which: Any) -> None:
     """Show standings from the store; by default, of every game played."""
+    if which["game"] is None and (which["rounds"], which["move_time"]) != (None, None):
+        raise UsageError("--rounds and --move-time pick one of a game's boards: add --game")
     read = partial(_read, which, crosstable, table_format)
     if not watch:
         snapshot = read()

@@ -76,3 +76,9 @@ def test_watch_draws_in_place_on_a_terminal_and_gives_the_cursor_back(cli):
     os.close(ours)
     assert watcher.returncode == 130
     assert screen.index(b"\x1b[?25l") < screen.index(b"\x1b[?25h")
+
+
+def test_a_board_is_not_picked_without_its_game(cli):
+    done = cli("leaderboard", "--rounds", 5)
+    assert done.returncode == 2
+    assert "add --game" in done.stderr
