@@ -117,8 +117,11 @@ def _weigh_outcomes(evidence: Evidence) -> Evidence:
 
 def _weigh_solo_scores(evidence: Evidence) -> Evidence:
     counted = _with_lowest_scores(evidence.played)
-    contests = _score_contests(counted, number(counted.luck)[:, None])
-    return replace(evidence, counted=counted, contests=contests)
+    seeds, notes = number(counted.luck), list(evidence.notes)
+    if np.bincount(seeds).min() < np.count_nonzero(np.bincount(counted.seats[:, 0])):
+        notes.append("Not all entrants played the same seeds, so their scores differ by luck too.")
+    contests = _score_contests(counted, seeds[:, None])
+    return replace(evidence, counted=counted, contests=contests, notes=notes)
 
 
 def _weigh_scores(evidence: Evidence, results: Results) -> Evidence:

@@ -57,7 +57,10 @@ def chance_of_best(table: Standings) -> Floats:
     """The chance that each entrant is truly first in its group, by the table's own measure."""
     rng = np.random.default_rng(0)
     samples, order, chances = table.evidence.scores, table.order, np.full(len(table.rows), np.nan)
-    for group in _groups(table):
+    scored = np.flatnonzero(~np.isnan(samples.means()[order]))
+    # Scores compare even between entrants that never shared a seed, which ratings do not.
+    all_at_once = table.by_score and len(scored) > 1 and samples.freedom()[order[scored]].min() > 0
+    for group in [scored] if all_at_once else _groups(table):
         freedom = samples.freedom()[order[group]].min()
         if table.by_score and freedom > 0:
             centre, covariance = samples.means()[order], samples.covariance()[np.ix_(order, order)]

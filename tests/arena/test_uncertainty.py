@@ -120,3 +120,16 @@ def test_cycles_are_found_if_luck_cannot_explain_them(board):
 
 def test_many_equals_rarely_show_a_cycle():
     assert sum(bool(cycles(t)) for t, _ in tables(simulated.round_robin, 60, 10, 10, spread=0)) <= 1
+
+
+def test_a_lone_player_on_other_seeds_has_its_chance():
+    matches = [Match("A", (100 + r,), r, tournament=1, seed=1) for r in range(5)]
+    matches += [
+        Match(name, (score + r,), r, tournament=2, seed=2)
+        for name, score in (("B", 10), ("C", 0))
+        for r in range(5)
+    ]
+    table = standings(results(BANDIT, matches))
+    assert chance_of_best(table) == pytest.approx([1, 0, 0], abs=0.001)
+    assert "the same seeds" in table.notes[0]
+    assert not standings(results(BANDIT, matches[5:])).notes
