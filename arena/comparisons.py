@@ -15,7 +15,7 @@ from arena.game import Game
 from arena.games import GameChoice, choose_game
 from arena.leaderboards import Leaderboard
 from arena.ratings.elo import ELO_PER_LOGIT
-from arena.ratings.sequential import examine
+from arena.ratings.sequential import LEAST_SCORES, examine
 from arena.runner import Venue, plan_for
 from arena.schedules.duel import leads, needs_field
 from arena.standings.evidence import by_outcome, count
@@ -74,6 +74,11 @@ class Comparison:
             if forfeits := sum(row.forfeits.values()):
                 reasons = ", ".join(row.forfeits)
                 notes.append(f"{row.agent} forfeited {count(forfeits, 'match')} ({reasons}).")
+        if not finding.sign and not by_outcome(results) and finding.used < LEAST_SCORES:
+            notes.append(
+                f"A verdict on scores needs at least {LEAST_SCORES} repetitions, and this rests on "
+                f"{finding.used}: `arena resume {leaderboard.tournament} --repetitions N` goes on."
+            )
         better = {1: a, -1: b}.get(finding.sign)
         interval = (finite(low), finite(high))
         return cls(

@@ -163,3 +163,9 @@ def test_a_side_must_be_one_agent(tmp_path, db):
     with pytest.raises(arena.UsageError, match="each side of a comparison is one agent"):
         arena.compare(str(tmp_path / "broken.py"), "random", Nim)
     assert not db.exists()
+
+
+def test_a_cap_too_low_for_any_verdict_is_not_passed_off_as_closeness():
+    found = arena.compare("constant:action=0", "constant:action=1", Dice, repetitions=5, workers=1)
+    assert found.better is None
+    assert "at least 10 repetitions" in found.notes[0]
