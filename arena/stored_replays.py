@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from arena.agent import RESIGN
+from arena.game import Actions
 from arena.games import find_stored_game
 from arena.replay import Frame, Replay
 from arena.seeds import game_seed
@@ -53,20 +54,37 @@ def match_json(
     }
     if replay is not None:
         document["steps"] = [
-            {"round": f.round, "actions": f.actions, "rewards": list(map(float, f.rewards))}
-            for f in replay.frames()
-            if f.actions is not None
+            {
+                "round": frame.round,
+                "actions": frame.actions,
+                "played": played(frame),
+                "rewards": list(map(float, frame.rewards)),
+            }
+            for frame in replay.frames()
+            if frame.actions is not None
         ]
     return document
 
 
+def played(frame: Frame) -> Actions:
+    """A step's actions as each seat heard its own, which noise may have altered."""
+    chosen = frame.actions or ()
+    if RESIGN in chosen:
+        return chosen
+    return [frame.state.heard(seat, chosen)[seat] for seat in range(len(chosen))]
+
+
 def step_text(replay: Replay, frame: Frame) -> str:
     """Who did what in a step, and what it earned."""
-    moves = ", ".join(
-        f"{label}: {'resigns' if action == RESIGN else replay.game.action_name(action)}"
-        for label, action in zip(replay.labels, frame.actions or (), strict=False)
-        if action is not None
-    )
+
+    def move(chosen: int, made: int | None) -> str:
+        name = "resigns" if chosen == RESIGN else replay.game.action_name(chosen)
+        if made is None or made == chosen:
+            return name
+        return f"{name} (became {replay.game.action_name(made)})"
+
+    seats = zip(replay.labels, frame.actions or (), played(frame), strict=False)
+    moves = ", ".join(f"{who}: {move(*both)}" for who, *both in seats if both[0] is not None)
     rewards = ", ".join(f"{reward:+g}" for reward in frame.rewards)
     return f"{moves}  ({rewards})" if any(frame.rewards) else moves
 

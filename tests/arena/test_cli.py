@@ -48,6 +48,14 @@ def test_history_and_replay(cli, played):
     assert "hawk: defect, tit-for-tat: cooperate  (+5, +0)" in cli("replay", match["match"]).stdout
 
 
+def test_a_replay_shows_what_noise_made_of_a_move(cli):
+    arena.tournament("prisoners-dilemma:noise=0.5", ["constant"] * 2, rounds=20, seed=1, workers=1)
+    rewards = {(0, 0): [3, 3], (0, 1): [0, 5], (1, 0): [5, 0], (1, 1): [1, 1]}
+    for step in cli.json("replay", 1)["steps"]:
+        assert (step["actions"], step["rewards"]) == ([0, 0], rewards[tuple(step["played"])])
+    assert "cooperate (became defect)" in cli("replay", 1).stdout
+
+
 def test_every_table_format(cli, played):
     table = list(csv.DictReader(io.StringIO(cli("leaderboard", "--format", "csv").stdout)))
     assert [(row["agent"], float(row["mean_score"])) for row in table] == [

@@ -159,6 +159,7 @@ def test_a_script_class_that_is_not_passed_again_holds_up_only_its_own_matches()
         ("go9", ["random", "mtcs"], {}, "Did you mean 'mcts'"),
         ("go9", ["random", "mcts:simulation=5"], {}, "Did you mean 'simulations'"),
         ("go9", ["random", "thompson"], {}, "thompson cannot play go9"),
+        ("traveler", ["random", "constant:action=1"], {}, "action 1 is not legal"),
         ("go9", ["random"], {}, "at least 2"),
         ("go9", "random", {}, "a list"),
         ("go9", ["random", "missing.py"], {}, "no file"),

@@ -4,6 +4,8 @@ import random
 from collections.abc import Mapping
 from typing import Annotated, Any
 
+import numpy as np
+
 import arena
 
 
@@ -40,8 +42,12 @@ class Constant(arena.Agent):
 
     @classmethod
     def refusal(cls, game: arena.GameSpec, options: Mapping[str, Any]) -> str | None:
-        if (options["action"] or 0) >= game.actions:
+        action = options["action"]
+        if (action or 0) >= game.actions:
             return f"the game has no action above {game.actions - 1}"
+        if action is not None and (table := game.payoffs) is not None:
+            if np.isnan(table[0, action]).all() or np.isnan(table[0, :, action]).all():
+                return f"action {action} is not legal in both seats"
         return None
 
 

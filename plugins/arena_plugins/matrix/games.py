@@ -114,11 +114,12 @@ class SlippedRound(Round):
 
 
 class Matrix(TableGame):
-    """Any two-player payoff table; by default, a stag hunt.
+    """Any two-player payoff table.
 
     Seat 0 chooses a row and seat 1 a column, both counted from 0. `payoffs` lists the rows, with
     a pair of rewards in each cell: `[[[3,3],[0,5]],[[5,0],[1,1]]]`. A square of single numbers,
     such as `[[3,0],[5,1]]`, is seat 0's side of a symmetric game. The observation is always 0.
+    With no options, `matrix` is a stag hunt.
 
     In `prisoners-dilemma`, 0 cooperates and 1 defects. In `rock-paper-scissors`, 0 is rock,
     1 paper and 2 scissors.
