@@ -64,9 +64,11 @@ def _standings(leaderboard: Leaderboard, skills: list[Estimate], chances: list[f
     if "Forfeits" not in headers:
         columns.append(Column("Forfeits", lambda _: "0", right=True))
     added = [Column("Chance best", lambda row: percent(row["chance"]), right=True)]
+    notes = list(table.notes)
     if "95% interval" not in headers:
         added.insert(0, Column("95% interval", _skill_interval, right=True))
-    return replace(table, columns=[*columns[:4], *added, *columns[4:]], rows=rows)
+        notes.append("± is one standard deviation. The interval is for skill against the field.")
+    return replace(table, columns=[*columns[:4], *added, *columns[4:]], rows=rows, notes=notes)
 
 
 def _skill_interval(row: Row) -> str:

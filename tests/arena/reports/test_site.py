@@ -191,6 +191,7 @@ def test_the_site_can_be_rated_by_elo():
     text = page(arena.report(rating="elo", replays=0), "tournament-1").text
     assert f"1 constant {best.rating:.0f} " in text
     assert "TrueSkill" not in text
+    assert "± is one standard deviation" in text
 
 
 def test_a_one_player_game_that_is_won_or_lost_has_its_page():
