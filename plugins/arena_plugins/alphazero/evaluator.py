@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from arena_plugins.alphazero.network import CEILING, Layer, Network, Prediction, by_cell
+from arena_plugins.precision import has_quick_bytes
 
 _STEP: Final = CEILING / 255
 _CHUNK: Final = 128
@@ -28,8 +29,7 @@ class Evaluator:
         """How many it has evaluated."""
         self.network, self._rng = network.eval(), rng
         self._device = network.value.weight.device
-        # Without VNNI, oneDNN's sums of bytes can overflow.
-        in_bytes = layout.binary and self._device.type == "cpu" and torch.cpu._is_vnni_supported()
+        in_bytes = layout.binary and has_quick_bytes(self._device)
         self._forward = ByteNetwork(network) if in_bytes else network
         self._kind = np.uint8 if in_bytes else np.float32
         starts = np.arange(layout.shape[0]) * layout.cells

@@ -12,6 +12,7 @@ from arena_plugins.alphazero.network import Network, Prediction
 from arena_plugins.alphazero.recipes import Recipe
 from arena_plugins.alphazero.replay import Examples
 
+from arena_plugins.precision import has_quick_bfloat16
 L2: Final = 1e-4
 """The paper's c."""
 _WARM_UP: Final = 20
@@ -40,7 +41,7 @@ class Learner:
         self.average = copy.deepcopy(network).eval().requires_grad_(False)
         self.updates = 0
         self._recipe, self._device = recipe, torch.device(device)
-        self._bfloat16 = _is_quick_in_bfloat16(self._device)
+        self._bfloat16 = has_quick_bfloat16(self._device)
         self._optimizers = _optimizers(network, recipe)
         self._weights = {
             "policy": 1.0,
@@ -139,12 +140,6 @@ def _optimizers(network: Network, recipe: Recipe) -> list[torch.optim.Optimizer]
         Muon([weight for weight in weights if weight.ndim == 4], rate),
         torch.optim.AdamW(others, _ADAM_SHARE * rate, (0.9, 0.99), weight_decay=0.01, fused=True),
     ]
-
-
-def _is_quick_in_bfloat16(device: torch.device) -> bool:
-    if device.type == "cuda":
-        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
 
 
 def _under(prefix: str, tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:

@@ -20,6 +20,7 @@ from arena_plugins.dqn.recipes import Recipe, frame_shape
 from arena_plugins.dqn.replay import Replay
 from arena_plugins.dqn.senses import Moment
 
+from arena_plugins.precision import has_quick_bfloat16
 
 class Learner:
     """A Q-network, its target network and its replay memory."""
@@ -49,7 +50,7 @@ class Learner:
             for slow, quick in zip(self.target.parameters(), self.network.parameters(), strict=True)
         ]
         self.optimizer = _optimizer(self.network, recipe)
-        quick = recipe.network != "dense" and _has_quick_bfloat16(self.device)
+        quick = recipe.network != "dense" and has_quick_bfloat16(self.device)
         self.precision = torch.bfloat16 if quick else torch.float32
         self.steps = 0
         self.updates = 0
@@ -170,9 +171,3 @@ def _optimizer(network: QNetwork, recipe: Recipe) -> torch.optim.Optimizer:
         return torch.optim.Adam(weights, rate, eps=1e-5, fused=True)
     # The paper adds 0.01 under the root, and sums the loss over a batch where we take its mean.
     return torch.optim.RMSprop(weights, rate, alpha=0.95, eps=0.1 / recipe.batch, centered=True)
-
-
-def _has_quick_bfloat16(device: torch.device) -> bool:
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device.type == "cpu" and bool(torch.cpu._is_avx512_bf16_supported())
