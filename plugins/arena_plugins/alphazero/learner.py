@@ -11,8 +11,8 @@ from torch.nn import functional
 from arena_plugins.alphazero.network import Network, Prediction
 from arena_plugins.alphazero.recipes import Recipe
 from arena_plugins.alphazero.replay import Examples
-
 from arena_plugins.precision import has_quick_bfloat16
+
 L2: Final = 1e-4
 """The paper's c."""
 _WARM_UP: Final = 20

@@ -19,8 +19,8 @@ from arena_plugins.dqn.network import QNetwork
 from arena_plugins.dqn.recipes import Recipe, frame_shape
 from arena_plugins.dqn.replay import Replay
 from arena_plugins.dqn.senses import Moment
-
 from arena_plugins.precision import has_quick_bfloat16
+
 
 class Learner:
     """A Q-network, its target network and its replay memory."""
