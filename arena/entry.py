@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from arena.identity import Identity
 from arena.sources import Source
@@ -23,6 +23,9 @@ class Entry:
     """The name or absolute path that finds it again; empty for a class from a script."""
     files: Mapping[Path, str]
     """The files that count in its version, with their hashes."""
+    fixed_files: tuple[Path, ...]
+    """Those that must not change during a run. A bot may write to the others itself."""
+    label_from: Literal["option", "agent", "folder"] = "agent"
     libraries: tuple[str, ...] = ()
     """The installed packages that a bot's file imports."""
 

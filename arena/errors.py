@@ -34,6 +34,7 @@ def describe(error: BaseException) -> str:
     """One line that names an exception and the innermost line of plugin code that raised it."""
     import sysconfig
     import traceback
+    from itertools import takewhile
     from pathlib import Path
 
     if isinstance(error, ArenaError):
@@ -47,7 +48,9 @@ def describe(error: BaseException) -> str:
         (frame.f_globals.get("__file__") or frame.f_code.co_filename, line)
         for frame, line in traceback.walk_tb(error.__traceback__)
     ]
-    outside = [frame for frame in frames if not frame[0].startswith(engine)]
-    own = [frame for frame in outside if not frame[0].startswith(libraries)] or outside
+    own = [frame for frame in frames if not frame[0].startswith((engine, "<frozen", *libraries))]
+    # Failing that, an installed package that the engine called, such as a plugin.
+    called = takewhile(lambda frame: not frame[0].startswith(engine), reversed(frames))
+    own = own or [frame for frame in called if frame[0].startswith(libraries[1])][::-1]
     place = "{}, line {}: ".format(*own[-1]) if own else ""
     return f"{place}{type(error).__name__}: {' '.join(str(error).split())}".removesuffix(": ")

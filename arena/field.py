@@ -12,7 +12,8 @@ from typing import Final
 
 from arena import naming, versions
 from arena.agents import RefusalError, choose_agent
-from arena.bots.discovery import Inspector, LoadError, bot_files
+from arena.bots.discovery import Inspector, LoadError, bot_files, passed_over
+from arena.class_versions import class_version
 from arena.entrant import AgentName, Entrant
 from arena.entry import Entry
 from arena.errors import UsageError
@@ -33,6 +34,8 @@ class Registrar:
     def __init__(self, game: GameSpec, settings: Settings) -> None:
         self._game = game
         self._inspector = Inspector(game, settings.memory, settings.startup_time)
+        self.admitted_first = True
+        """Whether the first agent that was named has been entered."""
 
     def close(self) -> None:
         self._inspector.close()
@@ -48,6 +51,7 @@ class Registrar:
                 if isinstance(error, RefusalError) and not optional:
                     raise
                 log.warning("Not entered: %s", error)
+                self.admitted_first &= bool(entries)
         return entries
 
     def entries(self, entrant: Entrant) -> list[Entry]:
@@ -64,26 +68,30 @@ class Registrar:
                 raise LoadError(f"{path} defines no subclass of arena.Agent")
         if entrant.label and len(found) > 1:
             raise UsageError(f"{target} holds {len(found)} agents, so one label cannot name them")
-        return [relabelled(entry, entrant.label or entry.label) for entry in found]
+        if entrant.label:
+            return [replace(relabelled(e, entrant.label), label_from="option") for e in found]
+        return [relabelled(entry, entry.label) for entry in found]
 
     def _installed(self, entrant: Entrant) -> Entry:
         agent = registry().agent(entrant.agent) if isinstance(entrant.agent, str) else entrant.agent
         choice = choose_agent(agent, entrant.options, self._game, entrant.folder)
         label = entrant.label or entrant.typed or naming.spell(choice.name, entrant.options)
-        version = versions.version_of(versions.class_version(agent), choice.files)
+        version = versions.version_of(class_version(agent), choice.files)
         entry = Entry(
             identity=Identity(label, choice.name, choice.all_options, version),
             source=source_of(agent),
             options=choice.options,
             target=choice.name if registry().holds(agent) else "",
             files={file: versions.file_digest(file) for file in choice.files},
+            fixed_files=tuple(choice.files),
         )
         return relabelled(entry, label)
 
     def _in_folder(self, folder: Path, entrant: Entrant) -> list[Entry]:
         files = bot_files(folder)
         check_size(len(files))
-        entries, failed = [], False
+        entries: list[Entry] = []
+        used: list[Path] = []
         for path, label in files.items():
             try:
                 found = self._inspector.entries(path, "", entrant.options, entrant.folder)
@@ -93,12 +101,15 @@ class Registrar:
                 log.warning(
                     "Not entered: %s", error if str(path) in str(error) else f"{path}: {error}"
                 )
-                failed = True
+                used += versions.files_of(path)
                 continue
             for entry in found:
                 suffix = "." + entry.target.rpartition("::")[2] if len(found) > 1 else ""
-                entries.append(relabelled(entry, label + suffix))
-        if not entries and not failed:
+                entries.append(replace(relabelled(entry, label + suffix), label_from="folder"))
+                used += entry.files
+        for reason in passed_over(folder, used):
+            log.warning("Not entered: %s", reason)
+        if not used:
             raise UsageError(f"{folder} holds no bot: no .py file there defines an arena.Agent")
         return entries
 

@@ -116,8 +116,8 @@ class Game(ABC):
     """
 
     name: ClassVar[str]
-    version: ClassVar[str] = "1"
-    """The rules' version. Results under different versions are never pooled."""
+    version: ClassVar[str] = ""
+    """Results under different rules are never pooled. By default, a hash of the source."""
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
     """Other names for this game with some options set."""
     formats: ClassVar[Sequence[str]] = ()

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from arena import naming, options, versions
+from arena.class_versions import class_version
 from arena.errors import ArenaError, UsageError, describe
 from arena.game import Game, GameSpec
 from arena.identity import Board
@@ -100,7 +101,7 @@ def choose_game(
     )
     files += versions.files_under(value for value in values.values() if isinstance(value, Path))
     name, changed = _shortest(plugin, known, values)
-    declared = plugin.version if findable else versions.class_version(plugin)
+    declared = plugin.version if isinstance(source, InFile) else class_version(plugin)
     stated = {key: v for key, v in values.items() if key in changed or _is_typable(known[key], v)}
     return GameChoice(
         source=source,

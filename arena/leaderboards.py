@@ -60,7 +60,7 @@ class Leaderboard:
     def notes(self) -> list[str]:
         """What a reader of the table should know."""
         unfinished = [
-            f"Tournament {each.id} is unfinished: `arena resume {each.id}` plays the rest."
+            f"Tournament {each.id} is unfinished; if it has stopped, `arena resume {each.id}`."
             for each in self.tournaments
             if not each.finished
         ]
@@ -166,6 +166,10 @@ def read_board(
     remarks: Sequence[str] = (),
 ) -> Leaderboard:
     """The standings of tournaments that share a board."""
+    board = tournaments[0].board
+    if board.ranking == "score" and board.players > 1:
+        # A comparison's field never meets itself, so pooling it would leave no score comparable.
+        tournaments = [t for t in tournaments if t.settings.schedule != "compare"] or tournaments
     results = Matches(connection).results(tournaments)
     return Leaderboard(tournaments, results, standings(results, rating), remarks)
 

@@ -180,6 +180,9 @@ def _scalar(value: Any, kind: Any, folder: Path) -> Any:
 
 
 def _absolute_if_file(word: str, folder: Path) -> str:
+    if word.startswith("-") and "=" in word:
+        flag, _, value = word.partition("=")
+        return f"{flag}={_absolute_if_file(value, folder)}"
     path = os.path.abspath(folder / os.path.expanduser(word))
     return path if ("/" in word or "." in word) and os.path.isfile(path) else word
 
@@ -206,5 +209,8 @@ def _in_words(kind: Any) -> str:
     if origin is Literal:
         return " or ".join(map(str, arguments))
     if origin in (list, tuple, abc.Sequence):
-        return f"a list [{_in_words(arguments[0])}, ...]" if arguments else "a list"
+        nested = bool(arguments) and get_origin(arguments[0]) in (list, tuple, abc.Sequence)
+        if nested or not arguments:
+            return "a list of lists, such as [[1,2],[3,4]]" if nested else "a list"
+        return f"a list [{_in_words(arguments[0])}, ...]"
     return _KINDS.get(origin, "any value")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sqlite3
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, nullcontext
 from dataclasses import dataclass
@@ -76,7 +77,7 @@ class Runner:
         by_identity = {entry.identity: entry for entry in entries}
         ready = {e.id: by_identity[e.identity] for e in self._entrants if e.identity in by_identity}
         self._setup = Setup(game, ready, tournament.settings)
-        self._faults: dict[str, int] = {}
+        self._faults = Counter[str]()
 
     def run(self, venue: Venue, plan: schedules.Plan | None = None) -> Mapping[str, int]:
         """Plays and stores each missing match. Returns how many stayed unplayed, by cause."""
@@ -101,19 +102,16 @@ class Runner:
         self, stage: Iterable[schedules.Fixture], count: Callable[[int], None], resumed: bool
     ) -> Iterator[Fixture]:
         numbers = [entrant.id for entrant in self._entrants]
-        absent = {e.id: e.identity.label for e in self._entrants if e.id not in self._setup.entries}
         for repetition, places in stage:
             seating = tuple([numbers[place] for place in places])
             if resumed and self._matches.has(self._tournament.id, repetition, seating):
                 count(1)
-            elif absent and (missing := absent.keys() & seating):
-                label = absent[min(missing)]
-                self._note(f"{label} could not be loaded; enter it again, or drop it")
             else:
                 yield Fixture(repetition, seating)
 
     def _play(self, pool: Pool, fixtures: Iterable[Fixture], count: Callable[[int], None]) -> None:
-        faults_in_a_row = 0
+        # More than one entrant's matches in a repetition, so that no one entrant stops the run.
+        hopeless, faults_in_a_row = _MOST_FAULTS_IN_A_ROW + 4 * len(self._entrants), 0
         for result in dispatch(pool, fixtures):
             if result.finished:
                 rows = [(f.repetition, f.seating, record) for f, record in result.finished]
@@ -121,10 +119,7 @@ class Runner:
                 count(len(rows))
                 faults_in_a_row = 0
             for _, cause in result.faults:
-                self._note(cause)
+                self._faults[cause] += 1
             faults_in_a_row += len(result.faults) * (not result.finished)
-            if faults_in_a_row >= _MOST_FAULTS_IN_A_ROW:
+            if faults_in_a_row >= hopeless:
                 return
-
-    def _note(self, cause: str) -> None:
-        self._faults[cause] = self._faults.get(cause, 0) + 1

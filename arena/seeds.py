@@ -33,9 +33,14 @@ def game_generators(luck: int) -> tuple[np.random.Generator, np.random.Generator
     return np.random.default_rng(luck), np.random.default_rng(luck + 1)
 
 
+def global_seed(seat_seed: int) -> int:
+    """A seed for the global generators, which says nothing of the seat's."""
+    return hashed(b"global %d" % seat_seed)
+
+
 def seed_globals(seed: int) -> None:
     """Seeds the generators that an agent may use in place of its seat's."""
-    random.seed(seed + 1)
+    random.seed(seed)
     np.random.seed(seed % 2**32)  # noqa: NPY002
     if torch := sys.modules.get("torch"):
         torch.default_generator.manual_seed(seed)

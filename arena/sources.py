@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import inspect
 import pickle
-import site
 import sys
+import sysconfig
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
@@ -16,6 +16,7 @@ from typing import Any, TypeAlias, TypeVar
 
 from arena.errors import ArenaError, UsageError, did_you_mean
 from arena.registry import name_of, registry
+from arena.versions import short_digest
 
 T = TypeVar("T")
 
@@ -60,14 +61,20 @@ Source: TypeAlias = Installed | InFile | Pickled
 
 def source_of(plugin: type) -> Installed | Pickled:
     """How another process on this machine can get a class that this one has."""
-    module = sys.modules.get(plugin.__module__)
-    package = plugin.__module__.partition(".")[0]
-    importable = package != "__main__" and (
-        PathFinder.find_spec(package) is not None or registry().holds(plugin)
-    )
-    if importable and getattr(module, plugin.__qualname__, None) is plugin:
+    if is_importable(plugin):
         return Installed(plugin.__module__, plugin.__qualname__)
-    return pickled(plugin, whole_module=not importable)
+    return pickled(plugin, whole_module=not _has_importable_module(plugin))
+
+
+def is_importable(plugin: type) -> bool:
+    """False for a class from a script or a notebook, or one made inside a function."""
+    module = sys.modules.get(plugin.__module__)
+    return getattr(module, plugin.__qualname__, None) is plugin and _has_importable_module(plugin)
+
+
+def _has_importable_module(plugin: type) -> bool:
+    package = plugin.__module__.partition(".")[0]
+    return package != "__main__" and bool(PathFinder.find_spec(package) or registry().holds(plugin))
 
 
 def pickled(plugin: type, *, whole_module: bool) -> Pickled:
@@ -103,13 +110,17 @@ def split_path(target: str, folder: Path) -> tuple[Path, str]:
 @cache
 def load_file(path: Path) -> ModuleType:
     """Runs a file as a module that can import the modules beside it."""
-    if str(path.parent) not in sys.path:
-        # After the standard library, so that a classmate's queue.py breaks nobody else.
-        packages = site.getsitepackages()
-        place = next((i for i, entry in enumerate(sys.path) if entry in packages), len(sys.path))
-        sys.path.insert(place, str(path.parent))
-    module = ModuleType(f"arena_file_{path.stem.replace('.', '_')}")
-    module.__file__ = str(path)
+    # After the standard library, so that a classmate's queue.py breaks nobody else.
+    library = sysconfig.get_path("stdlib")
+    ahead = [i for i, entry in enumerate(sys.path) if entry in (library, f"{library}/lib-dynload")]
+    sys.path.insert(max(ahead, default=-1) + 1, str(path.parent))
+    module = ModuleType(f"arena_file_{short_digest(bytes(path))}")
+    # As a package, so that `from .helper import x` works as well as `import helper`.
+    module.__file__, module.__path__, module.__package__ = (
+        str(path),
+        [str(path.parent)],
+        module.__name__,
+    )
     sys.modules[module.__name__] = module
     exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
     return module
@@ -133,7 +144,8 @@ def classes_in(path: Path, base: type[T], wanted: str = "") -> dict[str, type[T]
         key: cls
         for key, cls in found.items()
         if Path(inspect.getfile(cls)).is_relative_to(path.parent)
-        and cls.__module__.partition(".")[0] in {entry.stem for entry in path.parent.iterdir()}
+        and cls.__module__.partition(".")[0]
+        in {module.__name__, *(e.stem for e in path.parent.iterdir())}
         and cls is not base
     }
     complete = {key: cls for key, cls in own.items() if not inspect.isabstract(cls)}

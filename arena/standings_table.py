@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Any
 
 from arena.identity import Board
@@ -17,8 +18,9 @@ def standings_tables(
     """The standings, with the figure that orders them first."""
     rows: list[dict[str, Any]] = [{"game": board.title} | row.to_json() for row in standings.rows]
     digits = _digits(row["mean_score"] for row in rows)
-    ratings = [Column("Rating", "rating", ".0f" if standings.rating == "elo" else ".1f")]
-    if board.ranking == "outcome":
+    ratings = [Column("Rating", partial(_rating, standings.rating == "elo"), right=True)]
+    by_outcome = board.ranking == "outcome" and board.players > 1
+    if by_outcome:
         figures = [
             *ratings,
             Column("Skill", lambda row: f"{row['mu']:.1f} ± {row['sigma']:.1f}", right=True),
@@ -35,7 +37,7 @@ def standings_tables(
     for name in board.measures:
         header = name.replace("_", " ").capitalize()
         figures.append(Column(header, name, _digits(row[name] for row in rows)))
-    if board.ranking == "score":
+    if not by_outcome:
         figures += [*ratings, Column("Matches", "matches", ",d")]
     if standings.self_play:
         rows = [row | {"self_play": standings.self_play.get(row["agent"])} for row in rows]
@@ -53,6 +55,11 @@ def _digits(values: Iterable[float | None]) -> str:
     """A format that gives a column's largest value about four figures."""
     largest = max((abs(value) for value in values if value), default=1.0)
     return f"z,.{min(6, max(0, 3 - math.floor(math.log10(largest))))}f"
+
+
+def _rating(is_elo: bool, row: Row) -> str:
+    """Blank for an entrant that was ranked against nobody."""
+    return format(row["rating"], "z.0f" if is_elo else "z.1f") if row["group"] else ""
 
 
 def _interval(row: Row, digits: str) -> str:

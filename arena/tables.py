@@ -67,6 +67,8 @@ def print_tables(
         print(json.dumps(document, indent=2, allow_nan=False), file=file)
     elif table_format == "csv":
         _write_csv([row for table in tables for row in table.rows], file)
+        for note in (note for table in tables for note in table.notes):
+            print(printable(note), file=sys.stderr)
     elif table_format == "markdown":
         print("\n\n".join(map(markdown, tables)), file=file)
     else:

@@ -63,13 +63,15 @@ def _read(name: str, value: Any, folder: Path) -> Any:
     if name == "game":
         return choose_game(_spelling(value, "the game", folder), folder).spelling
     if name == "agents":
-        if not isinstance(value, list):
+        if not isinstance(value, list) or not value:
             raise UsageError('agents must be a list, such as ["mcts", "bots/"]')
-        return [_entrant(_spelling(agent, "an agent", folder), folder) for agent in value]
+        return [_located_entrant(agent, folder) for agent in value]
     if name not in _FLAGS:
         keys = ["game", "agents", *(flag.replace("_", "-") for flag in _FLAGS)]
         typed = name.replace("_", "-")
         raise UsageError(f"there is no key '{typed}'. {did_you_mean(typed, keys)}")
+    if isinstance(value, str) and _FLAGS[name].kind in (int, float, bool, int | None):
+        raise UsageError(f"{name} must be {_FLAGS[name].expected}, not text in quotes")
     converted = _FLAGS[name].convert(value, folder)
     return str(folder / Path(converted).expanduser()) if name == "db" else converted
 
@@ -85,6 +87,14 @@ def _spelling(value: Any, what: str, folder: Path) -> str:
     if "\\" in target and not (folder / target).exists():  # A path as Windows writes it.
         return value.replace(target, target.replace("\\", "/"), 1)
     return value
+
+
+def _located_entrant(agent: Any, folder: Path) -> Entrant:
+    try:
+        return _entrant(_spelling(agent, "an agent", folder), folder)
+    except UsageError as error:
+        error.add_note(str(agent.get("name") if isinstance(agent, Mapping) else agent))
+        raise
 
 
 def _entrant(spelling: str, folder: Path) -> Entrant:
@@ -105,5 +115,8 @@ def _located(path: Path, text: str, key: str) -> Iterator[None]:
         found = re.search(
             rf"""^[ \t\[]*["']?{re.escape(key)}["']?[ \t]*[=.\]]""", text, re.MULTILINE
         )
-        line = text.count("\n", 0, found.start()) + 1 if found else 1
+        place = found.start() if found else 0
+        for item in getattr(error, "__notes__", ()):  # The item of a list that may span lines.
+            place = max(place, text.find(item, place))
+        line = text.count("\n", 0, place) + 1
         raise UsageError(f"{path}, line {line}: {error}") from None

@@ -18,11 +18,11 @@ from arena.games import GameChoice, choose_game, find_stored_game
 from arena.identity import Board
 from arena.leaderboards import Leaderboard, check_rating, read_tournament
 from arena.ratings import Rating
-from arena.reentry import settle
+from arena.reentry import Reentry
 from arena.runner import Runner, Venue, plan_for
 from arena.settings import Settings, extended, settings_for
-from arena.store import StoredTournament, Tournaments, open_database
-from arena.store.database import DatabaseName, transaction
+from arena.store import StoredEntrant, StoredTournament, Tournaments, open_database
+from arena.store.database import DatabaseName, resume_command, transaction
 
 if TYPE_CHECKING:
     from arena.suites import Suite
@@ -33,11 +33,12 @@ log = logging.getLogger("arena")
 class UnfinishedError(ArenaError):
     """Some matches stayed unplayed through no agent's fault. The rest are stored."""
 
-    def __init__(self, faults: Mapping[str, int], result: Leaderboard | Suite, number: int) -> None:
+    def __init__(
+        self, faults: Mapping[str, int], result: Leaderboard | Suite, command: str
+    ) -> None:
         cause = max(faults, key=faults.__getitem__)
         super().__init__(
-            f"matches were left unplayed, as nobody's loss: {cause}. "
-            f"`arena resume {number}` tries them again"
+            f"matches were left unplayed, as nobody's loss: {cause}. `{command}` tries them again"
         )
         self.result = result
         """The standings so far."""
@@ -56,7 +57,8 @@ class Draft:
         """Stores it, inside the caller's transaction."""
         tournaments = Tournaments(connection)
         number = tournaments.add(self.board, self.game.spelling, self.settings)
-        tournaments.enter(number, self.entries)
+        for entry in self.entries:
+            tournaments.enter(number, entry)
         return tournaments.get(number)
 
 
@@ -71,6 +73,8 @@ def draft(
     with closing(Registrar(game.spec, settings)) as registrar:
         entries = registrar.admit(_listed(agents) or game.default_agents, optional=not agents)
     check_size(len(entries))
+    if settings.schedule == "gauntlet" and agents and not registrar.admitted_first:
+        raise UsageError("a gauntlet cannot be played without its first entrant")
     board = choice.board(game, settings.rounds, settings.move_time)
     return Draft(choice, board, distinct(entries), settings)
 
@@ -101,6 +105,8 @@ def tournament(
     """
     venue = Venue(workers, cluster, progress)
     check_rating(rating)
+    if str(schedule).lower() == "compare":
+        raise UsageError("to compare two agents, use `arena compare`")
     given = {
         "repetitions": repetitions,
         "rounds": rounds,
@@ -154,24 +160,45 @@ def resume(
         changes = []
         for stored in tournaments.with_suite(tournaments.get(tournament)):
             choice = find_stored_game(game or stored.game, stored.board)
-            with closing(Registrar(choice.build().spec, stored.settings)) as registrar:
-                newcomers = registrar.admit(_listed(agents))
-                reentry = settle(
-                    registrar, tournaments.entrants(stored.id), newcomers, _listed(drop)
-                )
-            if stored.settings.schedule == "compare" and (newcomers or reentry.leaving):
-                raise UsageError("a comparison's agents cannot change: start another one")
             settings = extended(stored.settings, repetitions=repetitions, budget=budget)
+            entrants = tournaments.entrants(stored.id, dropped_too=True)
+            with closing(Registrar(choice.build().spec, settings)) as registrar:
+                reentry = Reentry(
+                    registrar, entrants, registrar.admit(_listed(agents)), _listed(drop)
+                )
+            if reentry.adds_matches or settings != stored.settings or not stored.finished:
+                reentry.require_everyone()
+            _check_roles(settings, entrants, reentry)
             plan_for(stored.board, reentry.size, settings)
             changes.append((replace(stored, settings=settings), choice, reentry))
         with transaction(connection):
             for stored, _, reentry in changes:
-                tournaments.set_settings(stored.id, stored.settings)
-                tournaments.set_finished(stored.id, False)
-                tournaments.drop(stored.id, reentry.leaving)
-                tournaments.enter(stored.id, reentry.ready)
-        runs = [(stored, choice, reentry.ready) for stored, choice, reentry in changes]
+                _store_changes(tournaments, stored, reentry)
+        runs = [(stored, choice, reentry.entries) for stored, choice, reentry in changes]
         return run_stored(connection, runs, venue, rating)
+
+
+def _check_roles(settings: Settings, entrants: Sequence[StoredEntrant], reentry: Reentry) -> None:
+    """Some schedules give the first entrants a role, which must not pass to others."""
+    leaving = [*reentry.withdrawn, *reentry.broken]
+    if settings.schedule == "compare" and (reentry.adds_matches or leaving):
+        raise UsageError("a comparison's agents cannot change: start another one")
+    first = next(entrant for entrant in entrants if not entrant.dropped)
+    if settings.schedule == "gauntlet" and first in leaving:
+        raise UsageError(f"this gauntlet cannot go on without {first.identity.label}")
+
+
+def _store_changes(tournaments: Tournaments, stored: StoredTournament, reentry: Reentry) -> None:
+    tournaments.set_settings(stored.id, stored.settings)
+    tournaments.set_finished(stored.id, False)
+    for entrant in reentry.withdrawn:
+        tournaments.drop(stored.id, entrant.id, "withdrawn")
+    for entrant in reentry.broken:
+        tournaments.drop(stored.id, entrant.id, "broken")
+    for number, entry in reentry.successors.items():
+        tournaments.enter(stored.id, entry, in_place_of=number)
+    for entry in reentry.newcomers:
+        tournaments.enter(stored.id, entry)
 
 
 def run_stored(
@@ -182,17 +209,18 @@ def run_stored(
 ) -> Leaderboard | Suite:
     """Plays what some stored tournaments lack: one, or the games of a suite."""
     faults: dict[str, int] = {}
+    number = runs[0][0].id
+    command = resume_command(connection, number)
     for stored, game, entries in runs:
         log.info("Tournament %d: %s, seed %d", stored.id, stored.board.title, stored.settings.seed)
         try:
             faults |= Runner(connection, stored, game, entries).run(venue)
         except KeyboardInterrupt as interrupt:
-            interrupt.add_note(f"Finished matches are stored: `arena resume {stored.id}` goes on.")
+            interrupt.add_note(f"Finished matches are stored: `{command}` goes on.")
             raise
-    number = runs[0][0].id
     result = read_tournament(connection, number, rating)
     if faults:
-        raise UnfinishedError(faults, result, number)
+        raise UnfinishedError(faults, result, command)
     return result
 
 

@@ -6,29 +6,16 @@ import ast
 import hashlib
 import json
 import os
-import sys
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
-from types import CodeType
 from typing import Any, Final
 
 from arena.errors import UsageError
 
 MAX_FILES: Final = 10_000
 _NOT_THE_BOTS_OWN: Final = (".log", ".pyc", ".db", ".db-wal", ".db-shm")
-_WEIGHTS: Final = (
-    ".bin",
-    ".ckpt",
-    ".h5",
-    ".npy",
-    ".npz",
-    ".onnx",
-    ".pkl",
-    ".pt",
-    ".pth",
-    ".safetensors",
-)
 
 
 def options_json(options: Mapping[str, Any]) -> str:
@@ -39,22 +26,26 @@ def options_json(options: Mapping[str, Any]) -> str:
 def version_of(declared: str, files: Iterable[Path]) -> str:
     """A declared version with the hash of some files, whichever of them there are."""
     digests = "".join(map(file_digest, files))
-    return "+".join(filter(None, (declared, digests and _short(digests.encode()))))
-
-
-def class_version(plugin: type) -> str:
-    """The version that a class declares, or else a hash of its code and its parents'."""
-    if declared := vars(plugin).get("version"):
-        return str(declared)
-    ours = ("builtins", "abc", "typing", "arena.agent", "arena.game")
-    owners = [owner for owner in plugin.__mro__ if owner.__module__ not in ours]
-    return _short("".join(part for owner in owners for part in _code_of(owner)).encode())
+    return "+".join(filter(None, (declared, digests and short_digest(digests.encode()))))
 
 
 def file_digest(path: Path) -> str:
     """The hash of a file's contents, read again only if it has changed."""
     status = path.stat()
     return _file_digest(path, status.st_mtime_ns, status.st_size)
+
+
+def object_digest(value: Any) -> str:
+    """The type and the hash of any object."""
+    import cloudpickle
+
+    with suppress(Exception):  # It cannot go to a worker either, which is where that is said.
+        return f"{type(value).__name__}#{short_digest(cloudpickle.dumps(value))}"
+    return type(value).__name__
+
+
+def short_digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:12]
 
 
 def files_under(paths: Iterable[Path]) -> list[Path]:
@@ -74,13 +65,6 @@ def files_under(paths: Iterable[Path]) -> list[Path]:
     return sorted(files)
 
 
-def weights_under(folder: Path) -> list[Path]:
-    """The files in a folder and its subfolders that look like weights."""
-    return [
-        file for depth in ("*", "*/*") for file in folder.glob(depth) if file.suffix in _WEIGHTS
-    ]
-
-
 def files_of(script: Path) -> list[Path]:
     """A user's file, the modules beside it that it imports, and the files there that it names."""
     folder = script.parent
@@ -92,18 +76,6 @@ def files_of(script: Path) -> list[Path]:
                 if file.suffix == ".py":
                     unread.append(file)
     return sorted(found)
-
-
-def _code_of(owner: type) -> list[str]:
-    """Hashes of a class's module, or of its whole package if it is part of one."""
-    module = sys.modules.get(owner.__module__)
-    path = Path(getattr(module, "__file__", None) or "")
-    if not path.is_file():  # It was typed into a notebook.
-        return [_code_text(member) for member in vars(owner).values()]
-    is_packaged = path.with_name("__init__.py").exists()
-    return [
-        file_digest(file) for file in (sorted(path.parent.glob("*.py")) if is_packaged else [path])
-    ]
 
 
 def _mentioned(module: Path, folder: Path) -> Iterator[Path]:
@@ -130,16 +102,9 @@ def _mentioned(module: Path, folder: Path) -> Iterator[Path]:
 @lru_cache(maxsize=4096)
 def _file_digest(path: Path, _modified: int, _size: int) -> str:
     if path.suffix.lower() == ".py":  # Line ends and a byte-order mark do not make another program.
-        return _short(path.read_text(encoding="utf-8-sig", errors="replace").encode())
+        return short_digest(path.read_text(encoding="utf-8-sig", errors="replace").encode())
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def _code_text(member: Any) -> str:
-    code = getattr(getattr(member, "__func__", member), "__code__", member)
-    if isinstance(code, CodeType):
-        return repr((code.co_code, code.co_names, [_code_text(item) for item in code.co_consts]))
-    return repr(member) if isinstance(member, int | float | str | tuple) else ""
 
 
 def _plain(value: Any) -> Any:
@@ -147,11 +112,4 @@ def _plain(value: Any) -> Any:
         return str(value)
     if hasattr(value, "tolist"):
         return value.tolist()
-
-    import cloudpickle
-
-    return f"{type(value).__name__}#{_short(cloudpickle.dumps(value))}"
-
-
-def _short(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()[:12]
+    return object_digest(value)

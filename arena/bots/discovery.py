@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
 from functools import cached_property
 from pathlib import Path
@@ -52,11 +52,12 @@ class Inspector:
         if found["agents"] and not willing:
             raise RefusalError(found["agents"][0]["refusal"])
         own = versions.files_of(path)
-        if path.name == "agent.py":  # Its folder is its own, so it may name weights in any way.
-            own += versions.weights_under(path.parent)
+        if path.name.lower() == "agent.py" and not Path.cwd().is_relative_to(path.parent):
+            own += versions.files_under([path.parent])  # The folder is the bot's own.
         entries = []
         for agent in willing:
-            files = sorted({*own, *map(Path, agent["files"])})
+            named = [*map(Path, agent["files"])]
+            files = sorted({*own, *named})
             version = versions.version_of(agent["version"], files)
             source = InFile(path, agent["class"])
             entries.append(
@@ -66,6 +67,7 @@ class Inspector:
                     options=json.loads(agent["options"]),
                     target=str(source),
                     files={file: versions.file_digest(file) for file in files},
+                    fixed_files=(*named, *(file for file in own if file.suffix.lower() == ".py")),
                     libraries=tuple(found["libraries"]),
                 )
             )
@@ -89,7 +91,7 @@ def bot_files(folder: Path) -> dict[Path, str]:
     """The files in a folder that may hold a bot, each with the label that its place gives it."""
     found: dict[Path, str] = {}
     for entry in sorted(folder.iterdir()):
-        if entry.name.startswith((".", "_")):
+        if entry.name.startswith((".", "__")):
             continue
         if entry.is_dir():
             found |= {
@@ -100,6 +102,18 @@ def bot_files(folder: Path) -> dict[Path, str]:
         elif entry.suffix.lower() == ".py" and _may_define_agent(entry):
             found[entry] = entry.stem
     return found
+
+
+def passed_over(folder: Path, used: Iterable[Path]) -> Iterator[str]:
+    """The code in a folder that is no part of any bot, each with the likely reason."""
+    within = {place for file in used for place in (file, *file.parents)}
+    for entry in sorted(folder.iterdir()):
+        if entry in within or entry.name.startswith((".", "__")):
+            continue
+        if entry.is_dir() and next(entry.rglob("*.py"), None):
+            yield f"{entry} has no agent.py"
+        elif entry.suffix.lower() == ".py":
+            yield f"{entry} defines no subclass of arena.Agent"
 
 
 def _may_define_agent(path: Path) -> bool:

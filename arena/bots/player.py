@@ -9,6 +9,7 @@ import resource
 import site
 import socket
 import sys
+import sysconfig
 import traceback
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -54,6 +55,7 @@ class Sit:
     source: InFile
     options: Mapping[str, Any]
     seat: Seat
+    global_seed: int
 
 
 def serve(link: socket.socket) -> None:
@@ -121,9 +123,19 @@ def _describe(task: Describe) -> dict[str, Any]:
 
 def _sit(task: Sit) -> Agent:
     os.chdir(task.source.path.parent)
-    seed_globals(task.seat.seed)
+    _forget_namesakes(task.source.path.parent)
+    seed_globals(task.global_seed)
     agent: type[Agent] = task.source.load()
     return agent(task.seat, **options.convert("", agent_parameters(agent), task.options))
+
+
+def _forget_namesakes(folder: Path) -> None:
+    """Lets a bot import its own `utils`, even if the game's file has imported another."""
+    libraries = (sysconfig.get_path("stdlib"), *site.getsitepackages())
+    for name in {entry.partition(".")[0] for entry in os.listdir(folder)} & sys.modules.keys():
+        file = getattr(sys.modules[name], "__file__", None)
+        if file and not file.startswith(libraries) and not name.startswith("arena"):
+            del sys.modules[name]
 
 
 def _answer(

@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from contextlib import suppress
 from time import monotonic
-from typing import Any, Final
+from typing import Final
 
 import cloudpickle
 
-from arena.agent import Agent, Seat, Step, View
+from arena.agent import Agent, Step, View
 from arena.bots.link import BotError, Link
 from arena.bots.player import SentStep, SentView, Sit
 from arena.errors import describe
 from arena.match import overrun
 from arena.record import ForfeitError, NobodysFaultError
-from arena.sources import InFile
 
 _MOST_STEPS_HELD: Final = 64
 _SECONDS_TO_CLOSE: Final = 5.0
@@ -24,24 +22,15 @@ _SECONDS_TO_CLOSE: Final = 5.0
 class RemoteAgent(Agent):
     """Passes views to a player's process. Steps wait for the next move, to halve the messages."""
 
-    def __init__(
-        self,
-        seat: Seat,
-        link: Link,
-        source: InFile,
-        options: Mapping[str, Any],
-        *,
-        move_time: float,
-        startup_time: float,
-    ) -> None:
-        super().__init__(seat)
+    def __init__(self, link: Link, sit: Sit, *, move_time: float, startup_time: float) -> None:
+        super().__init__(sit.seat)
         self._link = link
         self._move_time = move_time
         self._unheard: list[SentStep] = []
-        self._rounds_left = seat.rounds
+        self._rounds_left = sit.seat.rounds
         self._last_view: tuple[View, SentView] | None = None
         try:
-            self._listens, _ = link.start(Sit(source, options, seat), monotonic() + startup_time)
+            self._listens, _ = link.start(sit, monotonic() + startup_time)
         except BotError as error:
             raise self._forfeit(error, startup_time) from None
 

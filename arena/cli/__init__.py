@@ -64,7 +64,7 @@ class _Commands(click.Group):
         except Exception as error:
             if os.environ.get("ARENA_DEBUG"):
                 raise
-            _fail(f"Error: {error if isinstance(error, OSError) else describe(error)}", 1)
+            _fail(f"Error: {describe(error)}", 1)
 
 
 class _Notices(logging.Handler):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shlex
 import sqlite3
 import time
 from collections.abc import Iterator
@@ -50,6 +51,13 @@ def transaction(connection: sqlite3.Connection) -> Iterator[None]:
     connection.execute("BEGIN IMMEDIATE")
     with connection:
         yield
+
+
+def resume_command(connection: sqlite3.Connection, tournament: int) -> str:
+    """What to type to go on with a tournament of this database."""
+    [(file,)] = connection.execute("SELECT file FROM pragma_database_list WHERE name = 'main'")
+    elsewhere = Path(file) != database_path(None).resolve()
+    return shlex.join(["arena", "resume", str(tournament), *["--db", file] * elsewhere])
 
 
 def _connect(path: Path | None, mode: str = "rwc") -> sqlite3.Connection:

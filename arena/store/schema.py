@@ -43,7 +43,8 @@ MIGRATIONS: Final = {
             entrant INTEGER NOT NULL REFERENCES entrants,
             target TEXT NOT NULL,
             options TEXT NOT NULL,
-            dropped INTEGER NOT NULL DEFAULT 0,
+            place INTEGER NOT NULL,
+            dropped TEXT,
             UNIQUE (tournament, entrant)
         );
         CREATE TABLE matches (

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import json
 import sqlite3
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict, astuple, dataclass, field
-from typing import Any, Final
+from typing import Any, Final, Literal
 
 from arena.entry import Entry
 from arena.errors import UsageError
@@ -28,6 +28,8 @@ class StoredEntrant:
     options: Mapping[str, Any]
     """Those that were given."""
     dropped: bool
+    withdrawn: bool
+    """Whether a user dropped it."""
 
 
 @dataclass(frozen=True)
@@ -72,27 +74,35 @@ class Tournaments:
         for tournament in tournaments:
             self._sql("UPDATE tournaments SET suite = ? WHERE id = ?", (tournaments[0], tournament))
 
-    def enter(self, tournament: int, entries: Iterable[Entry]) -> None:
-        """Adds entrants, or takes back those that were dropped."""
-        for entry in entries:
-            [(entrant,)] = self._sql(
-                """INSERT INTO entrants (label, name, options, version) VALUES (?, ?, ?, ?)
-                ON CONFLICT DO UPDATE SET label = label RETURNING id""",
-                astuple(entry.identity),
-            )
-            self._sql(
-                """INSERT INTO entries (tournament, entrant, target, options) VALUES (?, ?, ?, ?)
-                ON CONFLICT DO UPDATE SET dropped = 0, target = excluded.target""",
-                (tournament, entrant, entry.target, options_json(entry.options)),
-            )
+    def enter(self, tournament: int, entry: Entry, *, in_place_of: int | None = None) -> None:
+        """Adds an entrant, or takes it back; after the others, or instead of one of them."""
+        [(entrant,)] = self._sql(
+            """INSERT INTO entrants (label, name, options, version) VALUES (?, ?, ?, ?)
+            ON CONFLICT DO UPDATE SET label = label RETURNING id""",
+            astuple(entry.identity),
+        )
+        [(place,)] = self._sql(
+            """SELECT coalesce(max(place) FILTER (WHERE entrant = ?), max(place) + 1, 0)
+            FROM entries WHERE tournament = ?""",
+            (in_place_of, tournament),
+        )
+        if in_place_of is not None:
+            self.drop(tournament, in_place_of, "replaced")
+        self._sql(
+            """INSERT INTO entries (tournament, entrant, target, options, place)
+            VALUES (?, ?, ?, ?, ?) ON CONFLICT
+            DO UPDATE SET dropped = NULL, target = excluded.target, place = excluded.place""",
+            (tournament, entrant, entry.target, options_json(entry.options), place),
+        )
 
-    def drop(self, tournament: int, entrants: Iterable[int]) -> None:
-        """Takes entrants out of the standings. Their matches stay."""
-        for entrant in entrants:
-            self._sql(
-                "UPDATE entries SET dropped = 1 WHERE tournament = ? AND entrant = ?",
-                (tournament, entrant),
-            )
+    def drop(
+        self, tournament: int, entrant: int, why: Literal["withdrawn", "replaced", "broken"]
+    ) -> None:
+        """Takes an entrant out of the standings. Its matches stay."""
+        self._sql(
+            "UPDATE entries SET dropped = ? WHERE tournament = ? AND entrant = ?",
+            (why, tournament, entrant),
+        )
 
     def set_settings(self, tournament: int, settings: Settings) -> None:
         values = (options_json(asdict(settings)), tournament)
@@ -128,11 +138,18 @@ class Tournaments:
             """SELECT entrant, label, name, entrants.options, version,
                 target, entries.options, dropped
             FROM entries JOIN entrants ON entrants.id = entrant
-            WHERE tournament = ? AND dropped <= ? ORDER BY entries.id""",
+            WHERE tournament = ? AND (dropped IS NULL OR ?) ORDER BY place, entries.id""",
             (tournament, dropped_too),
         )
         return [
-            StoredEntrant(entrant, Identity(*identity), target, json.loads(given), bool(dropped))
+            StoredEntrant(
+                entrant,
+                Identity(*identity),
+                target,
+                json.loads(given),
+                bool(dropped),
+                dropped == "withdrawn",
+            )
             for entrant, *identity, target, given, dropped in rows
         ]
 

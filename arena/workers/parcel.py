@@ -10,6 +10,7 @@ from typing import Any, Final
 
 from arena import versions
 from arena.agents import choose_agent
+from arena.class_versions import class_version
 from arena.entry import Entry
 from arena.errors import ArenaError, UsageError
 from arena.game import GameSpec
@@ -68,7 +69,9 @@ class Parcel:
             files = choose_agent(entry.source.load(), options, spec).files
             if sorted(map(versions.file_digest, files)) != sorted(entry.files.values()):
                 raise ArenaError(f"its weights or executable for {entry.label} differ")
-        return replace(entry, source=_moved(entry.source, root), options=options, files={})
+        return replace(
+            entry, source=_moved(entry.source, root), options=options, files={}, fixed_files=()
+        )
 
     def _moved(self, options: Mapping[str, Any], root: Path) -> dict[str, Any]:
         # A bot's options came back as JSON, in which a path is text.
@@ -96,7 +99,7 @@ def _installed(setup: Setup) -> dict[str, str]:
             if Installed(used.__module__, used.__qualname__) in sources:
                 if package := plugin.entry_point.dist:
                     found[package.name] = package.version
-                found[used.__qualname__] = versions.class_version(used)
+                found[used.__qualname__] = class_version(used)
     return found
 
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, Final
@@ -14,15 +15,17 @@ from arena.errors import ArenaError
 from arena.game import Game
 from arena.journal import Journal
 from arena.match import Match
-from arena.record import MatchRecord, NobodysFaultError
+from arena.record import ForfeitError, MatchRecord, NobodysFaultError
 from arena.sources import InFile, Source
 from arena.workers.messages import Fixture, Setup
 
 if TYPE_CHECKING:
     from arena.bots.link import Link, Nursery
+    from arena.bots.player import Sit
 
-_NOTES: Final = (".txt", ".csv", ".json", ".jsonl")
-"""Files that a bot may well write itself."""
+_MOST_NURSERIES: Final = 6
+_LATE_STARTS_FORGIVEN: Final = 2
+"""After so many in a row, a bot that never starts gets a twentieth of the start-up time."""
 
 
 class Referee:
@@ -32,6 +35,7 @@ class Referee:
         self._setup = setup
         self._journal = journal
         self._nurseries: dict[tuple[str, ...], Nursery] = {}
+        self._late_starts = Counter[str]()
         self._links: list[tuple[str, Link]] = []
 
     @cached_property
@@ -55,13 +59,16 @@ class Referee:
         entries = [self._setup.entries[entrant] for entrant in fixture.seating]
         labels = [entry.label for entry in entries]
         seat_seeds = seeds.seat_seeds(settings.seed, fixture.repetition, labels)
-        seeds.seed_globals(seat_seeds[0] ^ seat_seeds[-1] >> 1)
+        # The bots take the first seeds and this process the next, so that one agent draws the
+        # same numbers from the global generators in either place.
+        global_seeds = map(seeds.global_seed, seat_seeds)
         self._links = []
         try:
             makers = [
-                self._maker(entry, Seat(index, game.spec, settings.rounds, seat_seeds[index]))
-                for index, entry in enumerate(entries)
+                self._maker(entry, Seat(index, game.spec, settings.rounds, seed), global_seeds)
+                for index, (entry, seed) in enumerate(zip(entries, seat_seeds, strict=True))
             ]
+            seeds.seed_globals(next(global_seeds, 0))
             record = match.play(makers)
         finally:
             with ExitStack() as links:  # Every one, even if closing another fails.
@@ -73,30 +80,46 @@ class Referee:
         printed = [f"--- {label} ---\n{link.output}" for label, link in self._links if link.output]
         return record._replace(output="\n".join(printed)) if printed else record
 
-    def _maker(self, entry: Entry, seat: Seat) -> Callable[[], Agent]:
-        for file, digest in entry.files.items():
-            if file.suffix not in _NOTES and versions.file_digest(file) != digest:
+    def _maker(self, entry: Entry, seat: Seat, global_seeds: Iterator[int]) -> Callable[[], Agent]:
+        for file in entry.fixed_files:
+            if versions.file_digest(file) != entry.files[file]:
                 raise ArenaError(f"{file} changed while {entry.label} was playing")
         if not isinstance(entry.source, InFile):
             return lambda: _agent_class(entry.source)(seat, **entry.options)
 
         from arena.bots.link import Link
+        from arena.bots.player import Sit
+
+        link = Link(self._nursery(entry.libraries), self._setup.settings.memory)
+        self._links.append((entry.label, link))
+        sit = Sit(entry.source, entry.options, seat, next(global_seeds))
+        return partial(self._start_bot, entry.label, link, sit)
+
+    def _start_bot(self, label: str, link: Link, sit: Sit) -> Agent:
         from arena.bots.remote import RemoteAgent
 
         settings = self._setup.settings
-        link = Link(self._nursery(entry.libraries), settings.memory)
-        self._links.append((entry.label, link))
-        clocks = {"move_time": settings.move_time, "startup_time": settings.startup_time}
-        return partial(RemoteAgent, seat, link, entry.source, entry.options, **clocks)
+        patience = 1 if self._late_starts[label] < _LATE_STARTS_FORGIVEN else 0.05
+        allowed = patience * settings.startup_time
+        try:
+            bot = RemoteAgent(link, sit, move_time=settings.move_time, startup_time=allowed)
+        except ForfeitError as error:
+            self._late_starts[label] += error.forfeit.reason == "timeout"
+            raise
+        self._late_starts[label] = 0
+        return bot
 
     def _nursery(self, libraries: tuple[str, ...]) -> Nursery:
         from arena.bots.link import Nursery
 
-        if libraries not in self._nurseries or not self._nurseries[libraries].is_alive:
+        nursery = self._nurseries.pop(libraries, None)
+        if nursery is None or not nursery.is_alive:
+            if len(self._nurseries) >= max(_MOST_NURSERIES, self._game.spec.players):
+                self._nurseries.pop(next(iter(self._nurseries))).close()  # The longest unused.
             # Only a searchable game is all public, and only its states are sent to bots.
-            game = self._setup.game if self._game.spec.searchable else None
-            self._nurseries[libraries] = Nursery(libraries, game)
-        return self._nurseries[libraries]
+            nursery = Nursery(libraries, self._setup.game if self._game.spec.searchable else None)
+        self._nurseries[libraries] = nursery
+        return nursery
 
 
 @cache

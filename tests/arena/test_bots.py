@@ -1,5 +1,6 @@
 import json
 import textwrap
+from pathlib import Path
 
 import numpy as np
 import psutil
@@ -229,6 +230,80 @@ def test_late_entries_join_when_the_folder_is_named_again(tmp_path):
     assert set(rows(arena.resume(agents=[tmp_path / "class"]))) == {"early", "late", "grim"}
 
 
+def test_a_broken_resubmission_is_out_until_it_is_mended(tmp_path):
+    folder = tmp_path / "class"
+    for name, action in {"ada": 0, "ben": 1, "cy": 0}.items():
+        write(folder / f"{name}.py", f"return {action}")
+    play(folder)
+    write(folder / "cy.py", "return (")
+    assert len(rows(arena.resume())) == 3
+    write(folder / "dev.py", "return 1")
+    scores = {row.agent: row.mean_score for row in arena.resume(agents=[folder]).standings}
+    assert scores == {"ben": 3, "dev": 3, "ada": 0}
+    write(folder / "cy.py")
+    assert len(rows(arena.resume(agents=[folder]))) == 4
+
+
+def test_a_student_is_entered_once_however_named_and_wherever_moved(tmp_path):
+    folder = tmp_path / "class"
+    for name in ("ada", "ben", "cheat"):
+        write(folder / f"{name}.py", "return 0\nname = 'starter'")
+    play(folder)
+    assert len(rows(arena.resume(agents=[write(folder / "ada.py", "return 1")]))) == 3
+    assert set(rows(arena.resume(agents=[folder], drop=["cheat"]))) == {"ada", "ben"}
+    folder = folder.rename(tmp_path / "moved")
+    assert set(rows(arena.resume(agents=[folder]))) == {"ada", "ben"}
+    assert len(rows(arena.resume(agents=[folder / "cheat.py"]))) == 3
+
+
+def test_a_gauntlet_keeps_its_first_entrant(tmp_path):
+    mine = write(tmp_path / "mine.py", "return view.legal_actions[0]")
+    nim, field = f"{toys.__file__}::Nim", [mine, "random", "constant"]
+    arena.tournament(nim, field, schedule="gauntlet", repetitions=1, workers=1)
+    write(mine, "return view.legal_actions[-1]")
+    assert rows(arena.resume())["mine"].matches == 4
+    with pytest.raises(arena.UsageError, match="without mine"):
+        arena.resume(drop=["mine"])
+    write(mine, "return (")
+    with pytest.raises(arena.UsageError, match="without its first entrant"):
+        arena.tournament(nim, field, schedule="gauntlet")
+
+
+def test_what_is_no_bot_is_named_and_a_bot_may_keep_a_file(tmp_path, caplog):
+    folder = tmp_path / "class"
+    write(folder / "saver.py", "open('memory.pkl', 'a').write('x'); return 0")
+    (folder / "memory.pkl").touch()
+    write(folder / "team" / "agent.py", "return ACTION", "from .helper import ACTION")
+    (folder / "team" / "helper.py").write_text("ACTION = 1")
+    write(folder / "lost" / "mybot.py")
+    (folder / "forgot.py").write_text("class Bot:\n    def act(self, view): return 0\n")
+    assert [row.mean_score for row in play(folder).standings] == [5, 0]
+    assert [line.rpartition("/")[2] for line in caplog.messages if "Not" in line] == [
+        "forgot.py defines no subclass of arena.Agent",
+        "lost has no agent.py",
+    ]
+
+
+def test_a_games_modules_do_not_stand_in_for_a_bots(tmp_path):
+    (tmp_path / "utils.py").write_text("TAKE = 'the game'")
+    game = tmp_path / "nim.py"
+    game.write_text("import utils\n" + Path(toys.__file__).read_text())
+    bot = write(
+        tmp_path / "ben" / "nim.py", "return min(utils.TAKE, view.state.pile)", "import utils"
+    )
+    (tmp_path / "ben" / "utils.py").write_text("TAKE = 2")
+    board = arena.tournament(f"{game}::Nim", [bot, "random"], repetitions=1, workers=1)
+    assert [row.forfeits for row in board.standings] == [{}, {}]
+
+
+def test_global_generators_give_the_same_moves_from_a_file_as_in_the_worker(tmp_path, db):
+    bot = write(tmp_path / "bot.py", "return random.randrange(2)", "import random")
+    exec(bot.read_text(), notebook := {"__name__": "notebook"})
+    for agent in (bot, notebook["Bot"]):
+        play(arena.Entrant(agent, label="bot"), "random", rounds=30)
+    assert outcomes(db, 1) == outcomes(db, 2)
+
+
 def test_an_edit_during_the_run_is_not_played_under_the_old_version(tmp_path):
     bot = write(tmp_path / "bot.py", "open(__file__, 'a').write('#'); return 0")
     with pytest.raises(arena.UnfinishedError, match="changed while bot was playing") as error:
@@ -266,6 +341,7 @@ db = "results/class.db"
         ('rounds = "many"', "line 2: rounds must be a whole number"),
         ('agents = "random"', "line 2: agents must be a list"),
         ('agents = ["grin"]', "line 2: there is no agent 'grin'. Did you mean 'grim'?"),
+        ('agents = [\n"grim",\n"grin"]', "line 4: there is no agent 'grin'"),
         ("rounds = ", "line 2, column"),
     ],
 )

@@ -4,6 +4,7 @@ import sys
 import pytest
 
 import arena
+from arena.class_versions import class_version
 from tests.arena.toys import Dice, Gifts, Nim, outcomes, rows, sql
 
 
@@ -139,16 +140,34 @@ print(arena.resume(agents=[*agents, "random"]).matches)
     assert printed == "[('u90', 89.5), ('undercut', 89.5)]\n12\n"
 
 
-def test_a_script_class_that_is_not_passed_again_holds_up_only_its_own_matches():
+def test_a_script_class_that_is_not_passed_again_is_needed_only_for_new_matches():
     class Meek(arena.Agent):
         def act(self, view):
             return 0
 
     arena.tournament("prisoners-dilemma", [Meek, "random"], repetitions=1, rounds=1, workers=1)
     assert arena.resume().matches == 2
-    with pytest.raises(arena.UnfinishedError, match="Meek could not be loaded") as error:
+    with pytest.raises(arena.UsageError, match="Meek cannot be loaded"):
         arena.resume(agents=["grim"])
-    assert error.value.result.matches == 4
+    assert arena.resume(agents=["grim", Meek]).matches == 6
+
+
+def test_a_notebooks_class_is_versioned_by_all_that_it_uses():
+    def version(cell):
+        exec(
+            f"import arena\nclass A(arena.Agent):\n def act(s, v): return f()\n{cell}",
+            cells := {"__name__": "__main__"},
+        )
+        return class_version(cells["A"])
+
+    cells = [
+        "def f(): return 0",
+        "def f(): return 1",
+        "N = [0]\ndef f(): return N[0]",
+        "N = [1]\ndef f(): return N[0]",
+    ]
+    assert len(set(map(version, cells))) == 4
+    assert version(cells[2]) == version(f"unused = 1\n{cells[2]}")
 
 
 @pytest.mark.parametrize(

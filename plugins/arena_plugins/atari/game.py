@@ -23,6 +23,7 @@ class Atari(arena.Game):
     """
 
     name = "atari"
+    version = "1"
     formats = ("gif",)
     default_agents = ("dqn", "random")
 

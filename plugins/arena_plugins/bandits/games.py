@@ -30,6 +30,7 @@ class Bandit(arena.Game):
     """
 
     name = "bandit"
+    version = "1"
     default_agents = (
         *("thompson", "thompson-gaussian", "ucb1", "moss"),
         *("explore-first", "epsilon-greedy", "exp3", "random"),
@@ -139,6 +140,7 @@ class AdversarialBandit(Bandit):
     """
 
     name = "adversarial-bandit"
+    version = "1"
 
     def __init__(
         self,

@@ -42,12 +42,13 @@ class Constant(arena.Agent):
 
     @classmethod
     def refusal(cls, game: arena.GameSpec, options: Mapping[str, Any]) -> str | None:
-        action = options["action"]
-        if (action or 0) >= game.actions:
+        action, table = options["action"], game.payoffs
+        if action is None:
+            return None
+        if action >= game.actions:
             return f"the game has no action above {game.actions - 1}"
-        if action is not None and (table := game.payoffs) is not None:
-            if np.isnan(table[0, action]).all() or np.isnan(table[0, :, action]).all():
-                return f"action {action} is not legal in both seats"
+        if table is not None and np.isnan([table[0, action], table[0, :, action]]).all(1).any():
+            return f"action {action} is not legal in both seats"
         return None
 
 

@@ -22,6 +22,7 @@ class Gym(arena.Game):
     """
 
     name = "gym"
+    version = "1"
     default_repetitions = 20
 
     def __init__(

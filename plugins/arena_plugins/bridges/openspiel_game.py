@@ -17,6 +17,7 @@ class OpenSpiel(arena.Game):
     """
 
     name = "openspiel"
+    version = "1"
 
     def __init__(
         self,

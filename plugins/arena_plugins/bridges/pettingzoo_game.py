@@ -22,6 +22,7 @@ class PettingZoo(arena.Game):
     """
 
     name = "pettingzoo"
+    version = "1"
 
     def __init__(
         self,

@@ -34,6 +34,7 @@ class Go(arena.Game):
     """
 
     name = "go"
+    version = "1"
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {
         f"go{size}": {"size": size} for size in (9, 13, 19)
     }

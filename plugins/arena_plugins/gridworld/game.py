@@ -29,6 +29,7 @@ class Gridworld(arena.Game):
     """
 
     name = "gridworld"
+    version = "1"
     default_agents = ("marmq", "nash-q", "q-learning", "sarsa", "random")
     default_repetitions = 3
     measures: Mapping[str, Literal["sum", "mean", "final"]] = {

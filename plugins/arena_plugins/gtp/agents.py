@@ -42,7 +42,7 @@ class Gtp(EnginePlayer):
         if not (words := shlex.split(options["command"])):
             return "its command is empty"
         if _find(words[0]) is None:
-            return f"'{words[0]}' is not an executable file, here or on PATH"
+            return f"'{words[0]}' is not an executable on PATH; one in this folder is ./NAME"
         return None
 
     @classmethod

@@ -1,6 +1,7 @@
 """One engine's process, and the controller's side of the protocol."""
 
 import os
+import re
 import selectors
 import subprocess
 import sys
@@ -46,7 +47,7 @@ class Connection:
         self._command, self._reply_bytes = command, 0
         with suppress(BrokenPipeError):  # Reading finds out why.
             self._input.write(f"{command}\n".encode())
-        while not (first := self._read_line()).startswith(("=", "?")):
+        while not re.match(r"[=?](\s|\w|$)", first := self._read_line()):
             if first:  # A banner or a stray print belongs with the engine's other output.
                 print(first, file=sys.stderr)
         lines = [first[1:], *iter(self._read_line, "")]

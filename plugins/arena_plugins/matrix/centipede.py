@@ -27,6 +27,7 @@ class Centipede(TableGame):
     """
 
     name = "centipede"
+    version = "1"
 
     def __init__(
         self,

@@ -126,6 +126,7 @@ class Matrix(TableGame):
     """
 
     name = "matrix"
+    version = "1"
     presets: ClassVar[dict[str, dict[str, Any]]] = {
         "prisoners-dilemma": {"payoffs": [[3, 0], [5, 1]], "names": ["cooperate", "defect"]},
         "rock-paper-scissors": {
@@ -187,6 +188,7 @@ class Traveler(TableGame):
     """
 
     name = "traveler"
+    version = "1"
     default_agents = ("marmq", "nash-q", "q-learning", "iterated-regret", "nash", "random")
 
     def __init__(

@@ -25,6 +25,7 @@ class KuhnPoker(arena.Game):
     """
 
     name = "kuhn-poker"
+    version = "1"
     default_agents = ("cfr", "q-learning", "constant:action=1,label=always-bet", "random")
     default_rounds = 2_000
 
