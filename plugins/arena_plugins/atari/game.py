@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from importlib.util import find_spec
 from typing import TYPE_CHECKING, Annotated, Any
 
 import arena
@@ -40,8 +39,8 @@ class Atari(arena.Game):
             int, arena.Option("An episode starts with up to this many idle frames", 0, 10_000)
         ] = 0,
     ) -> None:
-        if find_spec("ale_py") is None:
-            raise arena.UsageError("atari needs an emulator: pip install 'arena-tournament[atari]'")
+        if advice := arena.missing_extra("atari", "ale_py"):
+            raise arena.UsageError(advice)
         names = [rom] if isinstance(rom, str) else rom
         members = list(dict.fromkeys(member for name in names for member in roms.find(name)))
         if not members:

@@ -31,8 +31,9 @@ class Environment:
             for seat in state.to_move:
                 self._look(seat, terminal=getattr(state, "lives", 0) < lives)
             return
-        for seat in range(len(self.senses)):
-            self._look(seat, terminal=not state.truncated)
+        for seat, senses in enumerate(self.senses):
+            if senses.action is not None:
+                self._look(seat, terminal=not state.truncated)
         self.scores.append(self._score)
         del state, self.state  # What the round holds, such as an emulator, is free for the next.
         self._begin()

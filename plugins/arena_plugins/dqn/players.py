@@ -63,9 +63,8 @@ class Student(arena.Agent):
 
     def observe(self, step: arena.Step) -> None:
         self._senses.reward += step.rewards[self.seat.index]
-        if step.terminated or step.truncated:
-            self._rounds += 1
-            moment = self._senses.moment(
-                step.view.observation, step.view.legal_actions, step.terminated
-            )
+        over, view = step.terminated or step.truncated, step.view
+        self._rounds += over
+        if over and self._senses.action is not None:
+            moment = self._senses.moment(view.observation, view.legal_actions, step.terminated)
             self._learner.remember(0, moment)

@@ -58,7 +58,7 @@ class DQNTrainer(arena.Trainer):
                 del self._environments[length - learner.steps :]
             self._step(done)
         figures = {"score": fmean(self._scores)} if self._scores else {}
-        if figures and learner.updates:
+        if figures and learner.loss:
             figures["loss"] = float(learner.loss)
         return arena.Progress(learner.steps, figures)
 

@@ -14,7 +14,6 @@ from ale_py.roms import get_all_rom_ids, get_rom_path
 from PIL import Image, ImageSequence
 
 import arena
-from arena_plugins.atari import game as atari_game
 from arena_plugins.atari.roms import catalogue, find
 
 
@@ -193,7 +192,7 @@ def test_bad_options_are_refused(options, message):
 
 
 def test_a_missing_emulator_gives_the_install_command(monkeypatch):
-    monkeypatch.setattr(atari_game, "find_spec", lambda _: None)
+    monkeypatch.setitem(sys.modules, "ale_py", None)
     with pytest.raises(arena.UsageError, match=r"pip install 'arena-tournament\[atari\]'"):
         arena.make_game("atari:rom=pong")
 

@@ -38,14 +38,45 @@ class Falling(arena.State):
         return (1 if self.paddle == self.ball else -1,)
 
 
-SHORT = {"replay": 5000, "warmup": 200, "target_every": 100, "batch": 16, "update_every": 8}
+class Nim(arena.Game):
+    """Action n takes n + 1 of seven stones, and the last stone wins. The first player can win."""
+
+    name = "nim"
+    spec = arena.GameSpec(players=2, actions=2, observation_shape=(8,))
+
+    def new_state(self, rng):
+        return Pile()
+
+
+class Greedy(arena.Agent):
+    def act(self, view):
+        return view.legal_actions[-1]
+
+
+class Pile(arena.State):
+    to_move, stones = (0,), 7
+
+    def legal_actions(self, seat):
+        return range(min(2, self.stones))
+
+    def observe(self, seat):
+        return np.eye(8)[self.stones]
+
+    def step(self, actions, rng):
+        [seat] = self.to_move
+        self.stones -= actions[seat] + 1
+        self.to_move = (1 - seat,) if self.stones else ()
+        return (0, 0) if self.stones else (1 - 2 * seat, 2 * seat - 1)
+
+
+SHORT = {"replay": 5000, "warmup": 200, "target_every": 100, "batch": 16, "update_every": 4}
 
 
 @pytest.mark.parametrize(
     "options",
     [
-        {"n_step": 1},
-        {"recipe": "paper", "network": "2013", "update_every": 4, "learning_rate": 0.002},
+        {"n_step": 2},
+        {"recipe": "paper", "network": "2013", "learning_rate": 0.002},
     ],
 )
 def test_it_learns_to_catch_from_pixels(tmp_path, options):
@@ -79,10 +110,10 @@ def test_two_copies_learn_the_grid_world_within_a_match():
 
 
 def test_one_network_learns_both_seats_of_a_game_of_turns(tmp_path):
-    game, out = "centipede:form=turns", tmp_path / "w"
-    arena.train("dqn:n_step=1", game, out=out, steps=4000, seed=1)
-    agent = arena.Entrant("dqn", weights=out, play_epsilon=0)
-    assert list(arena.play(game, [agent, agent]).scores) == [0, 0]  # Backward induction.
+    arena.train("dqn:n_step=1", Nim, out=tmp_path / "w", steps=4000, seed=1)
+    agent = arena.Entrant("dqn", weights=tmp_path / "w", play_epsilon=0)
+    assert arena.play(Nim, [agent, "random"], rounds=50).scores[0] == 1
+    assert arena.play(Nim, [Greedy, agent]).scores[1] == 1
 
 
 def test_without_weights_it_says_how_to_train_them(cli):
