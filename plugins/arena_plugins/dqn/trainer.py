@@ -96,10 +96,14 @@ class DQNTrainer(arena.Trainer):
         )
 
     def checkpoint(self, folder: Path) -> None:
-        safetensors.torch.save_file(self.learner.snapshot(), folder / "learner.safetensors")
+        tensors = self.learner.snapshot() | {"scores": torch.tensor(list(self._scores))}
+        safetensors.torch.save_file(tensors, folder / "learner.safetensors")
 
     def restore(self, folder: Path) -> None:
-        self.learner.restore(safetensors.torch.load_file(folder / "learner.safetensors"))
+        tensors = safetensors.torch.load_file(folder / "learner.safetensors")
+        # The first rounds to end after a resume are the shortest, and alone would skew the mean.
+        self._scores.extend(map(float, tensors.pop("scores", ())))
+        self.learner.restore(tensors)
 
     def close(self) -> None:
         self._threads.shutdown()

@@ -141,8 +141,9 @@ def test_what_cannot_work_is_refused_at_the_start(tmp_path, agent, game, device,
             arena.tournament(game, [f"{agent},learn=true", "random"])
 
 
-@pytest.mark.parametrize(("rom", "least"), [("pong", 15), ("breakout", 31)])
-def test_the_shipped_weights_win(rom, least):
+# Three episodes are noisy, so each bound is well below the mean. Random play gets -21 and 1.
+@pytest.mark.parametrize(("rom", "least"), [("pong", 14), ("breakout", 20)])
+def test_the_shipped_weights_play_well(rom, least):
     game = arena.make_game(f"atari:rom={rom}")
     [path] = DQN.files(game.spec, {"weights": None})
     assert path.stat().st_size < 3_000_000

@@ -127,7 +127,7 @@ def feed(learner, game):
 @pytest.mark.parametrize("bfloat16", [False, True])
 @pytest.mark.parametrize("recipe", [PIXELS, PAPER])
 def test_a_restored_learner_goes_on_as_the_original(recipe, bfloat16, monkeypatch):
-    monkeypatch.setattr(learner_module, "_has_quick_bfloat16", lambda _: bfloat16)
+    monkeypatch.setattr(learner_module, "has_quick_bfloat16", lambda _: bfloat16)
     recipe = replace(recipe, replay=50, warmup=10, batch=2, update_every=1)
     one, other = (Learner(SCREENS, recipe, 1, np.random.default_rng(seed)) for seed in (1, 2))
     feed(one, SCREENS)
