@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import product
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
@@ -40,7 +40,12 @@ class Go(arena.Game):
     }
     formats = ("sgf",)
     repeats_count_once = True
-    default_agents = ("random", "mcts:plain=true,simulations=1000", "mcts:simulations=200", "mcts")
+    default_agents: Sequence[str] = (
+        "random",
+        "mcts:plain=true,simulations=1000",
+        "mcts:simulations=200",
+        "mcts",
+    )
     default_repetitions = 3
 
     def __init__(
@@ -55,6 +60,8 @@ class Go(arena.Game):
     ) -> None:
         self.size, self.komi, self.suicide = size, float(komi), suicide
         self.opening_moves = opening
+        if size == 9:
+            self.default_agents = (*self.default_agents, "alphazero")
         self.max_moves = max_moves or 4 * size**2
         if opening > size**2 // 2:
             raise arena.UsageError(f"opening must be at most {size**2 // 2} on {size}x{size}")

@@ -1,0 +1,115 @@
+import json
+
+import numpy as np
+import pytest
+
+import arena
+from arena_plugins.alphazero import AlphaZero
+from tests.plugins.alphazero.small import Noughts, TicTacToe
+from tests.plugins.go.drawn import BLACK, WHITE, choice, play, position
+
+GO9 = arena.make_game("go9")
+[SHIPPED] = AlphaZero.files(GO9.spec, {"weights": None})
+
+# Black wins by 1.5, but only once White's two stones on the left are off the board.
+DEAD_STONES = """
+    . . . . X O . . .
+    . X . . X O . O .
+    . . . . X O . . .
+    . O . . X O . . .
+    . . . . X O . O .
+    . . O . X O . . .
+    . . . . X O . . .
+    . X . . X O . O .
+    . . . . X O . . .
+"""
+
+
+def zero(game, seat=BLACK, **options):
+    return AlphaZero(arena.Seat(seat, game.spec), **options)
+
+
+@pytest.fixture
+def untrained(tmp_path):
+    def weights(game):
+        agent, out = "alphazero:blocks=1,channels=8", tmp_path / "untrained.safetensors"
+        return arena.train(agent, game, out=out, steps=1, seed=1, workers=1, strength=0).weights
+
+    return weights
+
+
+@pytest.mark.parametrize("rival", ["random", "mcts:simulations=200"])
+@pytest.mark.parametrize("seed", range(3))
+def test_the_shipped_network_wins_with_either_colour(rival, seed):
+    assert arena.play(GO9, ["alphazero:simulations=64", rival], seed=seed).scores[0] == 1
+    assert arena.play(GO9, [rival, "alphazero:simulations=64"], seed=seed).scores[1] == 1
+
+
+def test_the_shipped_weights_are_small_and_say_how_they_were_made():
+    weights = arena.load_weights(SHIPPED, agent="alphazero", game=GO9.spec)
+    assert SHIPPED.stat().st_size < 3_000_000
+    assert weights.recipe["command"].startswith("arena train alphazero --game go9 --minutes")
+    assert json.loads(weights.recipe["settings"])["blocks"] == weights.settings["blocks"]
+
+
+def test_it_is_in_the_default_field_only_where_it_has_weights():
+    assert "alphazero" in GO9.default_agents
+    assert "alphazero" not in arena.make_game("go13").default_agents
+
+
+def test_a_seed_repeats_a_game():
+    games = [arena.play("go9:max_moves=20", ["alphazero:simulations=30"] * 2) for _ in range(2)]
+    np.testing.assert_equal(games[0].actions, games[1].actions)
+
+
+@pytest.mark.parametrize("simulations", [1, 20, 200])
+def test_it_captures_dead_stones_before_it_ends_the_game(simulations):
+    _, state = position(DEAD_STONES, WHITE)
+    agent = zero(GO9, simulations=simulations)
+    while state.to_move:
+        play(state, choice(agent, state) if state.to_move == (BLACK,) else "pass")
+    assert not state.truncated
+    assert state.score() > 0
+    # With no search to speak of, it may settle for a smaller win.
+    assert simulations == 1 or (state.stones()[:, :4] >= 0).all()
+
+
+def test_it_resigns_a_hopeless_game_only_under_the_rules_that_it_learnt():
+    crushed = "\n".join(["O . O . O . O . O", "O O O O O O O O O"] * 3 + [". " * 9] * 3)
+
+    def moves(komi, **options):
+        _, state = position(crushed, komi=komi)
+        agent = zero(arena.make_game(f"go9:komi={komi}"), simulations=1000, **options)
+        return [choice(agent, state) for _ in range(4)]
+
+    assert moves(7.5)[-1] == "resign"
+    assert "resign" not in moves(7.5, resign=False) + moves(-60)
+
+
+def test_even_an_untrained_network_takes_a_win_and_blocks_one(untrained):
+    agent = zero(arena.make_game(TicTacToe), weights=untrained(TicTacToe), simulations=1)
+    winning = Noughts(1, (frozenset({0, 1}), frozenset({3, 4})))
+    threatened = Noughts(1, (frozenset({0, 5, 7}), frozenset({2, 3, 4})))
+    assert [agent.act(arena.View.of(state, 0)) for state in (winning, threatened)] == [2, 6]
+
+
+def test_the_search_spends_exactly_its_simulations():
+    agent = zero(GO9, simulations=1001)
+    choice(agent, GO9.new_state())
+    assert agent.simulations_run == 1001
+    assert 900 < agent.player.search.root_table().visits.sum() <= 1001
+
+
+@pytest.mark.parametrize(
+    ("game", "agent", "message"),
+    [
+        ("go13", "alphazero", "arena train alphazero"),
+        ("go13", f"alphazero:weights={SHIPPED}", "was trained for go9"),
+        ("openspiel:id=connect_four", f"alphazero:weights={SHIPPED}", "was trained for go9"),
+        ("bandit", "alphazero", "zero-sum game of two players"),
+        ("go9", f"alphazero:weights={__file__}", "not a weights file"),
+    ],
+)
+def test_what_it_cannot_play_is_refused(game, agent, message):
+    with pytest.raises(arena.UsageError, match=message):
+        arena.make_agent(agent, arena.make_game(game))
