@@ -102,7 +102,7 @@ class Network(nn.Module):
         return {name: tensor.numpy(force=True).copy() for name, tensor in self.state_dict().items()}
 
     def load(self, arrays: Mapping[str, NDArray[Any]]) -> None:
-        self.load_state_dict({name: torch.tensor(array) for name, array in arrays.items()})
+        self.load_state_dict({name: torch.from_numpy(array) for name, array in arrays.items()})
 
 
 def by_cell(features: Tensor) -> Tensor:

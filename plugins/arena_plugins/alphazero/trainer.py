@@ -54,7 +54,9 @@ class AlphaZeroTrainer(arena.Trainer):
                 torch.manual_seed(training.seed)
                 layout = survey(training.game, recipe.margin)
                 network = Network(layout, recipe.blocks, recipe.channels)
-        self._recipe = replace(recipe, blocks=network.blocks, channels=network.channels)
+        self._recipe = replace(
+            recipe, blocks=network.blocks, channels=network.channels, margin=network.layout.margin
+        )
         self.learner = Learner(network, recipe, self._device)
         self.replay = Replay(network.layout, recipe.replay)
         self.tally = _Tally()

@@ -40,6 +40,7 @@ from arena_plugins.search.tree import (
 )
 
 LEAF = np.dtype([("length", "i8"), ("path", "i8", HISTORY)], align=True)
+ROOM_FOR_A_MOVE = 2**18
 
 
 class GuidedGoSearch(GuidedSearch):
@@ -63,6 +64,9 @@ class GuidedGoSearch(GuidedSearch):
         roots = self.tree.roots
         kept = follow(self.tree.nodes, roots[tree], self._boards[tree], state.board)
         roots[tree] = kept if reuse and kept != NO_NODE else self.tree.new_node()
+        if reuse:
+            # Making room copies every live node, and there are never fewer than now.
+            self.tree.make_room(ROOM_FOR_A_MOVE)
 
     def _root(self, tree: int) -> tuple[Tree, int]:
         return self.tree, self.tree.roots[tree]

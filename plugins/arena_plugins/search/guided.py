@@ -21,6 +21,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 import arena
+from arena_plugins.jit import kernel
 from arena_plugins.search.positions import Descent, Positions, trial_tree
 from arena_plugins.search.tree import (
     NO_NODE,
@@ -55,6 +56,17 @@ class RootTable(NamedTuple):
     visits: NDArray[np.int64]
     totals: NDArray[np.float64]
     priors: NDArray[np.float64]
+
+
+@kernel
+def _fill_row(
+    nodes: Nodes, root: int, row: int, legal: Any, visits: Any, totals: Any, priors: Any
+) -> None:
+    for child in range(nodes[root].first, nodes[root].first + nodes[root].count):
+        node = nodes[child]
+        cell = row, node.action
+        legal[cell], visits[cell] = True, node.visits
+        totals[cell], priors[cell] = node.total, node.prior
 
 
 class GuidedSearch(ABC):
@@ -115,10 +127,8 @@ class GuidedSearch(ABC):
         shape = (self.settings.trees, self.game.actions)
         table = RootTable(*(np.zeros(shape, kind) for kind in (bool, np.int64, float, float)))
         for tree in range(self.settings.trees):
-            children = self.children(tree)
-            cells = tree, children["action"].astype(np.intp)
-            table.legal[cells], table.visits[cells] = True, children["visits"]
-            table.totals[cells], table.priors[cells] = children["total"], children["prior"]
+            owner, root = self._root(tree)
+            _fill_row(owner.nodes, root, tree, *table)
         return table
 
     @abstractmethod
