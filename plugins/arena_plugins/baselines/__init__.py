@@ -4,8 +4,6 @@ import random
 from collections.abc import Mapping
 from typing import Annotated, Any
 
-import numpy as np
-
 import arena
 
 
@@ -42,13 +40,8 @@ class Constant(arena.Agent):
 
     @classmethod
     def refusal(cls, game: arena.GameSpec, options: Mapping[str, Any]) -> str | None:
-        action, table = options["action"], game.payoffs
-        if action is None:
-            return None
-        if action >= game.actions:
+        if (options["action"] or 0) >= game.actions:
             return f"the game has no action above {game.actions - 1}"
-        if table is not None and np.isnan([table[0, action], table[0, :, action]]).all(1).any():
-            return f"action {action} is not legal in both seats"
         return None
 
 
