@@ -66,12 +66,12 @@ class _Cache(FunctionCache):
     """Gives each signature and digest files of its own, so that writers cannot mix theirs up."""
 
     def __init__(self, compiled: Any) -> None:
-        super().__init__(compiled.py_func)
+        super().__init__(compiled.py_func)  # type: ignore[no-untyped-call]
         self._compiled = compiled
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         self._choose_files(sig)
-        return super().load_overload(sig, target_context)
+        return super().load_overload(sig, target_context)  # type: ignore[no-untyped-call]
 
     def save_overload(self, sig: Any, data: Any) -> None:
         family, name = self._choose_files(sig)
@@ -79,7 +79,7 @@ class _Cache(FunctionCache):
             for path in Path(self.cache_path).glob(f"{family}-*.nb[ic]"):
                 if not path.name.startswith(name):
                     path.unlink(missing_ok=True)
-            super().save_overload(sig, data)
+            super().save_overload(sig, data)  # type: ignore[no-untyped-call]
 
     def _choose_files(self, sig: Any) -> tuple[str, str]:
         arguments = getattr(sig, "args", sig)

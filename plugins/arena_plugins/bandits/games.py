@@ -1,5 +1,7 @@
 """Multi-armed bandits: one player, one round of many pulls."""
 
+from __future__ import annotations
+
 import copy
 from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise

@@ -1,5 +1,7 @@
 """A Gymnasium environment as a one-player game."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from functools import partial
 from typing import Annotated, Any, Final

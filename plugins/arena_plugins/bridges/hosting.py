@@ -1,5 +1,7 @@
 """What Gymnasium and PettingZoo environments have in common when they are played as games."""
 
+from __future__ import annotations
+
 import copy
 import json
 import math

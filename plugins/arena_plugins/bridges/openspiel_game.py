@@ -1,5 +1,7 @@
 """An OpenSpiel game as an arena game."""
 
+from __future__ import annotations
+
 from typing import Annotated, Literal
 
 import numpy as np

@@ -1,5 +1,7 @@
 """A PettingZoo environment, turn-based or parallel, as a game."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Mapping, Sequence
 from functools import partial

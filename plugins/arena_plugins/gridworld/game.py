@@ -1,5 +1,7 @@
 """The grid-world's rules."""
 
+from __future__ import annotations
+
 import copy
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Final, Literal, Self

@@ -20,7 +20,7 @@ import click
     help="The most that a move may take, whatever the clock allows.",
 )
 def gtp(agent: str, game: str | None, seed: int | None, move_time: float) -> None:
-    """Serves a Go agent as a GTP engine, on standard input and output."""
+    """Serve a Go agent as a GTP engine, on standard input and output."""
     from arena_plugins.gtp.server import Server
     from arena_plugins.gtp.session import Session
 

@@ -1,5 +1,7 @@
 """The centipede game, as a table or turn by turn."""
 
+from __future__ import annotations
+
 import copy
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,5 +1,7 @@
 """Games in which two players move once, at the same time, and a public table pays them."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, Final

@@ -1,5 +1,7 @@
 """Kuhn poker (Kuhn 1950)."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from itertools import permutations
 from typing import Final
