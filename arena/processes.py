@@ -25,6 +25,9 @@ ONE_THREAD: Final = dict.fromkeys(
 KILLED_FROM_OUTSIDE: Final = (-signal.SIGKILL, -signal.SIGTERM, -signal.SIGHUP, -signal.SIGINT)
 """The statuses of a process that a person or the system may have ended."""
 
+ATTEMPTS: Final = 3
+"""A process killed from outside once may be bad luck; one killed every time is to blame."""
+
 KEPT_OUTPUT: Final = 8192
 """How many of the last bytes that an agent printed are stored."""
 

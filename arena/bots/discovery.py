@@ -19,6 +19,7 @@ from arena.entry import Entry
 from arena.errors import ArenaError, UsageError
 from arena.game import GameSpec
 from arena.identity import Identity
+from arena.processes import ATTEMPTS
 from arena.record import NobodysFaultError
 from arena.sources import InFile
 
@@ -40,8 +41,8 @@ class Inspector:
         return Nursery()
 
     def close(self) -> None:
-        if "_nursery" in vars(self):
-            self._nursery.close()
+        if nursery := vars(self).pop("_nursery", None):
+            nursery.close()
 
     def entries(
         self, path: Path, class_name: str, options: Mapping[str, Any], folder: Path
@@ -73,13 +74,19 @@ class Inspector:
             )
         return entries
 
-    def _describe(self, task: Describe) -> Any:
+    def _describe(self, task: Describe, attempts: int = ATTEMPTS) -> Any:
+        link = None
         try:
-            with closing(Link(self._nursery, self._megabytes)) as link:
+            with closing(link := Link(self._nursery, self._megabytes)):
                 return json.loads(link.start(task, monotonic() + self._startup_time)[1])
         except NobodysFaultError as error:
+            self.close()
+            if attempts > 1:
+                return self._describe(task, attempts - 1)
             raise ArenaError(str(error)) from None
         except BotError as error:
+            if link and link.was_killed and attempts > 1:
+                return self._describe(task, attempts - 1)
             if error.is_usage:
                 raise UsageError(str(error)) from None
             late = f"it did not load within {self._startup_time:g} s"

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from arena.entry import Entry
 from arena.games import GameChoice
+from arena.processes import ATTEMPTS
 from arena.record import Forfeit, MatchRecord
 from arena.settings import Settings
 
@@ -42,8 +43,7 @@ class Fixture(NamedTuple):
 
     @property
     def is_last_attempt(self) -> bool:
-        """A process killed once may be bad luck; one killed every time is to blame."""
-        return self.attempts >= 2
+        return self.attempts + 1 >= ATTEMPTS
 
     def again(self) -> Fixture:
         return self._replace(attempts=self.attempts + 1)

@@ -197,6 +197,11 @@ def test_a_bots_own_children_end_with_its_match(tmp_path):
     )
 
 
+def test_a_bot_killed_once_while_it_is_entered_is_not_left_out(tmp_path):
+    top = "import os\nif not os.path.exists('x.log'): open('x.log', 'w'); os.kill(os.getpid(), 9)"
+    assert set(rows(play(write(tmp_path / "bot.py", top=top), "random"))) == {"bot", "random"}
+
+
 def test_a_bot_that_hangs_on_import_is_left_out(tmp_path, caplog):
     board = play(
         write(tmp_path / "bot.py", top="while True: pass"), "random", "grim", startup_time=2
