@@ -43,6 +43,8 @@ class GameSpec:
     """The public table `payoffs[seat, action_0, action_1]`, NaN where an action is illegal."""
     facts: Mapping[str, Any] = field(default_factory=dict)
     """Other public facts as plain data, such as a board's size."""
+    kernels: str = ""
+    """The name of a module with compiled searches of this game, for agents that can use them."""
 
 
 class State(ABC):

@@ -53,7 +53,7 @@ class Layout:
 
     @property
     def compiled(self) -> bool:
-        return "kernels" in self.game.facts
+        return bool(self.game.kernels)
 
     @property
     def shape(self) -> tuple[int, int, int]:

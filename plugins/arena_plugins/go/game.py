@@ -75,13 +75,13 @@ class Go(arena.Game):
             ranking="outcome",
             searchable=True,
             zero_sum=True,
+            kernels="arena_plugins.go.kernels",
             facts={
                 "rules": "go",
                 "size": size,
                 "komi": self.komi,
                 "suicide": suicide,
                 "seat_names": list(notation.COLOURS),
-                "kernels": "arena_plugins.go.kernels",
             },
         )
 

@@ -1,4 +1,4 @@
-"""The compiled searches that Go offers to agents, through `spec.facts["kernels"]`."""
+"""The compiled searches that Go offers to agents, through `spec.kernels`."""
 
 import arena
 from arena_plugins.go.guided import GuidedGoSearch

@@ -143,7 +143,7 @@ class GuidedSearch(ABC):
 
 def guided_search(game: arena.GameSpec, rng: np.random.Generator, **settings: Any) -> GuidedSearch:
     """A search with `Settings`: the game's compiled one if it offers kernels. It compiles now."""
-    if kernels := game.facts.get("kernels"):
+    if kernels := game.kernels:
         search: GuidedSearch = import_module(kernels).guided_search(game, Settings(**settings))
         return search
     return GuidedStateSearch(game, Settings(**settings), rng)

@@ -13,7 +13,7 @@ DEFAULT_SIMULATIONS = 2000
 class PlayoutSearch(Protocol):
     """A search that evaluates its leaves by playing on to the end.
 
-    A game offers a compiled one by naming a module in `spec.facts["kernels"]`, whose
+    A game offers a compiled one by naming a module in `spec.kernels`, whose
     `playout_search(seat, plain, resign)` returns it.
     """
 
@@ -46,7 +46,7 @@ class MCTS(arena.Agent):
         self.simulations_run = 0
         """In all its moves so far."""
         self.search: PlayoutSearch
-        if kernels := seat.game.facts.get("kernels"):
+        if kernels := seat.game.kernels:
             self.search = import_module(kernels).playout_search(seat, plain, resign)
         else:
             from arena_plugins.search.uct import StateSearch
