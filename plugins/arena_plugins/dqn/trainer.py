@@ -1,8 +1,7 @@
 """`arena train dqn`: many environments feed one learner."""
 
 from collections import deque
-from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
 from statistics import fmean
@@ -19,9 +18,9 @@ from arena_plugins.dqn.recipes import Recipe
 
 
 class DQNTrainer(arena.Trainer):
-    """Threads step the environments while this one learns from what they played before.
+    """Steps every environment, then learns. Only torch gains from more cores.
 
-    They meet after every step, so a seed repeats a run whatever the threads' timing.
+    Emulators in threads beside the learner are slower, as they contend for the interpreter.
     """
 
     def __init__(
@@ -35,12 +34,8 @@ class DQNTrainer(arena.Trainer):
         self._environments: list[Environment] = []
         self._slots = np.zeros(lanes, np.int64)
         self._scores: deque[float] = deque(maxlen=32)
-        # Small networks and games in Python gain nothing from threads.
-        workers = 1 if recipe.network == "dense" else training.workers
-        self._players = min(workers // 2, count)
-        self._threads = ThreadPoolExecutor(max(1, self._players))
         self._former_threads = torch.get_num_threads()
-        torch.set_num_threads(workers - self._players)
+        torch.set_num_threads(1 if recipe.network == "dense" else training.workers)
 
     def advance(self, done: float) -> arena.Progress:
         learner, length, recipe = self.learner, self._training.steps, self.learner.recipe
@@ -77,13 +72,9 @@ class DQNTrainer(arena.Trainer):
         actions = learner.choose(self._slots[lanes], learner.epsilon(done))
         for senses, action in zip(movers, actions, strict=True):
             senses.action = action
-        shares = [self._environments[first :: self._players] for first in range(self._players)]
-        playing = [self._threads.submit(_play, share) for share in shares]
-        if not playing:
-            _play(self._environments)
+        for environment in self._environments:
+            environment.step()
         learner.learn(len(self._environments), done)
-        for share in playing:
-            share.result()
 
     def save(self, path: Path, recipe: Mapping[str, str]) -> None:
         arena.save_weights(
@@ -106,10 +97,4 @@ class DQNTrainer(arena.Trainer):
         self.learner.restore(tensors)
 
     def close(self) -> None:
-        self._threads.shutdown()
         torch.set_num_threads(self._former_threads)
-
-
-def _play(environments: Sequence[Environment]) -> None:
-    for environment in environments:
-        environment.step()
