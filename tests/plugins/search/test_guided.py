@@ -9,7 +9,7 @@ from tests.plugins.go.drawn import play, position
 from tests.plugins.search.tiny import Nim, Script, spec, turn
 
 GO = Go(5, komi=0.5)
-BOTH_WAYS = [GO.spec, dataclasses.replace(GO.spec, facts={})]
+BOTH_WAYS = [GO.spec, dataclasses.replace(GO.spec, kernels="")]
 
 
 def blank(planes, actions):
