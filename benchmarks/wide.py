@@ -40,7 +40,7 @@ class Stopwatch(arena.Agent):
         self.moves, self.start, self.now = 0, None, None
 
     def act(self, view):
-        self.now = time.process_time()
+        self.now = time.perf_counter()
         self.start = self.start or self.now
         if self.moves and self.now > self.start + SECONDS_EACH:
             return None
@@ -70,7 +70,7 @@ def agents() -> None:
                 growth = usual and larger and larger / usual
                 rows.append((agent, names[0], usual, names[1][:28], larger, growth))
     show(
-        "Microseconds of CPU for a move",
+        "Microseconds for a move",
         ["Agent", "Game", "Time", "Larger", "Time", "Growth"],
         rows,
     )
