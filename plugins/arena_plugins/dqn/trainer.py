@@ -20,7 +20,7 @@ from arena_plugins.dqn.recipes import Recipe
 class DQNTrainer(arena.Trainer):
     """Steps every environment, then learns. Only torch gains from more cores.
 
-    Emulators in threads beside the learner are slower, as they contend for the interpreter.
+    Running the emulators in threads beside the learner gains nothing.
     """
 
     def __init__(
