@@ -11,60 +11,60 @@ from arena.options import Command, Option
 from arena.trainer import Progress, Trainer, Training
 
 if TYPE_CHECKING:
-    from arena.comparisons import Comparison, compare
-    from arena.direct import make_agent, play
-    from arena.entrant import Entrant
-    from arena.games import make_game
-    from arena.leaderboards import Leaderboard, all_leaderboards, leaderboard
-    from arena.plots import Curve, Panel, plot_curves
+    from arena.display.plots import Curve, Panel, plot_curves
+    from arena.display.tables import FORMATS, Column, Table, print_table
+    from arena.field.entrant import Entrant
+    from arena.leaderboards.leaderboard import Leaderboard, all_leaderboards, leaderboard
+    from arena.leaderboards.suites import Suite
+    from arena.loading.games import make_game
+    from arena.matches.direct import make_agent, play
+    from arena.matches.record import Forfeit, MatchRecord
+    from arena.matches.replay import Frame, Replay
     from arena.processes import Child, describe_exit
     from arena.ratings.normal import student_95
-    from arena.record import Forfeit, MatchRecord
-    from arena.replay import Frame, Replay
     from arena.reports import report
     from arena.standings import Standing
-    from arena.stored_replays import load_replay
-    from arena.suites import Suite
-    from arena.tables import FORMATS, Column, Table, print_table
-    from arena.tournaments import UnfinishedError, resume, tournament
+    from arena.store.replays import load_replay
+    from arena.tournaments.comparisons import Comparison, compare
+    from arena.tournaments.playing import UnfinishedError, resume, tournament
     from arena.training import Trained, train
     from arena.weights import Weights, load_weights, save_weights
 
 # Imported on first use, so that loading a plugin or printing help stays quick.
 _LAZY = {
     "report": "arena.reports",
-    "Suite": "arena.suites",
-    "Comparison": "arena.comparisons",
-    "compare": "arena.comparisons",
+    "Suite": "arena.leaderboards.suites",
+    "Comparison": "arena.tournaments.comparisons",
+    "compare": "arena.tournaments.comparisons",
     "student_95": "arena.ratings.normal",
     "Standing": "arena.standings",
-    "load_replay": "arena.stored_replays",
-    "Leaderboard": "arena.leaderboards",
-    "leaderboard": "arena.leaderboards",
-    "all_leaderboards": "arena.leaderboards",
-    "tournament": "arena.tournaments",
-    "resume": "arena.tournaments",
-    "UnfinishedError": "arena.tournaments",
+    "load_replay": "arena.store.replays",
+    "Leaderboard": "arena.leaderboards.leaderboard",
+    "leaderboard": "arena.leaderboards.leaderboard",
+    "all_leaderboards": "arena.leaderboards.leaderboard",
+    "tournament": "arena.tournaments.playing",
+    "resume": "arena.tournaments.playing",
+    "UnfinishedError": "arena.tournaments.playing",
     "Trained": "arena.training",
     "train": "arena.training",
-    "Curve": "arena.plots",
-    "Panel": "arena.plots",
-    "plot_curves": "arena.plots",
+    "Curve": "arena.display.plots",
+    "Panel": "arena.display.plots",
+    "plot_curves": "arena.display.plots",
     "Weights": "arena.weights",
     "load_weights": "arena.weights",
     "save_weights": "arena.weights",
-    "MatchRecord": "arena.record",
-    "Forfeit": "arena.record",
-    "Column": "arena.tables",
-    "Table": "arena.tables",
-    "print_table": "arena.tables",
-    "FORMATS": "arena.tables",
-    "Frame": "arena.replay",
-    "Replay": "arena.replay",
-    "Entrant": "arena.entrant",
-    "make_game": "arena.games",
-    "make_agent": "arena.direct",
-    "play": "arena.direct",
+    "MatchRecord": "arena.matches.record",
+    "Forfeit": "arena.matches.record",
+    "Column": "arena.display.tables",
+    "Table": "arena.display.tables",
+    "print_table": "arena.display.tables",
+    "FORMATS": "arena.display.tables",
+    "Frame": "arena.matches.replay",
+    "Replay": "arena.matches.replay",
+    "Entrant": "arena.field.entrant",
+    "make_game": "arena.loading.games",
+    "make_agent": "arena.matches.direct",
+    "play": "arena.matches.direct",
     "Child": "arena.processes",
     "describe_exit": "arena.processes",
 }

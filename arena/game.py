@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-    from arena.replay import Replay
+    from arena.matches.replay import Replay
 
 Ranking: TypeAlias = Literal["outcome", "score"]
 

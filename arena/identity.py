@@ -1,8 +1,13 @@
 """Who played and at what. Different identities never share a rating."""
 
+import json
+from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
 from arena.game import Ranking
+from arena.loading.digests import object_digest
 
 
 @dataclass(frozen=True, order=True)
@@ -34,3 +39,16 @@ class Board:
     repeats_count_once: bool = False
     measures: tuple[str, ...] = ()
     """The extra columns that each seat of each match has."""
+
+
+def options_json(options: Mapping[str, Any]) -> str:
+    """Options in the one form that is stored and compared."""
+    return json.dumps(options, sort_keys=True, ensure_ascii=False, default=_plain)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Path):
+        return str(value)
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    return object_digest(value)

@@ -10,8 +10,8 @@ from typing import Annotated, Any, Final, Literal
 from arena import options
 from arena.errors import UsageError
 from arena.game import Game
+from arena.matches.seeds import MAX_SEED, fresh_seed
 from arena.options import Option
-from arena.seeds import MAX_SEED, fresh_seed
 
 _A_DAY: Final = 86_400
 

@@ -14,10 +14,10 @@ from statistics import NormalDist
 import numpy as np
 
 import arena
-from arena.comparisons import CAP_BY_OUTCOME, CAP_BY_SCORE
 from arena.ratings.sequential import settled_after
 from arena.schedules import SCHEDULES
 from arena.standings import standings
+from arena.tournaments.comparisons import CAP_BY_OUTCOME, CAP_BY_SCORE
 from tests.arena import simulated
 
 SHARES = ((1.0, 0.5, "target 1.00"), (0.5, 0.75, "target 1.00"), (0.25, 0.75, "no target"))

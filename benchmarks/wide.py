@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 import arena
-from arena.registry import registry
+from arena.loading.registry import registry
 from benchmarks.engine import ARENA, BOT, seconds, tournament
 
 SECONDS_EACH = 0.15

@@ -11,17 +11,19 @@ from pathlib import Path
 from time import monotonic
 from typing import Any
 
-from arena import versions
-from arena.agents import RefusalError
 from arena.bots.link import BotError, Link, Nursery
 from arena.bots.player import Describe
-from arena.entry import Entry
 from arena.errors import ArenaError, UsageError
+from arena.field.entry import Entry
 from arena.game import GameSpec
 from arena.identity import Identity
+from arena.loading.agents import RefusalError
+from arena.loading.digests import file_digest
+from arena.loading.files import files_of, files_under
+from arena.loading.sources import InFile
+from arena.loading.versions import version_of
+from arena.matches.record import NobodysFaultError
 from arena.processes import ATTEMPTS
-from arena.record import NobodysFaultError
-from arena.sources import InFile
 
 
 class LoadError(ArenaError):
@@ -52,14 +54,14 @@ class Inspector:
         willing = [agent for agent in found["agents"] if "refusal" not in agent]
         if found["agents"] and not willing:
             raise RefusalError(found["agents"][0]["refusal"])
-        own = versions.files_of(path)
+        own = files_of(path)
         if path.name.lower() == "agent.py" and not Path.cwd().is_relative_to(path.parent):
-            own += versions.files_under([path.parent])  # The folder is the bot's own.
+            own += files_under([path.parent])  # The folder is the bot's own.
         entries = []
         for agent in willing:
             named = [*map(Path, agent["files"])]
             files = sorted({*own, *named})
-            version = versions.version_of(agent["version"], files)
+            version = version_of(agent["version"], files)
             source = InFile(path, agent["class"])
             entries.append(
                 Entry(
@@ -67,7 +69,7 @@ class Inspector:
                     source=source,
                     options=json.loads(agent["options"]),
                     target=str(source),
-                    files={file: versions.file_digest(file) for file in files},
+                    files={file: file_digest(file) for file in files},
                     fixed_files=(*named, *(file for file in own if file.suffix.lower() == ".py")),
                     libraries=tuple(found["libraries"]),
                 )

@@ -15,7 +15,8 @@ from typing import Any, Final
 import psutil
 
 from arena.bots import wire
-from arena.games import GameChoice
+from arena.loading.games import GameChoice
+from arena.matches.record import NobodysFaultError, Reason
 from arena.processes import (
     KEPT_OUTPUT,
     KILLED_FROM_OUTSIDE,
@@ -24,7 +25,6 @@ from arena.processes import (
     python_command,
     python_environment,
 )
-from arena.record import NobodysFaultError, Reason
 
 _CHECK_EVERY: Final = 0.05
 

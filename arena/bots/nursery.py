@@ -19,7 +19,7 @@ from typing import Final
 import numpy as np
 
 from arena.bots import player, wire
-from arena.games import GameChoice
+from arena.loading.games import GameChoice
 from arena.processes import kill_group
 
 FORK: Final = 0

@@ -19,15 +19,16 @@ from typing import Any, TypeAlias
 
 import psutil
 
-from arena import options, versions
+from arena import options
 from arena.agent import Agent, Seat, Step, View
-from arena.agents import RefusalError, agent_parameters, choose_agent
 from arena.bots import wire
 from arena.errors import UsageError, describe
 from arena.game import GameSpec
-from arena.match import as_action, listens, not_an_action
-from arena.seeds import seed_globals
-from arena.sources import InFile, classes_in
+from arena.identity import options_json
+from arena.loading.agents import RefusalError, agent_parameters, choose_agent
+from arena.loading.sources import InFile, classes_in
+from arena.matches.match import as_action, listens, not_an_action
+from arena.matches.seeds import seed_globals
 
 SentView: TypeAlias = tuple[Any, Sequence[int], bytes | None]
 """An observation, the legal actions, and in a searchable game the pickled state."""
@@ -107,7 +108,7 @@ def _describe(task: Describe) -> dict[str, Any]:
                 "class": class_name,
                 "name": choice.name,
                 "version": str(vars(agent).get("version", "")),
-                "options": versions.options_json(choice.options),
+                "options": options_json(choice.options),
                 "all_options": choice.all_options,
                 "files": [str(file.resolve()) for file in choice.files],
             }

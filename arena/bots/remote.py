@@ -12,8 +12,8 @@ from arena.agent import Agent, Step, View
 from arena.bots.link import BotError, Link
 from arena.bots.player import SentStep, SentView, Sit
 from arena.errors import describe
-from arena.match import overrun
-from arena.record import ForfeitError, NobodysFaultError
+from arena.matches.match import overrun
+from arena.matches.record import ForfeitError, NobodysFaultError
 
 _MOST_STEPS_HELD: Final = 64
 _SECONDS_TO_CLOSE: Final = 5.0

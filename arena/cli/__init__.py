@@ -12,9 +12,9 @@ from typing import Any, Final
 
 import click
 
+from arena.display.tables import printable
 from arena.errors import ArenaError, UsageError, describe, did_you_mean
-from arena.registry import registry
-from arena.tables import printable
+from arena.loading.registry import registry
 
 COMMANDS: Final = {
     "tournament": "arena.cli.play",

@@ -10,12 +10,12 @@ import click
 
 from arena import naming, options
 from arena.agent import Agent
-from arena.agents import agent_parameters
 from arena.cli import flags
+from arena.display.tables import Column, Table, print_table, print_tables, printable_lines
 from arena.errors import ArenaError
 from arena.game import GameSpec
-from arena.registry import registry
-from arena.tables import Column, Table, print_table, print_tables, printable_lines
+from arena.loading.agents import agent_parameters
+from arena.loading.registry import registry
 
 _LISTING = [
     Column("Name", "name"),
@@ -47,7 +47,7 @@ def games(name: str | None, table_format: str) -> None:
     if target in registry().games or not facts:
         plugin = registry().game(target)
     else:
-        from arena.games import make_game
+        from arena.loading.games import make_game
 
         plugin = type(make_game(name))
     _describe(
@@ -72,7 +72,7 @@ def agents(name: str | None, game: str | None, table_format: str) -> None:
         return
     listed = sorted(registry().agents.items())
     if game is not None:
-        from arena.games import make_game
+        from arena.loading.games import make_game
 
         spec = make_game(game).spec
         listed = [(key, agent) for key, agent in listed if _may_play(agent, spec)]
@@ -146,7 +146,7 @@ def _describe(
 
 def _game_facts(name: str) -> dict[str, Any]:
     """A game's public facts and defaults; none if it needs options or an extra to be made."""
-    from arena.games import make_game
+    from arena.loading.games import make_game
 
     try:
         game = make_game(name)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from arena.cli import flags
-from arena.tables import Column, Table, print_table, printable
+from arena.display.tables import Column, Table, print_table, printable
 
 if TYPE_CHECKING:
     from arena.testing import Report

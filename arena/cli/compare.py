@@ -6,7 +6,7 @@ import click
 
 import arena
 from arena.cli import flags
-from arena.tables import print_tables
+from arena.display.tables import print_tables
 
 
 @click.command()

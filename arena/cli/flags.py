@@ -2,7 +2,7 @@
 
 import click
 
-from arena.tables import FORMATS
+from arena.display.tables import FORMATS
 
 db = click.option(
     "--db", metavar="PATH", help="The database.  [default: ARENA_DB, or leaderboards/arena.db]"

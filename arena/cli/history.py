@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Final
 import click
 
 from arena.cli import flags
-from arena.tables import Column, Row, Table, print_table
+from arena.display.tables import Column, Row, Table, print_table
 
 if TYPE_CHECKING:
     from arena.store import Matches, Tournaments

@@ -9,9 +9,9 @@ import click
 
 import arena
 from arena.cli import flags
+from arena.cli.watch import Snapshot, follow, wait_for
+from arena.display.tables import print_tables
 from arena.errors import UsageError
-from arena.tables import print_tables
-from arena.watch import Snapshot, follow, wait_for
 
 
 @click.command()
@@ -44,7 +44,7 @@ def leaderboard(table_format: str, crosstable: bool, watch: bool, **which: Any) 
 
 
 def _read(which: dict[str, Any], crosstable: bool, table_format: str) -> Snapshot:
-    from arena.crosstable import Crosstable
+    from arena.leaderboards.crosstable import Crosstable
 
     if which["game"] is None and which["tournament"] is None:
         boards = arena.all_leaderboards(rating=which["rating"], db=which["db"])

@@ -6,7 +6,7 @@ from typing import Literal
 
 import click
 
-from arena.tables import printable
+from arena.display.tables import printable
 
 _package = click.option(
     "--package", is_flag=True, help="Write an installable plugin with a test, in the folder NAME."

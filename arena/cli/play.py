@@ -11,8 +11,8 @@ from click.core import ParameterSource
 
 import arena
 from arena.cli import flags
+from arena.display.tables import print_tables
 from arena.errors import UsageError
-from arena.tables import print_tables
 
 
 @click.command()
@@ -43,7 +43,7 @@ def tournament(context: click.Context, /, file: Path | None, **arguments: Any) -
     flags' names as keys; a flag overrides it, and --agent adds to its entrants.
     """
     if file is not None:
-        from arena.tournament_file import read_tournament_file
+        from arena.tournaments.file import read_tournament_file
 
         typed = {
             key: value

@@ -10,8 +10,8 @@ from pathlib import Path
 import click
 
 from arena.cli import flags
+from arena.display.tables import printable
 from arena.errors import ArenaError, UsageError, did_you_mean
-from arena.tables import printable
 
 
 @click.command()
@@ -27,7 +27,7 @@ from arena.tables import printable
 @flags.db
 def replay(match: int, file_format: str | None, out: Path | None, boards: bool, db: str) -> None:
     """Show one match. `arena history ID` lists their numbers."""
-    from arena import stored_replays as replays
+    from arena.store import replays
 
     stored, tournament = replays.read_match(match, db)
     suffix = out.suffix[1:] if out and out.suffix not in ("", ".txt") else "text"

@@ -8,7 +8,7 @@ import click
 
 import arena
 from arena.cli import flags
-from arena.tables import Column, Table, print_tables
+from arena.display.tables import Column, Table, print_tables
 
 
 @click.command()

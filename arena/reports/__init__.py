@@ -9,7 +9,7 @@ from pathlib import Path
 
 from arena.errors import UsageError
 from arena.game import Game
-from arena.leaderboards import check_rating
+from arena.leaderboards.leaderboard import check_rating
 from arena.ratings import Rating
 from arena.reports.archive import Archive
 from arena.reports.folder import Folder

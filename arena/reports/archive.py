@@ -6,10 +6,10 @@ import sqlite3
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from arena.leaderboards import Leaderboard, by_board, read_board
+from arena.leaderboards.leaderboard import Leaderboard, by_board, read_board
+from arena.leaderboards.suites import Suite
 from arena.ratings import Rating
 from arena.store import StoredEntrant, Tournaments
-from arena.suites import Suite
 
 
 @dataclass(frozen=True)

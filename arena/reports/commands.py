@@ -9,12 +9,12 @@ from dataclasses import fields
 from typing import Any, NamedTuple
 
 from arena import naming
+from arena.display.tables import printable
 from arena.errors import ArenaError, UsageError
-from arena.games import choose_game
+from arena.loading.games import choose_game
+from arena.loading.sources import is_path
 from arena.reports.paths import Rewrite, for_readers, from_here
-from arena.sources import is_path
 from arena.store import StoredEntrant, StoredTournament
-from arena.tables import printable
 
 
 class Command(NamedTuple):

@@ -10,7 +10,7 @@ from typing import Final
 import numpy as np
 
 from arena.identity import Board
-from arena.leaderboards import Leaderboard
+from arena.leaderboards.leaderboard import Leaderboard
 from arena.ratings.normal import student_95
 from arena.reports.charts import LineChart, Series
 from arena.store import Matches, StoredMatch

@@ -12,7 +12,7 @@ import numpy as np
 from arena.agent import RESIGN
 from arena.errors import describe
 from arena.game import Actions, State
-from arena.replay import Frame, Replay
+from arena.matches.replay import Frame, Replay
 
 WHOLE_UP_TO: Final = 2000
 """Actions. A longer match shows its start, its end, and snapshots in between."""

@@ -6,7 +6,7 @@ from typing import Final, NamedTuple
 
 import numpy as np
 
-from arena.crosstable import Crosstable
+from arena.leaderboards.crosstable import Crosstable
 from arena.ratings.arrays import Floats
 
 MOST_IN_TABLE: Final = 24

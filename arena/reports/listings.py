@@ -12,9 +12,9 @@ from typing import Final, NamedTuple
 import numpy as np
 
 from arena import naming
-from arena.crosstable import Crosstable
 from arena.identity import Identity
-from arena.leaderboards import Leaderboard
+from arena.leaderboards.crosstable import Crosstable
+from arena.leaderboards.leaderboard import Leaderboard
 from arena.ratings.arrays import Ints, Mask
 from arena.reports.archive import Archive
 from arena.reports.charts import figure

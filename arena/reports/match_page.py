@@ -12,12 +12,12 @@ from typing import Final
 
 from arena.errors import describe
 from arena.game import Game
-from arena.games import find_stored_game
-from arena.registry import name_of
-from arena.replay import Replay
+from arena.loading.games import find_stored_game
+from arena.loading.registry import name_of
+from arena.matches.replay import Replay
+from arena.matches.seeds import game_seed
 from arena.reports.film import GAME_FAULTS, Film, action_name, film_of
 from arena.reports.timeline import Timeline
-from arena.seeds import game_seed
 from arena.store import StoredMatch, StoredTournament
 
 INERT_FORMATS: Final = ("sgf", "pgn", "gif", "png", "txt", "csv", "json")

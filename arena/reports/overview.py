@@ -6,15 +6,15 @@ import math
 from dataclasses import replace
 from typing import Any, Final
 
-from arena.comparisons import Comparison
-from arena.crosstable import Crosstable
-from arena.leaderboards import Leaderboard
+from arena.display.tables import Column, Row, Table
+from arena.leaderboards.crosstable import Crosstable
+from arena.leaderboards.leaderboard import Leaderboard
 from arena.reports.archive import Archive
 from arena.reports.charts import Estimate, IntervalChart
 from arena.reports.curves import board_curves
 from arena.reports.heat import HeatMap
 from arena.standings import chance_of_best, rating_intervals
-from arena.tables import Column, Row, Table
+from arena.tournaments.comparisons import Comparison
 
 MOST_PLOTTED: Final = 30
 MOST_CONTENDERS: Final = 8

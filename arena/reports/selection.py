@@ -10,7 +10,7 @@ from typing import Final
 
 import numpy as np
 
-from arena.leaderboards import Leaderboard
+from arena.leaderboards.leaderboard import Leaderboard
 from arena.ratings.arrays import Ints
 from arena.reports.archive import Archive
 

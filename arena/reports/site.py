@@ -11,8 +11,9 @@ from typing import Any, Final
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from arena.display.tables import printable, printable_lines
 from arena.game import Game
-from arena.leaderboards import Leaderboard
+from arena.leaderboards.leaderboard import Leaderboard
 from arena.reports import listings, paths
 from arena.reports.archive import Archive, page_of
 from arena.reports.charts import figure
@@ -24,7 +25,6 @@ from arena.reports.overview import overview, percent, verdict
 from arena.reports.selection import WEIGHT_OF_A_STEP, select
 from arena.standings.evidence import count
 from arena.store import Matches
-from arena.tables import printable, printable_lines
 
 _ACTIONS_WITHOUT_A_GAME: Final = 1000
 

@@ -14,9 +14,9 @@ from typing import Any, Literal
 import jinja2
 
 from arena.errors import UsageError
-from arena.games import choose_game
+from arena.loading.games import choose_game
+from arena.loading.sources import InFile
 from arena.scaffold.names import Names, names_for
-from arena.sources import InFile
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader(__name__),

@@ -14,7 +14,7 @@ from importlib.util import find_spec
 from typing import Final
 
 from arena.errors import UsageError
-from arena.registry import registry
+from arena.loading.registry import registry
 
 MAX_LENGTH: Final = 60
 _IN_TEMPLATES: Final = ("Annotated", "Round", "Sequence")

@@ -7,7 +7,7 @@ import sqlite3
 import zlib
 from collections.abc import Iterator, Sequence
 
-from arena.record import Curves
+from arena.matches.record import Curves
 
 
 def read_curves(connection: sqlite3.Connection, matches: Sequence[int]) -> Iterator[Curves]:

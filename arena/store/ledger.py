@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arena.identity import Board, Identity
-from arena.record import MatchRecord
+from arena.matches.record import MatchRecord
+from arena.matches.seeds import game_seed, hashed
 from arena.results import FORFEIT_REASONS, Results
-from arena.seeds import game_seed, hashed
 
 
 class Played(NamedTuple):

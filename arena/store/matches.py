@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from arena.errors import ArenaError, UsageError
-from arena.record import Forfeit, MatchRecord
+from arena.matches.record import Forfeit, MatchRecord
 from arena.results import Results
 from arena.store import ledger
 from arena.store.database import transaction

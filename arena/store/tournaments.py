@@ -8,11 +8,10 @@ from collections.abc import Mapping
 from dataclasses import asdict, astuple, dataclass, field
 from typing import Any, Final, Literal
 
-from arena.entry import Entry
 from arena.errors import UsageError
-from arena.identity import Board, Identity
+from arena.field.entry import Entry
+from arena.identity import Board, Identity, options_json
 from arena.settings import Settings
-from arena.versions import options_json
 
 _BOARD_COLUMNS: Final = ("title", "game", "options", "version", "rounds", "move_time")
 

@@ -10,7 +10,7 @@ import os
 from collections.abc import Iterable
 from typing import Any
 
-from arena.entrant import AgentName
+from arena.field.entrant import AgentName
 from arena.game import Game
 from arena.testing.reports import Failure, Limits, Report
 from arena.testing.targets import examine

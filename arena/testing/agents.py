@@ -10,20 +10,20 @@ from pathlib import Path
 from time import monotonic
 from typing import Final
 
-from arena.agents import RefusalError
-from arena.entrant import Entrant
-from arena.entry import Entry
 from arena.errors import ArenaError, UsageError
-from arena.field import Registrar
+from arena.field.entrant import Entrant
+from arena.field.entry import Entry
+from arena.field.registrar import Registrar
 from arena.game import Game
-from arena.games import GameChoice, choose_game
-from arena.record import Forfeit, MatchRecord
-from arena.registry import registry
+from arena.loading.agents import RefusalError
+from arena.loading.games import GameChoice, choose_game
+from arena.loading.registry import registry
+from arena.loading.sources import InFile
+from arena.matches.record import Forfeit, MatchRecord
 from arena.settings import Settings
-from arena.sources import InFile
 from arena.testing import probe
 from arena.testing.reports import FailedError, Failure, Limits, Place, Report, counted
-from arena.testing.watch import last_place, unseeded_line
+from arena.testing.watchdog import last_place, unseeded_line
 from arena.workers.messages import Fixture, Setup
 from arena.workers.supervisor import Supervisor
 

@@ -17,10 +17,10 @@ from arena.agent import Agent
 from arena.bots.link import BotError, Link, Nursery
 from arena.errors import UsageError, did_you_mean
 from arena.game import Game
-from arena.registry import name_of
-from arena.sources import classes_in, load_file
+from arena.loading.registry import name_of
+from arena.loading.sources import classes_in, load_file
 from arena.testing.reports import FailedError, Failure, Limits, Place
-from arena.testing.watch import Watch, last_place
+from arena.testing.watchdog import Watch, last_place
 
 
 class Apart:

@@ -14,10 +14,10 @@ import cloudpickle
 import numpy as np
 
 from arena.game import Actions, Game, State
-from arena.match import as_action
+from arena.matches.match import as_action
 from arena.testing.objects import held_generator, share_memory, snapshot
 from arena.testing.reports import FailedError, Failure, Limits, Place, counted
-from arena.testing.watch import Watch
+from arena.testing.watchdog import Watch
 
 T = TypeVar("T")
 

@@ -13,15 +13,15 @@ from typing import Any, Final
 import numpy as np
 
 from arena.agent import Agent, Seat, Step, View
-from arena.direct import play
 from arena.errors import describe
 from arena.game import Game
-from arena.games import make_game
-from arena.sources import Source, source_of
+from arena.loading.games import make_game
+from arena.loading.sources import Source, source_of
+from arena.matches.direct import play
 from arena.testing.apart import Apart
 from arena.testing.audit import Audit
 from arena.testing.reports import FailedError, Failure, Limits, Place, Report, counted
-from arena.testing.watch import Watch, unseeded_line
+from arena.testing.watchdog import Watch, unseeded_line
 
 _MOST_SEEDS: Final = 30
 _BACKSTOP: Final = 1800.0

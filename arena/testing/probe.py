@@ -14,11 +14,11 @@ from typing import Any, Final
 
 from arena import options
 from arena.agent import Agent, Seat, Step, View
-from arena.agents import agent_parameters
 from arena.errors import ArenaError
-from arena.sources import InFile, Source
+from arena.loading.agents import agent_parameters
+from arena.loading.sources import InFile, Source
 from arena.testing.reports import Limits, Place
-from arena.testing.watch import Watch
+from arena.testing.watchdog import Watch
 
 ENOUGH: Final = "the check has seen enough of this match"
 """The detail of the forfeit by which a probe cuts a long match short."""

@@ -10,8 +10,8 @@ from typing import Annotated, Any, Final, NamedTuple
 
 from arena import options
 from arena.game import Game
+from arena.matches.seeds import MAX_SEED
 from arena.options import Option
-from arena.seeds import MAX_SEED
 from arena.settings import Settings
 
 _MOST_ROUNDS: Final = 200

@@ -13,18 +13,18 @@ from typing import Literal, TypeAlias
 
 from arena import naming
 from arena.bots.discovery import bot_files
-from arena.entrant import AgentName, Entrant
 from arena.errors import UsageError, did_you_mean
-from arena.field import check_size
+from arena.field.entrant import AgentName, Entrant
+from arena.field.registrar import check_size
 from arena.game import Game
-from arena.games import choose_game
-from arena.registry import name_of, registry
-from arena.sources import is_path, split_path
+from arena.loading.games import choose_game
+from arena.loading.registry import name_of, registry
+from arena.loading.sources import is_path, split_path
 from arena.testing.agents import examine_agents
 from arena.testing.apart import Apart
 from arena.testing.games import examine_game
 from arena.testing.reports import FailedError, Failure, Limits, Place, Report
-from arena.testing.watch import class_line
+from arena.testing.watchdog import class_line
 
 Target: TypeAlias = AgentName | type[Game]
 Kind: TypeAlias = Literal["agent", "game"]

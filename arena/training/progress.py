@@ -11,7 +11,7 @@ from typing import Final
 from rich import progress as bars
 from rich.console import Console
 
-from arena.tables import printable
+from arena.display.tables import printable
 from arena.trainer import Progress
 
 _SECONDS_BETWEEN_LINES: Final = 30

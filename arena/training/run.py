@@ -16,16 +16,18 @@ from pathlib import Path
 from time import monotonic
 from typing import Any, Final
 
-from arena import naming, options, seeds, versions
+from arena import naming, options
 from arena.agent import Agent
-from arena.agents import agent_parameters
-from arena.direct import find_agent
-from arena.entrant import AgentName, Entrant
 from arena.errors import ArenaError, UsageError, describe
+from arena.field.entrant import AgentName, Entrant
 from arena.game import Game
-from arena.games import GameChoice, choose_game
+from arena.identity import options_json
+from arena.loading.agents import agent_parameters
+from arena.loading.games import GameChoice, choose_game
+from arena.loading.registry import name_of
+from arena.matches import seeds
+from arena.matches.direct import find_agent
 from arena.processes import usable_cores
-from arena.registry import name_of
 from arena.trainer import Trainer, Training
 from arena.training import curves
 from arena.training.checkpoints import Checkpoints, Ledger
@@ -142,7 +144,7 @@ def _settings(agent: str, values: Mapping[str, Any], game: GameChoice) -> dict[s
         "the agent": agent,
         "the game": game.title,
         "the game's version": game.version,
-        **json.loads(versions.options_json(values)),
+        **json.loads(options_json(values)),
     }
 
 

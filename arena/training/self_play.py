@@ -10,12 +10,12 @@ from statistics import fmean
 from time import monotonic
 from typing import Any, Final
 
-from arena import seeds
 from arena.agent import Agent, Seat, Step, View
-from arena.agents import agent_parameters, choose_agent
-from arena.direct import play
 from arena.errors import ArenaError, UsageError
-from arena.registry import name_of
+from arena.loading.agents import agent_parameters, choose_agent
+from arena.loading.registry import name_of
+from arena.matches import seeds
+from arena.matches.direct import play
 from arena.trainer import Progress, Trainer, Training
 
 _STEPS_A_MATCH: Final = 500

@@ -7,9 +7,9 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import arena
-from arena.entrant import AgentName, Entrant
+from arena.field.entrant import AgentName, Entrant
 from arena.game import Game
-from arena.registry import registry
+from arena.loading.registry import registry
 from arena.training.checkpoints import Checkpoints, Ledger
 from arena.training.progress import say
 

@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from arena.entry import Entry
-from arena.games import GameChoice
+from arena.field.entry import Entry
+from arena.loading.games import GameChoice
+from arena.matches.record import Forfeit, MatchRecord
 from arena.processes import ATTEMPTS
-from arena.record import Forfeit, MatchRecord
 from arena.settings import Settings
 
 

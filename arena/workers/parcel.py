@@ -8,14 +8,15 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Final
 
-from arena import versions
-from arena.agents import choose_agent
-from arena.class_versions import class_version
-from arena.entry import Entry
 from arena.errors import ArenaError, UsageError
+from arena.field.entry import Entry
 from arena.game import GameSpec
-from arena.registry import registry
-from arena.sources import InFile, Installed, Source, pickled
+from arena.loading.agents import choose_agent
+from arena.loading.digests import file_digest
+from arena.loading.files import files_under
+from arena.loading.registry import registry
+from arena.loading.sources import InFile, Installed, Source, pickled
+from arena.loading.versions import class_version
 from arena.workers.messages import Setup
 
 MAX_BYTES: Final = 2**30
@@ -34,7 +35,7 @@ class Parcel:
         paths = set(setup.game.files)
         for entry in setup.entries.values():
             is_own = isinstance(entry.source, InFile)
-            paths.update(entry.files if is_own else versions.files_under(_paths(entry.options)))
+            paths.update(entry.files if is_own else files_under(_paths(entry.options)))
         if sum(path.stat().st_size for path in paths) > MAX_BYTES:
             raise UsageError(
                 f"the entrants' files are larger than the limit of {MAX_BYTES:,} bytes"
@@ -67,7 +68,7 @@ class Parcel:
         options = self._moved(entry.options, root)
         if isinstance(entry.source, Installed):
             files = choose_agent(entry.source.load(), options, spec).files
-            if sorted(map(versions.file_digest, files)) != sorted(entry.files.values()):
+            if sorted(map(file_digest, files)) != sorted(entry.files.values()):
                 raise ArenaError(f"its weights or executable for {entry.label} differ")
         return replace(
             entry, source=_moved(entry.source, root), options=options, files={}, fixed_files=()

@@ -8,15 +8,16 @@ from contextlib import ExitStack
 from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, Final
 
-from arena import seeds, versions
 from arena.agent import Agent, Seat
-from arena.entry import Entry
 from arena.errors import ArenaError
+from arena.field.entry import Entry
 from arena.game import Game
-from arena.journal import Journal
-from arena.match import Match
-from arena.record import ForfeitError, MatchRecord, NobodysFaultError
-from arena.sources import InFile, Source
+from arena.loading.digests import file_digest
+from arena.loading.sources import InFile, Source
+from arena.matches import seeds
+from arena.matches.journal import Journal
+from arena.matches.match import Match
+from arena.matches.record import ForfeitError, MatchRecord, NobodysFaultError
 from arena.workers.messages import Fixture, Setup
 
 if TYPE_CHECKING:
@@ -82,7 +83,7 @@ class Referee:
 
     def _maker(self, entry: Entry, seat: Seat, global_seeds: Iterator[int]) -> Callable[[], Agent]:
         for file in entry.fixed_files:
-            if versions.file_digest(file) != entry.files[file]:
+            if file_digest(file) != entry.files[file]:
                 raise ArenaError(f"{file} changed while {entry.label} was playing")
         if not isinstance(entry.source, InFile):
             return lambda: _agent_class(entry.source)(seat, **entry.options)

@@ -15,8 +15,9 @@ from typing import Final
 
 import cloudpickle
 
-from arena import journal
-from arena.match import overrun
+from arena.matches import journal
+from arena.matches.match import overrun
+from arena.matches.record import Forfeit
 from arena.processes import (
     KILLED_FROM_OUTSIDE,
     Child,
@@ -24,7 +25,6 @@ from arena.processes import (
     python_command,
     python_environment,
 )
-from arena.record import Forfeit
 from arena.workers.messages import BatchResult, Fixture, Setup, Verdict
 from arena.workers.worker import take_output
 

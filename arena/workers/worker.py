@@ -12,9 +12,9 @@ from time import monotonic
 from typing import Final
 
 from arena.errors import describe
-from arena.journal import PLACE, Journal
+from arena.matches.journal import PLACE, Journal
+from arena.matches.record import NobodysFaultError
 from arena.processes import KEPT_OUTPUT
-from arena.record import NobodysFaultError
 from arena.workers.messages import BatchResult, Fixture
 from arena.workers.referee import Referee
 

@@ -6,8 +6,8 @@ import sys
 import pytest
 
 import arena
-from arena.agents import RefusalError, choose_agent
-from arena.registry import registry
+from arena.loading.agents import RefusalError, choose_agent
+from arena.loading.registry import registry
 from arena.testing import check_agent, check_game
 
 LIMITS = {"seconds": 0, "rounds": 3, "move_time": 60}

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 import arena
-from arena.comparisons import CAP_BY_OUTCOME, CAP_BY_SCORE
 from arena.ratings.sequential import examine, settled_after
 from arena.schedules.duel import leads
+from arena.tournaments.comparisons import CAP_BY_OUTCOME, CAP_BY_SCORE
 from tests.arena import simulated
 from tests.arena.handmade import BANDIT, DILEMMA, GO, Match, results
 from tests.arena.toys import Dice, Faulty, Gifts, Nim, OneStep, outcomes

@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import arena
-from arena.record import pack_actions, unpack_actions
-from arena.seeds import game_seed
+from arena.matches.record import pack_actions, unpack_actions
+from arena.matches.seeds import game_seed
 from tests.arena.toys import CountState, Dice, Gifts, Nim, OneStep
 
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import arena
 from arena import naming, options
-from arena.games import choose_game
+from arena.loading.games import choose_game
 
 
 @pytest.mark.parametrize(

@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 
 import arena
-from arena.games import choose_game
-from arena.record import MatchRecord, pack_actions
+from arena.loading.games import choose_game
+from arena.matches.record import MatchRecord, pack_actions
 from arena.reports import curves
 from arena.reports.charts import Axis
 from arena.store import Matches, open_database
 from arena.store.database import transaction
-from arena.tournaments import draft
+from arena.tournaments.playing import draft
 from tests.arena import toys
 from tests.arena.reports.pages import Page, bot, constants, dead_links, page, play
 

@@ -7,8 +7,8 @@ import pytest
 from sgfmill import sgf, sgf_grammar
 
 import arena
-from arena.record import Forfeit, pack_actions
-from arena.seeds import game_seed
+from arena.matches.record import Forfeit, pack_actions
+from arena.matches.seeds import game_seed
 from arena_plugins.go import Go
 from arena_plugins.go.notation import parse_vertex, vertex
 from tests.plugins.go.drawn import play

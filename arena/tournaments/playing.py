@@ -9,23 +9,23 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-from arena.entrant import AgentName
-from arena.entry import Entry
 from arena.errors import ArenaError, UsageError
-from arena.field import Registrar, check_size, distinct
+from arena.field.entrant import AgentName
+from arena.field.entry import Entry
+from arena.field.reentry import Reentry
+from arena.field.registrar import Registrar, check_size, distinct
 from arena.game import Game
-from arena.games import GameChoice, choose_game, find_stored_game
 from arena.identity import Board
-from arena.leaderboards import Leaderboard, check_rating, read_tournament
+from arena.leaderboards.leaderboard import Leaderboard, check_rating, read_tournament
+from arena.loading.games import GameChoice, choose_game, find_stored_game
 from arena.ratings import Rating
-from arena.reentry import Reentry
-from arena.runner import Runner, Venue, plan_for
 from arena.settings import Settings, extended, settings_for
 from arena.store import StoredEntrant, StoredTournament, Tournaments, open_database
 from arena.store.database import DatabaseName, resume_command, transaction
+from arena.tournaments.runner import Runner, Venue, plan_for
 
 if TYPE_CHECKING:
-    from arena.suites import Suite
+    from arena.leaderboards.suites import Suite
 
 log = logging.getLogger("arena")
 

@@ -13,11 +13,11 @@ import numpy as np
 from arena.agent import RESIGN, Agent, Step, View
 from arena.errors import ArenaError, describe
 from arena.game import Game, State
-from arena.journal import IN_PLAY, LENGTH, MAX_ACTIONS, Journal
-from arena.record import Forfeit, ForfeitError, MatchRecord, NobodysFaultError, pack_actions
-from arena.replay import frames
-from arena.scoresheet import Scoresheet, defeat
-from arena.seeds import game_generators
+from arena.matches.journal import IN_PLAY, LENGTH, MAX_ACTIONS, Journal
+from arena.matches.record import Forfeit, ForfeitError, MatchRecord, NobodysFaultError, pack_actions
+from arena.matches.replay import frames
+from arena.matches.scoresheet import Scoresheet, defeat
+from arena.matches.seeds import game_generators
 
 
 class Match:

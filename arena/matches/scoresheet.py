@@ -10,7 +10,7 @@ import numpy as np
 
 from arena.errors import ArenaError
 from arena.game import Game, GameSpec, State
-from arena.record import Forfeit, MatchRecord
+from arena.matches.record import Forfeit, MatchRecord
 
 CURVE_POINTS: Final = 50
 ROUNDS_PER_POINT: Final = 10

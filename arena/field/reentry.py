@@ -8,12 +8,12 @@ import re
 from collections.abc import Sequence
 
 from arena.bots.discovery import LoadError
-from arena.entrant import Entrant
-from arena.entry import Entry
 from arena.errors import ArenaError, UsageError, did_you_mean
-from arena.field import Registrar, check_size, distinct, relabelled
+from arena.field.entrant import Entrant
+from arena.field.entry import Entry
+from arena.field.registrar import Registrar, check_size, distinct, relabelled
+from arena.identity import options_json
 from arena.store import StoredEntrant
-from arena.versions import options_json
 
 log = logging.getLogger("arena")
 

@@ -9,10 +9,10 @@ from typing import Any, Final, Literal
 
 import numpy as np
 
-from arena.leaderboards import Leaderboard
+from arena.display.tables import Column, Row, Table
+from arena.leaderboards.leaderboard import Leaderboard
 from arena.ratings.arrays import Floats
 from arena.standings import HeadToHead, cycles, head_to_head, score_differences
-from arena.tables import Column, Row, Table
 
 _CAPTIONS: Final = {
     "share": "The row's wins and losses against the column, with any draws between them.",

@@ -72,7 +72,7 @@ def print_tables(
     elif table_format == "markdown":
         print("\n\n".join(map(markdown, tables)), file=file)
     else:
-        from arena.terminal import show_tables
+        from arena.display.terminal import show_tables
 
         show_tables(tables, file)
 

@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING, Any, Final, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from arena.tables import Column, Row, Table, markdown
+from arena.display.tables import Column, Row, Table, markdown
 
 if TYPE_CHECKING:
-    from arena.leaderboards import Leaderboard
+    from arena.leaderboards.leaderboard import Leaderboard
 
 Floats: TypeAlias = NDArray[np.float64]
 Interval: TypeAlias = tuple[float, float] | None

@@ -1,19 +1,25 @@
-"""The version of a class that declares none: a hash of the code that it would play with."""
+"""Versions: what a plugin declares, or a hash of the code, weights and executables that play."""
 
 from __future__ import annotations
 
 import sys
 import sysconfig
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, Final
 
-from arena.sources import is_importable
-from arena.versions import file_digest, object_digest, short_digest
+from arena.loading.digests import file_digest, object_digest, short_digest
+from arena.loading.sources import is_importable
 
 _ENGINE: Final = ("builtins", "abc", "typing", "arena.agent", "arena.game")
 _BOOKKEEPING: Final = ("_abc_impl", "__dict__", "__weakref__", "__firstlineno__", "__slotnames__")
+
+
+def version_of(declared: str, files: Iterable[Path]) -> str:
+    """A declared version with the hash of some files, whichever of them there are."""
+    digests = "".join(map(file_digest, files))
+    return "+".join(filter(None, (declared, digests and short_digest(digests.encode()))))
 
 
 def class_version(plugin: type) -> str:
@@ -86,7 +92,7 @@ def _imported(value: type | FunctionType | ModuleType) -> Iterator[str]:
     not_own = (
         sysconfig.get_path("stdlib"),
         sysconfig.get_path("purelib"),
-        f"{Path(__file__).parent}/",
+        f"{Path(__file__).parents[1]}/",
     )
     if not file.startswith(not_own) and Path(file).is_file():
         yield file_digest(Path(file))

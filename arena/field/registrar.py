@@ -10,18 +10,20 @@ from itertools import count
 from pathlib import Path
 from typing import Final
 
-from arena import naming, versions
-from arena.agents import RefusalError, choose_agent
+from arena import naming
 from arena.bots.discovery import Inspector, LoadError, bot_files, passed_over
-from arena.class_versions import class_version
-from arena.entrant import AgentName, Entrant
-from arena.entry import Entry
 from arena.errors import UsageError
+from arena.field.entrant import AgentName, Entrant
+from arena.field.entry import Entry
 from arena.game import GameSpec
 from arena.identity import Identity
-from arena.registry import registry
+from arena.loading.agents import RefusalError, choose_agent
+from arena.loading.digests import file_digest
+from arena.loading.files import files_of
+from arena.loading.registry import registry
+from arena.loading.sources import is_path, source_of, split_path
+from arena.loading.versions import class_version, version_of
 from arena.settings import Settings
-from arena.sources import is_path, source_of, split_path
 
 MAX_ENTRANTS: Final = 2_000
 
@@ -76,13 +78,13 @@ class Registrar:
         agent = registry().agent(entrant.agent) if isinstance(entrant.agent, str) else entrant.agent
         choice = choose_agent(agent, entrant.options, self._game, entrant.folder)
         label = entrant.label or entrant.typed or naming.spell(choice.name, entrant.options)
-        version = versions.version_of(class_version(agent), choice.files)
+        version = version_of(class_version(agent), choice.files)
         entry = Entry(
             identity=Identity(label, choice.name, choice.all_options, version),
             source=source_of(agent),
             options=choice.options,
             target=choice.name if registry().holds(agent) else "",
-            files={file: versions.file_digest(file) for file in choice.files},
+            files={file: file_digest(file) for file in choice.files},
             fixed_files=tuple(choice.files),
         )
         return relabelled(entry, label)
@@ -101,7 +103,7 @@ class Registrar:
                 log.warning(
                     "Not entered: %s", error if str(path) in str(error) else f"{path}: {error}"
                 )
-                used += versions.files_of(path)
+                used += files_of(path)
                 continue
             for entry in found:
                 suffix = "." + entry.target.rpartition("::")[2] if len(found) > 1 else ""

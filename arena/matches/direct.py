@@ -7,17 +7,17 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from arena import seeds
 from arena.agent import Agent, Seat
-from arena.agents import choose_agent
-from arena.entrant import AgentName, Entrant
 from arena.errors import UsageError
+from arena.field.entrant import AgentName, Entrant
 from arena.game import Game
-from arena.games import make_game
-from arena.match import Match
-from arena.record import MatchRecord
-from arena.registry import registry
-from arena.sources import classes_in, is_path, split_path
+from arena.loading.agents import choose_agent
+from arena.loading.games import make_game
+from arena.loading.registry import registry
+from arena.loading.sources import classes_in, is_path, split_path
+from arena.matches import seeds
+from arena.matches.match import Match
+from arena.matches.record import MatchRecord
 
 
 def find_agent(agent: AgentName, folder: Path = Path()) -> tuple[type[Agent], dict[str, Any]]:

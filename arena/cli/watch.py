@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Final, NamedTuple
 
-from arena.tables import Table, print_tables
+from arena.display.tables import Table, print_tables
 
 _SECONDS_BETWEEN_LOOKS: Final = 1.0
 _IDLE_TO_BUSY: Final = 9
@@ -27,7 +27,7 @@ def follow(read: Callable[[], Snapshot], table_format: str) -> None:
     if table_format == "table" and sys.stdout.isatty():
         from rich.live import Live
 
-        from arena.terminal import drawn
+        from arena.display.terminal import drawn
 
         with Live(auto_refresh=False) as live:
             for snapshot in changes(read):

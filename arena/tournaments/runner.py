@@ -11,10 +11,10 @@ from functools import partial
 from typing import Final
 
 from arena import schedules
-from arena.entry import Entry
 from arena.errors import UsageError, missing_extra
-from arena.games import GameChoice
+from arena.field.entry import Entry
 from arena.identity import Board
+from arena.loading.games import GameChoice
 from arena.processes import usable_cores
 from arena.settings import Settings
 from arena.store import Matches, StoredEntrant, StoredTournament, Tournaments
@@ -85,7 +85,7 @@ class Runner:
         plan = plan or plan_for(tournament.board, len(self._entrants), tournament.settings)
         bar = nullcontext(lambda _: None)
         if venue.progress:
-            from arena.terminal import progress_bar
+            from arena.display.terminal import progress_bar
 
             bar = progress_bar(tournament.board.title, plan.matches)  # type: ignore[assignment]
         with closing(venue.pool(self._setup)) as pool, bar as count:

@@ -1,51 +1,17 @@
-"""Versions: short hashes of the code, weights and executables that play."""
+"""Which files belong to a user's game or bot."""
 
 from __future__ import annotations
 
 import ast
-import hashlib
-import json
 import os
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
-from functools import lru_cache
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, Final
+from typing import Final
 
 from arena.errors import UsageError
 
 MAX_FILES: Final = 10_000
 _NOT_THE_BOTS_OWN: Final = (".log", ".pyc", ".db", ".db-wal", ".db-shm")
-
-
-def options_json(options: Mapping[str, Any]) -> str:
-    """Options in the one form that is stored and compared."""
-    return json.dumps(options, sort_keys=True, ensure_ascii=False, default=_plain)
-
-
-def version_of(declared: str, files: Iterable[Path]) -> str:
-    """A declared version with the hash of some files, whichever of them there are."""
-    digests = "".join(map(file_digest, files))
-    return "+".join(filter(None, (declared, digests and short_digest(digests.encode()))))
-
-
-def file_digest(path: Path) -> str:
-    """The hash of a file's contents, read again only if it has changed."""
-    status = path.stat()
-    return _file_digest(path, status.st_mtime_ns, status.st_size)
-
-
-def object_digest(value: Any) -> str:
-    """The type and the hash of any object."""
-    import cloudpickle
-
-    with suppress(Exception):  # It cannot go to a worker either, which is where that is said.
-        return f"{type(value).__name__}#{short_digest(cloudpickle.dumps(value))}"
-    return type(value).__name__
-
-
-def short_digest(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()[:12]
 
 
 def files_under(paths: Iterable[Path]) -> list[Path]:
@@ -97,19 +63,3 @@ def _mentioned(module: Path, folder: Path) -> Iterator[Path]:
         imported = entry.suffix == ".py" and entry.stem in names
         if (named or imported) and not entry.name.endswith(_NOT_THE_BOTS_OWN):
             yield entry
-
-
-@lru_cache(maxsize=4096)
-def _file_digest(path: Path, _modified: int, _size: int) -> str:
-    if path.suffix.lower() == ".py":  # Line ends and a byte-order mark do not make another program.
-        return short_digest(path.read_text(encoding="utf-8-sig", errors="replace").encode())
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, Path):
-        return str(value)
-    if hasattr(value, "tolist"):
-        return value.tolist()
-    return object_digest(value)

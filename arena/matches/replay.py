@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 from arena.agent import RESIGN
 from arena.game import Actions, Game, State
-from arena.record import Forfeit, MatchRecord
-from arena.scoresheet import defeat
-from arena.seeds import game_generators
+from arena.matches.record import Forfeit, MatchRecord
+from arena.matches.scoresheet import defeat
+from arena.matches.seeds import game_generators
 
 
 class Frame(NamedTuple):

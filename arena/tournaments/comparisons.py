@@ -7,23 +7,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Final
 
-from arena.entrant import AgentName
-from arena.entry import Entry
+from arena.display.tables import Column, Table, markdown
 from arena.errors import UsageError
-from arena.field import distinct
+from arena.field.entrant import AgentName
+from arena.field.entry import Entry
+from arena.field.registrar import distinct
 from arena.game import Game
-from arena.games import GameChoice, choose_game
-from arena.leaderboards import Leaderboard
+from arena.leaderboards.leaderboard import Leaderboard
+from arena.loading.games import GameChoice, choose_game
 from arena.ratings.elo import ELO_PER_LOGIT
 from arena.ratings.sequential import LEAST_SCORES, examine
-from arena.runner import Venue, plan_for
 from arena.schedules.duel import leads, needs_field
 from arena.standings.evidence import by_outcome, count
 from arena.standings.table import finite
 from arena.store import open_database
 from arena.store.database import DatabaseName, transaction
-from arena.tables import Column, Table, markdown
-from arena.tournaments import Draft, draft, run_stored
+from arena.tournaments.playing import Draft, draft, run_stored
+from arena.tournaments.runner import Venue, plan_for
 
 CAP_BY_OUTCOME: Final = 500
 CAP_BY_SCORE: Final = 200

@@ -8,11 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from arena import options, versions
+from arena import options
 from arena.agent import Agent
 from arena.errors import ArenaError, UsageError, describe
 from arena.game import GameSpec
-from arena.registry import name_of
+from arena.identity import options_json
+from arena.loading.files import files_under
+from arena.loading.registry import name_of
 
 
 class RefusalError(UsageError):
@@ -56,4 +58,4 @@ def choose_agent(
     if refusal:
         raise RefusalError(f"{name} cannot play {game.name}: {refusal}")
     paths = [*named, *(value for value in values.values() if isinstance(value, Path))]
-    return AgentChoice(name, typed, versions.options_json(values), versions.files_under(paths))
+    return AgentChoice(name, typed, options_json(values), files_under(paths))

@@ -12,7 +12,7 @@ from rich.console import Console, Group
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from arena.tables import Table, printable
+from arena.display.tables import Table, printable
 
 _UNLIMITED: Final = 100_000
 _SECONDS_BETWEEN_LINES: Final = 30

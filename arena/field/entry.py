@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from arena.identity import Identity
-from arena.sources import Source
+from arena.loading.sources import Source
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any
 
+from arena.display.tables import Column, Row, Table
 from arena.identity import Board
 from arena.standings import Standings
-from arena.tables import Column, Row, Table
 
 
 def standings_tables(

@@ -15,8 +15,8 @@ from types import ModuleType
 from typing import Any, TypeAlias, TypeVar
 
 from arena.errors import ArenaError, UsageError, did_you_mean
-from arena.registry import name_of, registry
-from arena.versions import short_digest
+from arena.loading.digests import short_digest
+from arena.loading.registry import name_of, registry
 
 T = TypeVar("T")
 

@@ -7,18 +7,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from arena.display.tables import Table, markdown
 from arena.errors import ArenaError, UsageError, did_you_mean
 from arena.identity import Board
+from arena.leaderboards.wording import standings_tables
 from arena.ratings import RATINGS, Rating
 from arena.results import Results
 from arena.standings import Standing, Standings, standings
-from arena.standings_table import standings_tables
 from arena.store import Matches, StoredTournament, Tournaments, open_database
 from arena.store.database import DatabaseName
-from arena.tables import Table, markdown
 
 if TYPE_CHECKING:
-    from arena.suites import Suite
+    from arena.leaderboards.suites import Suite
 
 
 @dataclass(frozen=True, repr=False)
@@ -152,7 +152,7 @@ def read_tournament(
     stored = tournaments.get(number)
     if stored.suite is None:
         return read_board(connection, [stored], rating)
-    from arena.suites import Suite
+    from arena.leaderboards.suites import Suite
 
     return Suite(
         [read_board(connection, [each], rating) for each in tournaments.with_suite(stored)]
@@ -192,7 +192,7 @@ def _of_game(tournaments: Sequence[StoredTournament], game: str) -> list[StoredT
     titles = {each.board.title for each in tournaments}
     title = game
     if title not in titles:  # It may be another spelling; a known one needs no plugin.
-        from arena.games import choose_game
+        from arena.loading.games import choose_game
 
         try:
             title = choose_game(game).title

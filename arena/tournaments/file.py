@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import Any, Final, Literal
 
 from arena import naming, options
-from arena.agents import agent_parameters
-from arena.entrant import Entrant
 from arena.errors import UsageError, did_you_mean
-from arena.games import choose_game
-from arena.registry import registry
+from arena.field.entrant import Entrant
+from arena.loading.agents import agent_parameters
+from arena.loading.games import choose_game
+from arena.loading.registry import registry
+from arena.loading.sources import is_path, split_path
 from arena.settings import Settings
-from arena.sources import is_path, split_path
 
 MAX_BYTES: Final = 10_000_000
 

@@ -7,9 +7,9 @@ from typing import Any
 
 from arena.agent import RESIGN
 from arena.game import Actions
-from arena.games import find_stored_game
-from arena.replay import Frame, Replay
-from arena.seeds import game_seed
+from arena.loading.games import find_stored_game
+from arena.matches.replay import Frame, Replay
+from arena.matches.seeds import game_seed
 from arena.store import Matches, StoredMatch, StoredTournament, Tournaments, open_database
 from arena.store.database import DatabaseName
 

@@ -8,14 +8,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from arena import naming, options, versions
-from arena.class_versions import class_version
+from arena import naming, options
 from arena.errors import ArenaError, UsageError, describe
 from arena.game import Game, GameSpec
-from arena.identity import Board
-from arena.journal import MAX_PLAYERS
-from arena.registry import name_of, registry
-from arena.sources import InFile, Source, classes_in, is_path, source_of, split_path
+from arena.identity import Board, options_json
+from arena.loading.files import files_of, files_under
+from arena.loading.registry import name_of, registry
+from arena.loading.sources import InFile, Source, classes_in, is_path, source_of, split_path
+from arena.loading.versions import class_version, version_of
+from arena.matches.journal import MAX_PLAYERS
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ class GameChoice:
         return Board(
             title=self.title,
             game=name_of(type(game)),
-            options=versions.options_json(self.options),
+            options=options_json(self.options),
             version=self.version,
             rounds=rounds,
             move_time=float(move_time),
@@ -87,7 +88,7 @@ def choose_game(
     source: Source
     if is_path(target):
         source, plugin = _from_file(target, folder)
-        files, findable = versions.files_of(source.path), str(source)
+        files, findable = files_of(source.path), str(source)
     else:
         plugin = registry().game(target) if isinstance(game, str) else game
         source, files = source_of(plugin), []
@@ -99,7 +100,7 @@ def choose_game(
     values = options.with_defaults(
         known, options.convert(target or name_of(plugin), known, asked, folder)
     )
-    files += versions.files_under(value for value in values.values() if isinstance(value, Path))
+    files += files_under(value for value in values.values() if isinstance(value, Path))
     name, changed = _shortest(plugin, known, values)
     declared = plugin.version if isinstance(source, InFile) else class_version(plugin)
     stated = {key: v for key, v in values.items() if key in changed or _is_typable(known[key], v)}
@@ -109,7 +110,7 @@ def choose_game(
         options=values,
         title=naming.spell(name, changed),
         spelling=findable and naming.spell(findable, stated),
-        version=versions.version_of(declared, files),
+        version=version_of(declared, files),
         files=tuple(files),
     )
 
@@ -119,7 +120,7 @@ def find_stored_game(game: str | type[Game], board: Board) -> GameChoice:
     if not game:
         raise ArenaError(f"{board.title} was a class in a script: pass it as `game` in Python")
     choice = choose_game(game)
-    stored, current = json.loads(board.options), json.loads(versions.options_json(choice.options))
+    stored, current = json.loads(board.options), json.loads(options_json(choice.options))
     if choice.version != board.version or any(current.get(k) != v for k, v in stored.items()):
         raise ArenaError(f"{board.title} has changed since it was played: start a new tournament")
     return choice
