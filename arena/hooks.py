@@ -1,4 +1,4 @@
-"""The pluggy hooks through which every game, agent and extra command arrives."""
+"""The pluggy hooks through which every game and agent arrives."""
 
 from __future__ import annotations
 
@@ -8,8 +8,6 @@ from typing import TYPE_CHECKING
 import pluggy
 
 if TYPE_CHECKING:
-    import click
-
     from arena.agent import Agent
     from arena.game import Game
 
@@ -26,10 +24,4 @@ def arena_games() -> Iterable[type[Game]]:
 @hookspec
 def arena_agents() -> Iterable[type[Agent]]:
     """The plugin's agents."""
-    return ()
-
-
-@hookspec
-def arena_commands() -> Iterable[click.Command]:
-    """Commands that the plugin adds to `arena`."""
     return ()

@@ -14,7 +14,6 @@ import click
 
 from arena.display.tables import printable
 from arena.errors import ArenaError, UsageError, describe, did_you_mean
-from arena.loading.registry import registry
 
 COMMANDS: Final = {
     "tournament": "arena.cli.play",
@@ -38,14 +37,18 @@ class _Commands(click.Group):
     """The engine's commands and the plugins', with errors as one line."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [*COMMANDS, *sorted(registry().commands().keys() - COMMANDS.keys())]
+        from arena.cli.added import added_commands
+
+        return [*COMMANDS, *sorted(added_commands().keys() - COMMANDS.keys())]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
         if cmd_name in COMMANDS:
             command: click.Command = getattr(import_module(COMMANDS[cmd_name]), cmd_name)
             return command
-        if added := registry().commands().get(cmd_name):
-            return added
+        from arena.cli.added import added_commands, load_command
+
+        if point := added_commands().get(cmd_name):
+            return load_command(point)
         hint = did_you_mean(cmd_name, self.list_commands(ctx))
         raise click.UsageError(f"there is no command '{printable(cmd_name)}'. {hint}", ctx)
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from importlib.metadata import EntryPoint
 from typing import Any
 
 import click
@@ -11,11 +12,12 @@ import click
 from arena import naming, options
 from arena.agent import Agent
 from arena.cli import flags
+from arena.cli.added import BrokenCommand, added_commands, load_command
 from arena.display.tables import Column, Table, print_table, print_tables, printable_lines
 from arena.errors import ArenaError
 from arena.game import GameSpec
 from arena.loading.agents import agent_parameters
-from arena.loading.registry import registry
+from arena.loading.registry import name_of, registry
 
 _LISTING = [
     Column("Name", "name"),
@@ -83,19 +85,15 @@ def agents(name: str | None, game: str | None, table_format: str) -> None:
 @click.command()
 @flags.table_format
 def plugins(table_format: str) -> None:
-    """List the plugins, and why any failed to load."""
-    registry().commands()  # A plugin's commands may fail too.
+    """List the plugins and added commands, and why any failed to load."""
     rows = [
-        {
-            "plugin": plugin.entry_point.name,
-            "package": (package := plugin.entry_point.dist) and package.name,
-            "version": package and package.version,
-            "games": plugin.games,
-            "agents": plugin.agents,
-            "error": "; ".join(plugin.errors) or None,
-        }
-        for plugin in registry().plugins
+        _plugin_row(each.entry_point.name, each.entry_point, each.errors, each.games, each.agents)
+        for each in registry().plugins
     ]
+    for name, point in sorted(added_commands().items()):
+        command = load_command(point)
+        errors = [command.cause] if isinstance(command, BrokenCommand) else []
+        rows.append(_plugin_row(f"arena {name}", point, errors))
     columns = [
         Column("Plugin", "plugin"),
         Column("Package", lambda row: f"{row['package']} {row['version']}"),
@@ -107,12 +105,29 @@ def plugins(table_format: str) -> None:
     print_table(Table(columns, rows), table_format)
 
 
+def _plugin_row(
+    name: str,
+    point: EntryPoint,
+    errors: Sequence[str],
+    games: Sequence[str] = (),
+    agents: Sequence[str] = (),
+) -> dict[str, Any]:
+    return {
+        "plugin": name,
+        "package": point.dist and point.dist.name,
+        "version": point.dist and point.dist.version,
+        "games": games,
+        "agents": agents,
+        "error": "; ".join(errors) or None,
+    }
+
+
 def _listed(
     name: str, plugin: type, known: Mapping[str, options.Parameter], preset: Mapping[str, Any]
 ) -> dict[str, Any]:
     about = (inspect.getdoc(plugin) or "").partition("\n\n")[0].replace("\n", " ")
     if preset:
-        about = f"{naming.spell(plugin.name, preset)}"  # type: ignore[attr-defined]
+        about = naming.spell(name_of(plugin), preset)
     return {"name": name, "about": about, "options": _defaults(known, preset)}
 
 

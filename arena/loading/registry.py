@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import pluggy
 
@@ -15,9 +15,6 @@ from arena import hooks
 from arena.agent import Agent
 from arena.errors import UsageError, describe, did_you_mean
 from arena.game import Game
-
-if TYPE_CHECKING:
-    import click
 
 T = TypeVar("T")
 
@@ -33,14 +30,13 @@ class Plugin:
 
 
 class Registry:
-    """The games, agents and commands of some entry points."""
+    """The games and agents of some entry points."""
 
     def __init__(self, points: Iterable[EntryPoint]) -> None:
         self.games: dict[str, type[Game]] = {}
         """By name, and by the name of each preset."""
         self.agents: dict[str, type[Agent]] = {}
         self.plugins: list[Plugin] = []
-        self._managers: list[tuple[Plugin, pluggy.PluginManager]] = []
         for point in sorted(points, key=lambda point: point.value):
             plugin = Plugin(point)
             self.plugins.append(plugin)
@@ -62,17 +58,6 @@ class Registry:
         name = name_of(plugin).lower()
         return plugin in (self.games.get(name), self.agents.get(name))
 
-    def commands(self) -> dict[str, click.Command]:
-        """The commands that plugins add."""
-        found: dict[str, click.Command] = {}
-        for plugin, manager in self._managers:
-            try:
-                for commands in manager.hook.arena_commands():
-                    found |= {command.name: command for command in commands}
-            except Exception as error:
-                plugin.errors.append(describe(error))
-        return found
-
     def _load(self, plugin: Plugin) -> None:
         # A manager for each plugin, so that a fault in one hook call cannot hide the others.
         manager = pluggy.PluginManager("arena")
@@ -86,7 +71,6 @@ class Registry:
         for agents in manager.hook.arena_agents():
             for agent in agents:
                 _claim(_checked_name(agent, Agent), agent, self.agents, plugin.agents, plugin)
-        self._managers.append((plugin, manager))
 
     def _find(self, kind: str, name: str, known: Mapping[str, T]) -> T:
         if name.lower() in known:

@@ -119,6 +119,14 @@ sys.exit(str(heavy & sys.modules.keys()) if heavy & sys.modules.keys() else 0)
     assert (done.returncode, done.stderr) == (0, "")
 
 
+def test_help_loads_no_game_and_not_even_numpy(cli):
+    done = cli("--help", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "click" in imported
+    assert not imported & {"numpy", "rich", "sgfmill", "arena.loading.registry"}
+    assert {"tournament", "gtp", "reproduce"} <= set(done.stdout.split())
+
+
 def test_broken_plugins_are_listed_and_harm_no_other(cli, tmp_path):
     plugins = {
         "raises": "raise ImportError('no such library')",
@@ -137,10 +145,16 @@ def arena_agents(): return [Mine, Fine]
     for name, source in plugins.items():
         (info := site / f"{name}-1.0.dist-info").mkdir(parents=True)
         (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {name}\nVersion: 1.0\n")
-        (info / "entry_points.txt").write_text(f"[arena]\nsame = {name}\n")
+        (info / "entry_points.txt").write_text(
+            f"[arena]\nsame = {name}\n[arena.commands]\n{name} = {name}\n"
+        )
         (site / f"{name}.py").write_text(source)
     env = os.environ | {"PYTHONPATH": str(site)}
-    errors = {row["package"]: row["error"] for row in cli.json("plugins", env=env)}
+    listed = cli.json("plugins", env=env)
+    errors = {row["package"]: row["error"] for row in listed if row["plugin"] == "same"}
+    assert "no such library" in next(r["error"] for r in listed if r["plugin"] == "arena raises")
+    assert cli("--help", env=env).stdout.count("Failed to load") == 3
+    assert "clashes is not a click command" in cli("clashes", "--flag", env=env).stderr
     assert "raises.py, line 1: ImportError: no such library" in errors["raises"]
     assert "arena_agent" in errors["misspelt"]
     assert "'random' is taken" in errors["clashes"]

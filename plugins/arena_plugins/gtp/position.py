@@ -3,8 +3,6 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Final, Self
 
-from sgfmill.boards import Board
-
 from arena_plugins.gtp.moves import COLOURS, Move
 
 _LARGEST_KILLING_SHAPE: Final = 6
@@ -15,6 +13,8 @@ class Position:
     """The stones that a list of legal moves leaves."""
 
     def __init__(self, size: int, moves: Iterable[Move] = ()) -> None:
+        from sgfmill.boards import Board
+
         self._size = size
         self._board = Board(size)
         for move in moves:

@@ -1,21 +1,25 @@
 """`arena reproduce`: the published experiments, run again."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
-import arena
-
-if TYPE_CHECKING:
-    import click
+import click
 
 
-@arena.hookimpl
-def arena_commands() -> list[click.Command]:
-    import click
+class _Experiments(click.Group):
+    """Imports the experiments only when one is asked for, which keeps `arena --help` quick."""
 
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(_experiments())
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return _experiments().get(cmd_name)
+
+
+def _experiments() -> dict[str, click.Command]:
     from arena_plugins.papers import atari, han, jarosz
 
-    experiments = [jarosz.bandits, han.traveler, han.centipede, han.gridworld, atari.atari]
-    summary = "Runs one of the papers' experiments: a table beside their figures, and a plot."
-    return [click.Group("reproduce", experiments, help=summary)]
+    commands = (jarosz.bandits, han.traveler, han.centipede, han.gridworld, atari.atari)
+    return {str(command.name): command for command in commands}
+
+
+@click.group(cls=_Experiments)
+def reproduce() -> None:
+    """Run one of the papers' experiments: a table beside their figures, and a plot."""
