@@ -1,23 +1,23 @@
 """The loss, and the steps that lower it."""
 
 import copy
-from collections.abc import Callable, Iterable, Mapping
-from typing import Any, Final
+from collections.abc import Callable, Mapping
+from typing import Final
 
 import torch
 from torch import Tensor
 from torch.nn import functional
+from torch.optim.swa_utils import get_ema_multi_avg_fn
 
+from arena_plugins.alphazero.cuda import Recorded
 from arena_plugins.alphazero.network import Network, Prediction
+from arena_plugins.alphazero.optimizers import optimizers
 from arena_plugins.alphazero.recipes import Recipe
-from arena_plugins.alphazero.replay import Examples
+from arena_plugins.alphazero.replay import Examples, example_type
 from arena_plugins.precision import has_quick_bfloat16
 
-L2: Final = 1e-4
-"""The paper's c."""
 _WARM_UP: Final = 20
-_ADAM_SHARE: Final = 0.4
-"""The learning rate of the heads and the normalisations, as a share of the convolutions'."""
+_RECENT_UPDATES: Final = 50
 
 
 def losses(prediction: Prediction, batch: Mapping[str, Tensor]) -> dict[str, Tensor]:
@@ -40,36 +40,54 @@ class Learner:
         self.network = network.to(device).train()
         self.average = copy.deepcopy(network).eval().requires_grad_(False)
         self.updates = 0
-        self._recipe, self._device = recipe, torch.device(device)
-        self._bfloat16 = has_quick_bfloat16(self._device)
-        self._optimizers = _optimizers(network, recipe)
+        self._recipe = recipe
+        self._bfloat16 = has_quick_bfloat16(network.device)
+        self._optimizers = optimizers(network, recipe)
+        self._columns = example_type(network.layout).names or ()
         self._weights = {
             "policy": 1.0,
             "value": recipe.value_weight,
             "reply": recipe.reply_weight,
             "owner": recipe.owner_weight * network.layout.territory,
         }
-        states = zip(self.average.state_dict().values(), network.state_dict().values(), strict=True)
-        self._averaged = [pair for pair in states if pair[0].is_floating_point()]
+        self._recent_losses = torch.zeros(len(self._weights), device=device)
+        self._averages, self._latest = (
+            [tensor for tensor in each.state_dict().values() if tensor.is_floating_point()]
+            for each in (self.average, network)
+        )
+        self._differentiate: Callable[..., Tensor] = self._gradients
+        if network.device.type == "cuda":
+            self._differentiate = Recorded(self._gradients, network.device)
 
-    def update(self, examples: Examples, done: float) -> dict[str, float]:
-        """One step on a batch, when `done` of the run has passed. Returns the parts of the loss."""
+    def update(self, examples: Examples, done: float) -> None:
+        """One step on a batch, when `done` of the run has passed."""
         self.updates += 1
-        batch = {
-            name: torch.from_numpy(examples[name].copy()).to(self._device, torch.float32)
-            for name in examples.dtype.names or ()
-        }
-        planes = batch["planes"].view(-1, *self.network.layout.shape)
-        parts = losses(self.network(planes, self._bfloat16), batch)
-        self.network.zero_grad()
-        torch.stack([self._weights[name] * part for name, part in parts.items()]).sum().backward()  # type: ignore[no-untyped-call]
+        parts = self._differentiate(*(torch.from_numpy(examples[c].copy()) for c in self._columns))
+        self._recent_losses.lerp_(parts, 1 / min(self.updates, _RECENT_UPDATES))
         for optimizer in self._optimizers:
             optimizer.param_groups[0]["lr"] = optimizer.defaults["lr"] * self._pace(done)
             optimizer.step()
         share = max(self._recipe.averaging, 10 / (10 + self.updates))
-        for average, latest in self._averaged:
-            average.lerp_(latest, share)
-        return {name: part.item() for name, part in parts.items() if self._weights[name]}
+        get_ema_multi_avg_fn(1 - share)(self._averages, self._latest, None)  # type: ignore[no-untyped-call]
+
+    def recent_losses(self) -> dict[str, float]:
+        """The parts of the loss that the recipe uses."""
+        parts = zip(self._weights, self._recent_losses.tolist(), strict=True)
+        return {name: part for name, part in parts if self._weights[name] and self.updates}
+
+    def _gradients(self, *columns: Tensor) -> Tensor:
+        """Leaves the loss's gradient with the weights, and returns its parts."""
+        network = self.network
+        batch = {
+            name: column.to(network.device).float()
+            for name, column in zip(self._columns, columns, strict=True)
+        }
+        planes = batch["planes"].view(-1, *network.layout.shape)
+        parts = losses(network(planes, self._bfloat16), batch)
+        network.zero_grad()
+        loss = torch.stack([weight * parts[name] for name, weight in self._weights.items()]).sum()
+        loss.backward()  # type: ignore[no-untyped-call]
+        return torch.stack([parts[name] for name in self._weights]).detach()
 
     def _pace(self, done: float) -> float:
         if self._recipe.optimizer == "sgd":
@@ -78,7 +96,7 @@ class Learner:
 
     def snapshot(self) -> dict[str, Tensor]:
         """All that `restore` needs."""
-        tensors = {"updates": torch.tensor(self.updates)}
+        tensors = {"updates": torch.tensor(self.updates), "losses": self._recent_losses}
         tensors |= self.network.state_dict(prefix="network.")
         tensors |= self.average.state_dict(prefix="average.")
         for number, optimizer in enumerate(self._optimizers):
@@ -88,58 +106,13 @@ class Learner:
 
     def restore(self, tensors: Mapping[str, Tensor]) -> None:
         self.updates = int(tensors["updates"])
+        self._recent_losses.copy_(tensors["losses"])
         self.network.load_state_dict(_under("network.", tensors))
         self.average.load_state_dict(_under("average.", tensors))
         for number, optimizer in enumerate(self._optimizers):
             count = len(optimizer.param_groups[0]["params"])
             state = {index: _under(f"{number}.{index}.", tensors) for index in range(count)}
             optimizer.load_state_dict(optimizer.state_dict() | {"state": state})
-
-
-class Muon(torch.optim.Optimizer):
-    """Momentum, orthogonalised (Jordan et al. 2024), for convolutions that are then normalised.
-
-    Their scale means nothing, so it is held: `lr` is a step's size relative to the weights.
-    """
-
-    def __init__(self, weights: Iterable[Tensor], lr: float, momentum: float = 0.9) -> None:
-        super().__init__(weights, {"lr": lr, "momentum": momentum})
-
-    def step(self, closure: Callable[[], float] | None = None) -> Any:
-        (group,) = self.param_groups
-        for weight in group["params"]:
-            momentum = self.state[weight].setdefault("momentum", torch.zeros_like(weight))
-            momentum.lerp_(weight.grad, 1 - group["momentum"])
-            change = _orthogonalise(weight.grad.lerp(momentum, group["momentum"]).flatten(1))
-            size = weight.data.norm()
-            weight.data -= group["lr"] * size * _unit(change).view(weight.shape)
-            weight.data *= size / weight.data.norm()
-
-
-def _orthogonalise(matrix: Tensor) -> Tensor:
-    """Brings the singular values near 1, by Newton-Schulz steps with Muon's coefficients."""
-    matrix = _unit(matrix)
-    for _ in range(5):
-        gram = matrix @ matrix.T
-        polynomial = torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315)
-        matrix = torch.addmm(matrix, polynomial, matrix, beta=3.4445)
-    return matrix
-
-
-def _unit(matrix: Tensor) -> Tensor:
-    return functional.normalize(matrix, dim=(0, 1))  # type: ignore[arg-type]
-
-
-def _optimizers(network: Network, recipe: Recipe) -> list[torch.optim.Optimizer]:
-    rate, weights = recipe.learning_rate, list(network.parameters())
-    if recipe.optimizer == "sgd":
-        # Weight decay of 2c is the gradient of the loss's term c |theta|^2.
-        return [torch.optim.SGD(weights, rate, momentum=0.9, weight_decay=2 * L2)]
-    others = [weight for weight in weights if weight.ndim < 4]
-    return [
-        Muon([weight for weight in weights if weight.ndim == 4], rate),
-        torch.optim.AdamW(others, _ADAM_SHARE * rate, (0.9, 0.99), weight_decay=0.01, fused=True),
-    ]
 
 
 def _under(prefix: str, tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:

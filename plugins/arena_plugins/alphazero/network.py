@@ -1,8 +1,8 @@
 """The residual network, with its policy and value heads, and its weights file."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from math import sqrt
-from typing import Any, Final, NamedTuple
+from typing import Any, Final, NamedTuple, cast
 
 import torch
 from numpy.typing import NDArray
@@ -13,6 +13,8 @@ from arena_plugins.alphazero.layout import Layout
 
 CEILING: Final = 6.0
 """Activations are cut off here, so that bytes can hold them with no calibration."""
+GEOMETRY: Final = ([1, 1], [1, 1], [1, 1], 1)
+"""Every convolution's stride, padding, dilation and groups."""
 _HIDDEN: Final = 64
 _POLICY_PLANES: Final = 4
 
@@ -41,6 +43,13 @@ class Layer(nn.Module):
         result: Tensor = self.norm(self.conv(planes))
         return nn.functional.hardtanh(result if skip is None else result + skip, 0, CEILING)
 
+    @torch.no_grad()
+    def folded(self) -> tuple[Tensor, Tensor]:
+        """The weight and bias of one convolution that does the normalisation too."""
+        norm: Any = self.norm
+        gains = norm.weight / torch.sqrt(norm.running_var + norm.eps)
+        return self.conv.weight * gains[:, None, None, None], norm.bias - gains * norm.running_mean
+
 
 class Network(nn.Module):
     """A first layer, then blocks of two. Half way, each cell is told the whole board's mean."""
@@ -65,13 +74,22 @@ class Network(nn.Module):
             nn.init.zeros_(head.bias)
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
-    def trunk(self, planes: Tensor) -> Tensor:
-        features: Tensor = self.stem(planes)
+    @property
+    def device(self) -> torch.device:
+        return self.value.weight.device
+
+    @property
+    def all_layers(self) -> list[Layer]:
+        return cast(list[Layer], [self.stem, *self.layers])
+
+    def trunk(self, planes: Tensor, layers: Sequence[Callable[..., Tensor]]) -> Tensor:
+        """`layers` is `all_layers`, or quicker forms of them."""
+        features = layers[0](planes)
         for block in range(self.blocks):
             if block == self.blocks // 2:
                 news = self.overview(nn.functional.adaptive_avg_pool2d(features, 1).flatten(1))
                 features = nn.functional.hardtanh(features + news[:, :, None, None], 0, CEILING)
-            features = self.layers[2 * block + 1](self.layers[2 * block](features), features)
+            features = layers[2 * block + 2](layers[2 * block + 1](features), features)
         return features
 
     def heads(self, features: Tensor) -> Prediction:
@@ -89,8 +107,9 @@ class Network(nn.Module):
         return Prediction(logits, torch.tanh(self.value(hidden)[:, 0]), replies, owners)
 
     def forward(self, planes: Tensor, bfloat16: bool = False) -> Prediction:
+        planes = planes.to(self.device).float().contiguous(memory_format=torch.channels_last)
         with torch.autocast(planes.device.type, torch.bfloat16, enabled=bfloat16):
-            features = self.trunk(planes.contiguous(memory_format=torch.channels_last))
+            features = self.trunk(planes, self.all_layers)
         return self.heads(by_cell(features).float())
 
     def settings(self) -> dict[str, Any]:

@@ -34,6 +34,11 @@ def example_type(layout: Layout) -> np.dtype[Any]:
     )
 
 
+def pack(examples: Examples) -> bytes:
+    """Whoever makes examples compresses them, so that the learner's checkpoints cost little."""
+    return zlib.compress(examples.tobytes(), 1)
+
+
 class Replay:
     def __init__(self, layout: Layout, capacity: int) -> None:
         needed, memory = capacity * example_type(layout).itemsize, psutil.virtual_memory().total
@@ -48,32 +53,28 @@ class Replay:
         self._cells, self._actions = map(np.array, zip(*layout.symmetries, strict=True))
         # The last column keeps "no reply" as it is.
         self._images = np.pad(np.argsort(self._actions), ((0, 0), (0, 1)), constant_values=-1)
-        # Each arrival is compressed once, so that a checkpoint has little to do or to write.
         self._packets: deque[tuple[int, bytes]] = deque()
 
     def __len__(self) -> int:
         return min(self.total, self._ring.size, _FIRST_WINDOW + int(_GROWTH * self.total))
 
-    def add(self, examples: Examples) -> None:
-        self._packets.append((self.total, zlib.compress(examples.tobytes(), 1)))
-        self._store(examples)
+    def add(self, packet: bytes) -> None:
+        examples = np.frombuffer(zlib.decompress(packet), self._ring.dtype)
+        self._packets.append((self.total, packet))
+        self._ring[(self.total + np.arange(examples.size)) % self._ring.size] = examples
+        self.total += examples.size
         while len(self._packets) > 1 and self._packets[1][0] <= self.total - len(self):
             self._packets.popleft()
 
-    def _store(self, examples: Examples) -> None:
-        self._ring[(self.total + np.arange(examples.size)) % self._ring.size] = examples
-        self.total += examples.size
-
     def sample(self, count: int, rng: np.random.Generator) -> Examples:
-        batch: Examples = self._ring[
-            (self.total - 1 - rng.choice(len(self), count)) % self._ring.size
-        ]
-        turns = rng.integers(len(self._cells), size=count)
-        for turn, (cells, actions) in enumerate(zip(self._cells, self._actions, strict=True)):
-            rows = turns == turn
+        places = (self.total - 1 - rng.choice(len(self), count)) % self._ring.size
+        batch: Examples = self._ring.take(places)
+        shares = np.array_split(batch, len(self._cells))
+        for turn, share in zip(rng.permutation(len(shares)), shares, strict=True):
+            cells, actions = self._cells[turn], self._actions[turn]
             for name, order in (("planes", cells), ("owners", cells), ("policy", actions)):
-                batch[name][rows] = batch[name][rows].take(order, -1)
-        batch["reply"] = self._images[turns, batch["reply"]]
+                share[name] = share[name].take(order, -1)
+            share["reply"] = self._images[turn, share["reply"]]
         return batch
 
     def save(self, path: Path) -> None:
@@ -83,6 +84,5 @@ class Replay:
     def restore(self, path: Path) -> None:
         packets = safetensors.numpy.load_file(path)
         for first in sorted(map(int, packets)):
-            data, self.total = packets[str(first)].tobytes(), first
-            self._packets.append((first, data))
-            self._store(np.frombuffer(zlib.decompress(data), self._ring.dtype))
+            self.total = first
+            self.add(packets[str(first)].tobytes())

@@ -13,7 +13,7 @@ from arena_plugins.alphazero.evaluator import Evaluator
 from arena_plugins.alphazero.layout import Layout, Position, Territory, play
 from arena_plugins.alphazero.network import Network
 from arena_plugins.alphazero.recipes import Recipe
-from arena_plugins.alphazero.replay import Examples, example_type
+from arena_plugins.alphazero.replay import Examples, example_type, pack
 
 DECIDED: Final = 0.8
 """A game is decided once three searches in a row value it beyond this, for the same seat."""
@@ -29,7 +29,8 @@ _FIRST_MOVES: Final = 30 / 361
 class Harvest(NamedTuple):
     """What a spell of self-play gave."""
 
-    examples: Examples
+    packet: bytes
+    """The examples, from `pack`."""
     games: int
     evaluations: int
 
@@ -67,7 +68,8 @@ class SelfPlay:
     ) -> None:
         self._game, self._layout, self._recipe = game, layout, recipe
         self._rng = np.random.default_rng(seed)
-        self._network = Network(layout, recipe.blocks, recipe.channels).to(device)
+        network = Network(layout, recipe.blocks, recipe.channels).to(device)
+        self._evaluate = Evaluator(network, self._rng)
         self._search = layout.search(
             self._rng,
             trees=recipe.games,
@@ -78,12 +80,11 @@ class SelfPlay:
 
     def play(self, weights: Mapping[str, NDArray[Any]], steps: int) -> Harvest:
         """Makes exactly `steps` moves, spread over the games."""
-        self._network.load(weights)
-        evaluate = Evaluator(self._network, self._rng)
-        finished = []
+        self._evaluate.load(weights)
+        finished, evaluated = [], self._evaluate.positions
         for made in range(0, steps, len(self._games)):
             games = self._games[: steps - made]
-            self._move(games, evaluate)
+            self._move(games)
             for tree, game in enumerate(games):
                 if game.position.to_move:
                     self._search.set_root(tree, game.position.root, reuse=True)
@@ -91,7 +92,7 @@ class SelfPlay:
                     finished.append(examples_of(game.moves, game.position, self._recipe.trace))
                     self._games[tree] = self._new_game(tree)
         examples = np.concatenate([np.zeros(0, example_type(self._layout)), *finished])
-        return Harvest(examples, len(finished), evaluate.positions)
+        return Harvest(pack(examples), len(finished), self._evaluate.positions - evaluated)
 
     def _new_game(self, tree: int) -> _Game:
         rng = self._rng
@@ -104,8 +105,8 @@ class SelfPlay:
             drawn_moves = int(rng.exponential(drawn_moves / 2))
         return _Game(position, drawn_moves)
 
-    def _move(self, games: Sequence[_Game], evaluate: Evaluator) -> None:
-        search, rng, recipe = self._search, self._rng, self._recipe
+    def _move(self, games: Sequence[_Game]) -> None:
+        search, evaluate, rng, recipe = self._search, self._evaluate, self._rng, self._recipe
         unseen = [tree for tree in range(len(games)) if not search.is_open(tree)]
         roots.simulate(search, evaluate, np.array(unseen, np.int64))
         exploring = np.array([len(game.moves) < game.drawn_moves for game in games])

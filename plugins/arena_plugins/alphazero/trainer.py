@@ -4,7 +4,7 @@ import json
 from collections import deque
 from collections.abc import Mapping
 from concurrent.futures import Future
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, replace
 from math import isfinite
 from pathlib import Path
 from time import monotonic
@@ -32,7 +32,6 @@ class _Tally:
     steps: int = 0
     games: int = 0
     evaluations: int = 0
-    losses: dict[str, float] = field(default_factory=dict)
 
 
 class AlphaZeroTrainer(arena.Trainer):
@@ -77,7 +76,9 @@ class AlphaZeroTrainer(arena.Trainer):
             self._learn(tally.steps / length if length else done)
             if monotonic() > end:
                 break
-        losses = {f"{name} loss": loss for name, loss in tally.losses.items()}
+        losses = {f"{name} loss": loss for name, loss in self.learner.recent_losses().items()}
+        if not all(map(isfinite, losses.values())):
+            raise arena.ArenaError("learning diverged: try a lower learning_rate")
         return arena.Progress(tally.steps, losses | {"games": tally.games})
 
     def _start_workers(self) -> None:
@@ -108,17 +109,13 @@ class AlphaZeroTrainer(arena.Trainer):
         self.tally.steps += steps
         self.tally.games += harvest.games
         self.tally.evaluations += harvest.evaluations
-        self.replay.add(harvest.examples)
+        self.replay.add(harvest.packet)
 
     def _learn(self, done: float) -> None:
-        recipe, learner, losses = self._recipe, self.learner, self.tally.losses
+        recipe, learner = self._recipe, self.learner
         while (learner.updates + 1) * recipe.batch <= recipe.reuse * self.replay.total:
             rng = np.random.default_rng([learner.updates, self._training.seed])
-            for name, loss in learner.update(self.replay.sample(recipe.batch, rng), done).items():
-                if not isfinite(loss):
-                    raise arena.ArenaError("learning diverged: try a lower learning_rate")
-                share = max(1 / learner.updates, 0.02)
-                losses[name] = (1 - share) * losses.get(name, 0) + share * loss
+            learner.update(self.replay.sample(recipe.batch, rng), done)
 
     def save(self, path: Path, recipe: Mapping[str, str]) -> None:
         network, game = self.learner.average, self._training.game.spec

@@ -83,7 +83,6 @@ class GuidedGoSearch(GuidedSearch):
             self.settings.prune,
             float(self.settings.margin),
             self._leaves,
-            self.leaf_trees,
             self._flat_planes,
         )
 
@@ -111,7 +110,6 @@ def _select_leaves(
     prune: bool,
     margin: float,
     leaves: NDArray[Any],
-    leaf_trees: NDArray[np.int64],
     planes: NDArray[np.float32],
 ) -> int:
     board, count = boards[-1], 0
@@ -134,7 +132,6 @@ def _select_leaves(
             _add_moves(nodes, node, board, prune)
             add_pending(nodes, leaf.path[: leaf.length], as_int(1))
             write_planes(board, board.turn, planes[count])
-            leaf_trees[count] = trees[descent]
             count += 1
     return count
 

@@ -8,35 +8,47 @@ from arena_plugins.go.board import (
     EMPTY,
     KO,
     LEGAL,
+    PASS,
     Board,
+    action_of,
     fault,
     point_of,
 )
 from arena_plugins.go.counting import list_liberties
-from arena_plugins.jit import kernel
+from arena_plugins.jit import as_int, inner, kernel
 
 OWN, OTHER, LIBERTIES, ALLOWED, BANNED, LAST, BEFORE_LAST = 0, 1, 2, 5, 6, 7, 8
 PASSED, IS_BLACK, ONES = 9, 10, 11
 
 
+@inner
+def _write_chain(board: Board, head: int, colour: int, planes: NDArray[np.float32]) -> None:
+    side = OWN if board.colour[head] == colour else OTHER
+    liberties, stone = list_liberties(board, head, 4), head
+    for _ in range(board.weight[head]):
+        action = action_of(board, stone)
+        planes[side, action] = 1
+        if liberties < 4:
+            planes[LIBERTIES + liberties - 1, action] = 1
+        stone = as_int(board.next[stone])
+
+
 @kernel
 def write_planes(board: Board, colour: int, planes: NDArray[np.float32]) -> None:
     """Fills `planes[plane, action]` from one colour's side."""
-    for action in range(board.size * board.size):
-        for plane in range(PASSED):
-            planes[plane, action] = 0
+    for plane in range(ONES + 1):
+        is_lit = plane == ONES or (plane == IS_BLACK and colour == BLACK)
+        is_lit |= plane == PASSED and board.passes > 0
+        for action in range(planes.shape[1]):
+            planes[plane, action] = is_lit
+    for action in range(planes.shape[1]):
         point = point_of(board, action)
-        if board.colour[point] != EMPTY:
-            planes[OWN if board.colour[point] == colour else OTHER, action] = 1
-            liberties = list_liberties(board, point, 4)
-            if liberties < 4:
-                planes[LIBERTIES + liberties - 1, action] = 1
-        elif board.turn == colour:
+        if board.colour[point] == EMPTY and board.turn == colour:
             rule = fault(board, point)
             planes[ALLOWED, action] = rule == LEGAL
             planes[BANNED, action] = rule >= KO
-        planes[LAST, action] = point == board.last
-        planes[BEFORE_LAST, action] = point == board.before_last
-        planes[PASSED, action] = board.passes > 0
-        planes[IS_BLACK, action] = colour == BLACK
-        planes[ONES, action] = 1
+        elif board.chain[point] == point:
+            _write_chain(board, point, colour, planes)
+    for plane, point in ((LAST, board.last), (BEFORE_LAST, board.before_last)):
+        if point != PASS:
+            planes[plane, action_of(board, point)] = 1

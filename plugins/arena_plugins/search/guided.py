@@ -76,8 +76,6 @@ class GuidedSearch(ABC):
         self.game, self.settings = game, settings
         self.planes = np.zeros((settings.batch, *game.observation_shape), np.float32)
         """The observations of the last `select`'s leaves, each from its mover's side."""
-        self.leaf_trees = np.zeros(settings.batch, np.int64)
-        """The tree that each of those leaves is in."""
         self._waiting = 0
         reduction = np.nan if settings.reduction is None else settings.reduction
         self._puct = float(settings.exploration), float(reduction)
@@ -189,7 +187,6 @@ class GuidedStateSearch(GuidedSearch):
                 descent.note(leaf, seat)
                 add_pending(positions.tree.nodes, np.array(descent.nodes, np.int64), 1)
                 self.planes[len(self._descents)] = descent.state.observe(seat)
-                self.leaf_trees[len(self._descents)] = tree
                 self._descents.append((positions, descent))
         return len(self._descents)
 

@@ -8,10 +8,11 @@ import arena
 from arena_plugins.alphazero import roots
 from arena_plugins.alphazero.evaluator import Evaluator
 from arena_plugins.alphazero.layout import Layout, Position, play, survey
-from arena_plugins.alphazero.learner import L2, Learner, Muon
+from arena_plugins.alphazero.learner import Learner
 from arena_plugins.alphazero.network import Network
+from arena_plugins.alphazero.optimizers import L2, Muon
 from arena_plugins.alphazero.recipes import RECIPES
-from arena_plugins.alphazero.replay import Replay, example_type
+from arena_plugins.alphazero.replay import Replay, example_type, pack
 from arena_plugins.alphazero.selfplay import Move, SelfPlay, examples_of
 from arena_plugins.go import Go
 from tests.plugins.alphazero.small import Noughts, TicTacToe
@@ -167,7 +168,7 @@ def test_replay_turns_every_target_with_the_board(rng):
     example["planes"][0, 0, 1] = example["policy"][0, 1] = example["owners"][0, 1] = 1
     example["reply"] = 1
     replay = Replay(GO_LAYOUT, 10)
-    replay.add(example)
+    replay.add(pack(example))
     batch = replay.sample(200, rng)
     assert set(batch["reply"]) == {1, 3, 5, 9, 15, 19, 21, 23}
     for grids in (batch["planes"][:, 0], batch["policy"], batch["owners"]):
@@ -179,7 +180,7 @@ def test_replay_keeps_the_latest_through_a_checkpoint(rng, tmp_path):
     examples = np.zeros(130, example_type(NOUGHTS))
     examples["value"] = np.arange(130)
     for part in np.split(examples, [0, 7, 7, 70, 100]):
-        replay.add(part)
+        replay.add(pack(part))
     replay.save(tmp_path / "replay")
     restored.restore(tmp_path / "replay")
     for window in (replay, restored):
@@ -191,7 +192,9 @@ def test_the_papers_step_follows_the_gradient_of_its_loss(rng):
     layout = replace(GO_LAYOUT, margin=0)
     learner = Learner(Network(layout, 1, 8), recipe, "cpu")
     learner._bfloat16 = False
-    examples = SelfPlay(GO, layout, recipe, "cpu", [0]).play(learner.network.arrays(), 400).examples
+    replay = Replay(layout, 400)
+    replay.add(SelfPlay(GO, layout, recipe, "cpu", [0]).play(learner.network.arrays(), 400).packet)
+    examples = replay.sample(300, rng)
     assert set(examples["value"]) == {-1, 1}
 
     planes, z, pi = (torch.tensor(examples[n].astype("f4")) for n in ("planes", "value", "policy"))
