@@ -12,6 +12,7 @@ from typing import Any, Final
 
 import click
 
+from arena.display.notices import abandon, say
 from arena.display.tables import printable
 from arena.errors import ArenaError, UsageError, describe, did_you_mean
 
@@ -61,7 +62,7 @@ class _Commands(click.Group):
         except KeyboardInterrupt as interrupt:
             _fail(" ".join(["Interrupted.", *getattr(interrupt, "__notes__", ())]), 130)
         except BrokenPipeError:  # The reader, such as `head`, has had enough.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            abandon(sys.stdout)
         except (click.ClickException, click.exceptions.Exit, click.Abort):
             raise
         except Exception as error:
@@ -74,11 +75,15 @@ class _Notices(logging.Handler):
     """Prints what the engine has to say on standard error."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        click.echo(printable(record.getMessage()), err=True)
+        say(record.getMessage())
 
 
 def _fail(message: str, status: int) -> None:
-    click.echo(printable(message), err=True)
+    try:
+        sys.stdout.flush()
+    except OSError:
+        abandon(sys.stdout)
+    say(message)
     sys.exit(status)
 
 

@@ -1,6 +1,6 @@
 """The commands that packages add, through the entry-point group `arena.commands`.
 
-They are apart from the plugins' hooks, so that help loads no game and no agent.
+They are apart from the plugins' hooks, so that help need not load every game and agent.
 """
 
 from __future__ import annotations

@@ -10,7 +10,7 @@ from arena.cli import flags
 from arena.display.tables import Column, Row, Table, print_table
 
 if TYPE_CHECKING:
-    from arena.store import Matches, Tournaments
+    import sqlite3
 
 _MOST_MATCHES_DRAWN: Final = 500
 
@@ -21,19 +21,22 @@ _MOST_MATCHES_DRAWN: Final = 500
 @flags.table_format
 def history(tournament: int | None, db: str | None, table_format: str) -> None:
     """List the tournaments, or with an ID that one's matches."""
-    from arena.store import Matches, Tournaments, open_database
+    from arena.store import open_database
 
     with open_database(db) as connection:
-        tournaments, matches = Tournaments(connection), Matches(connection)
         if tournament is None:
-            table = _tournaments(tournaments, matches)
+            table = _tournaments(connection)
         else:
             last = _MOST_MATCHES_DRAWN if table_format == "table" else None
-            table = _matches(matches, tournaments.get(tournament).id, last)
+            table = _matches(connection, tournament, last)
     print_table(table, table_format)
 
 
-def _tournaments(tournaments: Tournaments, matches: Matches) -> Table:
+def _tournaments(connection: sqlite3.Connection) -> Table:
+    from arena.store import Matches, Tournaments
+    from arena.store.claims import is_claimed
+
+    tournaments, matches = Tournaments(connection), Matches(connection)
     rows = [
         {
             "tournament": each.id,
@@ -44,6 +47,7 @@ def _tournaments(tournaments: Tournaments, matches: Matches) -> Table:
             "entrants": len(tournaments.entrants(each.id)),
             "matches": matches.count(each.id),
             "finished": each.finished,
+            "playing": not each.finished and is_claimed(connection, each),
         }
         for each in tournaments.all()
     ]
@@ -54,12 +58,19 @@ def _tournaments(tournaments: Tournaments, matches: Matches) -> Table:
         Column("Seed", "seed", "d"),
         Column("Entrants", "entrants", ",d"),
         Column("Matches", "matches", ",d"),
-        Column("State", lambda row: "finished" if row["finished"] else "unfinished"),
+        Column("State", _state),
     ]
     return Table(columns, rows)
 
 
-def _matches(matches: Matches, tournament: int, last: int | None) -> Table:
+def _state(row: Row) -> str:
+    return "finished" if row["finished"] else "playing" if row["playing"] else "stopped"
+
+
+def _matches(connection: sqlite3.Connection, number: int, last: int | None) -> Table:
+    from arena.store import Matches, Tournaments
+
+    tournament, matches = Tournaments(connection).get(number).id, Matches(connection)
     rows, total = matches.listing(tournament, last), matches.count(tournament)
     columns = [
         Column("Match", "match", "d"),

@@ -9,7 +9,8 @@ import click
 
 import arena
 from arena.cli import flags
-from arena.cli.watch import Snapshot, follow, wait_for
+from arena.cli.watch import Snapshot, changes, follow, wait_for
+from arena.display.notices import say
 from arena.display.tables import print_tables
 from arena.errors import UsageError
 
@@ -36,11 +37,11 @@ def leaderboard(table_format: str, crosstable: bool, watch: bool, **which: Any) 
         print_tables(snapshot.tables, table_format, snapshot.document)
         return
     if _latest(which["db"]) is None:
-        click.echo("Waiting for a tournament to start.", err=True)
+        say("Waiting for a tournament to start.")
         wait_for(lambda: _latest(which["db"]) is not None)
     if which["game"] is None and which["tournament"] is None:
         which["tournament"] = _latest(which["db"])
-    follow(read, table_format)
+    follow(changes(read, which["db"]), table_format)
 
 
 def _read(which: dict[str, Any], crosstable: bool, table_format: str) -> Snapshot:
@@ -49,7 +50,7 @@ def _read(which: dict[str, Any], crosstable: bool, table_format: str) -> Snapsho
     if which["game"] is None and which["tournament"] is None:
         boards = arena.all_leaderboards(rating=which["rating"], db=which["db"])
         if not boards:
-            click.echo("Nothing has been played yet. Try: arena tournament --game go9", err=True)
+            say("Nothing has been played yet. Try: arena tournament --game go9")
         tables = [table for board in boards for table in board.tables()]
         document: dict[str, Any] = {"games": [board.to_json() for board in boards]}
     else:
@@ -64,7 +65,8 @@ def _read(which: dict[str, Any], crosstable: bool, table_format: str) -> Snapsho
         # A CSV file holds one table.
         tables = tables * (table_format != "csv") + [each.table() for each in crosstables]
     # An old tournament that was abandoned must not keep a pooled board's watcher waiting.
-    return Snapshot(tables, document, all(board.tournaments[-1].finished for board in boards))
+    latest = (board.tournaments[-1] for board in boards)
+    return Snapshot(tables, document, next((each for each in latest if not each.finished), None))
 
 
 def _latest(db: str | None) -> int | None:

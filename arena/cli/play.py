@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+import os
+import re
+import shlex
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -60,7 +64,7 @@ def tournament(context: click.Context, /, file: Path | None, **arguments: Any) -
 
 
 @click.command()
-@click.argument("tournament", metavar="[ID]", required=False, type=int)
+@click.argument("number", metavar="[ID]", required=False)
 @flags.agents
 @click.option(
     "--drop", multiple=True, metavar="LABEL", help="Take an entrant out of the standings."
@@ -74,20 +78,43 @@ def tournament(context: click.Context, /, file: Path | None, **arguments: Any) -
 @flags.rating
 @flags.db
 @flags.table_format
-def resume(**arguments: Any) -> None:
+def resume(number: str | None, **arguments: Any) -> None:
     """Finish a tournament, or add entrants to it.
 
     Only the missing matches are played. Without ID it is the latest tournament. An entrant whose
     files have changed plays afresh, in place of its old version.
     """
-    _play(arena.resume, **arguments)
+    if number is not None and not re.fullmatch(r"[0-9]{1,30}", number):
+        advice = _advice(number, arguments["db"])
+        raise UsageError(f"resume takes a tournament's number, not {number!r:.80}. {advice}")
+    _play(arena.resume, tournament=None if number is None else int(number), **arguments)
+
+
+def _advice(typed: str, db: str | None) -> str:
+    """Where to find the number. A tournament file names a game, and may name a database."""
+    from arena.loading.games import choose_game, suite_of
+    from arena.store.database import open_database, resume_command
+    from arena.store.tournaments import Tournaments
+    from arena.tournaments.file import read_tournament_file
+
+    stated = read_tournament_file(Path(typed)) if os.path.isfile(typed) else {}
+    if "game" not in stated:
+        return "`arena history` lists them"
+    game = choose_game(stated["game"])
+    titles = {member.title for member in suite_of(stated["game"]) or [game]}
+    with open_database(db or stated.get("db")) as connection:
+        if played := [t for t in Tournaments(connection).all() if t.board.title in titles]:
+            command = resume_command(connection, played[-1].suite or played[-1].id)
+            return f"For the latest of {game.title}, run `{command}`"
+    return f"None of {game.title} has begun: run `arena tournament {shlex.quote(typed)}`"
 
 
 def _play(run: Callable[..., Any], /, table_format: str, **arguments: Any) -> None:
     try:
         result = run(progress=True, **arguments)
     except arena.UnfinishedError as error:
-        print_tables(error.result.tables(), table_format, error.result.to_json())
+        with suppress(BrokenPipeError):  # The fault matters more.
+            print_tables(error.result.tables(), table_format, error.result.to_json())
         raise
     if (
         isinstance(result, arena.Leaderboard)

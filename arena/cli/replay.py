@@ -10,6 +10,7 @@ from pathlib import Path
 import click
 
 from arena.cli import flags
+from arena.display.notices import say
 from arena.display.tables import printable
 from arena.errors import ArenaError, UsageError, did_you_mean
 
@@ -25,29 +26,34 @@ from arena.errors import ArenaError, UsageError, did_you_mean
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="Write to this file.")
 @click.option("--boards", is_flag=True, help="In text, show the position after every step.")
 @flags.db
-def replay(match: int, file_format: str | None, out: Path | None, boards: bool, db: str) -> None:
+def replay(
+    match: int, file_format: str | None, out: Path | None, boards: bool, db: str | None
+) -> None:
     """Show one match. `arena history ID` lists their numbers."""
-    from arena.store import replays
+    from arena.cli import transcript
+    from arena.loading.games import find_stored_game
+    from arena.store.replays import read_match, replay_of
 
-    stored, tournament = replays.read_match(match, db)
+    stored, tournament = read_match(match, db)
     suffix = out.suffix[1:] if out and out.suffix not in ("", ".txt") else "text"
     file_format = (file_format or suffix).lower()
     try:
-        played = replays.replay_of(stored, tournament)
+        game = find_stored_game(tournament.game, tournament.board).build()
+        played = replay_of(stored, tournament, game)
     except ArenaError as error:
         if file_format not in ("text", "json"):
             raise
-        click.echo(printable(f"Only what is stored can be shown: {error}"), err=True)
+        say(f"Only what is stored can be shown: {error}")
         played = None
 
     if file_format == "json":
-        data = json.dumps(replays.match_json(stored, tournament, played)).encode() + b"\n"
+        data = json.dumps(transcript.match_json(stored, tournament, played)).encode() + b"\n"
     elif file_format == "text" or played is None:
         title = f"Match {match} of {tournament.board.title}: {' v '.join(stored.labels)}"
         moves = (
-            replays.move_lines(played, boards=boards) if played else [str(stored.record.actions)]
+            transcript.move_lines(played, boards=boards) if played else [str(stored.record.actions)]
         )
-        lines = chain([title, ""], moves, [""], replays.ending_lines(stored))
+        lines = chain([title, ""], moves, [""], transcript.ending_lines(stored))
         data = "".join(f"{printable(line)}\n" for line in lines).encode()
     elif file_format in played.game.formats:
         data = played.game.export(played, file_format)

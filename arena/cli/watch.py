@@ -5,10 +5,15 @@ from __future__ import annotations
 import json
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, Final, NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, Final, NamedTuple
 
 from arena.display.tables import Table, print_tables
+from arena.errors import ArenaError
+
+if TYPE_CHECKING:
+    from arena.store import StoredTournament
+    from arena.store.database import DatabaseName
 
 _SECONDS_BETWEEN_LOOKS: Final = 1.0
 _IDLE_TO_BUSY: Final = 9
@@ -19,39 +24,45 @@ class Snapshot(NamedTuple):
 
     tables: Sequence[Table]
     document: Any
-    finished: bool
+    unfinished: StoredTournament | None
+    """The tournament that is still to change them."""
 
 
-def follow(read: Callable[[], Snapshot], table_format: str) -> None:
-    """Shows each change until play has finished: in place on a terminal, and as JSON Lines."""
+def follow(snapshots: Iterable[Snapshot], table_format: str) -> None:
+    """Shows each snapshot as it comes: in place on a terminal, and as JSON Lines."""
     if table_format == "table" and sys.stdout.isatty():
         from rich.live import Live
 
         from arena.display.terminal import drawn
 
         with Live(auto_refresh=False) as live:
-            for snapshot in changes(read):
+            for snapshot in snapshots:
                 live.update(drawn(snapshot.tables), refresh=True)
         return
-    for snapshot in changes(read):
+    for snapshot in snapshots:
         if table_format == "json":
             print(json.dumps(snapshot.document, allow_nan=False), flush=True)
         else:
             print_tables(snapshot.tables, table_format, snapshot.document)
-            print(end="" if snapshot.finished else "\n", flush=True)
+            print(end="\n" if snapshot.unfinished else "", flush=True)
 
 
-def changes(read: Callable[[], Snapshot]) -> Iterator[Snapshot]:
-    """Each snapshot that differs from the one before, up to the first that is finished."""
-    shown = None
+def changes(read: Callable[[], Snapshot], db: DatabaseName) -> Iterator[Snapshot]:
+    """Each snapshot that differs from the one before, until play has finished or stopped."""
+    shown, stopped = None, None
     while True:
         start = time.process_time()
         snapshot = read()
-        if snapshot.finished or snapshot.document != shown:
+        if not snapshot.unfinished or snapshot.document != shown:
             shown = snapshot.document
             yield snapshot
-        if snapshot.finished:
+        if not (tournament := snapshot.unfinished):
             return
+        command = _command_if_stopped(tournament, db)
+        # Twice in a row, since it may have finished just after it was read.
+        if command and command == stopped:
+            raise ArenaError(f"tournament {tournament.id} has stopped: `{command}` goes on")
+        stopped = command
         # A large board is read less often, so that watching does not slow the play.
         time.sleep(max(_SECONDS_BETWEEN_LOOKS, _IDLE_TO_BUSY * (time.process_time() - start)))
 
@@ -60,3 +71,13 @@ def wait_for(is_ready: Callable[[], bool]) -> None:
     """Returns once there is something to follow."""
     while not is_ready():
         time.sleep(_SECONDS_BETWEEN_LOOKS)
+
+
+def _command_if_stopped(tournament: StoredTournament, db: DatabaseName) -> str | None:
+    from arena.store.claims import is_claimed
+    from arena.store.database import open_database, resume_command
+
+    with open_database(db) as connection:
+        if is_claimed(connection, tournament):
+            return None
+        return resume_command(connection, tournament.id)

@@ -12,6 +12,7 @@ from rich.console import Console, Group
 from rich.table import Table as RichTable
 from rich.text import Text
 
+from arena.display.notices import say
 from arena.display.tables import Table, printable
 
 _UNLIMITED: Final = 100_000
@@ -59,7 +60,7 @@ def progress_bar(title: str, total: int) -> Iterator[Callable[[int], None]]:
             done += matches
             if time.monotonic() - last_line > _SECONDS_BETWEEN_LINES:
                 last_line = time.monotonic()
-                console.print(Text(f"{printable(title)}: {done:,} of {total:,} matches"))
+                say(f"{title}: {done:,} of {total:,} matches")
 
         yield count
         return

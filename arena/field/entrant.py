@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 from arena import naming
 from arena.agent import Agent
 from arena.errors import UsageError
+from arena.loading.sources import is_path, split_path
 
 
 class Entrant:
@@ -40,5 +41,18 @@ class Entrant:
         self.folder = Path()
         """What its paths are relative to."""
 
+    @property
+    def file(self) -> Path | None:
+        """The file of a bot that is named by a path; for a folder, its `agent.py`."""
+        if not isinstance(self.agent, str) or not is_path(self.agent):
+            return None
+        path, _ = split_path(self.agent, self.folder)
+        return path / "agent.py" if path.is_dir() else path
+
 
 AgentName: TypeAlias = str | os.PathLike[str] | type[Agent] | Entrant
+
+
+def as_entrant(agent: AgentName) -> Entrant:
+    """An agent in any form that users may name it by."""
+    return agent if isinstance(agent, Entrant) else Entrant(agent)

@@ -13,7 +13,7 @@ from typing import Final
 from arena import naming
 from arena.bots.discovery import Inspector, LoadError, bot_files, passed_over
 from arena.errors import UsageError
-from arena.field.entrant import AgentName, Entrant
+from arena.field.entrant import AgentName, Entrant, as_entrant
 from arena.field.entry import Entry
 from arena.game import GameSpec
 from arena.identity import Identity
@@ -48,7 +48,7 @@ class Registrar:
         entries = []
         for agent in agents:
             try:
-                entries += self.entries(agent if isinstance(agent, Entrant) else Entrant(agent))
+                entries += self.entries(as_entrant(agent))
             except (LoadError, RefusalError) as error:
                 if isinstance(error, RefusalError) and not optional:
                     raise

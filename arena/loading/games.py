@@ -115,6 +115,11 @@ def choose_game(
     )
 
 
+def suite_of(game: str | type[Game]) -> list[GameChoice]:
+    """The games that a suite names; none if it is one game."""
+    return [choose_game(game, overrides=each) for each in choose_game(game).build().suite()]
+
+
 def find_stored_game(game: str | type[Game], board: Board) -> GameChoice:
     """The game that a stored board was played under, provided that its rules are unchanged."""
     if not game:

@@ -4,31 +4,29 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import ExitStack
-from pathlib import Path
 from typing import Any
 
 from arena.agent import Agent, Seat
 from arena.errors import UsageError
-from arena.field.entrant import AgentName, Entrant
+from arena.field.entrant import AgentName, as_entrant
 from arena.game import Game
 from arena.loading.agents import choose_agent
 from arena.loading.games import make_game
 from arena.loading.registry import registry
-from arena.loading.sources import classes_in, is_path, split_path
+from arena.loading.sources import classes_in
 from arena.matches import seeds
 from arena.matches.match import Match
 from arena.matches.record import MatchRecord
 
 
-def find_agent(agent: AgentName, folder: Path = Path()) -> tuple[type[Agent], dict[str, Any]]:
+def find_agent(agent: AgentName) -> tuple[type[Agent], dict[str, Any]]:
     """An agent's class and its options as given. A file is imported into this process."""
-    entrant = agent if isinstance(agent, Entrant) else Entrant(agent)
+    entrant = as_entrant(agent)
     if not isinstance(entrant.agent, str):
         return entrant.agent, dict(entrant.options)
-    if not is_path(entrant.agent):
+    if (path := entrant.file) is None:
         return registry().agent(entrant.agent), dict(entrant.options)
-    path, class_name = split_path(entrant.agent, folder)
-    path = path / "agent.py" if path.is_dir() else path
+    class_name = entrant.agent.partition("::")[2]
     found = classes_in(path, Agent, class_name)  # type: ignore[type-abstract]
     if len(found) != 1:
         raise UsageError(f"{path} defines {len(found)} agents: pick one with {path.name}::Class")
@@ -40,8 +38,9 @@ def make_agent(
 ) -> Agent:
     """An agent, checked and seated."""
     spec = (game if isinstance(game, Game) else make_game(game)).spec
-    plugin, given = find_agent(agent)
-    return plugin(Seat(index, spec, rounds, seed), **choose_agent(plugin, given, spec).options)
+    plugin, given = find_agent(entrant := as_entrant(agent))
+    options = choose_agent(plugin, given, spec, entrant.folder).options
+    return plugin(Seat(index, spec, rounds, seed), **options)
 
 
 def play(

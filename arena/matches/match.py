@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import traceback
 from collections.abc import Callable, Sequence
 from math import inf
@@ -43,15 +44,24 @@ class Match:
         self._journal.counters[IN_PLAY] = 0
         self._sheet = Scoresheet(game)
 
-    def play(self, makers: Sequence[Callable[[], Agent]]) -> MatchRecord:
-        """Makes an agent for each seat, plays the match and closes them."""
+    def play(
+        self, makers: Sequence[Callable[[], Agent]], before_closing: Callable[[MatchRecord], None]
+    ) -> MatchRecord:
+        """Makes an agent for each seat, plays the match and closes them.
+
+        An agent may hang or die in `close`, so if any has one, `before_closing` gets the record.
+        """
         agents: list[Agent] = []
         try:
-            for seat, make in enumerate(makers):
-                agents.append(self._on_startup_clock(seat, make))
-            return self.play_seated(agents)
-        except ForfeitError as error:
-            return self._sheet.forfeited(error.forfeit, self._packed_actions())
+            try:
+                for seat, make in enumerate(makers):
+                    agents.append(self._on_startup_clock(seat, make))
+                record = self.play_seated(agents)
+            except ForfeitError as error:
+                record = self._sheet.forfeited(error.forfeit, self._packed_actions())
+            if any(map(_closes, agents)):
+                before_closing(record)
+            return record
         finally:
             self._journal.counters[IN_PLAY] = 0
             for seat, agent in enumerate(agents):
@@ -208,7 +218,7 @@ class Match:
         return result
 
     def _close(self, seat: int, agent: Agent) -> None:
-        if type(agent).close is not Agent.close:
+        if _closes(agent):
             try:
                 self._on_startup_clock(seat, agent.close)
             except ForfeitError as error:  # The result already stands.
@@ -221,6 +231,10 @@ class Match:
 def listens(agent: Agent) -> bool:
     """Whether an agent does anything with the steps that it hears."""
     return getattr(agent.observe, "__func__", None) is not Agent.observe
+
+
+def _closes(agent: Agent) -> bool:
+    return type(agent).close is not Agent.close
 
 
 def as_action(answer: Any) -> int | None:
@@ -267,6 +281,8 @@ class _Loan:
 def _crash(seat: int, error: BaseException) -> Exception:
     if isinstance(error, ForfeitError | NobodysFaultError):
         return error
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return NobodysFaultError(describe(error))
     traceback.print_exception(error)
     return ForfeitError(seat, "crash", describe(error))
 

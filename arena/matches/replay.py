@@ -47,6 +47,10 @@ class Replay:
         """The fault that ended the match, if one did."""
         return self.record.forfeit
 
+    def action_name(self, action: int) -> str:
+        """An action as a player would say it, a resignation included."""
+        return "resigns" if action == RESIGN else str(self.game.action_name(action))
+
     def frames(self) -> Iterator[Frame]:
         """Every position of the match."""
         return frames(self.game, self.luck, self.rounds, self.record.actions)

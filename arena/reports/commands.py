@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from arena import naming
 from arena.display.tables import printable
 from arena.errors import ArenaError, UsageError
-from arena.loading.games import choose_game
+from arena.loading.games import choose_game, suite_of
 from arena.loading.sources import is_path
 from arena.reports.paths import Rewrite, for_readers, from_here
 from arena.store import StoredEntrant, StoredTournament
@@ -86,8 +86,7 @@ def _games(tournaments: Sequence[StoredTournament]) -> list[str]:
     if not is_path(naming.parse(stored[0])[0]):
         with suppress(ArenaError, KeyError):
             short = _merged([each.board.title for each in tournaments])
-            members = choose_game(short).build().suite() or [{}]
-            if [choose_game(short, overrides=member).spelling for member in members] == stored:
+            if [game.spelling for game in suite_of(short) or [choose_game(short)]] == stored:
                 return [short]
     return stored
 

@@ -9,7 +9,6 @@ from typing import Any, Final
 
 import numpy as np
 
-from arena.agent import RESIGN
 from arena.errors import describe
 from arena.game import Actions, State
 from arena.matches.replay import Frame, Replay
@@ -86,10 +85,6 @@ def film_of(replay: Replay) -> Film:
     return camera.film
 
 
-def action_name(replay: Replay, action: int) -> str:
-    return "resigns" if action == RESIGN else str(replay.game.action_name(action))
-
-
 class _Camera:
     def __init__(self, replay: Replay) -> None:
         self.film = Film()
@@ -135,7 +130,7 @@ class _Camera:
         self._rewards.clear()
         picture = self._picture(frame.state)
         text = "" if picture else frame.state.text() or self._observations(frame.state)
-        moves = [None if a is None else action_name(replay, a) for a in frame.actions or ()]
+        moves = [None if a is None else replay.action_name(a) for a in frame.actions or ()]
         totals = [f"{total:z,.8g}" for total in self._totals.round(4).tolist()]
         tracks = film.pictures.add(picture), film.texts.add(text)
         film.frames.append([len(film.steps), frame.round + 1, moves, totals, *tracks])

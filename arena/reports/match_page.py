@@ -7,7 +7,6 @@ import sys
 from collections.abc import Sequence
 from contextlib import redirect_stdout
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Final
 
 from arena.errors import describe
@@ -15,10 +14,10 @@ from arena.game import Game
 from arena.loading.games import find_stored_game
 from arena.loading.registry import name_of
 from arena.matches.replay import Replay
-from arena.matches.seeds import game_seed
-from arena.reports.film import GAME_FAULTS, Film, action_name, film_of
+from arena.reports.film import GAME_FAULTS, Film, film_of
 from arena.reports.timeline import Timeline
 from arena.store import StoredMatch, StoredTournament
+from arena.store.replays import replay_of
 
 INERT_FORMATS: Final = ("sgf", "pgn", "gif", "png", "txt", "csv", "json")
 """The exports that a site may hold. A browser would run the scripts in an HTML or SVG file."""
@@ -52,9 +51,7 @@ class Projector:
         with redirect_stdout(sys.stderr):
             try:
                 if game := self._game(tournament):
-                    luck = game_seed(tournament.settings.seed, match.repetition)
-                    rounds = tournament.settings.rounds
-                    _fill(showing, Replay(game, match.labels, rounds, luck, match.record))
+                    _fill(showing, replay_of(match, tournament, game))
                 fault = showing.film.fault
             except GAME_FAULTS as error:
                 fault = showing.film.fault or describe(error)
@@ -76,7 +73,7 @@ def _fill(showing: Showing, replay: Replay) -> None:
     film = showing.film = film_of(replay)
     showing.seat_names = dict(enumerate(map(str, replay.game.spec.facts.get("seat_names", ()))))
     if film.steps and (replay.rounds > 1 or not film.pictures.lines):
-        showing.timeline = Timeline.of(film.steps, partial(action_name, replay))
+        showing.timeline = Timeline.of(film.steps, replay.action_name)
     for file_format in replay.game.formats:
         data = b""
         if film.whole and file_format in INERT_FORMATS:

@@ -32,7 +32,7 @@ def open_database(name: DatabaseName, *, create: bool = False) -> Iterator[sqlit
     try:
         version = _format_version(path) if path.exists() else 0
         if create:
-            path.parent.mkdir(parents=True, exist_ok=True)
+            _make_room(path)
         with closing(_connect(path if version or create else None)) as connection:
             if version < len(MIGRATIONS):
                 _use_write_ahead_log(connection)
@@ -53,11 +53,29 @@ def transaction(connection: sqlite3.Connection) -> Iterator[None]:
         yield
 
 
+def file_of(connection: sqlite3.Connection) -> Path:
+    """Where a database is."""
+    [(file,)] = connection.execute("SELECT file FROM pragma_database_list WHERE name = 'main'")
+    return Path(file)
+
+
 def resume_command(connection: sqlite3.Connection, tournament: int) -> str:
     """What to type to go on with a tournament of this database."""
-    [(file,)] = connection.execute("SELECT file FROM pragma_database_list WHERE name = 'main'")
-    elsewhere = Path(file) != database_path(None).resolve()
-    return shlex.join(["arena", "resume", str(tournament), *["--db", file] * elsewhere])
+    file = file_of(connection)
+    elsewhere = file != database_path(None).resolve()
+    return shlex.join(["arena", "resume", str(tournament), *["--db", str(file)] * elsewhere])
+
+
+def _make_room(path: Path) -> None:
+    """SQLite would say only that it is unable to open the file."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise ArenaError(
+            f"cannot make the folder of the database {path}: {error.strerror}"
+        ) from None
+    if not os.access(path.parent, os.W_OK):
+        raise ArenaError(f"the folder of the database {path} is read-only: name another with --db")
 
 
 def _connect(path: Path | None, mode: str = "rwc") -> sqlite3.Connection:

@@ -6,12 +6,14 @@ import json
 import sqlite3
 from collections.abc import Mapping
 from dataclasses import asdict, astuple, dataclass, field
-from typing import Any, Final, Literal
+from typing import TYPE_CHECKING, Any, Final, Literal
 
 from arena.errors import UsageError
-from arena.field.entry import Entry
 from arena.identity import Board, Identity, options_json
 from arena.settings import Settings
+
+if TYPE_CHECKING:
+    from arena.field.entry import Entry
 
 _BOARD_COLUMNS: Final = ("title", "game", "options", "version", "rounds", "move_time")
 

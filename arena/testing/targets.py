@@ -14,7 +14,7 @@ from typing import Literal, TypeAlias
 from arena import naming
 from arena.bots.discovery import bot_files
 from arena.errors import UsageError, did_you_mean
-from arena.field.entrant import AgentName, Entrant
+from arena.field.entrant import AgentName, Entrant, as_entrant
 from arena.field.registrar import check_size
 from arena.game import Game
 from arena.loading.games import choose_game
@@ -75,7 +75,7 @@ class _Search:
             self._expect("game", name_of(target))
             yield examine_game(name_of(target), target, None, self._limits, self._apart)
             return
-        entrant = target if isinstance(target, Entrant) else Entrant(target)
+        entrant = as_entrant(target)
         name = entrant.agent
         if not isinstance(name, str):
             self._expect("agent", name_of(name))

@@ -1,1 +1,5 @@
-"""From names to stored matches: `playing` and `comparisons` plan, and the `runner` plays."""
+"""From names to stored matches.
+
+`playing` and `comparisons` are what users call. They check `drafts`, which a `file` may describe,
+and the `runner` plays what a stored tournament lacks.
+"""

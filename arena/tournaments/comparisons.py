@@ -20,10 +20,10 @@ from arena.ratings.sequential import LEAST_SCORES, examine
 from arena.schedules.duel import leads, needs_field
 from arena.standings.evidence import by_outcome, count
 from arena.standings.table import finite
-from arena.store import open_database
-from arena.store.database import DatabaseName, transaction
-from arena.tournaments.playing import Draft, draft, run_stored
-from arena.tournaments.runner import Venue, plan_for
+from arena.store.database import DatabaseName
+from arena.tournaments.drafts import Draft, draft
+from arena.tournaments.playing import play_drafts
+from arena.tournaments.runner import Venue
 
 CAP_BY_OUTCOME: Final = 500
 CAP_BY_SCORE: Final = 200
@@ -164,12 +164,7 @@ def compare(
             raise UsageError("none of the field could be entered")
         entries += field
     planned = replace(planned, entries=distinct(entries))
-    plan_for(planned.board, len(entries), planned.settings)
-
-    with open_database(db, create=True) as connection:
-        with transaction(connection):
-            stored = planned.store(connection)
-        result = run_stored(connection, [(stored, choice, planned.entries)], venue, "trueskill")
+    result = play_drafts([planned], venue, "trueskill", db, is_suite=False)
     assert isinstance(result, Leaderboard)
     return Comparison.of(result)
 

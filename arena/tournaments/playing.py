@@ -5,23 +5,24 @@ from __future__ import annotations
 import logging
 import sqlite3
 from collections.abc import Mapping, Sequence
-from contextlib import closing
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from arena.errors import ArenaError, UsageError
 from arena.field.entrant import AgentName
 from arena.field.entry import Entry
 from arena.field.reentry import Reentry
-from arena.field.registrar import Registrar, check_size, distinct
+from arena.field.registrar import Registrar
 from arena.game import Game
-from arena.identity import Board
 from arena.leaderboards.leaderboard import Leaderboard, check_rating, read_tournament
-from arena.loading.games import GameChoice, choose_game, find_stored_game
+from arena.loading.games import GameChoice, choose_game, find_stored_game, suite_of
 from arena.ratings import Rating
-from arena.settings import Settings, extended, settings_for
+from arena.settings import Settings, extended
 from arena.store import StoredEntrant, StoredTournament, Tournaments, open_database
+from arena.store.claims import claim
 from arena.store.database import DatabaseName, resume_command, transaction
+from arena.tournaments.drafts import Draft, as_list, draft
 from arena.tournaments.runner import Runner, Venue, plan_for
 
 if TYPE_CHECKING:
@@ -42,41 +43,6 @@ class UnfinishedError(ArenaError):
         )
         self.result = result
         """The standings so far."""
-
-
-@dataclass(frozen=True)
-class Draft:
-    """A tournament that has been checked, but not yet stored."""
-
-    game: GameChoice
-    board: Board
-    entries: Sequence[Entry]
-    settings: Settings
-
-    def store(self, connection: sqlite3.Connection) -> StoredTournament:
-        """Stores it, inside the caller's transaction."""
-        tournaments = Tournaments(connection)
-        number = tournaments.add(self.board, self.game.spelling, self.settings)
-        for entry in self.entries:
-            tournaments.enter(number, entry)
-        return tournaments.get(number)
-
-
-def draft(
-    choice: GameChoice,
-    agents: Sequence[AgentName] | None,
-    given: Mapping[str, Any],
-) -> Draft:
-    """Checks a game's settings and entrants; with no agents, the game's default field."""
-    game = choice.build()
-    settings = settings_for(game, given)
-    with closing(Registrar(game.spec, settings)) as registrar:
-        entries = registrar.admit(_listed(agents) or game.default_agents, optional=not agents)
-    check_size(len(entries))
-    if settings.schedule == "gauntlet" and agents and not registrar.admitted_first:
-        raise UsageError("a gauntlet cannot be played without its first entrant")
-    board = choice.board(game, settings.rounds, settings.move_time)
-    return Draft(choice, board, distinct(entries), settings)
 
 
 def tournament(
@@ -118,21 +84,28 @@ def tournament(
         "schedule": schedule,
         "budget": budget,
     }
-    choice = choose_game(game)
-    members = [choose_game(game, overrides=options) for options in choice.build().suite()]
-    drafts = [draft(member, agents, given) for member in members or [choice]]
+    members = suite_of(game)
+    drafts = [draft(member, agents, given) for member in members or [choose_game(game)]]
     shared_seed = drafts[0].settings.seed
     drafts = [replace(d, settings=replace(d.settings, seed=shared_seed)) for d in drafts]
+    return play_drafts(drafts, venue, rating, db, is_suite=bool(members))
+
+
+def play_drafts(
+    drafts: Sequence[Draft], venue: Venue, rating: Rating, db: DatabaseName, *, is_suite: bool
+) -> Leaderboard | Suite:
+    """Stores and plays a new tournament, or the games of a suite."""
     for each in drafts:
         plan_for(each.board, len(each.entries), each.settings)
-
-    with open_database(db, create=True) as connection:
+    with open_database(db, create=True) as connection, ExitStack() as claimed:
         with transaction(connection):
             stored = [each.store(connection) for each in drafts]
-            if members:
+            if is_suite:
                 Tournaments(connection).link_suite([each.id for each in stored])
+            # Before the commit, so that nobody takes it for a run that has stopped.
+            claimed.enter_context(claim(connection, stored[0]))
         runs = [(t, d.game, d.entries) for t, d in zip(stored, drafts, strict=True)]
-        return run_stored(connection, runs, venue, rating)
+        return _play_stored(connection, runs, venue, rating)
 
 
 def resume(
@@ -155,16 +128,20 @@ def resume(
     """
     venue = Venue(workers, cluster, progress)
     check_rating(rating)
-    with open_database(db) as connection:
+    with (
+        open_database(db) as connection,
+        claim(connection, asked := Tournaments(connection).get(tournament)),
+    ):
         tournaments = Tournaments(connection)
         changes = []
-        for stored in tournaments.with_suite(tournaments.get(tournament)):
+        # Read again, since a run that we waited for may have changed it.
+        for stored in tournaments.with_suite(tournaments.get(asked.id)):
             choice = find_stored_game(game or stored.game, stored.board)
             settings = extended(stored.settings, repetitions=repetitions, budget=budget)
             entrants = tournaments.entrants(stored.id, dropped_too=True)
             with closing(Registrar(choice.build().spec, settings)) as registrar:
                 reentry = Reentry(
-                    registrar, entrants, registrar.admit(_listed(agents)), _listed(drop)
+                    registrar, entrants, registrar.admit(as_list(agents)), as_list(drop)
                 )
             if reentry.adds_matches or settings != stored.settings or not stored.finished:
                 reentry.require_everyone()
@@ -175,7 +152,7 @@ def resume(
             for stored, _, reentry in changes:
                 _store_changes(tournaments, stored, reentry)
         runs = [(stored, choice, reentry.entries) for stored, choice, reentry in changes]
-        return run_stored(connection, runs, venue, rating)
+        return _play_stored(connection, runs, venue, rating)
 
 
 def _check_roles(settings: Settings, entrants: Sequence[StoredEntrant], reentry: Reentry) -> None:
@@ -201,7 +178,7 @@ def _store_changes(tournaments: Tournaments, stored: StoredTournament, reentry: 
         tournaments.enter(stored.id, entry)
 
 
-def run_stored(
+def _play_stored(
     connection: sqlite3.Connection,
     runs: Sequence[tuple[StoredTournament, GameChoice, Sequence[Entry]]],
     venue: Venue,
@@ -222,9 +199,3 @@ def run_stored(
     if faults:
         raise UnfinishedError(faults, result, command)
     return result
-
-
-def _listed(names: Sequence[Any] | None) -> list[Any]:
-    if isinstance(names, str):
-        raise UsageError(f"expected a list, such as [{names!r}]")
-    return list(names or ())

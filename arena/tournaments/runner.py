@@ -5,7 +5,7 @@ from __future__ import annotations
 import sqlite3
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, nullcontext
+from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from typing import Final
@@ -79,15 +79,15 @@ class Runner:
         self._setup = Setup(game, ready, tournament.settings)
         self._faults = Counter[str]()
 
-    def run(self, venue: Venue, plan: schedules.Plan | None = None) -> Mapping[str, int]:
+    def run(self, venue: Venue) -> Mapping[str, int]:
         """Plays and stores each missing match. Returns how many stayed unplayed, by cause."""
         tournament = self._tournament
-        plan = plan or plan_for(tournament.board, len(self._entrants), tournament.settings)
-        bar = nullcontext(lambda _: None)
+        plan = plan_for(tournament.board, len(self._entrants), tournament.settings)
+        bar: AbstractContextManager[Callable[[int], None]] = nullcontext(lambda _: None)
         if venue.progress:
             from arena.display.terminal import progress_bar
 
-            bar = progress_bar(tournament.board.title, plan.matches)  # type: ignore[assignment]
+            bar = progress_bar(tournament.board.title, plan.matches)
         with closing(venue.pool(self._setup)) as pool, bar as count:
             resumed = self._matches.count(tournament.id) > 0
             for stage in plan.stages(partial(self._matches.results, [tournament])):

@@ -49,6 +49,14 @@ class Fixture(NamedTuple):
         return self._replace(attempts=self.attempts + 1)
 
 
+class Decided(NamedTuple):
+    """A result that is sent ahead, so that it stands whatever its agents do in closing."""
+
+    place: int
+    """In its batch."""
+    record: MatchRecord
+
+
 @dataclass
 class BatchResult:
     """What became of each fixture in a batch."""

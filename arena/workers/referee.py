@@ -15,10 +15,10 @@ from arena.game import Game
 from arena.loading.digests import file_digest
 from arena.loading.sources import InFile, Source
 from arena.matches import seeds
-from arena.matches.journal import Journal
+from arena.matches.journal import PLACE, Journal
 from arena.matches.match import Match
 from arena.matches.record import ForfeitError, MatchRecord, NobodysFaultError
-from arena.workers.messages import Fixture, Setup
+from arena.workers.messages import Decided, Fixture, Setup
 
 if TYPE_CHECKING:
     from arena.bots.link import Link, Nursery
@@ -32,9 +32,10 @@ _LATE_STARTS_FORGIVEN: Final = 2
 class Referee:
     """Plays one tournament's fixtures, one at a time."""
 
-    def __init__(self, setup: Setup, journal: Journal) -> None:
+    def __init__(self, setup: Setup, journal: Journal, send: Callable[[Decided], None]) -> None:
         self._setup = setup
         self._journal = journal
+        self._send = send
         self._nurseries: dict[tuple[str, ...], Nursery] = {}
         self._late_starts = Counter[str]()
         self._links: list[tuple[str, Link]] = []
@@ -70,11 +71,18 @@ class Referee:
                 for index, (entry, seed) in enumerate(zip(entries, seat_seeds, strict=True))
             ]
             seeds.seed_globals(next(global_seeds, 0))
-            record = match.play(makers)
+            record = match.play(makers, partial(self._send_ahead, fixture))
         finally:
             with ExitStack() as links:  # Every one, even if closing another fails.
                 for _, link in self._links:
                     links.callback(link.close)
+        return self._completed(fixture, record)
+
+    def _send_ahead(self, fixture: Fixture, record: MatchRecord) -> None:
+        self._send(Decided(self._journal.counters[PLACE], self._completed(fixture, record)))
+
+    def _completed(self, fixture: Fixture, record: MatchRecord) -> MatchRecord:
+        """The record with what the bots printed, unless one was killed from outside."""
         killed = any(link.was_killed for _, link in self._links)
         if killed and record.forfeit and not fixture.is_last_attempt:
             raise NobodysFaultError

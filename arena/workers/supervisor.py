@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import fcntl
 import os
 import subprocess
 import sys
@@ -11,10 +12,11 @@ from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from multiprocessing import Pipe
 from time import monotonic
-from typing import Final
+from typing import IO, Final
 
 import cloudpickle
 
+from arena.errors import ArenaError
 from arena.matches import journal
 from arena.matches.match import overrun
 from arena.matches.record import Forfeit
@@ -25,8 +27,8 @@ from arena.processes import (
     python_command,
     python_environment,
 )
-from arena.workers.messages import BatchResult, Fixture, Setup, Verdict
-from arena.workers.worker import take_output
+from arena.workers.messages import BatchResult, Decided, Fixture, Setup, Verdict
+from arena.workers.worker import take_output, with_output
 
 GAME_PATIENCE: Final = 600.0
 """Seconds that a game may take over one step, compilation included."""
@@ -47,19 +49,17 @@ class Supervisor:
 
     def play(self, batch: Sequence[Fixture]) -> BatchResult:
         """Returns once the worker has answered or is gone."""
-        worker = self._worker = self._worker or _Worker(self._setup)
+        worker = self._worker = self._worker or self._new_worker()
         worker.journal.counters[journal.BATCHES] += 1
-        hung = False
+        decided = None
         with suppress(EOFError, OSError):
             worker.connection.send(batch)
-            while not worker.connection.poll(_LOOK_EVERY):
-                if (hung := worker.is_hung()) or worker.has_died() or self._stopping.is_set():
-                    break
-            else:
-                result: BatchResult = worker.connection.recv()
-                return result
+            while self._has_answered(worker):
+                if isinstance(answer := worker.connection.recv(), BatchResult):
+                    return answer
+                decided = answer
         try:
-            return self._inquest(worker, batch, hung)
+            return self._inquest(worker, batch, decided)
         finally:
             self.close()
 
@@ -72,7 +72,24 @@ class Supervisor:
             self._worker.resources.close()
             self._worker = None
 
-    def _inquest(self, worker: _Worker, batch: Sequence[Fixture], hung: bool) -> BatchResult:
+    def _new_worker(self) -> _Worker:
+        try:
+            return _Worker(self._setup)
+        except OSError as error:
+            raise ArenaError(f"cannot start a worker: {error.strerror}") from None
+
+    def _has_answered(self, worker: _Worker) -> bool:
+        """Waits for a message; false if none will come."""
+        while not worker.connection.poll(_LOOK_EVERY):
+            worker.check()
+            if worker.is_hung or worker.has_died() or self._stopping.is_set():
+                return False
+        return True
+
+    def _inquest(
+        self, worker: _Worker, batch: Sequence[Fixture], decided: Decided | None
+    ) -> BatchResult:
+        hung = worker.is_hung
         if not hung and not self._stopping.is_set():
             with suppress(subprocess.TimeoutExpired):  # Its pipe closes just before it ends.
                 worker.child.process.wait(1)
@@ -84,6 +101,11 @@ class Supervisor:
         output, on_move = take_output(worker.output), worker.journal.on_move()
         death = f"its worker {describe_exit(status)}"
 
+        if decided and decided.place == place:
+            if on_move:
+                why = overrun(self._setup.settings.startup_time) if hung else death
+                output += f"seat {on_move[0]} failed to close: {why}"
+            return BatchResult([(fixture, with_output(decided.record, output))], unplayed=others)
         forfeit = None
         if on_move and on_move[1] < monotonic() and hung:
             settings = self._setup.settings
@@ -112,10 +134,11 @@ class _Worker:
 
     def __init__(self, setup: Setup) -> None:
         with ExitStack() as resources:
-            self.output = resources.enter_context(tempfile.TemporaryFile("a+b")).fileno()
+            self.output = resources.enter_context(_file_in_memory()).fileno()
+            fcntl.fcntl(self.output, fcntl.F_SETFL, os.O_APPEND)
             self.connection, theirs = Pipe()
             resources.enter_context(self.connection)
-            with theirs, tempfile.TemporaryFile() as shared:
+            with theirs, _file_in_memory() as shared:
                 shared.truncate(journal.SIZE)
                 self.journal = journal.Journal(shared.fileno())
                 descriptors = (theirs.fileno(), shared.fileno())
@@ -131,14 +154,15 @@ class _Worker:
             with suppress(ConnectionError):  # The first batch will find it gone.
                 self.connection.send((sys.path, cloudpickle.dumps(setup)))
             self.resources = resources.pop_all()
-        self.game_is_stuck = False
+        self.is_hung = self.game_is_stuck = False
         self._progress: tuple[int, ...] = ()
         self._progress_at = monotonic()
 
     def has_died(self) -> bool:
         return self.child.process.poll() is not None and not self.connection.poll()
 
-    def is_hung(self) -> bool:
+    def check(self) -> None:
+        """Notices a hang, and keeps the output short."""
         if os.fstat(self.output).st_size > _MOST_OUTPUT:
             os.write(self.output, take_output(self.output).encode())
         now, on_move = monotonic(), self.journal.on_move()
@@ -146,4 +170,11 @@ class _Worker:
         if on_move or progress != self._progress:
             self._progress, self._progress_at = progress, now
         self.game_is_stuck = now - self._progress_at > GAME_PATIENCE
-        return self.game_is_stuck or (on_move is not None and now > on_move[1] + _GRACE)
+        self.is_hung = self.game_is_stuck or (on_move is not None and now > on_move[1] + _GRACE)
+
+
+def _file_in_memory() -> IO[bytes]:
+    """A file on a full disk would make an agent's print raise, and a mapped write kill."""
+    if hasattr(os, "memfd_create"):
+        return open(os.memfd_create("arena"), "r+b")
+    return tempfile.TemporaryFile()

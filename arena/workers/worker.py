@@ -13,7 +13,7 @@ from typing import Final
 
 from arena.errors import describe
 from arena.matches.journal import PLACE, Journal
-from arena.matches.record import NobodysFaultError
+from arena.matches.record import MatchRecord, NobodysFaultError
 from arena.processes import KEPT_OUTPUT
 from arena.workers.messages import BatchResult, Fixture
 from arena.workers.referee import Referee
@@ -25,7 +25,7 @@ TIME_SLICE: Final = 0.25
 def serve(connection: Connection, journal: Journal, output: int) -> None:
     """Plays batches until the supervisor goes."""
     sys.path[:], setup = connection.recv()
-    referee = Referee(pickle.loads(setup), journal)
+    referee = Referee(pickle.loads(setup), journal, connection.send)
     while True:
         connection.send(_play(referee, connection.recv(), journal, output))
 
@@ -38,6 +38,11 @@ def take_output(descriptor: int) -> str:
     printed = os.pread(descriptor, KEPT_OUTPUT, max(0, size - KEPT_OUTPUT))
     os.ftruncate(descriptor, 0)
     return printed.decode(errors="replace")
+
+
+def with_output(record: MatchRecord, printed: str) -> MatchRecord:
+    """A record with what its worker printed, ahead of what its bots did."""
+    return record._replace(output=f"{printed}\n{record.output}".strip("\n")) if printed else record
 
 
 def _play(referee: Referee, batch: Sequence[Fixture], journal: Journal, output: int) -> BatchResult:
@@ -55,9 +60,7 @@ def _play(referee: Referee, batch: Sequence[Fixture], journal: Journal, output: 
             else:
                 result.unplayed.append(fixture.again())
         else:
-            if printed := take_output(output):
-                record = record._replace(output=f"{printed}\n{record.output}".strip("\n"))
-            result.finished.append((fixture, record))
+            result.finished.append((fixture, with_output(record, take_output(output))))
         if monotonic() > end:
             result.unplayed += batch[place + 1 :]
             break

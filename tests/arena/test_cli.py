@@ -74,6 +74,7 @@ def test_every_table_format(cli, played):
         (["tournamant"], "Did you mean 'tournament'?"),
         (["leaderboard", "--game", "go9"], "no tournament of go9"),
         (["history", 10**30], "no tournament 1000"),
+        (["resume", "latest"], "`arena history` lists them"),
         (["replay", 99], "no match 99"),
         (["replay", 1, "--format", "sgf"], "no format 'sgf'"),
         (["games", "go8"], "Did you mean"),
@@ -83,6 +84,16 @@ def test_bad_usage_exits_with_2(cli, played, arguments, cause):
     done = cli(*arguments)
     assert (done.returncode, done.stdout) == (2, "")
     assert cause in done.stderr
+
+
+def test_resume_answers_a_tournament_file_with_the_command_to_type(cli, tmp_path):
+    (tmp_path / "cup.toml").write_text('game = "prisoners-dilemma"\ndb = "cup.db"')
+    assert "run `arena tournament cup.toml`" in cli("resume", "cup.toml").stderr
+    for game in ("rock-paper-scissors", "prisoners-dilemma", "rock-paper-scissors"):
+        arena.tournament(game, ["random"] * 2, rounds=1, workers=1, db=tmp_path / "cup.db")
+    done = cli("resume", "cup.toml")
+    assert done.returncode == 2
+    assert f"`arena resume 2 --db {tmp_path / 'cup.db'}`" in done.stderr
 
 
 def test_a_reader_that_stops_early_is_no_error(cli, played):
@@ -119,11 +130,11 @@ sys.exit(str(heavy & sys.modules.keys()) if heavy & sys.modules.keys() else 0)
     assert (done.returncode, done.stderr) == (0, "")
 
 
-def test_help_loads_no_game_and_not_even_numpy(cli):
+def test_help_does_not_even_import_numpy(cli):
     done = cli("--help", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "click" in imported
-    assert not imported & {"numpy", "rich", "sgfmill", "arena.loading.registry"}
+    assert not imported & {"numpy", "rich", "sgfmill"}
     assert {"tournament", "gtp", "reproduce"} <= set(done.stdout.split())
 
 

@@ -1,6 +1,8 @@
+import errno
 import os
 import random
 import signal
+import time
 
 import psutil
 import pytest
@@ -52,6 +54,29 @@ def test_loading_for_ever_is_a_timeout():
     stuck = Entrant(Dawdler, load=1000, label="stuck")
     board = arena.tournament(Nim, [stuck, "random"], repetitions=1, startup_time=2)
     assert rows(board)["stuck"].forfeits == {"timeout": 2}
+
+
+@pytest.mark.parametrize("how", ["hangs", "dies"])
+def test_a_result_stands_whatever_an_agent_does_in_closing(db, how):
+    class Clingy(Dawdler):
+        def close(self):
+            time.sleep(1000) if how == "hangs" else os._exit(3)
+
+    for agent in (Dawdler, Clingy):
+        field = [Entrant(agent, label="it"), Entrant(Faulty, fault="wrong", on=4, label="bad")]
+        arena.tournament(Nim, field, repetitions=1, seed=1, startup_time=2)
+    assert outcomes(db, 2) == outcomes(db, 1)
+    assert "failed to close" in arena.load_replay(4, game=Nim).record.output
+
+
+def test_a_full_disk_is_not_the_fault_of_the_agent_that_meets_it(db):
+    class Writer(Dawdler):
+        def act(self, view):
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    with pytest.raises(arena.UnfinishedError, match="No space left on device"):
+        arena.tournament(Nim, [Writer, "random"], repetitions=1, workers=1)
+    assert toys.stored(db) == 0
 
 
 def test_a_forfeit_neither_helps_nor_hurts_in_a_game_ranked_by_score():

@@ -9,7 +9,6 @@ from contextlib import suppress
 import pytest
 
 import arena
-from arena.store import Tournaments, open_database
 from tests.arena import toys
 from tests.arena.reports.pages import constants, play
 
@@ -32,24 +31,52 @@ def test_the_cross_table_of_results_and_of_lone_players(cli):
     assert "1 high . +1.000 2 low -1.000 ." in text
 
 
-def set_finished(db, finished):
-    with open_database(db) as connection:
-        Tournaments(connection).set_finished(1, finished)
-
-
 @pytest.fixture
-def running(db):
-    play("prisoners-dilemma", constants("dove", "hawk"), rounds=1)
-    set_finished(db, False)
+def running(cli, db, tmp_path):
+    """A run that has stored a match, and plays the rest once there is a file called `go`."""
+    (tmp_path / "hawk.py").write_text("""
+import arena, os, time
+class Hawk(arena.Agent):
+    def act(self, view):
+        while self.seat.index and not os.path.exists("go"):
+            time.sleep(0.01)
+        return 1
+""")
+    field = ("--agent", "hawk.py", "--agent", "grim", "--repetitions", 1, "--workers", 1)
+    with cli.start("tournament", "--game", "prisoners-dilemma", "--rounds", 1, *field) as run:
+        toys.wait_for(lambda: toys.stored(db))
+        yield run
+        run.kill()
 
 
 @pytest.mark.usefixtures("running")
-def test_watch_prints_each_change_and_ends_with_the_tournament(cli):
+def test_watch_prints_each_change_and_ends_with_the_tournament(cli, tmp_path):
     with cli.start("leaderboard", "--watch", "--format", "json") as watcher:
-        assert json.loads(watcher.stdout.readline())["matches"] == 2
-        arena.resume(agents=["grim"], workers=1)
-        assert json.loads(watcher.stdout.readlines()[-1])["matches"] == 6
+        assert json.loads(watcher.stdout.readline())["matches"] == 1
+        (tmp_path / "go").touch()
+        assert json.loads(watcher.stdout.readlines()[-1])["matches"] == 2
     assert watcher.returncode == 0
+    assert not list(tmp_path.glob(".*.lock"))
+
+
+def test_watch_and_history_tell_a_killed_run_from_a_live_one(cli, running):
+    with cli.start("leaderboard", "--watch") as watcher:
+        assert "prisoners-dilemma" in watcher.stdout.readline()
+        assert "playing" in cli("history").stdout
+        assert watcher.poll() is None
+        running.kill()
+        errors = watcher.communicate()[1]
+    assert watcher.returncode == 1
+    assert errors == "Error: tournament 1 has stopped: `arena resume 1` goes on\n"
+    assert "stopped" in cli("history").stdout
+
+
+def test_a_resume_waits_for_the_run_that_is_playing(cli, running, tmp_path):
+    with cli.start("resume", "--agent", "tit-for-tat", "--format", "json") as late:
+        assert "Another run is playing tournament 1" in late.stderr.readline()
+        (tmp_path / "go").touch()
+        assert "2 matches" in running.communicate()[0]
+        assert json.loads(late.communicate()[0])["matches"] == 6
 
 
 def test_watch_waits_for_a_first_tournament(cli):

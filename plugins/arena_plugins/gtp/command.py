@@ -3,9 +3,12 @@
 import os
 import sys
 from contextlib import closing
+from pathlib import Path
 from typing import BinaryIO
 
 import click
+
+import arena
 
 
 @click.command()
@@ -24,8 +27,12 @@ def gtp(agent: str, game: str | None, seed: int | None, move_time: float) -> Non
     from arena_plugins.gtp.server import Server
     from arena_plugins.gtp.session import Session
 
+    entrant = arena.Entrant(agent)
+    entrant.folder = Path.cwd()
+    if file := entrant.file:  # A bot runs in its own folder, as in a tournament.
+        os.chdir(file.parent)
     commands, replies = _take_streams()
-    with closing(Session(agent, game, seed)) as session:
+    with closing(Session(entrant, game, seed)) as session:
         Server(session, move_time).serve(commands, replies)
 
 

@@ -35,7 +35,7 @@ class Server:
         self._set_clocks(Clock())
         self._handlers: dict[str, Callable[..., str | None]] = {
             "protocol_version": lambda: "2",
-            "name": lambda: f"arena {' '.join(session.agent_name.split())}",
+            "name": lambda: f"arena {' '.join(str(session.entrant.typed).split())}",
             "version": lambda: version("arena-tournament"),
             "known_command": lambda name: str(name in self._handlers).lower(),
             "list_commands": lambda: "\n".join(self._handlers),

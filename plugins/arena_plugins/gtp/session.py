@@ -26,8 +26,10 @@ class Session:
     game: Go
     state: GoState
 
-    def __init__(self, agent: str, game: str | None = None, seed: int | None = None) -> None:
-        self.agent_name = agent
+    def __init__(
+        self, entrant: arena.Entrant, game: str | None = None, seed: int | None = None
+    ) -> None:
+        self.entrant = entrant
         self.rng = np.random.default_rng(seed)
         self.moves: list[Move] = []
         self.handicap = 0
@@ -127,7 +129,7 @@ class Session:
             _advance(self.state, move)
 
     def _make_agent(self, game: Go, seat: int) -> arena.Agent:
-        return arena.make_agent(self.agent_name, game, seat, seed=int(self.rng.integers(2**63)))
+        return arena.make_agent(self.entrant, game, seat, seed=int(self.rng.integers(2**63)))
 
     def _seat_agent(self, seat: int) -> None:
         agent = self._agents[seat] = self._make_agent(self.game, seat)

@@ -128,6 +128,15 @@ def test_every_kind_of_page_fits_a_phone_and_has_a_dark_side(tab, site):
     expect(tab.locator("body")).to_have_css("background-color", "rgb(16, 19, 24)")
 
 
+def test_the_heat_map_shows_whole_labels_on_a_phone(tab, site):
+    tab.set_viewport_size({"width": 360, "height": 740})
+    tab.goto(f"{site.parent.as_uri()}/pages/tournament-2.html")
+    labels = tab.locator(".heat tbody th")
+    assert any(text.endswith("defector" * 20) for text in labels.all_inner_texts())
+    for shown, needed in labels.evaluate_all("all => all.map(e => [e.clientWidth, e.scrollWidth])"):
+        assert needed <= shown < 180
+
+
 def test_a_games_picture_can_neither_run_script_nor_load_a_file(tab, tmp_path):
     outside = (tmp_path / "outside.png").as_uri()
     picture = (

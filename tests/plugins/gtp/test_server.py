@@ -25,7 +25,7 @@ def talk(text, agent="random", game="go9", **options):
     """The replies to commands that semicolons separate."""
     replies = io.BytesIO()
     data = text if isinstance(text, bytes) else text.replace(";", "\n").encode()
-    with closing(Session(agent, game, seed=1)) as session:
+    with closing(Session(arena.Entrant(agent), game, seed=1)) as session:
         Server(session, **options).serve(io.BytesIO(data), replies)
     return [reply.strip() for reply in replies.getvalue().decode().split("\n\n")[:-1]]
 
@@ -183,6 +183,20 @@ def test_any_order_of_colours_scores_as_in_sgfmill(moves):
             board.play(row, column, colour)
     lead = board.area_score()
     assert score == (f"= {'B' if lead > 0 else 'W'}+{abs(lead)}" if lead else "= 0")
+
+
+def test_a_bot_runs_in_its_own_folder_and_its_options_are_relative_to_ours(cli, tmp_path):
+    (tmp_path / "bots").mkdir()
+    (tmp_path / "bots/row.txt").write_text("2")
+    (tmp_path / "column.txt").write_text("3")
+    (tmp_path / "bots/mine.py").write_text("""
+import arena, pathlib
+ROW = int(open("row.txt").read())
+class Mine(arena.Agent):
+    def __init__(self, seat, column: pathlib.Path): self.column = int(column.read_text())
+    def act(self, view): return 19 * ROW + self.column
+""")
+    assert cli("gtp", "bots/mine.py:column=column.txt", input="genmove w\n").stdout == "= D3\n\n"
 
 
 def test_an_agent_can_neither_write_nor_read_the_protocol(cli, bot):

@@ -1,0 +1,58 @@
+"""A new tournament, checked in full before anything is stored."""
+
+from __future__ import annotations
+
+import sqlite3
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any
+
+from arena.errors import UsageError
+from arena.field.entrant import AgentName
+from arena.field.entry import Entry
+from arena.field.registrar import Registrar, check_size, distinct
+from arena.identity import Board
+from arena.loading.games import GameChoice
+from arena.settings import Settings, settings_for
+from arena.store import StoredTournament, Tournaments
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A tournament that has been checked, but not yet stored."""
+
+    game: GameChoice
+    board: Board
+    entries: Sequence[Entry]
+    settings: Settings
+
+    def store(self, connection: sqlite3.Connection) -> StoredTournament:
+        """Stores it, inside the caller's transaction."""
+        tournaments = Tournaments(connection)
+        number = tournaments.add(self.board, self.game.spelling, self.settings)
+        for entry in self.entries:
+            tournaments.enter(number, entry)
+        return tournaments.get(number)
+
+
+def draft(
+    choice: GameChoice, agents: Sequence[AgentName] | None, given: Mapping[str, Any]
+) -> Draft:
+    """Checks a game's settings and entrants; with no agents, the game's default field."""
+    game = choice.build()
+    settings = settings_for(game, given)
+    with closing(Registrar(game.spec, settings)) as registrar:
+        entries = registrar.admit(as_list(agents) or game.default_agents, optional=not agents)
+    check_size(len(entries))
+    if settings.schedule == "gauntlet" and agents and not registrar.admitted_first:
+        raise UsageError("a gauntlet cannot be played without its first entrant")
+    board = choice.board(game, settings.rounds, settings.move_time)
+    return Draft(choice, board, distinct(entries), settings)
+
+
+def as_list(names: Sequence[Any] | None) -> list[Any]:
+    """Refuses one name in place of a list, since text is a sequence too."""
+    if isinstance(names, str):
+        raise UsageError(f"expected a list, such as [{names!r}]")
+    return list(names or ())
