@@ -80,6 +80,13 @@ class State(ABC):
         """A state that shares nothing changeable with this one."""
         return copy.deepcopy(self)
 
+    def play_out(self, rng: np.random.Generator) -> Sequence[float] | None:
+        """Each seat's rewards from uniformly random play to the end, if the game has a quick way.
+
+        Searches call it, and then drop the state. With None they play on step by step.
+        """
+        return None
+
     def heard(self, seat: int, actions: Actions) -> Actions:
         """What `seat` is told of the step just made: None hides a move; noise may alter one."""
         return actions

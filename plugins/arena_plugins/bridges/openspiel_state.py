@@ -1,13 +1,16 @@
 """A round of an OpenSpiel game. Chance nodes are passed through, so seats never meet one."""
 
-from collections.abc import Sequence
+import random
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from operator import sub
 from typing import Any, Final, Self
 
 import numpy as np
 import pyspiel
 
 import arena
-from arena_plugins.bridges.hosting import only
+from arena_plugins.bridges.hosting import draw_seed, only
 from arena_plugins.bridges.openspiel_rules import Rules
 
 _CHANCE: Final = int(pyspiel.PlayerId.CHANCE)
@@ -44,9 +47,13 @@ class OpenSpielState(arena.State):
         self._settle(rng)
         if rules.pays_at_end and self.to_move:
             return rules.nothing
-        # Returns, unlike rewards, also cover the chance nodes that were passed through.
-        paid, self._paid = self._paid, raw.returns()
-        return [now - before for now, before in zip(self._paid, paid, strict=True)]
+        return self._pay(raw.returns())
+
+    def play_out(self, rng: np.random.Generator) -> Sequence[float] | None:
+        if self._rules.simultaneous:
+            return None
+        bots, draw_bits = _random_players(self._rules.players, rng)
+        return self._pay(pyspiel.evaluate_bots(self.raw, bots, draw_bits(31)))
 
     def copy(self) -> Self:
         twin = object.__new__(type(self))
@@ -60,6 +67,11 @@ class OpenSpielState(arena.State):
     def text(self) -> str:
         return str(self.raw).rstrip()
 
+    def _pay(self, returns: Sequence[float]) -> Sequence[float]:
+        # Returns, unlike rewards, also cover the chance nodes that were passed through.
+        paid, self._paid = self._paid, returns
+        return returns if self._rules.pays_at_end else [*map(sub, returns, paid)]
+
     def _settle(self, rng: np.random.Generator) -> None:
         raw = self.raw
         while (player := raw.current_player()) == _CHANCE:
@@ -70,3 +82,12 @@ class OpenSpielState(arena.State):
             self.to_move = ()
         else:
             self.to_move = [seat for seat in range(self._rules.players) if raw.legal_actions(seat)]
+
+
+@lru_cache(maxsize=64)
+def _random_players(
+    players: int, rng: np.random.Generator
+) -> tuple[list[Any], Callable[[int], int]]:
+    """OpenSpiel's C++ bots and a source of seeds, kept for each searcher: they are slow to seed."""
+    bots = [pyspiel.make_uniform_random_bot(seat, draw_seed(rng)) for seat in range(players)]
+    return bots, random.Random(draw_seed(rng)).getrandbits

@@ -7,6 +7,9 @@ This is regret matching over mean results (Lanctot, Lisy and Winands 2014).
 import numpy as np
 from numpy.typing import NDArray
 
+from arena_plugins.jit import Random, inner, kernel, random_below, random_fraction
+from arena_plugins.matrix.regret_matching import weighted_choice
+
 EXPLORATION = 0.15
 """The share of picks that are uniform."""
 NEGLIGIBLE = 0.1
@@ -16,37 +19,69 @@ NEGLIGIBLE = 0.1
 class Mixer:
     """One seat's strategy at one position. Moves are places among its node's children."""
 
-    def __init__(self, moves: int) -> None:
+    def __init__(self, moves: int, random: Random) -> None:
+        self._random = random
         self._regrets = np.zeros(moves)
         self._weights = np.zeros(moves)
+        """The strategies so far, summed so that later ones weigh more."""
         self._picks = 0
         self._results: dict[tuple[int, ...], NDArray[np.float64]] = {}
         """For each choice by the other seats, each move's total value and count."""
 
-    def _strategy(self) -> NDArray[np.float64]:
-        total = self._regrets.sum()
-        return (
-            self._regrets / total if total else np.full_like(self._regrets, 1 / self._regrets.size)
-        )
-
-    def pick(self, rng: np.random.Generator) -> int:
-        strategy = self._strategy()
+    def pick(self) -> int:
         self._picks += 1
-        self._weights += self._picks * strategy
-        return _draw((1 - EXPLORATION) * strategy + EXPLORATION / strategy.size, rng)
+        return _pick(self._regrets, self._weights, self._picks, self._random)
 
     def learn(self, move: int, others: tuple[int, ...], value: float) -> None:
-        totals, counts = self._results.setdefault(others, np.zeros((2, self._regrets.size)))
-        totals[move] += value
-        counts[move] += 1
-        means = np.where(counts > 0, totals / np.maximum(counts, 1), value)
-        self._regrets = np.maximum(self._regrets + means - means @ self._strategy(), 0)
+        if (results := self._results.get(others)) is None:
+            results = self._results[others] = np.zeros((self._regrets.size, 2))
+        _learn(self._regrets, results, move, value)
 
-    def final_pick(self, rng: np.random.Generator) -> int:
-        """A draw from the average strategy, in which later picks weigh more."""
-        return _draw(self._weights * (self._weights >= NEGLIGIBLE * self._weights.max()), rng)
+    def final_pick(self) -> int:
+        """A draw from the average strategy."""
+        weights = self._weights
+        return _draw(weights * (weights >= NEGLIGIBLE * weights.max()), self._random)
 
 
-def _draw(weights: NDArray[np.float64], rng: np.random.Generator) -> int:
-    bounds = weights.cumsum()
-    return int(bounds.searchsorted(rng.random() * bounds[-1], side="right"))
+def compile_kernels() -> None:
+    """So that no move pays for it."""
+    mixer = Mixer(1, np.zeros(1, np.uint64))
+    mixer.learn(mixer.pick(), (), 0.0)
+    mixer.final_pick()
+
+
+@kernel
+def _pick(
+    regrets: NDArray[np.float64], weights: NDArray[np.float64], picks: int, random: Random
+) -> int:
+    total = regrets.sum()
+    for move in range(regrets.size):
+        weights[move] += picks * _chance(regrets, move, total)
+    if random_fraction(random) < EXPLORATION:
+        return random_below(random, regrets.size)
+    return _draw(regrets, random)
+
+
+@kernel
+def _learn(
+    regrets: NDArray[np.float64], results: NDArray[np.float64], played: int, value: float
+) -> None:
+    """A move not yet tried against these others is taken to be worth the latest value."""
+    results[played, 0] += value
+    results[played, 1] += 1
+    means, total, expected = np.empty(regrets.size), regrets.sum(), 0.0
+    for move in range(regrets.size):
+        means[move] = results[move, 0] / results[move, 1] if results[move, 1] else value
+        expected += means[move] * _chance(regrets, move, total)
+    for move in range(regrets.size):
+        regrets[move] = max(regrets[move] + means[move] - expected, 0.0)
+
+
+@inner
+def _chance(regrets: NDArray[np.float64], move: int, total: float) -> float:
+    return float(regrets[move] / total) if total else 1 / regrets.size
+
+
+@kernel
+def _draw(weights: NDArray[np.float64], random: Random) -> int:
+    return weighted_choice(weights, random_fraction(random))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
+from operator import sub
 from typing import Any
 
 import cloudpickle
@@ -76,7 +77,7 @@ class Positions:
             actions[seat] = int(tree.nodes[child]["action"])
             descent.note(parent, seat)
             descent.note(child, seat)
-        dice = self._rng.bit_generator.state
+        dice = None if descent.met_chance else self._rng.bit_generator.state
         for seat, reward in enumerate(state.step(actions, self._rng)):
             descent.rewards[seat] += reward
         if not state.to_move:
@@ -89,13 +90,11 @@ class Positions:
         descent.position = self._following[key]
         return is_known
 
-    def back_up(self, descent: Descent) -> list[float]:
+    def back_up(self, descent: Descent) -> NDArray[np.float64]:
         """Credits each node with what its seat earned from there on, and returns those values."""
-        values = [
-            descent.rewards[seat] - banked
-            for seat, banked in zip(descent.seats, descent.banked, strict=True)
-        ]
-        back_up(self.tree.nodes, np.array(descent.nodes, np.int64), np.array(values, np.float64))
+        totals = map(descent.rewards.__getitem__, descent.seats)
+        values = np.fromiter(map(sub, totals, descent.banked), np.float64)
+        back_up(self.tree.nodes, np.array(descent.nodes, np.int64), values)
         return values
 
 
@@ -109,9 +108,12 @@ def trial_tree() -> tuple[Tree, int, NDArray[np.int64]]:
     return tree, root, path
 
 
-def _outcome(state: arena.State) -> bytes:
-    seen: list[Any] = [
-        (seat, tuple(state.legal_actions(seat)), state.observe(seat)) for seat in state.to_move
-    ]
-    outcome: bytes = cloudpickle.dumps(seen)
-    return outcome
+def _outcome(state: arena.State) -> Hashable:
+    return tuple(
+        (seat, _as_bytes(state.observe(seat)), *state.legal_actions(seat)) for seat in state.to_move
+    )
+
+
+def _as_bytes(observation: Any) -> bytes:
+    is_array = isinstance(observation, np.ndarray)
+    return bytes(observation.tobytes() if is_array else cloudpickle.dumps(observation))

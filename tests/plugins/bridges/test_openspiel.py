@@ -49,6 +49,19 @@ def test_rewards_add_up_to_openspiels_returns(name):
     assert total.tolist() == pytest.approx(state.raw.returns())
 
 
+def test_playouts_are_uniform():
+    game, rng = arena.make_game("openspiel:id=tic_tac_toe"), np.random.default_rng(0)
+    results = [game.new_state(rng).play_out(rng)[0] for _ in range(10_000)]
+    assert np.mean(results) == pytest.approx((737 - 363) / 1260, abs=0.03)
+
+
+def test_a_playout_pays_only_what_is_still_to_come():
+    game, rng = arena.make_game("openspiel:id=2048"), np.random.default_rng(0)
+    state = game.new_state(rng)
+    earned = sum(state.step([state.legal_actions(0)[0]], rng)[0] for _ in range(30))
+    assert earned + state.play_out(rng)[0] == state.raw.returns()[0] > earned > 0
+
+
 @pytest.mark.parametrize("name", ["backgammon", "negotiation"])
 def test_luck_follows_the_seed(name):
     def start(seed):

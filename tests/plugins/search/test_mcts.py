@@ -1,9 +1,10 @@
+import copy
 from collections import Counter
 
 import pytest
 
 import arena
-from arena_plugins.search import MCTS, budget, tree
+from arena_plugins.search import MCTS, budget, turns
 from tests.plugins.search.tiny import Nim, Script, spec, together, turn
 
 
@@ -63,8 +64,8 @@ def test_matching_pennies_is_mixed_and_no_seat_sees_the_others_move():
     pennies = together([[(1, -1), (-1, 1)], [(-1, 1), (1, -1)]])
     counts = Counter(solve(pennies, 2, 1, seed, simulations=100) for seed in range(60))
     assert 18 <= counts[0] <= 42
-    assert solve(turn(0, (-0.4, 0.4), pennies), 2) == 1
-    assert solve(turn(0, (0.4, -0.4), pennies), 2) == 0
+    assert solve(turn(0, (-0.4, 0.4), pennies), 2, simulations=3000) == 1
+    assert solve(turn(0, (0.4, -0.4), pennies), 2, simulations=3000) == 0
 
 
 def test_an_endless_game_is_searched_to_a_horizon():
@@ -86,9 +87,41 @@ def test_a_draw_that_shows_only_later_never_leads_to_an_illegal_move():
     assert act(Blind(turn(0, (0.6,), [short, long]), 1), spec(1, 3), simulations=300) == 1
 
 
-def test_a_tree_that_must_shed_branches_still_finds_the_move(monkeypatch):
-    monkeypatch.setattr(tree, "MAX_NODES", 16)
-    assert act(Nim(10), Nim.SPEC) == 2
+def test_states_that_are_not_kept_are_reached_again(monkeypatch):
+    def moves():
+        return [act(Nim(pile), Nim.SPEC, simulations=300) for pile in range(9, 30)]
+
+    with_all = moves()
+    monkeypatch.setattr(turns, "MOST_KEPT", 3)
+    assert moves() == with_all
+
+
+def test_a_full_tree_ends_the_search(monkeypatch):
+    monkeypatch.setattr(turns, "MAX_NODES", 5000)
+    agent = MCTS(arena.Seat(0, Nim.SPEC), simulations=10**9)
+    assert agent.act(arena.View.of(Nim(50), 0)) in (1, 2, 3)
+    assert 1000 < agent.simulations_run < 10_000
+
+
+@pytest.mark.parametrize("simulations", [1, 2, 3])
+def test_the_least_budgets_give_a_move_in_a_game_of_chance(simulations):
+    assert solve(turn(0, [(0,), (1,)], [(1,), (2,)]), 1, simulations=simulations) in (0, 1)
+
+
+def test_chance_that_lies_deep_is_still_worth_its_mean():
+    gamble = turn(0, turn(0, turn(0, [(0,), (0,), (9,)])))
+    assert {solve(turn(0, (5,), gamble), 1, seed=seed) for seed in range(12)} == {0}
+
+
+def test_a_games_own_playouts_are_used():
+    class Hopeful(Nim):
+        def copy(self):
+            return copy.copy(self)
+
+        def play_out(self, rng):
+            return (1, -1) if self.pile == 99 else (-1, 1)
+
+    assert {act(Hopeful(100), Nim.SPEC, seed=seed, simulations=3) for seed in range(9)} == {1}
 
 
 def test_a_game_with_secrets_is_refused():

@@ -1,0 +1,182 @@
+"""The search of a game in which one seat moves at a time and nothing is left to chance.
+
+There a node stands for one position, so descents need no State and run compiled. The game is
+asked only at a leaf, one step on from the state that its parent keeps.
+"""
+
+from collections.abc import Iterable, Sequence
+from operator import add
+from typing import Any, Final
+
+import numpy as np
+from numpy.typing import NDArray
+
+import arena
+from arena_plugins.jit import Random, kernel, new_random, random_below
+from arena_plugins.search.budget import Budget
+from arena_plugins.search.playouts import Playouts
+from arena_plugins.search.selection import Bounds, select, widen
+from arena_plugins.search.tree import MAX_NODES, Nodes, Tree, back_up, expand, most_visited
+
+ROOT: Final = 1
+OVER: Final = -1
+"""In place of the seat to move, once the round has ended."""
+MOST_KEPT: Final = 100_000
+"""Later positions are played again from the nearest one that is kept."""
+
+
+class TurnTree:
+    """A tree that only grows, so that a node's number also indexes the arrays beside it."""
+
+    def __init__(
+        self, seat: arena.Seat, state: arena.State, budget: Budget, bounds: Bounds, plain: bool
+    ) -> None:
+        self.fits = True
+        """Whether every step so far was by one seat, and drew no random number."""
+        self._budget, self._bounds, self._plain = budget, bounds, plain
+        self._players = seat.game.players
+        self._playouts = Playouts(seat, budget)
+        self._random = new_random(seat.rng)
+        self._dice = np.random.default_rng(seat.rng.integers(2**63))
+        self._unrolled = self._dice.bit_generator.state
+        self._tree = Tree()
+        self._movers = np.zeros(0, np.int8)
+        self._returns = np.zeros((0, self._players))
+        """Each seat's total from the root on, in the simulation that ended at a node."""
+        self._path = np.array([ROOT])
+        self._kept: dict[int, tuple[arena.State, Sequence[float]]] = {}
+        self._used = ROOT + 1
+        self._make_room(0)
+        self._tree.new_node()
+        self._open(ROOT, state, [0.0] * self._players)
+
+    def grow(self, portions: Iterable[int]) -> None:
+        """Runs simulations until the portions end, the tree is full or the game does not fit."""
+        for count in portions:
+            self._simulate(count)
+            if self._dice.bit_generator.state != self._unrolled:
+                self.fits = False
+            if not self.fits or self._used > MAX_NODES:
+                return
+
+    def best_action(self) -> int:
+        return int(most_visited(self._tree.children(ROOT))["action"])
+
+    def _simulate(self, count: int) -> None:
+        while count and not self._budget.is_late:
+            arrays = self._tree.nodes, self._movers, self._returns, self._path, self._bounds
+            count, depth, leaf, is_new = _descend(*arrays, self._plain, self._random, count)
+            if not count:
+                return
+            state, earned = self._reach(depth)
+            if not state.to_move:
+                self._movers[leaf], self._returns[leaf] = OVER, earned
+            elif is_new:
+                self._returns[leaf] = self._playouts.finish(state, earned)
+                _credit(*arrays, depth)
+                count -= 1
+            elif len(state.to_move) == 1:
+                self._open(leaf, state, earned)
+            else:
+                self.fits = False
+                return
+
+    def _reach(self, depth: int) -> tuple[arena.State, Sequence[float]]:
+        """A new state at that depth of the path, and each seat's rewards on the way there."""
+        path, start = self._path, depth - 1
+        while (kept := self._kept.get(path.item(start))) is None:
+            start -= 1
+        state, earned = kept[0].copy(), kept[1]
+        for place in range(start + 1, depth + 1):
+            actions: list[int | None] = [None] * self._players
+            actions[state.to_move[0]] = self._actions.item(path.item(place))
+            earned = [*map(add, earned, state.step(actions, self._dice))]
+        return state, earned
+
+    def _open(self, node: int, state: arena.State, earned: Sequence[float]) -> None:
+        """Gives a leaf its children."""
+        self._movers[node] = seat = state.to_move[0]
+        actions = np.array(state.legal_actions(seat), np.int64)
+        self._used += actions.size
+        if self._used > self._movers.size:
+            self._make_room(self._used)
+        _expand_shuffled(self._tree.nodes, node, actions, self._random)
+        if len(self._kept) < MOST_KEPT:
+            self._kept[node] = state, earned
+
+    def _make_room(self, count: int) -> None:
+        size = max(2 * count, 4096)
+        self._tree.nodes = _extended(self._tree.nodes, size)
+        self._actions = self._tree.nodes["action"]
+        self._movers = _extended(self._movers, size)
+        self._returns = _extended(self._returns, size)
+        self._path = _extended(self._path, size)
+
+
+def compile_kernels() -> None:
+    """So that no move pays for it."""
+    tree, random = Tree(), np.zeros(1, np.uint64)
+    tree.make_room(2)
+    _expand_shuffled(tree.nodes, tree.new_node(), np.zeros(1, np.int64), random)
+    arrays = tree.nodes, np.zeros(3, np.int8), np.zeros((3, 1)), np.full(2, ROOT), np.zeros(2)
+    _credit(*arrays, _descend(*arrays, True, random, 1)[1])
+
+
+def _extended(array: NDArray[Any], size: int) -> NDArray[Any]:
+    longer = np.zeros((size, *array.shape[1:]), array.dtype)
+    # As bytes, since NumPy copies records field by field.
+    longer[: len(array)].view(np.uint8)[...] = array.view(np.uint8)
+    return longer
+
+
+@kernel
+def _descend(
+    nodes: Nodes,
+    movers: NDArray[np.int8],
+    returns: NDArray[np.float64],
+    path: NDArray[np.int64],
+    bounds: Bounds,
+    plain: bool,
+    random: Random,
+    count: int,
+) -> tuple[int, int, int, bool]:
+    """Runs up to `count` simulations that end where the round is known to be over.
+
+    Returns how many are left; and of the leaf that stopped it, the depth, the number and whether
+    this is its first visit.
+    """
+    while True:
+        depth, leaf = 0, ROOT
+        while nodes[leaf].count:
+            depth += 1
+            path[depth] = leaf = select(nodes, leaf, bounds, plain, random)
+        if not count or movers[leaf] != OVER:
+            return count, depth, leaf, nodes[leaf].visits == 0
+        _credit(nodes, movers, returns, path, bounds, depth)
+        count -= 1
+
+
+@kernel
+def _credit(
+    nodes: Nodes,
+    movers: NDArray[np.int8],
+    returns: NDArray[np.float64],
+    path: NDArray[np.int64],
+    bounds: Bounds,
+    depth: int,
+) -> None:
+    """Backs up the returns of the path's leaf: each move gets that of the seat that made it."""
+    values = np.empty(depth + 1)
+    for place in range(depth + 1):
+        values[place] = returns[path[depth], movers[path[max(place - 1, 0)]]]
+    back_up(nodes, path[: depth + 1], values)
+    widen(bounds, values)
+
+
+@kernel
+def _expand_shuffled(nodes: Nodes, parent: int, actions: NDArray[np.int64], random: Random) -> None:
+    """Selection breaks ties by order, so no order must be favoured."""
+    for last in range(actions.size - 1, 0, -1):
+        other = random_below(random, last + 1)
+        actions[last], actions[other] = actions[other], actions[last]
+    expand(nodes, parent, actions)
