@@ -11,7 +11,7 @@ import numpy as np
 import torch
 
 import arena
-from arena_plugins.alphazero.evaluator import Evaluator
+from arena_plugins.alphazero.evaluator import Evaluator, Predictor
 from arena_plugins.alphazero.player import BATCH
 from arena_plugins.alphazero.recipes import Recipe
 from arena_plugins.alphazero.selfplay import SelfPlay
@@ -29,7 +29,7 @@ def rate(run, seconds):
 
 def beside_bare(run, network, planes):
     """The rates of `run` and of the network alone, taken in turns so that noise hits both."""
-    evaluate = Evaluator(network, np.random.default_rng(0))
+    evaluate = Evaluator(network.layout, Predictor(network), np.random.default_rng(0))
     rounds = [(rate(run, 0.6), rate(lambda: len(evaluate(planes)[1]), 0.3)) for _ in range(7)]
     return np.mean(rounds[1:], 0)
 
@@ -57,7 +57,7 @@ def main() -> None:
     torch.set_num_threads(1)
     game = arena.make_game("go9")
     agent = arena.make_agent("alphazero:seconds=0.2,resign=false", game)
-    network, states = agent.player.evaluate.network, positions(game, 40)
+    network, states = agent.player.network, positions(game, 40)
     planes = np.array([state.observe(state.to_move[0]) for state in states] * 4)
     turns = cycle(states[::2])
 
@@ -66,7 +66,12 @@ def main() -> None:
         agent.act(arena.View.of(next(turns), 0))
         return agent.player.evaluate.positions - before
 
-    self_play, weights = SelfPlay(game, network.layout, Recipe(), "cpu", [0]), network.arrays()
+    self_play, weights = (
+        SelfPlay(
+            game, network.layout, Recipe(blocks=network.blocks, channels=network.channels), [0]
+        ),
+        network.arrays(),
+    )
     self_play.play(weights, 2000)
     search = beside_bare(move, network, planes[:BATCH])
     playing = beside_bare(lambda: self_play.play(weights, 480).evaluations, network, planes[:128])

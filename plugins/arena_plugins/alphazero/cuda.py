@@ -1,6 +1,7 @@
 """On a GPU, a small network's kernels take longer to launch than to run, so they are recorded."""
 
 from collections.abc import Callable, Sequence
+from threading import Lock
 from typing import Final, Generic, TypeVar
 
 import torch
@@ -12,6 +13,8 @@ Result = TypeVar("Result")
 
 _REHEARSALS: Final = 2
 """Libraries set themselves up in the first calls, which must not be recorded."""
+_RECORDING: Final = Lock()
+"""Other threads may compute during a recording, but not make one."""
 
 
 class Recorded(Generic[Result]):
@@ -28,7 +31,8 @@ class Recorded(Generic[Result]):
     def __call__(self, *inputs: Tensor) -> Result:
         with torch.cuda.device(self._device):
             if len(inputs[0]) not in self._graphs:
-                self._record(inputs)
+                with _RECORDING:
+                    self._record(inputs)
             graph, slots, result = self._graphs[len(inputs[0])]
             for slot, tensor in zip(slots, inputs, strict=True):
                 slot.copy_(tensor)
@@ -43,7 +47,7 @@ class Recorded(Generic[Result]):
         with torch.cuda.stream(stream):
             for _ in range(_REHEARSALS):
                 self._function(*slots)
-        with torch.cuda.graph(graph, self._memory, stream):
+        with torch.cuda.graph(graph, self._memory, stream, "thread_local"):
             self._graphs[len(inputs[0])] = graph, slots, self._function(*slots)
 
 

@@ -1,42 +1,39 @@
 """Runs a network on a search's leaves, in the form that its device is quickest at."""
 
-from collections.abc import Mapping
-from typing import Any, Final
+from collections.abc import Callable, Mapping
+from typing import Any, Final, TypeAlias
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
 from arena_plugins.alphazero.cuda import CudaNetwork
+from arena_plugins.alphazero.layout import Layout
 from arena_plugins.alphazero.network import Network
 from arena_plugins.alphazero.quantized import ByteNetwork
 from arena_plugins.precision import has_quick_bytes
 
-_CHUNK: Final = 128
-"""The positions whose activations fit a core's cache."""
+Images: TypeAlias = NDArray[Any]
+"""`[position, row, column, plane]`, in the layout's `plane_type`."""
+Opinions: TypeAlias = tuple[NDArray[np.float32], NDArray[np.float32]]
+"""`logits[position, action]` and `values[position]`."""
+
+_ON_CPU: Final = 4, 128
+_ON_GPU: Final = 256, 4096
+"""The least and most positions in a batch. Each size is compiled anew, so they go in such steps."""
 
 
-class Evaluator:
-    """Takes planes, and gives logits and values. Each batch is seen in a random symmetry."""
+class Predictor:
+    """Gives a network's opinions of images."""
 
-    def __init__(self, network: Network, rng: np.random.Generator) -> None:
-        layout, device = network.layout, network.device
-        self.positions = 0
-        """How many it has evaluated."""
-        self.network, self._rng = network.eval(), rng
+    def __init__(self, network: Network) -> None:
+        self.network, device = network.eval(), network.device
+        self._step, self._most = _ON_CPU if device.type == "cpu" else _ON_GPU
         self._quick: CudaNetwork | ByteNetwork | None = None
         if device.type == "cuda":
             self._quick = CudaNetwork(network)
-        elif layout.binary and has_quick_bytes(device):
+        elif network.layout.binary and has_quick_bytes(device):
             self._quick = ByteNetwork(network)
-        self._is_on_cpu = device.type == "cpu"
-        self._kind = np.uint8 if layout.binary else np.float32
-        starts = np.arange(layout.shape[0]) * layout.cells
-        # One gather both turns the board and puts channels last.
-        self._views = [
-            ((cells[:, None] + starts).ravel(), np.argsort(actions))
-            for cells, actions in layout.symmetries
-        ]
 
     def load(self, weights: Mapping[str, NDArray[Any]]) -> None:
         self.network.load(weights)
@@ -44,21 +41,41 @@ class Evaluator:
             self._quick.refresh()
 
     @torch.inference_mode()
-    def __call__(self, planes: NDArray[np.float32]) -> tuple[NDArray[Any], NDArray[Any]]:
+    def __call__(self, *parts: Images) -> Opinions:
+        """Takes its arguments as one batch."""
+        count = sum(map(len, parts))
+        padding = np.zeros((-count % self._step, *parts[0].shape[1:]), parts[0].dtype)
+        images = torch.from_numpy(np.concatenate([*parts, padding])).permute(0, 3, 1, 2)
+        logits = np.empty((len(images), self.network.layout.game.actions), np.float32)
+        values = np.empty(len(images), np.float32)
+        for start in range(0, count, self._most):
+            rows = slice(start, start + self._most)
+            prediction = (self._quick or self.network)(images[rows])
+            torch.from_numpy(logits[rows]).copy_(prediction.logits)
+            torch.from_numpy(values[rows]).copy_(prediction.values)
+        return logits[:count], values[:count]
+
+
+class Evaluator:
+    """Gives opinions of a search's planes. Each batch is seen in a random symmetry."""
+
+    def __init__(
+        self, layout: Layout, predict: Callable[[Images], Opinions], rng: np.random.Generator
+    ) -> None:
+        self.positions = 0
+        """How many it has evaluated."""
+        self._predict, self._rng, self._plane_type = predict, rng, layout.plane_type
+        starts = np.arange(layout.shape[0]) * layout.cells
+        # One gather both turns the board and puts planes last.
+        self._views = [
+            ((cells[:, None] + starts).ravel(), np.argsort(actions))
+            for cells, actions in layout.symmetries
+        ]
+
+    def __call__(self, planes: NDArray[np.float32]) -> Opinions:
         count, depth, rows, columns = planes.shape
         self.positions += count
         order, image_of = self._views[self._rng.integers(len(self._views))]
-        flat = np.zeros((self._padded(count), order.size), self._kind)
-        flat[:count] = planes.reshape(count, -1)
-        images = torch.from_numpy(flat.take(order, 1)).view(-1, rows, columns, depth)
-        images = images.permute(0, 3, 1, 2)
-        chunks = torch.split(images, _CHUNK) if self._is_on_cpu else (images,)
-        parts = [(self._quick or self.network)(chunk) for chunk in chunks]
-        logits = torch.cat([part.logits for part in parts]).numpy(force=True)
-        values = torch.cat([part.values for part in parts]).numpy(force=True)
-        return logits[:count].take(image_of, 1), values[:count]
-
-    def _padded(self, count: int) -> int:
-        """Each size of batch is compiled or recorded anew, so there are only a few."""
-        step = 4 if self._is_on_cpu else max(64, 1 << count.bit_length() >> 4)
-        return count + -count % step
+        images = planes.astype(self._plane_type, copy=False).reshape(count, -1).take(order, 1)
+        logits, values = self._predict(images.reshape(count, rows, columns, depth))
+        return logits.take(image_of, 1), values

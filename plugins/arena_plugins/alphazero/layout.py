@@ -62,6 +62,10 @@ class Layout:
         return planes + (not self.compiled), rows, columns
 
     @property
+    def plane_type(self) -> type[np.generic]:
+        return np.uint8 if self.binary else np.float32
+
+    @property
     def cells(self) -> int:
         return self.shape[1] * self.shape[2]
 

@@ -6,7 +6,7 @@ from typing import Final
 import numpy as np
 
 import arena
-from arena_plugins.alphazero.evaluator import Evaluator
+from arena_plugins.alphazero.evaluator import Evaluator, Predictor
 from arena_plugins.alphazero.layout import Position, play
 from arena_plugins.alphazero.network import Network
 from arena_plugins.alphazero.roots import simulate
@@ -26,7 +26,8 @@ _LEAST_EVIDENCE: Final = 100
 
 class Player:
     def __init__(self, network: Network, rng: np.random.Generator, resign: bool) -> None:
-        self.evaluate = Evaluator(network, rng)
+        self.network = network
+        self.evaluate = Evaluator(network.layout, Predictor(network), rng)
         self.search = network.layout.search(rng, batch=BATCH)
         self._layout, self._rng, self._resign = network.layout, rng, resign
         self._hopeless_moves = 0

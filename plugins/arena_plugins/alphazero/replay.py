@@ -25,7 +25,7 @@ def example_type(layout: Layout) -> np.dtype[Any]:
     """A position and its targets, from the side of the seat to move."""
     return np.dtype(
         [
-            ("planes", "u1" if layout.binary else "f4", (layout.shape[0], layout.cells)),
+            ("planes", layout.plane_type, (layout.shape[0], layout.cells)),
             ("policy", "f2", (layout.game.actions,)),
             ("value", "f4"),
             ("reply", "i4"),  # The next move played; -1 after the last.

@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 
 import arena
 from arena_plugins.alphazero import roots
-from arena_plugins.alphazero.evaluator import Evaluator
+from arena_plugins.alphazero.evaluator import Evaluator, Predictor
 from arena_plugins.alphazero.layout import Layout, Position, Territory, play
 from arena_plugins.alphazero.network import Network
 from arena_plugins.alphazero.recipes import Recipe
 from arena_plugins.alphazero.replay import Examples, example_type, pack
+from arena_plugins.alphazero.server import Client
 
 DECIDED: Final = 0.8
 """A game is decided once three searches in a row value it beyond this, for the same seat."""
@@ -60,27 +61,38 @@ class _Game:
         return is_late and (min(last) > DECIDED or max(last) < -DECIDED)
 
 
+def most_leaves(recipe: Recipe) -> int:
+    """The largest batch that self-play asks a network about."""
+    return recipe.games * roots.MOST_CANDIDATES
+
+
 class SelfPlay:
-    """Games go on from one `play` to the next, under whichever weights it is given."""
+    """Games go on from one `play` to the next, under new weights: those given, or a server's."""
 
     def __init__(
-        self, game: arena.Game, layout: Layout, recipe: Recipe, device: str, seed: Sequence[int]
+        self,
+        game: arena.Game,
+        layout: Layout,
+        recipe: Recipe,
+        seed: Sequence[int],
+        client: Client | None = None,
     ) -> None:
         self._game, self._layout, self._recipe = game, layout, recipe
         self._rng = np.random.default_rng(seed)
-        network = Network(layout, recipe.blocks, recipe.channels).to(device)
-        self._evaluate = Evaluator(network, self._rng)
+        self._predict = client or Predictor(Network(layout, recipe.blocks, recipe.channels))
+        self._evaluate = Evaluator(layout, self._predict, self._rng)
         self._search = layout.search(
             self._rng,
             trees=recipe.games,
-            batch=recipe.games * roots.MOST_CANDIDATES,
+            batch=most_leaves(recipe),
             reduction=recipe.reduction,
         )
         self._games = [self._new_game(tree) for tree in range(recipe.games)]
 
     def play(self, weights: Mapping[str, NDArray[Any]], steps: int) -> Harvest:
         """Makes exactly `steps` moves, spread over the games."""
-        self._evaluate.load(weights)
+        if isinstance(self._predict, Predictor):
+            self._predict.load(weights)
         finished, evaluated = [], self._evaluate.positions
         for made in range(0, steps, len(self._games)):
             games = self._games[: steps - made]

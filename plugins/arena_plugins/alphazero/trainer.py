@@ -4,11 +4,13 @@ import json
 from collections import deque
 from collections.abc import Mapping
 from concurrent.futures import Future
+from contextlib import ExitStack
+from copy import deepcopy
 from dataclasses import asdict, dataclass, replace
-from math import isfinite
+from math import ceil, isfinite
 from pathlib import Path
 from time import monotonic
-from typing import Final
+from typing import Any, Final
 
 import numpy as np
 import safetensors.torch
@@ -20,11 +22,14 @@ from arena_plugins.alphazero.learner import Learner
 from arena_plugins.alphazero.network import Network, from_weights
 from arena_plugins.alphazero.recipes import Recipe
 from arena_plugins.alphazero.replay import Replay
-from arena_plugins.alphazero.selfplay import Harvest
+from arena_plugins.alphazero.selfplay import Harvest, most_leaves
+from arena_plugins.alphazero.server import Server
 from arena_plugins.alphazero.workers import LocalWorker, Worker
 
 _SIMULATIONS_AN_ORDER: Final = 240
 """For each of a worker's games, between one set of weights and the next."""
+_WORKERS_A_CORE: Final = 1.5
+_WORKERS_A_SERVER: Final = 12
 
 
 @dataclass
@@ -37,7 +42,8 @@ class _Tally:
 class AlphaZeroTrainer(arena.Trainer):
     """Orders go to the workers in turn, and are collected in the order that they were given.
 
-    So a seed repeats a run of so many steps on so many workers, whatever their timing.
+    So a seed repeats a run of so many steps on so many workers, whatever their timing. That is
+    not so on a GPU, where they play with whichever weights are the latest.
     """
 
     snapshot_options: Mapping[str, object] = {"simulations": 32, "seconds": None}
@@ -60,6 +66,7 @@ class AlphaZeroTrainer(arena.Trainer):
         self.replay = Replay(network.layout, recipe.replay)
         self.tally = _Tally()
         self._workers: deque[Worker | LocalWorker] = deque()
+        self._servers: list[Server] = []
         self._orders: deque[tuple[int, Future[Harvest]]] = deque()
         # On processors, learning takes nearly half of the work.
         self._threads = max(1, training.workers // 2) if self._device == "cpu" else 1
@@ -70,6 +77,8 @@ class AlphaZeroTrainer(arena.Trainer):
         tally, length, end = self.tally, self._training.steps, monotonic() + 1
         if not self._workers:
             self._start_workers()
+        for server in self._servers:
+            server.weights = self.learner.average.arrays()
         while tally.steps != length:
             self._give_orders()
             self._collect()
@@ -82,18 +91,35 @@ class AlphaZeroTrainer(arena.Trainer):
         return arena.Progress(tally.steps, losses | {"games": tally.games})
 
     def _start_workers(self) -> None:
-        training, layout = self._training, self.learner.network.layout
-        kind = Worker if training.workers > 1 else LocalWorker
-        # One more than the cores that the learner leaves, to use its own while it waits.
-        for number in range(training.workers - self._threads + 1):
+        training, recipe, network = self._training, self._recipe, self.learner.average
+
+        def arguments() -> tuple[Any, ...]:
             # With the steps in it, a resumed run does not meet the luck of its first part again.
-            seed = [training.seed, self.tally.steps, number]
-            self._workers.append(kind(training.game, layout, self._recipe, self._device, seed))
+            seed = [training.seed, self.tally.steps, len(self._workers)]
+            return training.game, network.layout, recipe, seed
+
+        if network.device.type == "cpu":
+            kind = Worker if training.workers > 1 else LocalWorker
+            # One more than the cores that the learner leaves, to use its own while it waits.
+            for _ in range(training.workers - self._threads + 1):
+                self._workers.append(kind(*arguments()))
+            return
+        # More than the cores, since each spends part of its time waiting for the GPU.
+        count = ceil(_WORKERS_A_CORE * training.workers)
+        servers = ceil(count / _WORKERS_A_SERVER)
+        for number in range(servers):
+            server = Server(deepcopy(network), (count + number) // servers, most_leaves(recipe))
+            self._servers.append(server)
+            with ExitStack() as inherited:
+                for client in server.clients:
+                    inherited.callback(client.release)
+                for client in server.clients:
+                    self._workers.append(Worker(*arguments(), client=client))
 
     def _give_orders(self) -> None:
         """Keeps one order waiting behind the one that each worker is busy with."""
         recipe, length = self._recipe, self._training.steps
-        weights = self.learner.average.arrays()
+        weights = {} if self._servers else self.learner.average.arrays()
         while len(self._orders) < 2 * len(self._workers) - (self._training.workers == 1):
             steps = recipe.games * max(1, _SIMULATIONS_AN_ORDER // recipe.simulations)
             if length:
@@ -147,4 +173,6 @@ class AlphaZeroTrainer(arena.Trainer):
     def close(self) -> None:
         for worker in self._workers:
             worker.close()
+        for server in self._servers:
+            server.join()
         torch.set_num_threads(self._former_threads)

@@ -14,6 +14,7 @@ import torch
 
 import arena
 from arena_plugins.alphazero.selfplay import Harvest, SelfPlay
+from arena_plugins.alphazero.server import Client
 
 
 class LocalWorker:
@@ -34,17 +35,17 @@ class LocalWorker:
 class Worker:
     """A `SelfPlay` in a child process. A thread hands it orders, so that nobody waits on a pipe."""
 
-    def __init__(self, *arguments: Any) -> None:
+    def __init__(self, *arguments: Any, client: Client | None = None) -> None:
         self._pipe, theirs = Pipe()
         with theirs:
             self._child = arena.Child(
                 [sys.executable, "-P", "-m", __name__, str(theirs.fileno())],
-                pass_fds=[theirs.fileno()],
+                pass_fds=[theirs.fileno(), *(client.descriptors if client else ())],
                 stdout=sys.__stderr__,
                 env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OMP_NUM_THREADS": "1"},
             )
         self._courier = ThreadPoolExecutor(1)
-        self._courier.submit(self._pipe.send_bytes, cloudpickle.dumps(arguments))
+        self._courier.submit(self._pipe.send_bytes, cloudpickle.dumps((*arguments, client)))
 
     def play(self, *order: Any) -> Future[Harvest]:
         return self._courier.submit(self._ask, order)

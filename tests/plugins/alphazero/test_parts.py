@@ -6,7 +6,7 @@ import torch
 
 import arena
 from arena_plugins.alphazero import roots
-from arena_plugins.alphazero.evaluator import Evaluator
+from arena_plugins.alphazero.evaluator import Evaluator, Predictor
 from arena_plugins.alphazero.layout import Layout, Position, play, survey
 from arena_plugins.alphazero.learner import Learner
 from arena_plugins.alphazero.network import Network
@@ -89,7 +89,7 @@ def test_the_evaluator_agrees_with_the_plain_network_on_the_turned_board(rng, tu
         head.weight.data *= 20
     for _ in range(20):
         network(torch.tensor(planes))
-    logits, values = Evaluator(network, rng)(planes)
+    logits, values = Evaluator(network.layout, Predictor(network), rng)(planes)
 
     def turned(grids):
         grids = np.flip(grids, [axis for bit, axis in ((1, -1), (2, -2)) if turn & bit])
@@ -193,7 +193,7 @@ def test_the_papers_step_follows_the_gradient_of_its_loss(rng):
     learner = Learner(Network(layout, 1, 8), recipe, "cpu")
     learner._bfloat16 = False
     replay = Replay(layout, 400)
-    replay.add(SelfPlay(GO, layout, recipe, "cpu", [0]).play(learner.network.arrays(), 400).packet)
+    replay.add(SelfPlay(GO, layout, recipe, [0]).play(learner.network.arrays(), 400).packet)
     examples = replay.sample(300, rng)
     assert set(examples["value"]) == {-1, 1}
 
