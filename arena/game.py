@@ -139,6 +139,8 @@ class Game(ABC):
     default_move_time: float = 60.0
     measures: Mapping[str, Literal["sum", "mean", "final"]] = {}
     """Extra columns, and how a match's rounds combine; `final` is the mean of the last tenth."""
+    fewest_actions: int = 1
+    """That a round can have, so that a match which would pass the limit is refused at once."""
     repeats_count_once: bool = False
     """Whether a match repeated move for move is no new evidence, as in Go."""
 
@@ -149,6 +151,11 @@ class Game(ABC):
     def opening(self, rng: np.random.Generator) -> Sequence[int]:
         """Actions that are played for the seats, in order, before any agent is asked."""
         return ()
+
+    @classmethod
+    def complete_options(cls, options: Mapping[str, Any]) -> Mapping[str, Any]:
+        """Fills in defaults that depend on other options, so that one game has one board."""
+        return options
 
     def suite(self) -> Sequence[Mapping[str, Any]]:
         """If the options name several games, the options that pick out each of them."""

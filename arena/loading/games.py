@@ -97,9 +97,8 @@ def choose_game(
     known = options.parameters(plugin)
     preset = plugin.presets.get(target.lower(), {})
     asked = {**preset, **given, **(overrides or {})}
-    values = options.with_defaults(
-        known, options.convert(target or name_of(plugin), known, asked, folder)
-    )
+    converted = options.convert(target or name_of(plugin), known, asked, folder)
+    values = plugin.complete_options(options.with_defaults(known, converted))
     files += files_under(value for value in values.values() if isinstance(value, Path))
     name, changed = _shortest(plugin, known, values)
     declared = plugin.version if isinstance(source, InFile) else class_version(plugin)
@@ -133,6 +132,8 @@ def find_stored_game(game: str | type[Game], board: Board) -> GameChoice:
 
 def _from_file(target: str, folder: Path) -> tuple[InFile, type[Game]]:
     path, class_name = split_path(target, folder)
+    if not path.is_file():
+        raise UsageError(f"a game is one .py file, and {path} is not")
     try:
         found = classes_in(path, Game, class_name)  # type: ignore[type-abstract]
     except ArenaError:
@@ -157,7 +158,11 @@ def _shortest(
     def changes(preset: Mapping[str, Any]) -> dict[str, Any]:
         fixed = {key: known[key].convert(value, Path()) for key, value in preset.items()}
         start = options.with_defaults(known, fixed)
-        return {key: value for key, value in values.items() if value != start[key]}
+        return {
+            key: value
+            for key, value in values.items()
+            if value != plugin.complete_options({**values, key: start[key]})[key]
+        }
 
     spellings = [(name, changes(preset)) for name, preset in plugin.presets.items()]
     fitting = [(name, rest) for name, rest in spellings if not rest.keys() & plugin.presets[name]]

@@ -42,7 +42,10 @@ class Bandit(arena.Game):
 
     def __init__(
         self,
-        arms: Annotated[int, arena.Option("Unless means are given", 1, MOST_ARMS)] = DEFAULT_ARMS,
+        arms: Annotated[
+            int | None,
+            arena.Option(f"By default {DEFAULT_ARMS}, or one for each mean", 1, MOST_ARMS),
+        ] = None,
         pulls: Annotated[int, arena.Option("The length of a round", 1, 50_000_000)] = 10_000,
         means: Annotated[
             Sequence[float] | None, arena.Option("By default, drawn anew for each seed", 0, 1)
@@ -52,18 +55,21 @@ class Bandit(arena.Game):
             arena.Option("0 or 1; Beta(mean / (1 - mean), 1); or the widest uniform that fits"),
         ] = "bernoulli",
     ) -> None:
-        if means is not None:
-            if not 1 <= len(means) <= MOST_ARMS:
-                raise arena.UsageError(f"means needs from 1 to {MOST_ARMS:,} numbers")
-            if arms not in (DEFAULT_ARMS, len(means)):
-                raise arena.UsageError(f"there are {arms} arms but {len(means)} means")
-            arms = len(means)
+        if means is not None and not 1 <= len(means) <= MOST_ARMS:
+            raise arena.UsageError(f"means needs from 1 to {MOST_ARMS:,} numbers")
+        arms = _count_arms(arms, means)
+        if means is not None and arms != len(means):
+            raise arena.UsageError(f"there are {arms} arms but {len(means)} means")
         self.means = means
-        self.pulls = pulls
+        self.pulls = self.fewest_actions = pulls
         self.rewards = rewards
         self.spec = arena.GameSpec(
             players=1, actions=arms, score_range=(0, pulls), discrete=True, facts={"pulls": pulls}
         )
+
+    @classmethod
+    def complete_options(cls, options: Mapping[str, Any]) -> Mapping[str, Any]:
+        return {**options, "arms": _count_arms(options["arms"], options["means"])}
 
     def draw_means(self, rng: np.random.Generator) -> Sequence[float]:
         # A copy leaves the generator as it was, so that all of a match's rounds have one machine.
@@ -74,6 +80,10 @@ class Bandit(arena.Game):
 
     def action_name(self, action: int) -> str:
         return f"arm {action}"
+
+
+def _count_arms(arms: int | None, means: Sequence[float] | None) -> int:
+    return arms or (len(means) if means else DEFAULT_ARMS)
 
 
 class Machine(arena.State):

@@ -126,6 +126,7 @@ def test_an_arm_that_is_always_pulled_tires():
         ("means=[0.5,1.5]", "at most 1"),
         ("means=[]", "from 1 to"),
         ("arms=3,means=[0.5,0.4]", "3 arms but 2 means"),
+        ("arms=10,means=[0.5,0.4]", "10 arms but 2 means"),
         ("arms=0", "at least 1"),
         ("rewards=cauchy", "bernoulli or beta"),
     ],
@@ -133,3 +134,18 @@ def test_an_arm_that_is_always_pulled_tires():
 def test_bad_options_are_explained(options, cause):
     with pytest.raises(arena.UsageError, match=cause):
         arena.make_game(f"bandit:{options}")
+
+
+@pytest.mark.parametrize(
+    ("short", "long"),
+    [
+        ("bandit:pulls=5", "bandit:arms=10,pulls=5"),
+        ("bandit:pulls=5,means=[0.5,0.4]", "bandit:arms=2,pulls=5,means=[0.5,0.4]"),
+    ],
+)
+def test_stating_the_number_of_arms_makes_no_other_game(short, long):
+    one, other = (
+        arena.tournament(name, ["random"], repetitions=1, workers=1).board for name in (short, long)
+    )
+    assert one == other
+    assert one.title == short
