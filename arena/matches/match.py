@@ -6,6 +6,7 @@ import errno
 import traceback
 from collections.abc import Callable, Sequence
 from math import inf
+from struct import Struct
 from time import monotonic
 from typing import Any
 
@@ -91,6 +92,7 @@ class Match:
         deadlines, counters = self._journal.deadlines, self._journal.counters
         journal, length = self._journal.actions, 0
         rewards_log, end_round = sheet.rewards, sheet.round_ends.append
+        log_rewards, as_bytes = rewards_log.frombytes, Struct(f"{players}d").pack
         deal, chance = game_generators(self._luck)
         has_opening = type(game).opening is not Game.opening
         acts = [agent.act for agent in agents]
@@ -156,7 +158,7 @@ class Match:
                     raise ArenaError(f"step returned {len(rewards)} rewards for {players} seats")
                 if length > MAX_ACTIONS:
                     raise ArenaError(f"the match passed the limit of {MAX_ACTIONS:,} actions")
-                rewards_log.extend(rewards)
+                log_rewards(as_bytes(*rewards))
                 counters[LENGTH] = length
 
                 truncated = not to_move and bool(state.truncated)

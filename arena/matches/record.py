@@ -14,6 +14,8 @@ Reason: TypeAlias = Literal["illegal", "timeout", "crash"]
 Curves: TypeAlias = Mapping[str, Sequence[Sequence[float]]]
 
 _COMPRESSED: Final = 0x80
+_LEVEL: Final = 3
+"""zlib's default takes four times as long on few kinds of action, to save a tenth."""
 
 
 class Forfeit(NamedTuple):
@@ -61,7 +63,7 @@ def pack_actions(actions: memoryview, count: int) -> bytes:
     """
     width = 1 if count <= 2**7 else 2 if count <= 2**15 else 4
     data: bytes = np.maximum(np.asarray(actions), -1).astype(f"<i{width}").tobytes()
-    if len(data) > 100 and len(smaller := zlib.compress(data)) < len(data):
+    if len(data) > 100 and len(smaller := zlib.compress(data, _LEVEL)) < len(data):
         return bytes([width | _COMPRESSED]) + smaller
     return bytes([width]) + data
 

@@ -4,16 +4,18 @@ from abc import abstractmethod
 from array import array
 from collections.abc import Callable, Mapping, Sequence
 from math import isnan, nan
+from pathlib import Path
 from typing import Any, Final, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 import arena
-from arena_plugins.tabular.learner import Learner
+from arena_plugins.tabular.learner import MOST_MEGABYTES, Learner
 from arena_plugins.tabular.table import Entry
 
-MOST_VALUES: Final = 50_000_000
+CELLS_PER_VISIT: Final = 2048
+"""A table of n times as many joint actions is solved at most once in n visits."""
 
 Solver: TypeAlias = Callable[[NDArray[np.float64]], NDArray[np.float64]]
 """From `tables[player, action_0, action_1, ...]` to `strategies[player, action]`."""
@@ -25,23 +27,27 @@ class Stage(Entry):
     A joint action not yet seen is NaN. Each player has one extra action, for not moving.
     """
 
-    __slots__ = ("solved", "strategies", "tables", "updated_at", "worth")
+    __slots__ = ("due", "solved", "strategies", "tables", "updated_at", "visits", "worth")
 
     def __init__(self, players: int, side: int) -> None:
         values = array("d", [nan]) * (players * side**players)
         super().__init__(values, array("q", [0]) * side**players)
         self.tables = np.frombuffer(values).reshape((players,) + (side,) * players)
         self.updated_at = 0
+        self.visits = 0
+        """How often the tables have been updated."""
         self.solved = False
+        self.due = 1
+        """The visits after which they may next be solved."""
         self.strategies: Sequence[Sequence[tuple[int, float]]] = [()] * players
         """Each player's actions with their probabilities."""
         self.worth: Sequence[float] = [0.0] * players
 
     def solve(self, solver: Solver) -> None:
-        """Sets the strategies, and what each player expects from them."""
-        self.solved = True
-        if not any(self.counts):
+        """Sets the strategies, and what each player expects from them, if that is due."""
+        if self.visits < self.due:
             return
+        self.solved, self.due = True, self.visits + len(self.counts) // CELLS_PER_VISIT
         self.strategies = [
             [(action, chance) for action, chance in enumerate(strategy) if chance]
             for strategy in solver(self.tables).tolist()
@@ -70,7 +76,6 @@ class JointLearner(Learner[Stage]):
         self._side = seat.game.actions + 1
         self._stage: Stage | None = None
         self._pending: tuple[Stage, int, Sequence[float], int] | None = None
-        self._visits: dict[Stage, int] = {}
         self._nothing = [0.0] * seat.game.players
 
     @staticmethod
@@ -80,6 +85,16 @@ class JointLearner(Learner[Stage]):
 
     def new_entry(self, key: Any) -> Stage:
         return Stage(self.seat.game.players, self.seat.game.actions + 1)
+
+    @classmethod
+    def entry_bytes(cls, game: arena.GameSpec) -> int:
+        cells: int = (game.actions + 1) ** game.players
+        return 1200 + 8 * (game.players + 1) * cells
+
+    def load(self, path: Path) -> None:
+        super().load(path)
+        for stage in self.table.values():
+            stage.visits = sum(stage.counts)
 
     def act(self, view: arena.View) -> int:
         stage, legal = self._stage or self._enter(view), view.legal_actions
@@ -104,10 +119,8 @@ class JointLearner(Learner[Stage]):
         """
         # Actions below the first legal one, such as claims under `low`, would only waste visits.
         actions, index = max(self.seat.game.actions - legal[0], len(legal)), self.seat.index
-        visit = self._visits.get(stage, 0)
-        if visit >= actions**self.seat.game.players:
+        if (visit := stage.visits) >= actions**self.seat.game.players or not self.rate:
             return None
-        self._visits[stage] = visit + 1
         return (visit + visit // actions**index if index else visit) % actions
 
     def observe(self, step: arena.Step) -> None:
@@ -124,16 +137,18 @@ class JointLearner(Learner[Stage]):
             self._pending = (stage, cell, rewards, when)
         if not (step.terminated or step.truncated):
             self._enter(step.view)
-            if self.ticks_each_step:
-                self.tick()
-            return
-        if not self.memory:
-            if step.truncated:
+            if not self.ticks_each_step:
+                return
+        else:
+            if self.memory:
+                self.remember(step)
+            elif step.truncated:
                 self._enter(step.view)
             else:
                 self._update(self._nothing)
-        self._stage = None
-        self.end_round(step)
+            self._stage = None
+        if self.exploration:
+            self.set_progress(self.done + self.pace)
 
     def _enter(self, view: arena.View) -> Stage:
         self._stage = stage = self.entry(view)
@@ -153,6 +168,7 @@ class JointLearner(Learner[Stage]):
         if stage.updated_at == when or not self.rate:
             return
         stage.updated_at = when
+        stage.visits += 1
         count = stage.counts[cell] = stage.counts[cell] + 1
         values, rate = stage.values, self.rate * count**self.decay
         for player, reward in enumerate(rewards):
@@ -164,10 +180,10 @@ class JointLearner(Learner[Stage]):
 
     @classmethod
     def refusal(cls, game: arena.GameSpec, options: Mapping[str, Any]) -> str | None:
-        cells = (game.actions + 1) ** game.players
-        situations = game.actions**game.players if options.get("memory") else 1
-        if game.discrete and game.players * cells * situations > MOST_VALUES:
-            return f"its tables would pass the limit of {MOST_VALUES:,} values"
+        memory = int(options.get("memory") or 0)
+        situations = game.actions**game.players if memory else 1
+        if game.discrete and situations > cls.capacity(game, memory):
+            return f"its tables would pass the limit of {MOST_MEGABYTES} MB"
         return super().refusal(game, options)
 
 

@@ -1,6 +1,8 @@
 """What the tabular learners share: options, schedules, memory, and finding a table's entry."""
 
+import math
 import random
+import sys
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -13,6 +15,8 @@ from arena_plugins.tabular.table import E, frozen, pack, unpack
 
 RATE_DECAY: Final = 0.6
 """Above 1/2 and at most 1, so that the steps sum to infinity and their squares do not."""
+MOST_MEGABYTES: Final = 500
+"""For one table, by estimate."""
 
 
 class Learner(arena.Agent, Generic[E]):
@@ -63,14 +67,27 @@ class Learner(arena.Agent, Generic[E]):
         self.draw = random.Random(seat.seed).random
         self._entries: dict[Any, E] = {}
         self._past: tuple[Any, ...] = ()
+        self._capacity = self.capacity(seat.game, self.memory)
+        self._is_full = False
         # A bandit is one long round, so there the schedule counts pulls.
         self.ticks_each_step = "pulls" in seat.game.facts
-        self._pace = 1 / (seat.rounds * seat.game.facts.get("pulls", 1))
+        self.pace = 1 / (seat.rounds * seat.game.facts.get("pulls", 1))
         self.set_progress(0.0)
 
     @abstractmethod
     def new_entry(self, key: Any) -> E:
         """An entry for a situation not met before."""
+
+    @classmethod
+    @abstractmethod
+    def entry_bytes(cls, game: arena.GameSpec) -> int:
+        """About the most memory that an entry takes."""
+
+    @classmethod
+    def capacity(cls, game: arena.GameSpec, memory: int) -> int:
+        """How many situations a table may hold."""
+        key_bytes = 500 + 40 * math.prod(game.observation_shape) * (1 + memory)
+        return MOST_MEGABYTES * 10**6 // (key_bytes + cls.entry_bytes(game))
 
     def key(self, situation: tuple[Any, Sequence[int], Any]) -> Any:
         """The table's key for an observation, its legal actions and the remembered rounds."""
@@ -84,31 +101,38 @@ class Learner(arena.Agent, Generic[E]):
         try:
             return self._entries[raw]
         except KeyError:
-            entry = self._entries[raw] = self._find(view)
+            entry = self._find(view)
+            if not self._is_full:
+                self._entries[raw] = entry
             return entry
         except TypeError:  # A list or a dict cannot be a key as it stands.
             return self._find(view)
 
     def _find(self, view: arena.View) -> E:
         key = self.key((view.observation, view.legal_actions, self._past))
-        return self.table.get(key) or self.table.setdefault(key, self.new_entry(key))
+        if entry := self.table.get(key):
+            return entry
+        if len(self.table) < self._capacity:
+            return self.table.setdefault(key, self.new_entry(key))
+        if not self._is_full:
+            self._is_full = True
+            print(
+                f"{self.name} has filled its {MOST_MEGABYTES} MB with {len(self.table):,}"
+                " situations, and will learn nothing in new ones",
+                file=sys.stderr,
+            )
+        return self.new_entry(key)
 
     def set_progress(self, done: float) -> None:
         """Sets the exploration for when a part of the match, or of training, has passed."""
-        self._done = done
+        self.done = done
         if self.scheduled:
             self.exploration = 1 - done / self.annealing if done < self.annealing else 0.0
 
-    def end_round(self, step: arena.Step) -> None:
-        """Moves the schedule on. With a memory, learning carries on into the next round."""
-        if self.memory:
-            self._past = ((step.actions, step.view.observation), *self._past[: self.memory - 1])
-            self.next_discount = self.discount
-        if self.exploration:
-            self.tick()
-
-    def tick(self) -> None:
-        self.set_progress(self._done + self._pace)
+    def remember(self, last: arena.Step) -> None:
+        """Adds a finished round to the memory, with which learning carries on into the next."""
+        self._past = ((last.actions, last.view.observation), *self._past[: self.memory - 1])
+        self.next_discount = self.discount
 
     def save(self, path: Path, recipe: Mapping[str, str] | None = None) -> None:
         arena.save_weights(
@@ -142,6 +166,4 @@ class Learner(arena.Agent, Generic[E]):
     def trainer(cls, training: arena.Training, options: Mapping[str, Any]) -> arena.Trainer:
         from arena_plugins.tabular.training import SelfPlay
 
-        if reason := cls.refusal(training.game.spec, options):
-            raise arena.UsageError(f"{cls.name} cannot learn {training.game_name}: {reason}")
         return SelfPlay(cls, training, options)

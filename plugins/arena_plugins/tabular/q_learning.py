@@ -1,6 +1,7 @@
 """Learners of their own actions' values, to whom the other players are part of the world."""
 
 from collections.abc import Sequence
+from math import inf
 from typing import Any
 
 import arena
@@ -8,7 +9,31 @@ from arena_plugins.tabular.learner import Learner
 from arena_plugins.tabular.table import Entry, frozen
 
 
-class QLearning(Learner[Entry]):
+class Choices(Entry):
+    """One's own actions in a situation. The best is known without looking at them all."""
+
+    __slots__ = ("ceiling", "leader")
+
+    def __init__(self, count: int) -> None:
+        super().__init__([0.0] * count, [0] * count)
+        self.leader = 0
+        self.ceiling = inf
+        """No choice but the leader is worth more than this."""
+
+    def best_value(self) -> float:
+        """Afterwards the leader is worth this, and so is the ceiling if there is a tie."""
+        if (best := self.values[self.leader]) <= self.ceiling:
+            others = [*self.values]
+            self.leader = others.index(best := max(others))
+            others[self.leader] = -inf
+            self.ceiling = max(others)
+        return best
+
+    def tied_for_best(self) -> list[int]:
+        return [choice for choice, value in enumerate(self.values) if value == self.ceiling]
+
+
+class QLearning(Learner[Choices]):
     """Q-learning (Watkins 1989): learns the value of acting greedily, however it explores."""
 
     name = "q-learning"
@@ -17,28 +42,32 @@ class QLearning(Learner[Entry]):
     def __init__(self, seat: arena.Seat, **options: Any) -> None:
         super().__init__(seat, **options)
         # A transition runs from one of its own moves to the next.
-        self._entry: Entry | None = None
+        self._entry: Choices | None = None
         self._choice = 0
         self._reward = 0.0
 
     def key(self, situation: tuple[Any, Sequence[int], Any]) -> Any:
         return frozen((*situation, self.seat.index))
 
-    def new_entry(self, key: Any) -> Entry:
+    def new_entry(self, key: Any) -> Choices:
         legal_actions = key[1]
-        return Entry([0.0] * len(legal_actions), [0] * len(legal_actions))
+        return Choices(len(legal_actions))
+
+    @classmethod
+    def entry_bytes(cls, game: arena.GameSpec) -> int:
+        return 250 + 50 * game.actions
 
     def act(self, view: arena.View) -> int:
-        entry = self.entry(view)
+        entry, last = self.entry(view), self._entry
         values = entry.values
-        if (last := self._entry) is not None and not self.on_policy:
-            self._update(last, max(values))
+        if last is not None and not self.on_policy:
+            self._update(last, entry.best_value())
         if self.exploration and self.draw() < self.exploration:
             choice = int(self.draw() * len(values))
-        elif values.count(best := max(values)) == 1:
-            choice = values.index(best)
+        elif values[entry.leader] > entry.ceiling or entry.best_value() > entry.ceiling:
+            choice = entry.leader
         else:
-            tied = [choice for choice, value in enumerate(values) if value == best]
+            tied = entry.tied_for_best()
             choice = tied[int(self.draw() * len(tied))]
         if last is not None and self.on_policy:
             self._update(last, values[choice])
@@ -49,23 +78,28 @@ class QLearning(Learner[Entry]):
     def observe(self, step: arena.Step) -> None:
         self.steps += 1
         self._reward += step.rewards[self.seat.index]
-        if step.terminated or step.truncated:
-            if self._entry is not None and not self.memory:
-                if step.terminated:
-                    self._update(self._entry, 0.0)
-                elif step.view.legal_actions:
-                    self.act(step.view)  # Bootstraps through a truncation, as if play went on.
-                self._entry = None
-            self.end_round(step)
-        elif self.ticks_each_step:
-            self.tick()
+        if not (step.terminated or step.truncated):
+            if not self.ticks_each_step:
+                return
+        elif self.memory:
+            self.remember(step)
+        elif self._entry is not None:
+            if step.terminated:
+                self._update(self._entry, 0.0)
+            elif step.view.legal_actions:
+                self.act(step.view)  # Bootstraps through a truncation, as if play went on.
+            self._entry = None
+        if self.exploration:
+            self.set_progress(self.done + self.pace)
 
-    def _update(self, entry: Entry, future: float) -> None:
+    def _update(self, entry: Choices, future: float) -> None:
         """Moves the last action's value toward its rewards plus the discounted `future`."""
         choice, values = self._choice, entry.values
         count = entry.counts[choice] = entry.counts[choice] + 1
-        target = self._reward + self.next_discount * future
-        values[choice] += self.rate * count**self.decay * (target - values[choice])
+        value, target = values[choice], self._reward + self.next_discount * future
+        values[choice] = value = value + self.rate * count**self.decay * (target - value)
+        if value > entry.ceiling and choice != entry.leader:
+            entry.ceiling = value
 
 
 class Sarsa(QLearning):

@@ -8,6 +8,7 @@ from typing import Any, Final
 import numpy as np
 
 import arena
+from arena_plugins.bandits.games import Bandit
 from arena_plugins.tabular.learner import Learner
 
 BATCH_STEPS: Final = 20_000
@@ -20,8 +21,13 @@ class SelfPlay(arena.Trainer):
     def __init__(
         self, learner: type[Learner[Any]], training: arena.Training, options: Mapping[str, Any]
     ) -> None:
+        game, spec = training.game, training.game.spec
+        reason = learner.refusal(spec, options)
+        if not reason and isinstance(game, Bandit) and game.means is None:
+            reason = "its means are drawn anew for each match; give it some, as in means=[0.5,0.4]"
+        if reason:
+            raise arena.UsageError(f"{learner.name} cannot learn {training.game_name}: {reason}")
         self._training = training
-        spec = training.game.spec
         # Exploration follows the run's progress, not the rounds of any one batch.
         self._players = [
             learner(

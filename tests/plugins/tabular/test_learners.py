@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import arena
-from arena_plugins.tabular import joint
+from arena_plugins.tabular import joint, learner, q_learning
 
 LEARNERS = ["q-learning", "sarsa", "nash-q", "marmq"]
 
@@ -87,8 +87,8 @@ def self_play(name, agent, seed, measure="final_score"):
 def test_the_travelers_dilemma_is_learnt_from_rewards_alone(agent, claim):
     game = arena.make_game("traveler")
     blind = arena.GameSpec(players=2, actions=game.spec.actions, discrete=True)
-    learner = {"marmq": joint.Marmq, "nash-q": joint.NashQ}[agent]
-    pair = [learner(arena.Seat(index, blind, game.default_rounds, index)) for index in (0, 1)]
+    kind = {"marmq": joint.Marmq, "nash-q": joint.NashQ}[agent]
+    pair = [kind(arena.Seat(index, blind, game.default_rounds, index)) for index in (0, 1)]
     assert arena.play(game, pair, game.default_rounds).measures["final_score"] == [claim, claim]
 
 
@@ -146,7 +146,10 @@ def test_in_a_bandit_exploration_falls_with_the_pulls():
     assert (set(record.actions[:100]), set(record.actions[1001:])) == ({0, 1, 2}, {2})
 
 
-def test_a_situation_is_solved_again_only_after_its_tables_change():
+@pytest.mark.parametrize(
+    ("game", "most"), [("rock-paper-scissors", 1 + 9), ("traveler:high=300", 2 + 2000 // 44)]
+)
+def test_a_situation_is_solved_again_only_after_a_change_and_seldom_if_large(game, most):
     solved = []
 
     class Counting(joint.Marmq):
@@ -154,8 +157,30 @@ def test_a_situation_is_solved_again_only_after_its_tables_change():
         def solver():
             return lambda tables: solved.append(1) or joint.Marmq.solver()(tables)
 
-    arena.play("rock-paper-scissors", [Counting, "random"], 2000)
-    assert 1 < len(solved) <= 1 + 9
+    arena.play(game, [Counting, "random"], 2000)
+    assert 1 < len(solved) <= most
+
+
+@pytest.mark.parametrize("name", LEARNERS)
+def test_a_full_table_stops_growing_and_says_so_once(name, monkeypatch, capsys):
+    monkeypatch.setattr(learner, "MOST_MEGABYTES", 1)
+    agent = arena.make_agent(name, "gridworld:size=20", rounds=100)
+    assert arena.play("gridworld:size=20", [agent, "random"], 100).forfeit is None
+    assert len(agent.table) == agent.capacity(agent.seat.game, 0) < 1000
+    assert capsys.readouterr().err.count("has filled its 1 MB") == 1
+
+
+def test_the_greedy_choice_is_always_a_best_one():
+    class Checked(q_learning.QLearning):
+        def act(self, view):
+            action, values = super().act(view), self.entry(view).values
+            assert values[action] == max(values)
+            return action
+
+    game = "matrix:noise=0.3,payoffs=[[0,-1,-1,2],[-2,0,1,-3],[-1,-1,0,0],[-4,2,0,0]]"
+    agent = arena.Entrant(Checked, exploration=0, learning_rate=0.5)
+    record = arena.play(game, [agent, "random"], 3000)
+    assert (record.forfeit, len(set(record.actions[::2]))) == (None, 4)
 
 
 @pytest.mark.parametrize(

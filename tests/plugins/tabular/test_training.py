@@ -75,3 +75,18 @@ def test_weights_are_refused_where_none_of_their_situations_can_arise(game, othe
 def test_refuses_to_train_on_a_game_that_it_cannot_play(tmp_path):
     with pytest.raises(arena.UsageError, match="two players"):
         train("nash-q", "bandit", tmp_path / "table.safetensors", 10)
+
+
+def test_a_bandit_is_learnt_only_if_its_means_stay_the_same(tmp_path):
+    with pytest.raises(arena.UsageError, match="drawn anew"):
+        train("q-learning", "bandit", tmp_path / "table.safetensors", 10)
+    game = "bandit:means=[0,1,0],pulls=50"
+    trained = train("q-learning:discount=0", game, tmp_path / "table.safetensors", 500)
+    assert arena.play(game, [trained]).scores == [50]
+
+
+def test_a_resumed_run_goes_on_with_its_sweep(tmp_path):
+    game = "traveler:low=0,high=29"
+    for steps in (450, 900):
+        trained = train("marmq:annealing=1", game, tmp_path / "table.safetensors", steps)
+    assert np.count_nonzero(pack(arena.make_agent(trained, game).table)["counts"]) == 30 * 30
