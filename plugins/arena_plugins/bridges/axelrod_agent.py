@@ -24,6 +24,8 @@ class Axelrod(arena.Agent):
     ) -> None:
         import axelrod
 
+        from arena_plugins.bridges.axelrod_history import History
+
         super().__init__(seat)
         assert seat.game.payoffs is not None
         (reward, sucker), (temptation, punishment) = seat.game.payoffs[0].tolist()
@@ -34,15 +36,17 @@ class Axelrod(arena.Agent):
         )
         self._player.set_seed(draw_seed(seat.rng))
         self._rival = axelrod.Player()  # Only its history is real.
+        self._player._history, self._rival._history = History(), History()
+        self._rival_history = self._rival.history
 
     def act(self, view: arena.View) -> int:
         return self._moves.index(self._player.strategy(self._rival))
 
     def observe(self, step: arena.Step) -> None:
-        mine = self._moves[step.actions[self.seat.index]]
-        theirs = self._moves[step.actions[1 - self.seat.index]]
+        moves, actions, seat = self._moves, step.actions, self.seat.index
+        mine, theirs = moves[actions[seat]], moves[actions[1 - seat]]
         self._player.update_history(mine, theirs)
-        self._rival.update_history(theirs, mine)
+        self._rival_history.append(theirs, mine)
 
     @classmethod
     def refusal(cls, game: arena.GameSpec, options: Mapping[str, Any]) -> str | None:

@@ -37,10 +37,12 @@ class Gym(arena.Game):
     ) -> None:
         require("gym")
         import gymnasium
+        from gymnasium.wrappers import OrderEnforcing, TimeLimit
 
         keywords: dict[str, Any] = {"disable_env_checker": True, "max_episode_steps": max_steps}
         keywords |= hosting.keywords(arguments)
-        self.pool = hosting.Pool(id, partial(gymnasium.make, id, **keywords))
+        make = partial(gymnasium.make, id, **keywords)
+        self.pool = hosting.Pool(id, make, checks=(OrderEnforcing, TimeLimit))
         env = self.pool.sample
         self.spec = arena.GameSpec(
             players=1,
@@ -50,6 +52,7 @@ class Gym(arena.Game):
             facts={"id": env.spec.id},
         )
         self.first_action = int(env.action_space.start)
+        self.actions = range(self.spec.actions)
         self.max_steps: int = env.spec.max_episode_steps or _MAX_STEPS
         if self.spec.discrete:
             self.default_agents = ("q-learning", "sarsa", "random")
@@ -67,11 +70,11 @@ class GymState(arena.State):
     def __init__(self, game: Gym, seed: int) -> None:
         self._game = game
         self._env = game.pool.take()
-        self._observation = hosting.private(self._env.reset(seed=seed)[0])
+        self._observation = self._env.reset(seed=seed)[0]
         self._steps = 0
 
     def legal_actions(self, seat: int) -> Sequence[int]:
-        return range(self._game.spec.actions)
+        return self._game.actions
 
     def observe(self, seat: int) -> object:
         return hosting.private(self._observation)

@@ -20,10 +20,13 @@ Arguments: TypeAlias = Annotated[
 
 
 class Pool:
-    """Lends environments to rounds, since making one can cost more than playing it."""
+    """Lends environments to rounds, since making one can cost more than playing it.
 
-    def __init__(self, name: str, make: Callable[[], Any]) -> None:
-        self._make = make
+    They come without those outer wrappers, `checks`, whose work the referee does anyway.
+    """
+
+    def __init__(self, name: str, make: Callable[[], Any], checks: Sequence[type]) -> None:
+        self._make, self._checks = make, checks
         try:
             self.sample = make()
         except Exception as error:  # The libraries pass on whatever a constructor raises.
@@ -32,7 +35,10 @@ class Pool:
 
     def take(self) -> Any:
         """An environment that no other round is using."""
-        return self._idle.pop() if self._idle else self._make()
+        env = self._idle.pop() if self._idle else self._make()
+        while type(env) in self._checks:
+            env = env.env
+        return env
 
     def give_back(self, env: Any) -> None:
         """Keeps a finished round's environment for another."""

@@ -38,8 +38,14 @@ class PettingZoo(arena.Game):
     ) -> None:
         require("pettingzoo")
         from pettingzoo import ParallelEnv
+        from pettingzoo.utils import wrappers
 
-        self.pool = hosting.Pool(id, partial(_make, id, hosting.keywords(arguments)))
+        checks = (
+            wrappers.OrderEnforcingWrapper,
+            wrappers.AssertOutOfBoundsWrapper,
+            wrappers.TerminateIllegalWrapper,
+        )
+        self.pool = hosting.Pool(id, partial(_make, id, hosting.keywords(arguments)), checks)
         env = self.pool.sample
         if not getattr(env, "possible_agents", None):
             raise arena.UsageError(f"'{id}' cannot be played: it has no fixed possible_agents")
@@ -81,7 +87,7 @@ class ZooState(arena.State):
         agent = self._game.agents[seat]
         for source in (self._latest(agent), self._infos.get(agent)):
             if isinstance(source, Mapping) and "action_mask" in source:
-                legal: list[int] = np.flatnonzero(source["action_mask"]).tolist()
+                legal: list[int] = np.asarray(source["action_mask"]).nonzero()[0].tolist()
                 return legal
         return range(self._game.action_spaces[seat].n)
 
@@ -152,6 +158,8 @@ class TurnState(ZooState):
     def _find_mover(self) -> None:
         env = self._env
         self._infos |= env.infos
+        self._seen: dict[Any, Any] = {}
+        """The last observation that was asked for: legal actions come from it too."""
         while env.agents:
             agent = env.agent_selection
             if not (env.terminations[agent] or env.truncations[agent]):
@@ -165,7 +173,9 @@ class TurnState(ZooState):
     def _latest(self, agent: Any) -> Any:
         if agent in self._observations:
             return self._observations[agent]
-        return self._env.observe(agent) if agent in self._env.agents else None
+        if agent not in self._seen:
+            self._seen = {agent: self._env.observe(agent) if agent in self._env.agents else None}
+        return self._seen[agent]
 
 
 def _make(name: str, keywords: Mapping[str, Any]) -> Any:
@@ -190,6 +200,6 @@ def _make(name: str, keywords: Mapping[str, Any]) -> Any:
 
 def _unmasked(observation: Any) -> Any:
     """An observation, or its space, without the action mask that is packed with it."""
-    if isinstance(observation, Mapping) and set(observation) == {"observation", "action_mask"}:
+    if isinstance(observation, Mapping) and observation.keys() == {"observation", "action_mask"}:
         return observation["observation"]
     return observation

@@ -8,6 +8,7 @@ from stable_baselines3 import A2C, DQN, PPO
 
 import arena
 from arena_plugins.bridges.gym_env import GymEnv
+from arena_plugins.bridges.hosting import draw_seed
 
 DETERMINISTIC = [
     *("Cooperator", "Defector", "TitForTat", "Grudger", "Alternator", "WinStayLoseShift"),
@@ -25,6 +26,25 @@ def test_a_round_robin_gives_axelrods_own_scores():
     assert totals == {
         name: score for name, [score] in zip(DETERMINISTIC, theirs.scores, strict=True)
     }
+
+
+def test_every_strategy_moves_as_it_does_in_the_library():
+    script = np.random.default_rng(0).integers(2, size=60).tolist()
+    game, moves = arena.make_game("prisoners-dilemma"), (axelrod.Action.C, axelrod.Action.D)
+    strategies = [s for s in axelrod.short_run_time_strategies if "Meta" not in s.__name__]
+    assert len(strategies) > 200
+    for strategy in (*strategies, axelrod.MetaHunter):
+        agent = arena.make_agent(f"axelrod:strategy={strategy.__name__}", game, rounds=len(script))
+        player, rival = strategy(), axelrod.Player()
+        player.set_match_attributes(length=len(script))
+        player.set_seed(draw_seed(arena.Seat(0, game.spec).rng))
+        view = arena.View(0, (0, 1))
+        for theirs in script:
+            mine = agent.act(view)
+            assert moves[mine] == player.strategy(rival), strategy
+            agent.observe(arena.Step((mine, theirs), (0, 0), view, terminated=True))
+            player.update_history(moves[mine], moves[theirs])
+            rival.update_history(moves[theirs], moves[mine])
 
 
 def test_a_stochastic_strategy_follows_the_seed():
