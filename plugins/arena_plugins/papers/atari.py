@@ -4,6 +4,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Final
 
+import click
 import numpy as np
 
 import arena
@@ -29,7 +30,8 @@ NOTES: Final = (
 
 
 @experiment(seeds=30)
-def atari(seeds: int) -> Report:
+@click.option("--workers", type=click.IntRange(1), help="Processes; by default one for each core.")
+def atari(seeds: int, workers: int | None) -> Report:
     """The 2013 DQN paper's seven games, beside the shipped weights."""
     rows, panels = [], []
     for rom, published in PUBLISHED.items():
@@ -40,7 +42,7 @@ def atari(seeds: int) -> Report:
         spec = arena.make_game(game).spec
         for path in DQN.files(spec, {"weights": None}):
             announce(f"{seeds} episodes of {rom}")
-            scores = _scores(game, seeds)
+            scores = _scores(game, seeds, workers)
             ours = finding("score", "dqn", row["dqn"], scores)
             steps = int(arena.load_weights(path, agent=DQN.name, game=spec).recipe["steps"])
             row |= {"ours": ours.ours, "interval": ours.interval, "seeds": seeds}
@@ -62,8 +64,10 @@ def atari(seeds: int) -> Report:
     return Report(title, (), panels, table=arena.Table(columns, rows, title, NOTES))
 
 
-def _scores(game: str, seeds: int) -> list[float]:
+def _scores(game: str, seeds: int, workers: int | None) -> list[float]:
     with TemporaryDirectory() as folder:
-        played = arena.tournament(game, ["dqn"], repetitions=seeds, seed=0, db=Path(folder, "db"))
+        played = arena.tournament(
+            game, ["dqn"], repetitions=seeds, seed=0, workers=workers, db=Path(folder, "db")
+        )
     assert isinstance(played, arena.Leaderboard)
     return list(played.results.scores[:, 0])

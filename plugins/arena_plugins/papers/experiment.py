@@ -69,10 +69,10 @@ def announce(work: str) -> None:
     click.echo(f"Playing {work}", err=True)
 
 
-def experiment(seeds: int) -> Callable[[Callable[[int], Report]], click.Command]:
-    """Makes a command of a function from a number of seeds to a report."""
+def experiment(seeds: int) -> Callable[[Callable[..., Report]], click.Command]:
+    """Makes a command of a function from a number of seeds, and its own options, to a report."""
 
-    def command(run: Callable[[int], Report]) -> click.Command:
+    def command(run: Callable[..., Report]) -> click.Command:
         @click.command(run.__name__)
         @click.option(
             "--seeds",
@@ -90,9 +90,9 @@ def experiment(seeds: int) -> Callable[[Callable[[int], Report]], click.Command]
         )
         @click.option("--format", "table_format", type=click.Choice(arena.FORMATS), default="table")
         @functools.wraps(run)
-        def reproduce(seeds: int, out: Path, table_format: str) -> None:
+        def reproduce(seeds: int, out: Path, table_format: str, **options: Any) -> None:
             plot = _plot_path(out, run.__name__)
-            report = run(seeds)
+            report = run(seeds, **options)
             arena.print_table(report.table or _table(report), table_format)
             arena.plot_curves(plot, *report.panels)
             click.echo(f"Wrote {plot}", err=True)
