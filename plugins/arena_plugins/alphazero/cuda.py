@@ -1,9 +1,9 @@
 """On a GPU, a small network's kernels take longer to launch than to run, so they are recorded."""
 
-from collections.abc import Callable, Sequence
-from threading import Lock
+from collections.abc import Callable, Iterable, Sequence
 from typing import Final, Generic, TypeVar
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -13,42 +13,40 @@ Result = TypeVar("Result")
 
 _REHEARSALS: Final = 2
 """Libraries set themselves up in the first calls, which must not be recorded."""
-_RECORDING: Final = Lock()
-"""Other threads may compute during a recording, but not make one."""
+BATCH_STEP, MOST_BATCH = 256, 4096
+"""A `CudaNetwork` takes batches whose size is a multiple of the one, up to the other."""
 
 
 class Recorded(Generic[Result]):
-    """Replays a function of tensors as a CUDA graph, one for each batch size.
+    """Replays a function of tensors as a CUDA graph. Each call overwrites the last one's result.
 
-    It takes tensors from any device. Each call overwrites what the last one returned.
+    Every size of batch is recorded now, from the first rows of `examples`, since a recording
+    fails if another thread uses the GPU meanwhile.
     """
 
-    def __init__(self, function: Callable[..., Result], device: torch.device) -> None:
-        self._function, self._device = function, device
-        self._memory = torch.cuda.graph_pool_handle()
+    def __init__(
+        self, function: Callable[..., Result], examples: Sequence[Tensor], sizes: Iterable[int]
+    ) -> None:
         self._graphs: dict[int, tuple[torch.cuda.CUDAGraph, list[Tensor], Result]] = {}
+        with torch.cuda.device_of(examples[0]):
+            memory, stream = torch.cuda.graph_pool_handle(), torch.cuda.Stream()  # type: ignore[no-untyped-call]
+            # The largest goes first, so that the others fit in its memory.
+            for size in sorted(sizes, reverse=True):
+                graph, slots = torch.cuda.CUDAGraph(), [example[:size] for example in examples]
+                torch.cuda.synchronize()
+                with torch.cuda.stream(stream):
+                    for _ in range(_REHEARSALS):
+                        function(*slots)
+                with torch.cuda.graph(graph, memory, stream):
+                    self._graphs[size] = graph, slots, function(*slots)
 
     def __call__(self, *inputs: Tensor) -> Result:
-        with torch.cuda.device(self._device):
-            if len(inputs[0]) not in self._graphs:
-                with _RECORDING:
-                    self._record(inputs)
-            graph, slots, result = self._graphs[len(inputs[0])]
-            for slot, tensor in zip(slots, inputs, strict=True):
-                slot.copy_(tensor)
-            graph.replay()
+        """Takes tensors from any device."""
+        graph, slots, result = self._graphs[len(inputs[0])]
+        for slot, tensor in zip(slots, inputs, strict=True):
+            slot.copy_(tensor)
+        graph.replay()
         return result
-
-    @torch.inference_mode(False)
-    def _record(self, inputs: Sequence[Tensor]) -> None:
-        slots = [tensor.to(self._device) for tensor in inputs]
-        graph, stream = torch.cuda.CUDAGraph(), torch.cuda.Stream()  # type: ignore[no-untyped-call]
-        torch.cuda.synchronize()
-        with torch.cuda.stream(stream):
-            for _ in range(_REHEARSALS):
-                self._function(*slots)
-        with torch.cuda.graph(graph, self._memory, stream, "thread_local"):
-            self._graphs[len(inputs[0])] = graph, slots, self._function(*slots)
 
 
 class CudaNetwork:
@@ -57,7 +55,11 @@ class CudaNetwork:
     def __init__(self, network: Network) -> None:
         self._network = network
         self._layers = [_FusedLayer(layer) for layer in network.all_layers]
-        self._recorded = Recorded(self._predict, network.device)
+        blank = torch.from_numpy(
+            np.zeros((MOST_BATCH, *network.layout.shape), network.layout.plane_type)
+        )
+        blank = blank.to(network.device, memory_format=torch.channels_last)
+        self._recorded = Recorded(self._predict, [blank], range(MOST_BATCH, 0, -BATCH_STEP))
 
     def refresh(self) -> None:
         for layer in self._layers:

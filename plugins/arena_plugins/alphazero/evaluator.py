@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from arena_plugins.alphazero.cuda import CudaNetwork
+from arena_plugins.alphazero.cuda import BATCH_STEP, MOST_BATCH, CudaNetwork
 from arena_plugins.alphazero.layout import Layout
 from arena_plugins.alphazero.network import Network
 from arena_plugins.alphazero.quantized import ByteNetwork
@@ -19,8 +19,7 @@ Opinions: TypeAlias = tuple[NDArray[np.float32], NDArray[np.float32]]
 """`logits[position, action]` and `values[position]`."""
 
 _ON_CPU: Final = 4, 128
-_ON_GPU: Final = 256, 4096
-"""The least and most positions in a batch. Each size is compiled anew, so they go in such steps."""
+"""The step in a batch's size, since oneDNN compiles for each, and the most that fit in cache."""
 
 
 class Predictor:
@@ -28,7 +27,7 @@ class Predictor:
 
     def __init__(self, network: Network) -> None:
         self.network, device = network.eval(), network.device
-        self._step, self._most = _ON_CPU if device.type == "cpu" else _ON_GPU
+        self._step, self._most = _ON_CPU if device.type == "cpu" else (BATCH_STEP, MOST_BATCH)
         self._quick: CudaNetwork | ByteNetwork | None = None
         if device.type == "cuda":
             self._quick = CudaNetwork(network)

@@ -4,6 +4,7 @@ import copy
 from collections.abc import Callable, Mapping
 from typing import Final
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -57,12 +58,16 @@ class Learner:
         )
         self._differentiate: Callable[..., Tensor] = self._gradients
         if network.device.type == "cuda":
-            self._differentiate = Recorded(self._gradients, network.device)
+            blank = np.zeros(recipe.batch, example_type(network.layout))
+            columns = [column.to(device) for column in self._tensors(blank)]
+            self._differentiate = Recorded(self._gradients, columns, [recipe.batch])
+            # The blank batches have spoilt the normalisations' statistics.
+            network.load_state_dict(self.average.state_dict())
 
     def update(self, examples: Examples, done: float) -> None:
         """One step on a batch, when `done` of the run has passed."""
         self.updates += 1
-        parts = self._differentiate(*(torch.from_numpy(examples[c].copy()) for c in self._columns))
+        parts = self._differentiate(*self._tensors(examples))
         self._recent_losses.lerp_(parts, 1 / min(self.updates, _RECENT_UPDATES))
         for optimizer in self._optimizers:
             optimizer.param_groups[0]["lr"] = optimizer.defaults["lr"] * self._pace(done)
@@ -74,6 +79,9 @@ class Learner:
         """The parts of the loss that the recipe uses."""
         parts = zip(self._weights, self._recent_losses.tolist(), strict=True)
         return {name: part for name, part in parts if self._weights[name] and self.updates}
+
+    def _tensors(self, examples: Examples) -> list[Tensor]:
+        return [torch.from_numpy(examples[name].copy()) for name in self._columns]
 
     def _gradients(self, *columns: Tensor) -> Tensor:
         """Leaves the loss's gradient with the weights, and returns its parts."""

@@ -84,18 +84,17 @@ class Server:
                 self._trays[ours] = _open_tray(memory.fileno(), tray_type)
                 descriptors = os.dup(theirs.fileno()), os.dup(memory.fileno())
             self.clients.append(Client(tray_type, descriptors))
-        self._thread = Thread(target=self._serve, daemon=True)
+        # On a stream of its own, it need not wait for the learner.
+        stream = torch.cuda.Stream(network.device) if network.device.type == "cuda" else None  # type: ignore[no-untyped-call]
+        self._thread = Thread(target=self._serve, args=[stream], daemon=True)
         self._thread.start()
 
     def join(self) -> None:
         self._thread.join()
 
-    def _serve(self) -> None:
-        device = self._predict.network.device
-        if device.type == "cuda":
-            # On a stream of its own, it need not wait for the learner.
-            torch.cuda.synchronize(device)
-            torch.cuda.set_stream(torch.cuda.Stream(device))  # type: ignore[no-untyped-call]
+    def _serve(self, stream: torch.cuda.Stream | None) -> None:
+        if stream is not None:
+            torch.cuda.set_stream(stream)
         while self._trays:
             counts = self._requests()
             try:

@@ -29,7 +29,8 @@ from arena_plugins.alphazero.workers import LocalWorker, Worker
 _SIMULATIONS_AN_ORDER: Final = 240
 """For each of a worker's games, between one set of weights and the next."""
 _WORKERS_A_CORE: Final = 1.5
-_WORKERS_A_SERVER: Final = 12
+_SERVERS: Final = 2
+"""One copies batches while the GPU works for the other."""
 
 
 @dataclass
@@ -106,9 +107,8 @@ class AlphaZeroTrainer(arena.Trainer):
             return
         # More than the cores, since each spends part of its time waiting for the GPU.
         count = ceil(_WORKERS_A_CORE * training.workers)
-        servers = ceil(count / _WORKERS_A_SERVER)
-        for number in range(servers):
-            server = Server(deepcopy(network), (count + number) // servers, most_leaves(recipe))
+        for number in range(_SERVERS):
+            server = Server(deepcopy(network), (count + number) // _SERVERS, most_leaves(recipe))
             self._servers.append(server)
             with ExitStack() as inherited:
                 for client in server.clients:
