@@ -4,8 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-NOT_BENCHMARKS = ("__main__", "leaderboards")
-TOPICS = sorted({file.stem for file in Path(__file__).parent.glob("*.py")} - {*NOT_BENCHMARKS})
+NOT_BENCHMARKS = {"__main__", "__pycache__", "leaderboards", "shared"}
+TOPICS = sorted({path.stem for path in Path(__file__).parent.iterdir()} - NOT_BENCHMARKS)
 
 if unknown := set(sys.argv[1:]) - set(TOPICS):
     sys.exit(f"There is no benchmark {min(unknown)}. Choose from: {', '.join(TOPICS)}.")

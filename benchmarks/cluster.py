@@ -7,7 +7,8 @@ from pathlib import Path
 from unittest import mock
 
 import arena
-from benchmarks.engine import seconds, tournament
+from benchmarks.shared.commands import tournament
+from benchmarks.shared.timing import command_seconds
 from tests.arena import toys
 from tests.arena.test_cluster import NIM, Cluster
 
@@ -20,12 +21,12 @@ def main() -> None:
         remote = ("--cluster", cluster.address)
         slow = [f"{toys.__file__}::Dawdler:move=0.15"] * 2
         command = tournament(db, NIM, slow, "--seed", 1, "--repetitions")
-        seconds(*command, 1, *remote)  # Waits for the workers to join.
-        local, far = (seconds(*command, 30, *where) for where in (("--workers", 2), remote))
+        command_seconds(*command, 1, *remote)  # Waits for the workers to join.
+        local, far = (command_seconds(*command, 30, *where) for where in (("--workers", 2), remote))
         print(f"60 matches of a second: {local:.1f} s locally, {far:.1f} s on the cluster")
         print(f"  the cluster costs {far / local - 1:.1%} more (target: under 10%)")
         flags = ("--rounds", 1, "--repetitions", 100_000, *remote)
-        took = seconds(*tournament(db, "rock-paper-scissors", ["random"] * 2, *flags))
+        took = command_seconds(*tournament(db, "rock-paper-scissors", ["random"] * 2, *flags))
         print(f"200,000 one-move matches: {200_000 / took:,.0f} a second through one coordinator")
         print(f"  with one match to a task: {one_by_one(db, cluster.address):,.0f} a second")
 

@@ -10,29 +10,8 @@ from pathlib import Path
 
 import psutil
 
-ARENA = str(Path(sys.executable).with_name("arena"))
-BOT = """
-import arena
-
-class Bot(arena.Agent):
-    last = 0
-
-    def act(self, view):
-        return self.last if self.seat.rng.random() > {slips} else 1 - self.last
-
-    def observe(self, step):
-        self.last = step.actions[1 - self.seat.index]
-"""
-
-
-def seconds(*command, runs=1):
-    """The median time of a command."""
-    times = []
-    for _ in range(runs):
-        start = time.perf_counter()
-        subprocess.run([*map(str, command)], check=True, capture_output=True)
-        times.append(time.perf_counter() - start)
-    return sorted(times)[runs // 2]
+from benchmarks.shared.commands import ARENA, BOT, tournament
+from benchmarks.shared.timing import command_seconds
 
 
 def with_peak_memory(memory_of, *command):
@@ -54,14 +33,9 @@ def with_peak_memory(memory_of, *command):
     return time.perf_counter() - start, peak / 2**20
 
 
-def tournament(db, game, agents, *flags):
-    entrants = [word for agent in agents for word in ("--agent", agent)]
-    return ARENA, "tournament", "--db", db, "--game", game, *entrants, *flags
-
-
 def start_up():
-    ours = seconds(ARENA, "--help", runs=11)
-    numpy = seconds(sys.executable, "-c", "import numpy", runs=11)
+    ours = command_seconds(ARENA, "--help", runs=11)
+    numpy = command_seconds(sys.executable, "-c", "import numpy", runs=11)
     print(f"arena --help: {ours:.3f} s, {ours / numpy:.2f}x import numpy (target: at most 3x)")
 
 
@@ -74,7 +48,7 @@ def a_million_matches(folder):
     print(f"{matches:,} one-move matches: {matches / took:,.0f} a second (target: 10,000)")
     print(f"  the parent's peak memory: {parent:.0f} MB (target: under 500)")
     print(f"  the database: {db.stat().st_size / matches:.0f} bytes a match")
-    took = seconds(ARENA, "leaderboard", "--db", db, runs=5)
+    took = command_seconds(ARENA, "leaderboard", "--db", db, runs=5)
     print(f"  arena leaderboard: {took:.2f} s (target: under 1)")
 
 
@@ -97,8 +71,8 @@ def a_class_of_bots(folder):
 def two_workers(folder):
     field = ["mcts:simulations=2000"] * 2
     command = tournament(folder / "go.db", "go9", field, "--seed", 1, "--repetitions")
-    seconds(*command, 1)  # Fills the cache of compiled code.
-    one, two = (seconds(*command, 12, "--workers", workers) for workers in (1, 2))
+    command_seconds(*command, 1)  # Fills the cache of compiled code.
+    one, two = (command_seconds(*command, 12, "--workers", workers) for workers in (1, 2))
     print(f"go9, 24 games: {one:.1f} s on one worker, {one / two:.2f}x on two (target: 1.8x)")
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.engine import ARENA, tournament
+from benchmarks.shared.commands import ARENA, tournament
 from tests.arena import toys
 
 KILLS = 100

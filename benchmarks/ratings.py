@@ -3,43 +3,25 @@
 Name parts to run only those: python -m benchmarks.ratings speed error coverage
 """
 
-import sys
-import time
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
-import trueskill
 
 from arena.standings import rating_differences, score_differences, standings
+from benchmarks.shared.peers import trueskill_games
+from benchmarks.shared.timing import rate, run_named, seconds_of
 from tests.arena import simulated
 from tests.arena.handmade import GO
 
 
-def best_time(work, tries=3) -> float:
-    times = []
-    for _ in range(tries):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times)
-
-
 def speed() -> None:
-    rng, sample = np.random.default_rng(1), 5_000
+    rng = np.random.default_rng(1)
     skills = simulated.draw_skills(rng, 200)
     games = simulated.round_robin(rng, skills, 26, replace(GO, repeats_count_once=True))
     games = games.where(np.arange(1_000_000))
-    ratings = [trueskill.Rating()] * len(skills)
-
-    def package() -> None:
-        for (one, other), (score, _) in zip(games.seats[:sample], games.scores, strict=False):
-            one, other = (other, one) if score < 0 else (one, other)
-            rated = trueskill.rate_1vs1(ratings[one], ratings[other], drawn=score == 0)
-            ratings[one], ratings[other] = rated
-
-    peer = best_time(package, 1) * len(games) / sample
-    print(f"A million games among 200: the package would take {peer:.0f} s (from {sample:,} games)")
+    peer = len(games) / rate(trueskill_games(len(skills)))
+    print(f"A million games among 200: the package would take {peer:.0f} s, going by one second")
     pooled = replace(games, tournament=(1 + games.repetition // 5).astype(np.int32))
     cases = {
         "by outcome": (games, "trueskill"),
@@ -49,10 +31,10 @@ def speed() -> None:
         "one player": (simulated.solo(rng, skills, 5_000), "trueskill"),
     }
     for name, case in cases.items():
-        ours = best_time(partial(standings, *case))
+        ours = seconds_of(partial(standings, *case), runs=3)
         print(f"  standings {name:28} {ours:.3f} s  {peer / ours:5.0f}x  (target 100x)")
     crowd = simulated.round_robin(rng, simulated.draw_skills(rng, 1_000), 1)
-    print(f"A million games among 1,000: {best_time(partial(standings, crowd), 1):.2f} s")
+    print(f"A million games among 1,000: {seconds_of(partial(standings, crowd)):.2f} s")
 
 
 def error() -> None:
@@ -116,9 +98,7 @@ def judge(world, table, skills):
 
 
 def main() -> None:
-    for part in (speed, error, coverage):
-        if part.__name__ in sys.argv or len(sys.argv) == 1:
-            part()
+    run_named(speed, error, coverage)
 
 
 if __name__ == "__main__":

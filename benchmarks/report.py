@@ -4,15 +4,14 @@ Name cases to run only those: python -m benchmarks.report crowd go9 bandit
 """
 
 import math
-import os
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import arena
 from arena.store import Matches, open_database
+from benchmarks.shared.commands import ARENA
+from benchmarks.shared.timing import command_seconds
 
 MATCHES = 100_000
 CASES = {
@@ -42,16 +41,12 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as scratch:
             db, site = Path(scratch, "arena.db"), Path(scratch, "site")
             matches = fill(db, *CASES[name])
-            start, busy = time.perf_counter(), os.times().children_user
-            command = [sys.executable, "-m", "arena", "report", "--db", db, "--out", site]
-            subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-            seconds = time.perf_counter() - start
-            busy = os.times().children_user - busy
+            seconds = command_seconds(ARENA, "report", "--db", db, "--out", site)
             megabytes = sum(file.stat().st_size for file in site.rglob("*.*")) / 1e6
             replays = len(list(site.rglob("match-*.html")))
         print(
             f"{name}: {matches:,} matches, {replays} replays, "
-            f"{seconds:.1f} s ({busy:.1f} s of CPU; target under 30), "
+            f"{seconds:.1f} s (target under 30), "
             f"{megabytes:.1f} MB (target under 50)"
         )
 

@@ -5,7 +5,6 @@ python -m benchmarks.schedules adaptive go
 """
 
 import math
-import sys
 import tempfile
 from collections import defaultdict
 from pathlib import Path
@@ -18,6 +17,7 @@ from arena.ratings.sequential import settled_after
 from arena.schedules import SCHEDULES
 from arena.standings import standings
 from arena.tournaments.comparisons import CAP_BY_OUTCOME, CAP_BY_SCORE
+from benchmarks.shared.timing import run_named
 from tests.arena import simulated
 
 SHARES = ((1.0, 0.5, "target 1.00"), (0.5, 0.75, "target 1.00"), (0.25, 0.75, "no target"))
@@ -120,9 +120,7 @@ def go() -> None:
 
 
 def main() -> None:
-    for part in (compare, adaptive, go):
-        if part.__name__ in (sys.argv[1:] or ["compare"]):
-            part()
+    run_named(compare, adaptive, go, default=[compare])
 
 
 if __name__ == "__main__":

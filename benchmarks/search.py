@@ -5,14 +5,16 @@ so they are longer. The last part is the overhead of a network-guided search, wi
 """
 
 import time
+from functools import partial
 
 import numpy as np
-import pyspiel
 
 import arena
 from arena_plugins.search.guided import guided_search
+from benchmarks.shared.openspiel_peers import mcts_bot, their_game
+from benchmarks.shared.timing import show
 
-CASES = [(9, 0, "13x"), (9, 30, ""), (13, 0, ""), (19, 0, "40x"), (19, 120, "")]
+CASES = [(9, 0, 13), (9, 30, None), (13, 0, None), (19, 0, 40), (19, 120, None)]
 """The board's size, the moves played, and the target."""
 
 
@@ -26,7 +28,7 @@ def position(game, moves):
     return state, actions
 
 
-def rate(search, simulations):
+def simulation_rate(search, simulations):
     """Times a short search, then one sized to take about a second."""
     for _ in range(2):
         run = search(simulations)
@@ -43,21 +45,17 @@ def ours(game, state, plain):
         agent = arena.make_agent(f"mcts:plain={plain},simulations={simulations}", game, seat)
         return lambda: agent.act(arena.View.of(state, seat))
 
-    return rate(search, 2000)
+    return simulation_rate(search, 2000)
 
 
-def openspiel(size, actions):
-    game = pyspiel.load_game("go", {"board_size": size, "komi": 7.5})
-    state = game.new_initial_state()
+def openspiel(game, actions):
+    theirs = their_game(game)
+    state = theirs.new_initial_state()
     for action in actions:
         state.apply_action(action)
-
-    def search(simulations):
-        evaluator = pyspiel.RandomRolloutEvaluator(1, 0)
-        bot = pyspiel.MCTSBot(game, evaluator, 2.0, simulations, 4000, False, 0, False)
-        return lambda: bot.step(state)
-
-    return rate(search, 100)
+    return simulation_rate(
+        lambda simulations: partial(mcts_bot(theirs, simulations).step, state), 100
+    )
 
 
 def guided_overhead(game, trees, batch, batches=200):
@@ -76,16 +74,17 @@ def guided_overhead(game, trees, batch, batches=200):
 
 
 def main() -> None:
-    print("Board  Moves  Default  Plain UCT  OpenSpiel  Ratio  Target")
+    rows = []
     for size, moves, target in CASES:
         game = arena.make_game(f"go:size={size}")
         state, actions = position(game, moves)
         default, plain = (ours(game, state, plain) for plain in (False, True))
-        peer = openspiel(size, actions)
-        print(
-            f"{size:2}x{size:<2} {moves:6} {default:8,.0f} {plain:10,.0f} {peer:10,.0f} "
-            f"{plain / peer:5.1f}x  {target}"
+        peer = openspiel(game, actions)
+        rows.append(
+            {"Board": f"{size}x{size}", "Moves played": moves, "Default": default, "Plain": plain}
+            | {"OpenSpiel": peer, "Plain over OpenSpiel": plain / peer, "Target": target}
         )
+    show("Simulations a second", rows)
     for trees, batch in ((1, 16), (64, 64)):
         cost = guided_overhead(arena.make_game("go9"), trees, batch)
         print(f"Guided search on 9x9, {trees} trees in batches of {batch}: {cost:.1f} µs a leaf")

@@ -1,0 +1,88 @@
+"""Bandit algorithms in a plain NumPy loop, and in MABWiser. A unit is a pull."""
+
+import math
+
+import numpy as np
+
+from benchmarks.shared.timing import Work
+
+PULLS = 10_000
+BETWEEN_YIELDS = 100
+
+
+def numpy_loop(agent: str, arms: int) -> Work:
+    rng = np.random.default_rng(1)
+    while True:
+        means, policy = rng.random(arms), POLICIES[agent](arms, rng)
+        arm = next(policy)
+        for _ in range(PULLS // BETWEEN_YIELDS):
+            for _ in range(BETWEEN_YIELDS):
+                arm = policy.send(rng.random() < means[arm])
+            yield BETWEEN_YIELDS
+
+
+def _thompson(arms, rng):
+    successes, failures = np.ones(arms), np.ones(arms)
+    while True:
+        arm = rng.beta(successes, failures).argmax()
+        (successes if (yield arm) else failures)[arm] += 1
+
+
+def _by_counts(choose):
+    """A policy that tries each arm, and then chooses from their means and counts."""
+
+    def policy(arms, rng):
+        means, counts = np.zeros(arms), np.zeros(arms)
+        for pull in range(PULLS + 1):
+            arm = pull if pull < arms else choose(means, counts, pull, rng)
+            counts[arm] += 1
+            means[arm] += (float((yield arm)) - means[arm]) / counts[arm]
+
+    return policy
+
+
+def _gaussian(means, counts, pull, rng):
+    return (means + rng.standard_normal(len(means)) / np.sqrt(counts)).argmax()
+
+
+def _ucb1(means, counts, pull, rng):
+    return (means + np.sqrt(2 * math.log(pull) / counts)).argmax()
+
+
+def _moss(means, counts, pull, rng):
+    return (means + np.sqrt(np.log(PULLS / len(means) / counts).clip(0) / counts)).argmax()
+
+
+def _epsilon_greedy(means, counts, pull, rng):
+    return rng.integers(len(means)) if rng.random() < 0.1 else means.argmax()
+
+
+def _exp3(arms, rng):
+    weights = np.ones(arms)
+    gamma = min(1, math.sqrt(arms * math.log(arms) / ((math.e - 1) * PULLS)))
+    while True:
+        chances = (1 - gamma) / weights.sum() * weights + gamma / arms
+        arm = min(chances.cumsum().searchsorted(rng.random()), arms - 1)
+        weights[arm] *= math.exp(gamma * float((yield arm)) / (chances[arm] * arms))
+
+
+POLICIES = {
+    "thompson": _thompson,
+    "thompson-gaussian": _by_counts(_gaussian),
+    "ucb1": _by_counts(_ucb1),
+    "moss": _by_counts(_moss),
+    "epsilon-greedy": _by_counts(_epsilon_greedy),
+    "exp3": _exp3,
+}
+
+
+def mabwiser_thompson(arms: int) -> Work:
+    from mabwiser.mab import MAB, LearningPolicy
+
+    rng = np.random.default_rng(1)
+    means, bandit = rng.random(arms), MAB(list(range(arms)), LearningPolicy.ThompsonSampling())
+    bandit.fit([], [])
+    while True:
+        arm = bandit.predict()
+        bandit.partial_fit([arm], [int(rng.random() < means[arm])])
+        yield 1

@@ -1,0 +1,24 @@
+"""Command lines, and a bot to enter."""
+
+import sys
+from pathlib import Path
+
+ARENA = str(Path(sys.executable).with_name("arena"))
+BOT = """
+import arena
+
+class Bot(arena.Agent):
+    last = None
+
+    def act(self, view):
+        slips = self.last is None or self.seat.rng.random() < {slips}
+        return view.legal_actions[0] if slips else self.last
+
+    def observe(self, step):
+        self.last = step.actions[1 - self.seat.index]
+"""
+
+
+def tournament(db, game, agents, *flags):
+    entrants = [word for agent in agents for word in ("--agent", agent)]
+    return ARENA, "tournament", "--db", db, "--game", game, *entrants, *flags
