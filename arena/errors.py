@@ -30,27 +30,30 @@ def missing_extra(extra: str, module: str) -> str | None:
     return None
 
 
+def with_notes(message: str, error: BaseException) -> str:
+    """A message, followed by the advice that was added to an exception on its way up."""
+    return ". ".join([message, *getattr(error, "__notes__", ())])
+
+
 def describe(error: BaseException) -> str:
     """One line that names an exception and the innermost line of plugin code that raised it."""
-    import sysconfig
     import traceback
     from itertools import takewhile
-    from pathlib import Path
+
+    from arena.origins import is_engine, is_installed, is_own
 
     if isinstance(error, ArenaError):
         return str(error)
     if isinstance(error, SyntaxError) and error.filename:
         return f"{error.filename}, line {error.lineno}: {type(error).__name__}: {error.msg}"
-    engine = f"{Path(__file__).parent}/"
-    libraries = (sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"))
     frames = [
         # A class that was sent by value has lost its file's name, but its globals have not.
         (frame.f_globals.get("__file__") or frame.f_code.co_filename, line)
         for frame, line in traceback.walk_tb(error.__traceback__)
     ]
-    own = [frame for frame in frames if not frame[0].startswith((engine, "<frozen", *libraries))]
+    own = [frame for frame in frames if is_own(frame[0])]
     # Failing that, an installed package that the engine called, such as a plugin.
-    called = takewhile(lambda frame: not frame[0].startswith(engine), reversed(frames))
-    own = own or [frame for frame in called if frame[0].startswith(libraries[1])][::-1]
+    called = takewhile(lambda frame: not is_engine(frame[0]), reversed(frames))
+    own = own or [frame for frame in called if is_installed(frame[0])][::-1]
     place = "{}, line {}: ".format(*own[-1]) if own else ""
     return f"{place}{type(error).__name__}: {' '.join(str(error).split())}".removesuffix(": ")

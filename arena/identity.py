@@ -40,6 +40,11 @@ class Board:
     measures: tuple[str, ...] = ()
     """The extra columns that each seat of each match has."""
 
+    @property
+    def by_outcome(self) -> bool:
+        """Whether each match is a contest. A lone player can only be ranked by its score."""
+        return self.ranking == "outcome" and self.players > 1
+
 
 def options_json(options: Mapping[str, Any]) -> str:
     """Options in the one form that is stored and compared."""

@@ -66,8 +66,8 @@ class Parameter:
             _check_bounds(converted, self.option)
         except (ValueError, OverflowError):
             raise UsageError(f"{self.name} must be {self.expected}, not {value!r:.60}") from None
-        if isinstance(converted, Path) and not converted.exists():
-            raise UsageError(f"{self.name}: there is no file {converted}")
+        if isinstance(converted, Path) and not os.path.exists(converted):
+            raise UsageError(f"{self.name}: there is no file {converted!s:.500}")
         return converted
 
 
@@ -167,7 +167,7 @@ def _scalar(value: Any, kind: Any, folder: Path) -> Any:
     if kind is str and isinstance(value, str):
         return value
     if kind is Path and isinstance(value, str | os.PathLike):
-        return (folder / os.path.expanduser(value)).resolve()
+        return Path(os.path.realpath(folder / os.path.expanduser(value)))
     if kind is Command and isinstance(value, str):
         return shlex.join(_absolute_if_file(word, folder) for word in shlex.split(value))
     is_number = isinstance(value, str | numbers.Real) and not isinstance(value, bool)

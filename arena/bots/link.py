@@ -62,7 +62,7 @@ class Nursery:
 
     def fork(self, link: int, output: int) -> int:
         """Starts a player on a socket and a pipe, and returns its process id."""
-        return self._ask(wire.REQUEST.pack(0), link, output)
+        return self._ask(wire.REQUEST.pack(wire.FORK), link, output)
 
     def end(self, pid: int) -> int:
         """Kills a player, and returns its status."""

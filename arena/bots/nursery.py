@@ -14,16 +14,12 @@ import socket
 import sys
 from contextlib import suppress
 from importlib import import_module
-from typing import Final
 
 import numpy as np
 
 from arena.bots import player, wire
 from arena.loading.games import GameChoice
 from arena.processes import kill_group
-
-FORK: Final = 0
-"""The order to fork. Any other number is a player to end."""
 
 
 def serve(control: socket.socket) -> None:
@@ -41,7 +37,7 @@ def serve(control: socket.socket) -> None:
         control.sendall(wire.reply(wire.DONE))
         while (message := socket.recv_fds(control, wire.REQUEST.size, 2))[0]:
             (order,), descriptors = wire.REQUEST.unpack(message[0]), message[1]
-            if order == FORK:
+            if order == wire.FORK:
                 players.add(answer := _fork(control, *descriptors))
             else:
                 players.remove(order)

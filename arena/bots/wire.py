@@ -16,6 +16,9 @@ DONE: Final = b"D"
 ILLEGAL: Final = b"I"
 FAILED: Final = b"F"
 
+FORK: Final = 0
+"""The order for a nursery to fork. Any other number is a player to end."""
+
 
 def request(message: Any) -> bytes:
     """A message for a child."""

@@ -6,15 +6,17 @@ import logging
 import os
 import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from io import TextIOWrapper
-from typing import Any, Final
+from typing import Final, NoReturn
 
 import click
 
 from arena.display.notices import abandon, say
 from arena.display.tables import printable
-from arena.errors import ArenaError, UsageError, describe, did_you_mean
+from arena.errors import ArenaError, UsageError, describe, did_you_mean, with_notes
 
 COMMANDS: Final = {
     "tournament": "arena.cli.play",
@@ -53,22 +55,35 @@ class _Commands(click.Group):
         hint = did_you_mean(cmd_name, self.list_commands(ctx))
         raise click.UsageError(f"there is no command '{printable(cmd_name)}'. {hint}", ctx)
 
-    def invoke(self, ctx: click.Context) -> Any:
-        try:
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with _errors_as_one_line():  # It prints the help.
+            return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> None:
+        with _errors_as_one_line():
             super().invoke(ctx)
             sys.stdout.flush()
-        except ArenaError as error:
-            _fail(f"Error: {error}", 2 if isinstance(error, UsageError) else 1)
-        except KeyboardInterrupt as interrupt:
-            _fail(" ".join(["Interrupted.", *getattr(interrupt, "__notes__", ())]), 130)
-        except BrokenPipeError:  # The reader, such as `head`, has had enough.
-            abandon(sys.stdout)
-        except (click.ClickException, click.exceptions.Exit, click.Abort):
+
+
+@contextmanager
+def _errors_as_one_line() -> Iterator[None]:
+    try:
+        yield
+    except ArenaError as error:
+        _fail(f"Error: {error}", 2 if isinstance(error, UsageError) else 1)
+    except KeyboardInterrupt as interrupt:
+        _fail(with_notes("Interrupted", interrupt), 130)
+    except BrokenPipeError:  # The reader, such as `head`, has had enough.
+        abandon(sys.stdout)
+        sys.exit(0)
+    except (click.ClickException, click.exceptions.Exit, click.Abort):
+        raise
+    except Exception as error:
+        if os.environ.get("ARENA_DEBUG"):
             raise
-        except Exception as error:
-            if os.environ.get("ARENA_DEBUG"):
-                raise
-            _fail(f"Error: {describe(error)}", 1)
+        if isinstance(error, OSError) and error.strerror:  # The machine's doing, not a line's.
+            _fail(f"Error: {error.strerror}" + f": {error.filename}" * bool(error.filename), 1)
+        _fail(f"Error: {describe(error)}", 1)
 
 
 class _Notices(logging.Handler):
@@ -78,7 +93,7 @@ class _Notices(logging.Handler):
         say(record.getMessage())
 
 
-def _fail(message: str, status: int) -> None:
+def _fail(message: str, status: int) -> NoReturn:
     try:
         sys.stdout.flush()
     except OSError:

@@ -6,7 +6,7 @@ import click
 
 import arena
 from arena.cli import flags
-from arena.display.tables import print_tables
+from arena.display.tables import print_result
 
 
 @click.command()
@@ -24,11 +24,11 @@ from arena.display.tables import print_tables
     type=int,
     help="The most seeds to play.  [default: 500, or 200 in a game ranked by score]",
 )
-@click.option("--rounds", type=int, help="Rounds in a match.")
-@click.option("--seed", type=int, help="Repeats a comparison exactly.  [default: a fresh one]")
-@click.option("--move-time", type=float, metavar="SECONDS", help="A slower move forfeits.")
-@click.option("--startup-time", type=float, metavar="SECONDS", help="For an agent to load.")
-@click.option("--memory", type=int, metavar="MB", help="For each bot's file.")
+@flags.rounds
+@flags.seed
+@flags.move_time
+@flags.startup_time
+@flags.memory
 @flags.workers
 @flags.cluster
 @flags.db
@@ -40,5 +40,4 @@ def compare(table_format: str, **arguments: Any) -> None:
     equal agents different at most 5% of the time. In a general-sum game both play a common
     field, by default the game's own.
     """
-    result = arena.compare(progress=True, **arguments)
-    print_tables(result.tables(), table_format, result.to_json())
+    print_result(arena.compare(progress=True, **arguments), table_format)

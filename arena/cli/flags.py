@@ -29,3 +29,14 @@ agents = click.option(
     metavar="AGENT",
     help="An entrant: name[:key=value,...], a .py file or a folder of them. Repeat for each.",
 )
+rounds = click.option("--rounds", type=int, help="Rounds in a match. Agents learn within a match.")
+seed = click.option("--seed", type=int, help="Repeats the play exactly.  [default: a fresh one]")
+move_time = click.option(
+    "--move-time", type=float, metavar="SECONDS", help="A slower move forfeits."
+)
+startup_time = click.option(
+    "--startup-time", type=float, metavar="SECONDS", help="For an agent to load.  [default: 120]"
+)
+memory = click.option(
+    "--memory", type=int, metavar="MB", help="For each bot's file.  [default: 2048]"
+)

@@ -15,7 +15,7 @@ from click.core import ParameterSource
 
 import arena
 from arena.cli import flags
-from arena.display.tables import print_tables
+from arena.display.tables import print_result
 from arena.errors import UsageError
 
 
@@ -26,11 +26,11 @@ from arena.errors import UsageError
 )
 @flags.agents
 @click.option("--repetitions", type=int, help="Passes of the schedule, each on its own seed.")
-@click.option("--rounds", type=int, help="Rounds in a match. Agents learn within a match.")
-@click.option("--seed", type=int, help="Repeats a tournament exactly.  [default: a fresh one]")
-@click.option("--move-time", type=float, metavar="SECONDS", help="A slower move forfeits.")
-@click.option("--startup-time", type=float, metavar="SECONDS", help="To load.  [default: 120]")
-@click.option("--memory", type=int, metavar="MB", help="For each bot's file.  [default: 2048]")
+@flags.rounds
+@flags.seed
+@flags.move_time
+@flags.startup_time
+@flags.memory
 @click.option("--self-play", is_flag=True, help="Also play each entrant against itself, unrated.")
 @click.option("--schedule", metavar="round-robin|gauntlet|swiss|adaptive", help="Who plays whom.")
 @click.option("--budget", type=int, metavar="MATCHES", help="What the adaptive schedule may spend.")
@@ -114,11 +114,11 @@ def _play(run: Callable[..., Any], /, table_format: str, **arguments: Any) -> No
         result = run(progress=True, **arguments)
     except arena.UnfinishedError as error:
         with suppress(BrokenPipeError):  # The fault matters more.
-            print_tables(error.result.tables(), table_format, error.result.to_json())
+            print_result(error.result, table_format)
         raise
     if (
         isinstance(result, arena.Leaderboard)
         and result.tournaments[0].settings.schedule == "compare"
     ):
         result = arena.Comparison.of(result)
-    print_tables(result.tables(), table_format, result.to_json())
+    print_result(result, table_format)

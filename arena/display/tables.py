@@ -6,11 +6,13 @@ import csv
 import json
 import re
 import sys
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Final, TextIO, TypeAlias
+from typing import Any, Final, Literal, TextIO, TypeAlias, get_args
 
-FORMATS: Final = ("table", "json", "csv", "markdown")
+Format: TypeAlias = Literal["table", "json", "csv", "markdown"]
+FORMATS: Final[tuple[Format, ...]] = get_args(Format)
 
 Row: TypeAlias = Mapping[str, Any]
 
@@ -51,6 +53,28 @@ class Table:
     rows: Sequence[Row]
     title: str = ""
     notes: Sequence[str] = ()
+
+
+class Tabulated(ABC):
+    """A result that the commands print, and that shows as Markdown in a shell or a notebook."""
+
+    @abstractmethod
+    def tables(self) -> list[Table]:
+        """It as people read it."""
+
+    @abstractmethod
+    def to_json(self) -> dict[str, Any]:
+        """It as plain data."""
+
+    def _repr_markdown_(self) -> str:
+        return "\n\n".join(map(markdown, self.tables()))
+
+    __repr__ = _repr_markdown_
+
+
+def print_result(result: Tabulated, table_format: str) -> None:
+    """Writes a result in one of `FORMATS`."""
+    print_tables(result.tables(), table_format, result.to_json())
 
 
 def print_table(table: Table, table_format: str = "table", file: TextIO | None = None) -> None:

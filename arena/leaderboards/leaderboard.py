@@ -7,11 +7,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from arena.display.tables import Table, markdown
+from arena.display.tables import Table, Tabulated
+from arena.display.words import counted
 from arena.errors import ArenaError, UsageError, did_you_mean
 from arena.identity import Board
 from arena.leaderboards.wording import standings_tables
-from arena.ratings import RATINGS, Rating
+from arena.ratings import Rating, check_rating
 from arena.results import Results
 from arena.standings import Standing, Standings, standings
 from arena.store import Matches, StoredTournament, Tournaments, open_database
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, repr=False)
-class Leaderboard:
+class Leaderboard(Tabulated):
     """The standings of one or more tournaments on one board."""
 
     tournaments: Sequence[StoredTournament]
@@ -72,7 +73,7 @@ class Leaderboard:
         if self.tournament is None:
             source = f"{len(self.tournaments)} tournaments"
         length = f" of {self.board.rounds:,} rounds" if self.board.rounds > 1 else ""
-        return f"{self.game}: {self.matches:,} match{'es' * (self.matches != 1)}{length} ({source})"
+        return f"{self.game}: {counted(self.matches, 'match')}{length} ({source})"
 
     def to_json(self) -> dict[str, Any]:
         """The JSON standings."""
@@ -91,11 +92,6 @@ class Leaderboard:
     def tables(self) -> list[Table]:
         """The standings as people read them."""
         return standings_tables(self.table, self.board, self.title, self.notes)
-
-    def _repr_markdown_(self) -> str:
-        return "\n\n".join(map(markdown, self.tables()))
-
-    __repr__ = _repr_markdown_
 
 
 def leaderboard(
@@ -180,12 +176,6 @@ def by_board(tournaments: Sequence[StoredTournament]) -> list[list[StoredTournam
     for each in tournaments:
         boards.setdefault(each.board_id, []).append(each)
     return sorted(boards.values(), key=lambda pooled: -pooled[-1].id)
-
-
-def check_rating(rating: str) -> None:
-    """Refuses an unknown rating before any match is played."""
-    if rating not in RATINGS:
-        raise UsageError(f"there is no rating '{rating}'. {did_you_mean(rating, RATINGS)}")
 
 
 def _of_game(tournaments: Sequence[StoredTournament], game: str) -> list[StoredTournament]:

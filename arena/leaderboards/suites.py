@@ -11,14 +11,14 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Final, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
-from arena.display.tables import Column, Row, Table, markdown
+from arena.display.tables import Column, Table, Tabulated
+from arena.display.words import span
+from arena.ratings.arrays import Floats
 
 if TYPE_CHECKING:
     from arena.leaderboards.leaderboard import Leaderboard
 
-Floats: TypeAlias = NDArray[np.float64]
 Interval: TypeAlias = tuple[float, float] | None
 
 MEASURE: Final = "human_normalized"
@@ -44,7 +44,7 @@ class Aggregate:
 
 
 @dataclass(frozen=True, repr=False)
-class Suite:
+class Suite(Tabulated):
     """The standings of tournaments that were played together, one for each game."""
 
     games: Sequence[Leaderboard]
@@ -95,20 +95,15 @@ class Suite:
             Column("#", "rank", "d"),
             Column("Agent", "agent"),
             Column("Interquartile mean", "iqm", "z.3f"),
-            Column("95% interval", lambda row: _interval(row, "iqm_interval"), right=True),
+            Column("95% interval", lambda row: span(row["iqm_interval"], "z.3f"), right=True),
             Column("Median", "median", "z.3f"),
-            Column("95% interval", lambda row: _interval(row, "median_interval"), right=True),
+            Column("95% interval", lambda row: span(row["median_interval"], "z.3f"), right=True),
             Column("Games", "games", "d"),
         ]
         rows = [{"game": "aggregate", **asdict(row)} for row in self.standings]
         title = f"Human-normalised score over {len(self._counted)} of {len(self.games)} games"
         each = [table for game in self.games for table in game.tables()]
         return [*each, Table(columns, rows, title, self.notes)]
-
-    def _repr_markdown_(self) -> str:
-        return "\n\n".join(map(markdown, self.tables()))
-
-    __repr__ = _repr_markdown_
 
 
 def aggregate(scores: Sequence[Floats]) -> dict[str, Any]:
@@ -154,7 +149,3 @@ def _normalised(game: Leaderboard) -> dict[str, Floats]:
     own = {row.agent: values[played.seats == row.entrant] for row in game.standings}
     known = {agent: scores[~np.isnan(scores)] for agent, scores in own.items()}
     return {agent: scores for agent, scores in known.items() if len(scores)}
-
-
-def _interval(row: Row, key: str) -> str:
-    return " to ".join(f"{end:z.3f}" for end in row[key] or ())

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 from arena.display.tables import Column, Row, Table
+from arena.display.words import span
 from arena.identity import Board
 from arena.standings import Standings
 
@@ -19,8 +20,7 @@ def standings_tables(
     rows: list[dict[str, Any]] = [{"game": board.title} | row.to_json() for row in standings.rows]
     digits = _digits(row["mean_score"] for row in rows)
     ratings = [Column("Rating", partial(_rating, standings.rating == "elo"), right=True)]
-    by_outcome = board.ranking == "outcome" and board.players > 1
-    if by_outcome:
+    if board.by_outcome:
         figures = [
             *ratings,
             Column("Skill", lambda row: f"{row['mu']:.1f} ± {row['sigma']:.1f}", right=True),
@@ -32,12 +32,12 @@ def standings_tables(
     else:
         figures = [
             Column("Score", "mean_score", digits),
-            Column("95% interval", lambda row: _interval(row, digits), right=True),
+            Column("95% interval", lambda row: span(row["score_interval"], digits), right=True),
         ]
     for name in board.measures:
         header = name.replace("_", " ").capitalize()
         figures.append(Column(header, name, _digits(row[name] for row in rows)))
-    if not by_outcome:
+    if not board.by_outcome:
         figures += [*ratings, Column("Matches", "matches", ",d")]
     if standings.self_play:
         rows = [row | {"self_play": standings.self_play.get(row["agent"])} for row in rows]
@@ -60,10 +60,6 @@ def _digits(values: Iterable[float | None]) -> str:
 def _rating(is_elo: bool, row: Row) -> str:
     """Blank for an entrant that was ranked against nobody."""
     return format(row["rating"], "z.0f" if is_elo else "z.1f") if row["group"] else ""
-
-
-def _interval(row: Row, digits: str) -> str:
-    return " to ".join(format(end, digits) for end in row["score_interval"] or ())
 
 
 def _forfeits(row: Row) -> str:

@@ -58,6 +58,13 @@ class Registry:
         name = name_of(plugin).lower()
         return plugin in (self.games.get(name), self.agents.get(name))
 
+    def unknown(self, kind: str, name: str, known: Iterable[str]) -> UsageError:
+        """The error for a name that is none of those known."""
+        message = f"there is no {kind} '{name:.80}'. {did_you_mean(name, known)}"
+        if any(plugin.errors for plugin in self.plugins):
+            message += " A plugin failed to load: see `arena plugins`."
+        return UsageError(message)
+
     def _load(self, plugin: Plugin) -> None:
         # A manager for each plugin, so that a fault in one hook call cannot hide the others.
         manager = pluggy.PluginManager("arena")
@@ -75,10 +82,7 @@ class Registry:
     def _find(self, kind: str, name: str, known: Mapping[str, T]) -> T:
         if name.lower() in known:
             return known[name.lower()]
-        message = f"there is no {kind} '{name:.80}'. {did_you_mean(name, known)}"
-        if any(plugin.errors for plugin in self.plugins):
-            message += " A plugin failed to load: see `arena plugins`."
-        raise UsageError(message)
+        raise self.unknown(kind, name, known)
 
 
 @cache

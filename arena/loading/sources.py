@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import os
 import pickle
 import sys
 import sysconfig
@@ -101,10 +102,10 @@ def is_path(target: str) -> bool:
 def split_path(target: str, folder: Path) -> tuple[Path, str]:
     """The existing path and the class name, if any, in `path` or `path::Class`."""
     typed, _, class_name = target.partition("::")
-    path = (folder / Path(typed).expanduser()).resolve()
-    if not path.exists():
-        raise UsageError(f"there is no file or folder {path}")
-    return path, class_name
+    path = folder.resolve() / os.path.expanduser(typed)
+    if not os.path.exists(path):
+        raise UsageError(f"there is no file or folder {os.path.normpath(path):.500}")
+    return path.resolve(), class_name
 
 
 @cache

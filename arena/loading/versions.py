@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-import sysconfig
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
@@ -11,6 +10,7 @@ from typing import Any, Final
 
 from arena.loading.digests import file_digest, object_digest, short_digest
 from arena.loading.sources import is_importable
+from arena.origins import is_own
 
 _ENGINE: Final = ("builtins", "abc", "typing", "arena.agent", "arena.game")
 _BOOKKEEPING: Final = ("_abc_impl", "__dict__", "__weakref__", "__firstlineno__", "__slotnames__")
@@ -89,10 +89,5 @@ def _imported(value: type | FunctionType | ModuleType) -> Iterator[str]:
     yield value.__name__
     module = value if isinstance(value, ModuleType) else sys.modules.get(value.__module__)
     file = getattr(module, "__file__", None) or ""
-    not_own = (
-        sysconfig.get_path("stdlib"),
-        sysconfig.get_path("purelib"),
-        f"{Path(__file__).parents[1]}/",
-    )
-    if not file.startswith(not_own) and Path(file).is_file():
+    if is_own(file) and Path(file).is_file():
         yield file_digest(Path(file))

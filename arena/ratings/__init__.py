@@ -10,16 +10,21 @@ from arena.ratings.online import online
 from arena.ratings.posterior import posterior
 from arena.ratings.skills import Skills
 
-__all__ = ["RATINGS", "Contests", "Rating", "Skills", "Tally", "rate"]
+__all__ = ["RATINGS", "Contests", "Rating", "Skills", "Tally", "check_rating", "rate"]
 
 Rating: TypeAlias = Literal["trueskill", "online", "elo"]
 RATINGS: tuple[Rating, ...] = get_args(Rating)
 
 
-def rate(contests: Sequence[Contests], tally: Tally, rating: Rating) -> Skills:
-    """Fits one kind of rating to contests, of which `tally` is the count."""
+def check_rating(rating: str) -> None:
+    """Refuses an unknown rating."""
     if rating not in RATINGS:
         raise UsageError(f"there is no rating '{rating}'. {did_you_mean(rating, RATINGS)}")
+
+
+def rate(contests: Sequence[Contests], tally: Tally, rating: Rating) -> Skills:
+    """Fits one kind of rating to contests, of which `tally` is the count."""
+    check_rating(rating)
     if rating == "online":
         return online(contests, len(tally.wins))
     return elo(tally) if rating == "elo" else posterior(tally)

@@ -9,8 +9,7 @@ from pathlib import Path
 
 from arena.errors import UsageError
 from arena.game import Game
-from arena.leaderboards.leaderboard import check_rating
-from arena.ratings import Rating
+from arena.ratings import Rating, check_rating
 from arena.reports.archive import Archive
 from arena.reports.folder import Folder
 from arena.reports.site import Site

@@ -17,7 +17,7 @@ from arena.reports.paths import Rewrite, for_readers, from_here
 from arena.store import StoredEntrant, StoredTournament
 
 
-class Command(NamedTuple):
+class Rerun(NamedTuple):
     """Shell text, and what to know before running it."""
 
     text: str
@@ -26,7 +26,7 @@ class Command(NamedTuple):
 
 def reproducing(
     tournaments: Sequence[StoredTournament], entrants: Sequence[StoredEntrant]
-) -> Command:
+) -> Rerun:
     """The command for one tournament, or for all of a suite's, with the field that remains."""
     first, relative = tournaments[0], from_here()
     field = [entrant for entrant in entrants if not entrant.dropped]
@@ -51,7 +51,7 @@ def reproducing(
         notes.append("Some classes came from a script: save them as classes.py first.")
     if first.settings.schedule in ("swiss", "adaptive"):
         notes.append("If entrants joined or left after the start, the pairings will differ.")
-    return Command(text, notes)
+    return Rerun(text, notes)
 
 
 def _settings(tournament: StoredTournament) -> Iterator[tuple[str, str]]:

@@ -14,7 +14,6 @@ from arena.leaderboards.leaderboard import Leaderboard
 from arena.ratings.normal import student_95
 from arena.reports.charts import LineChart, Series
 from arena.store import Matches, StoredMatch
-from arena.store.curves import read_curves
 
 MOST_SERIES: Final = 24
 MOST_MATCHES: Final = 20_000
@@ -44,7 +43,7 @@ def board_curves(connection: sqlite3.Connection, leaderboard: Leaderboard) -> li
     found: dict[str, dict[int, list[tuple[int, Sequence[float]]]]] = {
         name: defaultdict(list) for name in example.record.curves
     }
-    stored = read_curves(connection, counted.match[chosen].tolist())
+    stored = Matches(connection).curves(counted.match[chosen].tolist())
     columns = (array[chosen].tolist() for array in (evidence.seeds, counted.seats, wanted))
     for curves, seed, seats, counts in zip(stored, *columns, strict=True):
         for name in found.keys() & curves.keys():

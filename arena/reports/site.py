@@ -12,6 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from arena.display.tables import printable, printable_lines
+from arena.display.words import counted
 from arena.game import Game
 from arena.leaderboards.leaderboard import Leaderboard
 from arena.reports import listings, paths
@@ -23,7 +24,6 @@ from arena.reports.folder import INDEX, PAGES
 from arena.reports.match_page import Projector
 from arena.reports.overview import overview, percent, verdict
 from arena.reports.selection import WEIGHT_OF_A_STEP, select
-from arena.standings.evidence import count
 from arena.store import Matches
 
 _ACTIONS_WITHOUT_A_GAME: Final = 1000
@@ -124,7 +124,7 @@ def _environment(archive: Archive, title: str) -> Environment:
     environment.filters |= {
         "page": page_of,
         "entrant_page": archive.entrant_pages.get,
-        "count": count,
+        "count": counted,
         "figure": figure,
         "percent": percent,
         "verdict": verdict,

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import inspect
 import json
+import os
 import shlex
 import textwrap
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Literal
 
 import jinja2
 
-from arena.errors import UsageError
+from arena.errors import ArenaError, UsageError
 from arena.loading.games import choose_game
 from arena.loading.sources import InFile
 from arena.scaffold.names import Names, names_for
@@ -50,15 +52,16 @@ def start(
         for path, template in _layout(kind, names, package).items()
     }
     top = Path(next(iter(texts)).parts[0])
+    if os.path.lexists(top):
+        raise UsageError(f"{top} already exists: choose another name, or move it away")
     try:
-        if package:
-            top.mkdir()
-        for path, text in texts.items():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with path.open("x", encoding="utf-8") as file:
-                file.write(text)
-    except FileExistsError:
-        raise UsageError(f"{top} already exists: choose another name, or move it away") from None
+        with TemporaryDirectory(prefix=".writing-", dir=".") as scratch:  # All of it, or none.
+            for path, text in texts.items():
+                (scratch / path).parent.mkdir(parents=True, exist_ok=True)
+                (scratch / path).write_text(text, encoding="utf-8")
+            (scratch / top).rename(top)
+    except OSError as error:
+        raise ArenaError(f"cannot write {top}: {error.strerror}") from None
     return Started(list(texts), _TEMPLATES.get_template("commands.jinja").render(context))
 
 

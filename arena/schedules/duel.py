@@ -19,7 +19,7 @@ from arena.results import Results
 from arena.schedules.fixed import refuse_budget, rotations
 from arena.schedules.plan import Fixture, Load, Plan
 from arena.schedules.stages import growing_stages, refuse_self_play
-from arena.standings.evidence import by_outcome, outcomes
+from arena.standings.evidence import outcomes
 from arena.standings.samples import ratio
 
 _A_HAIR: Final = 1e-12
@@ -82,7 +82,7 @@ def leads(results: Results) -> Leads:
     each = _matches_each(board, size)
     whole = int(np.append(np.bincount(results.repetition) == each, False).argmin())
     results = results.where(results.repetition < whole)
-    values = _points(results) if by_outcome(results) else _scores(results)
+    values = _points(results) if results.board.by_outcome else _scores(results)
 
     sides = []
     for side in (0, 1):
@@ -108,7 +108,7 @@ def _is_over(results: Results, played: int) -> bool:
     found = leads(results.where(results.repetition < played))
     if found.repeats and played - found.repetition.max(initial=0) > _MOST_REPEATS_IN_A_ROW:
         return True
-    return settled_after(found.values, bounded=by_outcome(results)) is not None
+    return settled_after(found.values, bounded=results.board.by_outcome) is not None
 
 
 def _tables(board: Board, entrants: int) -> list[tuple[int, ...]]:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Iterator
 from itertools import combinations
 
+from arena.display.words import counted
 from arena.errors import UsageError
 from arena.identity import Board
 from arena.schedules.plan import Fixture, Plan
@@ -57,10 +58,8 @@ def refuse_budget(budget: int | None) -> None:
 
 def require_entrants(board: Board, entrants: int) -> None:
     if entrants < board.players:
-        raise UsageError(
-            f"{board.title} needs at least {board.players} "
-            f"entrant{'s' * (board.players > 1)}, and has {entrants}"
-        )
+        least = counted(board.players, "entrant")
+        raise UsageError(f"{board.title} needs at least {least}, and has {entrants}")
 
 
 def require_outcomes(board: Board, schedule: str) -> None:

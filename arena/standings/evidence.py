@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from arena.display import words
 from arena.ratings import Contests, Tally
 from arena.ratings.arrays import (
     Floats,
@@ -51,11 +52,6 @@ class Evidence:
         return Samples.of(self.seeds[:, None], counted.seats, counted.scores, size)
 
 
-def by_outcome(results: Results) -> bool:
-    """Whether each match is a contest. A lone player can only be ranked by its score."""
-    return results.board.ranking == "outcome" and results.board.players > 1
-
-
 def outcomes(results: Results) -> Floats:
     """Scores that order each match's seats: a forfeiter is below all, and its rivals above."""
     if not results.forfeits.any():
@@ -76,24 +72,18 @@ def weigh(results: Results) -> Evidence:
         new = first_of_each(hash_rows(results.luck, *results.seats.T))
     if not new.all():
         notes.append(
-            f"{count(int((~new).sum()), 'match')} had the entrants, seats and seed "
+            f"{words.counted(int((~new).sum()), 'match')} had the entrants, seats and seed "
             "of an earlier one, and counted once."
         )
     played = _keep(results, new & ~alone)
     evidence = Evidence(played, results.where(np.flatnonzero(new & alone)), played, [], notes)
     if not len(played):
         return evidence
-    if by_outcome(results):
+    if results.board.by_outcome:
         return _weigh_outcomes(evidence)
     if results.board.players == 1:
         return _weigh_solo_scores(evidence)
     return _weigh_scores(evidence, _keep(results, ~alone))
-
-
-def count(number: int, noun: str) -> str:
-    """Such as `1 match` or `2,000 matches`."""
-    plural = "" if number == 1 else "es" if noun.endswith("ch") else "s"
-    return f"{number:,} {noun}{plural}"
 
 
 def _keep(results: Results, rows: Mask) -> Results:
@@ -131,15 +121,15 @@ def _weigh_scores(evidence: Evidence, results: Results) -> Evidence:
         counted = counted.where(fields.rows)
     if fields.unfinished:
         notes.append(
-            f"Scores and ratings leave out {count(fields.unfinished, 'match')} "
+            f"Scores and ratings leave out {words.counted(fields.unfinished, 'match')} "
             "from unfinished repetitions, so that all face one field."
         )
     if not fields.counted.all():
         counted = replace(counted, scores=np.where(fields.counted, counted.scores, np.nan))
         spoilt = int((~across(np.logical_and, fields.counted)).sum())
         notes.append(
-            f"The other entrants' scores leave out {count(spoilt, 'match')} against those that "
-            "forfeited, so that all face one field."
+            f"The other entrants' scores leave out {words.counted(spoilt, 'match')} against "
+            "those that forfeited, so that all face one field."
         )
 
     repetition = hash_rows(counted.tournament, counted.repetition)[:, None]

@@ -10,7 +10,7 @@ from arena.ratings.arrays import Floats, Ints, Mask, totals
 from arena.ratings.contests import Contests, Tally
 from arena.ratings.normal import tail
 from arena.results import Results
-from arena.standings.evidence import by_outcome, outcomes
+from arena.standings.evidence import outcomes
 from arena.standings.samples import ratio, steady
 from arena.standings.table import Standings
 
@@ -53,7 +53,7 @@ def cycles(table: Standings, limit: int = 5) -> list[tuple[int, ...]]:
 def _seat_pairs(results: Results) -> Iterator[tuple[Ints, Floats, Floats]]:
     """For each two seats, the cell of their entrants and both scores, where the first has one."""
     scores = results.scores
-    if not by_outcome(results):
+    if not results.board.by_outcome:
         scores = np.where(outcomes(results) == np.inf, np.nan, scores)
     for one, other in permutations(range(results.board.players), 2):
         known = ~np.isnan(scores[:, one])
@@ -64,7 +64,7 @@ def _seat_pairs(results: Results) -> Iterator[tuple[Ints, Floats, Floats]]:
 def _clearly_beats(table: Standings) -> Mask:
     """A sign test on results, or its like on the margins in a game ranked by score."""
     evidence, size = table.evidence, len(table.rows)
-    if by_outcome(evidence.played):
+    if evidence.played.board.by_outcome:
         wins = evidence.tally.wins
         lead, variance = wins - wins.T, wins + wins.T
     else:

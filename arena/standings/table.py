@@ -12,7 +12,7 @@ import numpy as np
 from arena.ratings import Rating, Skills, rate
 from arena.ratings.arrays import Floats, Ints, across, number, totals
 from arena.results import FORFEIT_REASONS, Results
-from arena.standings.evidence import Evidence, by_outcome, outcomes, weigh
+from arena.standings.evidence import Evidence, outcomes, weigh
 from arena.standings.labels import distinct_labels
 from arena.standings.samples import ratio, steady
 
@@ -86,14 +86,14 @@ def standings(results: Results, rating: Rating = "trueskill") -> Standings:
     skills = rate(evidence.contests, evidence.tally, rating)
     ratings, mu, sigma = np.round([skills.rating, skills.mu, skills.sigma], 6).tolist()
     means = evidence.scores.means()
-    low, high = evidence.scores.intervals(_bounds(played) if by_outcome(results) else None)
+    low, high = evidence.scores.intervals(_bounds(played) if results.board.by_outcome else None)
     matches = np.bincount(played.seats.ravel(), minlength=len(labels)).tolist()
     wins, draws, losses = _records(played).T.tolist()
     forfeits, measures = _forfeits(played), _measures(evidence.counted)
 
     groups = evidence.tally.groups()
     unscored = bool(np.isnan(means[groups >= 0]).any())
-    by_score = not by_outcome(results) and evidence.one_field and not unscored
+    by_score = not results.board.by_outcome and evidence.one_field and not unscored
     merit = means if by_score else np.where(groups >= 0, ratings, np.nan)
     # Between equal scores, a forfeit must not be as good as playing.
     keys = [
@@ -129,7 +129,7 @@ def standings(results: Results, rating: Rating = "trueskill") -> Standings:
         )
 
     notes = list(evidence.notes)
-    if unscored and evidence.one_field and not by_outcome(results):
+    if unscored and evidence.one_field and not results.board.by_outcome:
         notes.append("Forfeits left an entrant with no score, so the order is by rating.")
     if len(group_numbers) > 1:
         notes.append(

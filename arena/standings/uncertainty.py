@@ -8,7 +8,7 @@ import numpy as np
 from arena.ratings.arrays import Floats, Ints, hash_rows, number, totals
 from arena.ratings.normal import Z95, student_95
 from arena.ratings.skills import difference_variance, relative_to_field
-from arena.standings.evidence import Evidence, by_outcome
+from arena.standings.evidence import Evidence
 from arena.standings.table import Standings
 
 _DRAWS: Final = 20_000
@@ -101,7 +101,7 @@ def _pairing_effect(evidence: Evidence) -> float:
     An opening that favours one seat tends to split the pair, which makes its sum less noisy.
     """
     games = evidence.counted
-    if not by_outcome(games) or games.board.players != 2 or not len(games):
+    if not games.board.by_outcome or games.board.players != 2 or not len(games):
         return 1.0
     values, (one, other) = evidence.contests[0].values, games.seats.T
     first, second = np.minimum(one, other), np.maximum(one, other)

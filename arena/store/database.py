@@ -6,18 +6,20 @@ import os
 import shlex
 import sqlite3
 import time
+import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Final, TypeAlias
 
-from arena.errors import ArenaError
+from arena.errors import ArenaError, with_notes
 from arena.store.schema import APPLICATION_ID, MIGRATIONS, migrate
 
 DatabaseName: TypeAlias = str | os.PathLike[str] | None
 
 DEFAULT_PATH: Final = "leaderboards/arena.db"
 _SECONDS_TO_WAIT: Final = 120
+_BEHIND_STANDINGS: Final = ("boards", "entrants", "tournaments", "entries", "ledger")
 
 
 def database_path(path: DatabaseName) -> Path:
@@ -42,7 +44,18 @@ def open_database(name: DatabaseName, *, create: bool = False) -> Iterator[sqlit
             connection.execute("PRAGMA synchronous = NORMAL")
             yield connection
     except sqlite3.Error as error:
-        raise ArenaError(f"cannot use the database {path}: {error}") from error
+        raise ArenaError(with_notes(f"cannot use the database {path}: {error}", error)) from error
+
+
+@contextmanager
+def decoding() -> Iterator[None]:
+    """Around the reading of stored values, since SQLite checks its structure but not its data."""
+    try:
+        yield
+    except ArenaError:
+        raise
+    except (ValueError, TypeError, LookupError, zlib.error) as error:
+        raise sqlite3.DatabaseError(f"it is damaged ({error})") from error
 
 
 @contextmanager
@@ -107,9 +120,17 @@ def _format_version(path: Path) -> int:
         if application != APPLICATION_ID:
             raise foreign
         applied = {name for (name,) in connection.execute("SELECT name FROM _sqlite_migrations")}
-    if version > len(MIGRATIONS) or applied - MIGRATIONS.keys():
-        raise ArenaError(f"{path} is from a newer arena, so it was left as it is: upgrade arena")
+        if version > len(MIGRATIONS) or applied - {None, *MIGRATIONS}:
+            raise ArenaError(f"{path} is from a newer arena, and was left as it is: upgrade arena")
+        _check_integrity(connection)
     return int(version)
+
+
+def _check_integrity(connection: sqlite3.Connection) -> None:
+    """A damaged row can read as a missing one, which would quietly change the standings."""
+    for table in _BEHIND_STANDINGS:
+        if connection.execute(f"PRAGMA integrity_check({table})").fetchall() != [("ok",)]:
+            raise sqlite3.DatabaseError(f"it is damaged (in the table {table})")
 
 
 def _use_write_ahead_log(connection: sqlite3.Connection) -> None:

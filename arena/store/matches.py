@@ -5,15 +5,15 @@ from __future__ import annotations
 import json
 import sqlite3
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from arena.errors import ArenaError, UsageError
-from arena.matches.record import Forfeit, MatchRecord
+from arena.errors import UsageError
+from arena.matches.record import Curves, Forfeit, MatchRecord
 from arena.results import Results
 from arena.store import ledger
-from arena.store.database import transaction
+from arena.store.database import decoding, transaction
 from arena.store.tournaments import StoredTournament, Tournaments
 
 
@@ -62,7 +62,10 @@ class Matches:
                 ),
             )
             lines = ledger.pack(tournament.board, tournament.settings.seed, added)
-            self._sql("INSERT INTO ledger VALUES (NULL, ?, ?)", (tournament.id, lines))
+            self._sql(
+                "INSERT INTO ledger VALUES (NULL, ?, ?, ?)",
+                (tournament.id, lines, zlib.crc32(lines)),
+            )
 
     def has(self, tournament: int, repetition: int, seating: Sequence[int]) -> bool:
         """Whether a match has been stored."""
@@ -77,19 +80,17 @@ class Matches:
         [(count,)] = self._sql("SELECT count(*) FROM matches WHERE tournament = ?", (tournament,))
         return int(count)
 
+    @decoding()
     def results(self, tournaments: Sequence[StoredTournament]) -> Results:
         """The matches of one or more tournaments on one board, without dropped entrants'."""
         board, entrants = tournaments[0].board, Tournaments(self._connection).entrants
-        query = "SELECT lines FROM ledger WHERE tournament = ?"
-        try:
-            return ledger.results(
-                board,
-                {t.id: b"".join(row[0] for row in self._sql(query, (t.id,))) for t in tournaments},
-                {t.id: {e.id: e.identity for e in entrants(t.id)} for t in tournaments},
-            )
-        except (ValueError, TypeError, IndexError) as error:
-            raise ArenaError(f"the database is damaged: {error}") from error
+        return ledger.results(
+            board,
+            {t.id: self._ledger(t.id) for t in tournaments},
+            {t.id: {e.id: e.identity for e in entrants(t.id)} for t in tournaments},
+        )
 
+    @decoding()
     def get(self, match: int) -> StoredMatch:
         """One match, with its actions and output."""
         found = self._sql(
@@ -103,7 +104,7 @@ class Matches:
             "SELECT agent, score FROM results WHERE match = ? ORDER BY seat", (match,)
         )
         labels, scores = zip(*seats, strict=True)
-        details = json.loads(zlib.decompress(packed)) if packed else {}
+        details = _unpack_details(packed)
         record = MatchRecord(
             scores=scores,
             measures=details.get("measures", {}),
@@ -114,6 +115,15 @@ class Matches:
             output=details.get("output", ""),
         )
         return StoredMatch(match, tournament, repetition, labels, record)
+
+    def curves(self, matches: Sequence[int]) -> Iterator[Curves]:
+        """Each match's curves without its actions, in the order asked for."""
+        rows = self._sql(
+            """SELECT details FROM json_each(?) AS asked JOIN matches ON matches.id = asked.value
+            ORDER BY asked.key""",
+            (json.dumps(matches),),
+        )
+        return (_unpack_details(packed).get("curves", {}) for (packed,) in rows)
 
     def listing(self, tournament: int, last: int | None = None) -> list[dict[str, Any]]:
         """A tournament's matches in the order of storing, as plain data; or only the last few."""
@@ -131,6 +141,13 @@ class Matches:
             for key, value in (("agents", agent), ("scores", score), ("forfeits", forfeit)):
                 listed[match][key].append(value)
         return list(listed.values())
+
+    def _ledger(self, tournament: int) -> bytes:
+        query = "SELECT lines, checksum FROM ledger WHERE tournament = ?"
+        batches = self._sql(query, (tournament,)).fetchall()
+        if any(checksum not in (None, zlib.crc32(lines)) for lines, checksum in batches):
+            raise ValueError(f"the results of tournament {tournament} fail their checksum")
+        return b"".join(lines for lines, _ in batches)
 
 
 def _seating_text(seating: Sequence[int]) -> str:
@@ -157,3 +174,8 @@ def _pack_details(record: MatchRecord) -> bytes | None:
     }
     present = {key: value for key, value in details.items() if value}
     return zlib.compress(json.dumps(present, separators=(",", ":")).encode())
+
+
+@decoding()
+def _unpack_details(packed: bytes | None) -> Any:
+    return json.loads(zlib.decompress(packed)) if packed else {}

@@ -97,6 +97,7 @@ MIGRATIONS: Final = {
         JOIN tournaments ON tournaments.id = matches.tournament
         JOIN boards ON boards.id = tournaments.board
     """,
+    "ledger_checksums": "ALTER TABLE ledger ADD COLUMN checksum INTEGER",
 }
 """Scripts by name. A database's `user_version` counts those that it has had."""
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Final, Literal
 from arena.errors import UsageError
 from arena.identity import Board, Identity, options_json
 from arena.settings import Settings
+from arena.store.database import decoding
 
 if TYPE_CHECKING:
     from arena.field.entry import Entry
@@ -133,6 +134,7 @@ class Tournaments:
             tournament
         ]
 
+    @decoding()
     def entrants(self, tournament: int, *, dropped_too: bool = False) -> list[StoredEntrant]:
         """A tournament's entrants in the order of entry."""
         rows = self._sql(
@@ -154,6 +156,7 @@ class Tournaments:
             for entrant, *identity, target, given, dropped in rows
         ]
 
+    @decoding()
     def _select(self, clause: str, *values: object) -> list[StoredTournament]:
         rows = self._sql(
             f"""SELECT tournaments.id, board, tournaments.game, settings, started, finished, suite,

@@ -1,7 +1,7 @@
 """The checks of `arena check`, for a plugin's own tests.
 
 `targets` finds what to check. `agents` seats each agent in a worker, inside a `probe`; `games`
-plays each game under an `audit`, in a process `apart`. A `watch` finds the line of a hang.
+plays each game under an `audit`, in a process `apart`. A `watchdog` finds a hang's line.
 """
 
 from __future__ import annotations

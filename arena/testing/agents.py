@@ -10,6 +10,7 @@ from pathlib import Path
 from time import monotonic
 from typing import Final
 
+from arena.display.words import counted
 from arena.errors import ArenaError, UsageError
 from arena.field.entrant import Entrant
 from arena.field.entry import Entry
@@ -22,9 +23,9 @@ from arena.loading.sources import InFile
 from arena.matches.record import Forfeit, MatchRecord
 from arena.settings import Settings
 from arena.testing import probe
-from arena.testing.reports import FailedError, Failure, Limits, Place, Report, counted
+from arena.testing.reports import FailedError, Failure, Limits, Place, Report
 from arena.testing.watchdog import last_place, unseeded_line
-from arena.workers.messages import Fixture, Setup
+from arena.workers.messages import Job, Setup
 from arena.workers.supervisor import Supervisor
 
 _OPPONENT: Final = 0
@@ -158,7 +159,7 @@ class _Trials:
             seat = matches % players
             seating = tuple(number if place == seat else _OPPONENT for place in range(players))
             first, again = (
-                self._play(supervisor, Fixture(matches, seating), seat, home) for _ in range(2)
+                self._play(supervisor, Job(matches, seating), seat, home) for _ in range(2)
             )
             end = min(end, monotonic() + self._limits.seconds)  # Start-up does not count.
             if (differs := _first_difference(first.actions, again.actions)) is not None:
@@ -169,11 +170,9 @@ class _Trials:
         played = f"{counted(matches, 'match')} with {counted(actions, 'action')}"
         return f"{played}{remark}; its slowest move took {slowest * 1000:,.1f} ms"
 
-    def _play(
-        self, supervisor: Supervisor, fixture: Fixture, seat: int, home: Place
-    ) -> MatchRecord:
+    def _play(self, supervisor: Supervisor, job: Job, seat: int, home: Place) -> MatchRecord:
         self._notes.trace.write_text("")
-        result = supervisor.play([fixture])
+        result = supervisor.play([job])
         while result.unplayed:
             result = supervisor.play(result.unplayed)
         for _, cause in result.faults:

@@ -20,7 +20,7 @@ from arena.game import Game
 from arena.loading.registry import name_of
 from arena.loading.sources import classes_in, load_file
 from arena.testing.reports import FailedError, Failure, Limits, Place
-from arena.testing.watchdog import Watch, last_place
+from arena.testing.watchdog import Watchdog, last_place
 
 
 class Apart:
@@ -35,7 +35,12 @@ class Apart:
         self._nursery.close()
 
     def run(
-        self, job: Callable[[Watch], Any], folder: Path, seconds: float, late: str, fallback: Place
+        self,
+        job: Callable[[Watchdog], Any],
+        folder: Path,
+        seconds: float,
+        late: str,
+        fallback: Place,
     ) -> Any:
         """The plain data that a job returns. `late` explains an overrun, of it or of one call."""
         self._trace.write_text("")
@@ -60,14 +65,14 @@ class Apart:
         return games, agents
 
 
-def _watched(job: Callable[[Watch], Any], paths: list[str], folder: Path, trace: Path) -> Any:
+def _watched(job: Callable[[Watchdog], Any], paths: list[str], folder: Path, trace: Path) -> Any:
     sys.path += [path for path in paths if path not in sys.path]
     os.chdir(folder)
-    return job(Watch(trace, fatal=True))
+    return job(Watchdog(trace, fatal=True))
 
 
-def _classes(path: Path, wanted: str, seconds: float, watch: Watch) -> list[list[str]]:
-    watch.call(seconds, load_file, path)
+def _classes(path: Path, wanted: str, seconds: float, watchdog: Watchdog) -> list[list[str]]:
+    watchdog.call(seconds, load_file, path)
     bases: list[type] = [Game, Agent]
     kinds: list[dict[str, type]] = [classes_in(path, base) for base in bases]
     if not wanted:

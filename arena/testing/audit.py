@@ -13,11 +13,12 @@ from typing import Any, Final, NoReturn, TypeVar
 import cloudpickle
 import numpy as np
 
+from arena.display.words import counted
 from arena.game import Actions, Game, State
 from arena.matches.match import as_action
 from arena.testing.objects import held_generator, share_memory, snapshot
-from arena.testing.reports import FailedError, Failure, Limits, Place, counted
-from arena.testing.watchdog import Watch
+from arena.testing.reports import FailedError, Failure, Limits, Place
+from arena.testing.watchdog import Watchdog
 
 T = TypeVar("T")
 
@@ -34,19 +35,19 @@ class Audit(Game):
     def __init__(
         self,
         game: Game,
-        watch: Watch,
+        watchdog: Watchdog,
         limits: Limits,
         failures: dict[str, Failure],
         *,
         copies: bool,
     ) -> None:
         self.game, self.spec, self.measures = game, game.spec, game.measures
-        self.watch, self.limits, self.failures, self.copies = watch, limits, failures, copies
+        self.watchdog, self.limits, self.failures, self.copies = watchdog, limits, failures, copies
         self.history: list[tuple[Place, int]] = []
         """A hash of what each call led to, with the method that was called."""
 
     def new_state(self, rng: np.random.Generator) -> State:
-        state = self.watch.call(self.limits.startup_time or 0, self.game.new_state, rng)
+        state = self.watchdog.call(self.limits.startup_time or 0, self.game.new_state, rng)
         if not isinstance(state, State):
             self.stop(
                 "state", f"it returned {state!r:.40}, not an arena.State", self.game.new_state
@@ -59,7 +60,7 @@ class Audit(Game):
         return opening
 
     def call(self, method: Callable[..., T], *arguments: Any) -> T:
-        return self.watch.call(self.limits.move_time, method, *arguments)
+        return self.watchdog.call(self.limits.move_time, method, *arguments)
 
     def note(self, check: str, message: str, method: Any) -> None:
         self.failures.setdefault(check, Failure(check, message, *Place.of(method)))

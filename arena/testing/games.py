@@ -13,6 +13,7 @@ from typing import Any, Final
 import numpy as np
 
 from arena.agent import Agent, Seat, Step, View
+from arena.display.words import counted
 from arena.errors import describe
 from arena.game import Game
 from arena.loading.games import make_game
@@ -20,12 +21,12 @@ from arena.loading.sources import Source, source_of
 from arena.matches.direct import play
 from arena.testing.apart import Apart
 from arena.testing.audit import Audit
-from arena.testing.reports import FailedError, Failure, Limits, Place, Report, counted
-from arena.testing.watchdog import Watch, unseeded_line
+from arena.testing.reports import FailedError, Failure, Limits, Place, Report
+from arena.testing.watchdog import Watchdog, unseeded_line
 
 _MOST_SEEDS: Final = 30
 _BACKSTOP: Final = 1800.0
-"""Seconds for a whole examination, in case the game disarms its watch."""
+"""Seconds for a whole examination, in case the game disarms its watchdog."""
 
 _STUBBORN: Final = {"first": 0, "last": -1}
 """Random play seldom finds a way to stall, where keeping to one of the legal actions does."""
@@ -49,11 +50,11 @@ def examine_game(
     return Report(label, failures=[Failure(*failure) for failure in failures], summary=summary)
 
 
-def _examine(named: str | Source, limits: Limits, watch: Watch) -> tuple[list[Failure], str]:
-    game = watch.call(
+def _examine(named: str | Source, limits: Limits, watchdog: Watchdog) -> tuple[list[Failure], str]:
+    game = watchdog.call(
         limits.startup_time or 0, make_game, named if isinstance(named, str) else named.load()
     )
-    examination = _Examination(game, watch, limits)
+    examination = _Examination(game, watchdog, limits)
     try:
         summary = examination.run()
     except FailedError as error:
@@ -65,8 +66,8 @@ def _examine(named: str | Source, limits: Limits, watch: Watch) -> tuple[list[Fa
 
 
 class _Examination:
-    def __init__(self, game: Game, watch: Watch, limits: Limits) -> None:
-        self._game, self._watch, self._limits = game, watch, limits
+    def __init__(self, game: Game, watchdog: Watchdog, limits: Limits) -> None:
+        self._game, self._watchdog, self._limits = game, watchdog, limits
         self._rounds = limits.rounds_of(game)
         self._matches = 0
         self.failures: dict[str, Failure] = {}
@@ -100,7 +101,7 @@ class _Examination:
         self, seed: int, pick: int | None = None, *, copies: bool = False
     ) -> list[tuple[Place, int]]:
         spec = self._game.spec
-        audit = Audit(self._game, self._watch, self._limits, self.failures, copies=copies)
+        audit = Audit(self._game, self._watchdog, self._limits, self.failures, copies=copies)
         seats = [Seat(i, spec, self._rounds, seed * spec.players + i) for i in range(spec.players)]
         play(audit, [_Player(seat, pick) for seat in seats], self._rounds, seed)
         self._matches += 1

@@ -18,7 +18,7 @@ from arena.errors import ArenaError
 from arena.loading.agents import agent_parameters
 from arena.loading.sources import InFile, Source
 from arena.testing.reports import Limits, Place
-from arena.testing.watchdog import Watch
+from arena.testing.watchdog import Watchdog
 
 ENOUGH: Final = "the check has seen enough of this match"
 """The detail of the forfeit by which a probe cuts a long match short."""
@@ -70,13 +70,13 @@ class _Probe(Agent):
     def __init__(self, seat: Seat) -> None:
         super().__init__(seat)
         probed, limits = self.probed, self.probed.limits
-        self._watch = _watch(probed.notes.trace)
+        self._watchdog = _watchdog(probed.notes.trace)
         # The stack is taken early, since the referee ends an overrun at once.
         self._patience = limits.move_time / 2
         patience = limits.to_load(is_file=isinstance(probed.source, InFile)) / 2
-        plugin = self._watch.call(patience, probed.source.load)
+        plugin = self._watchdog.call(patience, probed.source.load)
         given = options.convert("", agent_parameters(plugin), probed.options)
-        self._agent: Agent = self._watch.call(patience, plugin, seat, **given)
+        self._agent: Agent = self._watchdog.call(patience, plugin, seat, **given)
         self._end = monotonic() + limits.seconds
         self._slowest = 0.0
 
@@ -86,9 +86,9 @@ class _Probe(Agent):
             raise ArenaError(ENOUGH)
         act = self._agent.act
         with _frames_of(act) as frames:
-            action = self._watch.call(self._patience, act, view)
+            action = self._watchdog.call(self._patience, act, view)
         # A finished frame still knows its line: the `return` that gave the action.
-        self._watch.note([Place(f.f_code.co_filename, f.f_lineno) for f in frames])
+        self._watchdog.note([Place(f.f_code.co_filename, f.f_lineno) for f in frames])
         if (seconds := monotonic() - start) > self._slowest:
             self._slowest = seconds
             with self.probed.notes.slowest.open("a") as file:
@@ -96,15 +96,15 @@ class _Probe(Agent):
         return action
 
     def observe(self, step: Step) -> None:
-        self._watch.call(self._patience, self._agent.observe, step)
+        self._watchdog.call(self._patience, self._agent.observe, step)
 
     def close(self) -> None:
         self._agent.close()
 
 
 @cache
-def _watch(trace: Path) -> Watch:
-    return Watch(trace, fatal=False)
+def _watchdog(trace: Path) -> Watchdog:
+    return Watchdog(trace, fatal=False)
 
 
 @contextmanager

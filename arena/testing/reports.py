@@ -10,26 +10,24 @@ from typing import Annotated, Any, Final, NamedTuple
 
 from arena import options
 from arena.game import Game
-from arena.matches.seeds import MAX_SEED
 from arena.options import Option
-from arena.settings import Settings
+from arena.settings import A_DAY, MEMORY, MOVE_TIME, ROUNDS, SEED, STARTUP_TIME, Settings
 
 _MOST_ROUNDS: Final = 200
 _STARTUP_OF_A_FILE: Final = 20.0
-_A_DAY: Final = 86_400
 
 
 @dataclass(frozen=True, kw_only=True)
 class Limits:
     """The flags of `arena check`."""
 
-    move_time: Annotated[float, Option("Seconds for a move, or a game's step", 0.001, _A_DAY)] = 5.0
-    startup_time: Annotated[float | None, Option("Seconds to load", 0.1, _A_DAY)] = None
-    seconds: Annotated[float, Option("Seconds of play before a check winds up", 0, _A_DAY)] = 2.0
-    rounds: Annotated[int | None, Option("Rounds in a match", 1, 10**7)] = None
+    move_time: Annotated[float, MOVE_TIME] = 5.0
+    startup_time: Annotated[float | None, STARTUP_TIME] = None
+    seconds: Annotated[float, Option("Seconds of play before a check winds up", 0, A_DAY)] = 2.0
+    rounds: Annotated[int | None, ROUNDS] = None
     steps: Annotated[int, Option("Steps within which a round must end", 1, 10**7)] = 100_000
-    memory: Annotated[int, Option("Megabytes for a file", 16, 2**24)] = Settings.memory
-    seed: Annotated[int, Option("Picks the matches", 0, MAX_SEED)] = 0
+    memory: Annotated[int, MEMORY] = Settings.memory
+    seed: Annotated[int, SEED] = 0
 
     @classmethod
     def checked(cls, **given: Any) -> Limits:
@@ -104,8 +102,3 @@ class Report:
     @property
     def title(self) -> str:
         return f"{self.subject} on {self.game}" if self.game else self.subject
-
-
-def counted(number: int, noun: str) -> str:
-    """A number with its noun."""
-    return f"{number:,} {noun}{('es' if noun.endswith('ch') else 's') * (number != 1)}"

@@ -13,7 +13,7 @@ from typing import Literal, TypeAlias
 
 from arena import naming
 from arena.bots.discovery import bot_files
-from arena.errors import UsageError, did_you_mean
+from arena.errors import UsageError
 from arena.field.entrant import AgentName, Entrant, as_entrant
 from arena.field.registrar import check_size
 from arena.game import Game
@@ -96,10 +96,7 @@ class _Search:
             else:
                 yield from self._file(path, class_name, entrant, is_named=True)
         else:
-            hint = did_you_mean(name, [*games, *agents])
-            if any(plugin.errors for plugin in registry().plugins):
-                hint += " A plugin failed to load: see `arena plugins`."
-            raise UsageError(f"there is no agent, game or file '{name:.80}'. {hint}")
+            raise registry().unknown("agent, game or file", name, [*games, *agents])
 
     def _folder(self, folder: Path, entrant: Entrant) -> Iterator[Report]:
         self._expect("agent", f"each file in {folder}")

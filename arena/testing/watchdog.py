@@ -6,12 +6,12 @@ import faulthandler
 import os
 import re
 import signal
-import sysconfig
 import traceback
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, Final, TypeVar
 
+from arena.origins import is_engine, is_own
 from arena.testing.reports import Place
 
 T = TypeVar("T")
@@ -20,15 +20,13 @@ _BETWEEN_CALLS: Final = 10.0
 """Seconds for code that runs outside any call, such as a property's."""
 _HEADING: Final = "most recent call first"
 _FRAME: Final = re.compile(r'File "(.+)", line (\d+)')
-_ENGINE: Final = (f"{Path(__file__).parents[1]}{os.sep}", "<frozen")
-_LIBRARIES: Final = (sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"))
 _UNSEEDED: Final = re.compile(
     r"\b(default_rng|Random|RandomState|seed|uuid4)\(\)"
     r"|\b(SystemRandom|urandom|secrets\.|time\.\w+\(\)|seconds_left)"
 )
 
 
-class Watch:
+class Watchdog:
     """Times calls with a signal, whose handler writes the stack even from inside compiled code."""
 
     def __init__(self, trace: Path, *, fatal: bool) -> None:
@@ -59,11 +57,13 @@ class Watch:
 
 
 def last_place(trace: Path, fallback: Place) -> Place:
-    """The innermost line of plugin code in the last stack that a watch wrote."""
+    """The innermost line of plugin code in the last stack that a watchdog wrote."""
     stack = trace.read_bytes().decode("unicode_escape").rpartition(_HEADING)[2]
     places = [Place(file, int(line)) for file, line in _FRAME.findall(stack)]
-    outside = [place for place in places if not place.file.startswith(_ENGINE)]
-    own = [place for place in outside if not place.file.startswith(_LIBRARIES)]
+    outside = [
+        place for place in places if not is_engine(place.file) and "<frozen" not in place.file
+    ]
+    own = [place for place in outside if is_own(place.file)]
     return next(iter(own or outside), fallback)
 
 

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Final
 
-from arena.display.tables import Column, Table, markdown
+from arena.display import words
+from arena.display.tables import Column, Table, Tabulated
 from arena.errors import UsageError
 from arena.field.entrant import AgentName
 from arena.field.entry import Entry
@@ -18,7 +19,6 @@ from arena.loading.games import GameChoice, choose_game
 from arena.ratings.elo import ELO_PER_LOGIT
 from arena.ratings.sequential import LEAST_SCORES, examine
 from arena.schedules.duel import leads, needs_field
-from arena.standings.evidence import by_outcome, count
 from arena.standings.table import finite
 from arena.store.database import DatabaseName
 from arena.tournaments.drafts import Draft, draft
@@ -30,7 +30,7 @@ CAP_BY_SCORE: Final = 200
 
 
 @dataclass(frozen=True, repr=False)
-class Comparison:
+class Comparison(Tabulated):
     """Which of two agents is better, and by how much."""
 
     a: str
@@ -56,10 +56,10 @@ class Comparison:
         results = leaderboard.results
         a, b, *against = (entrant.label for entrant in results.entrants)
         found = leads(results)
-        finding = examine(found.values, bounded=by_outcome(results))
+        finding = examine(found.values, bounded=results.board.by_outcome)
         games = finding.used * int((results.repetition == 0).sum())
         difference, low, high = finding.mean, finding.low, finding.high
-        unit = "score" if not by_outcome(results) else "share" if against else "elo"
+        unit = "score" if not results.board.by_outcome else "share" if against else "elo"
         if unit == "elo":
             # A clean sweep has no finite Elo, so it counts as if one game had been drawn.
             most = 1 - 1 / max(games, 1)
@@ -68,13 +68,15 @@ class Comparison:
         notes = []
         if found.repeats:
             notes.append(
-                f"Left out as move-for-move repeats: {count(found.repeats, 'repetition')}."
+                f"Left out as move-for-move repeats: {words.counted(found.repeats, 'repetition')}."
             )
         for row in leaderboard.standings:
             if forfeits := sum(row.forfeits.values()):
                 reasons = ", ".join(row.forfeits)
-                notes.append(f"{row.agent} forfeited {count(forfeits, 'match')} ({reasons}).")
-        if not finding.sign and not by_outcome(results) and finding.used < LEAST_SCORES:
+                notes.append(
+                    f"{row.agent} forfeited {words.counted(forfeits, 'match')} ({reasons})."
+                )
+        if not finding.sign and not results.board.by_outcome and finding.used < LEAST_SCORES:
             notes.append(
                 f"A verdict on scores needs at least {LEAST_SCORES} repetitions, and this rests on "
                 f"{finding.used}: `arena resume {leaderboard.tournament} --repetitions N` goes on."
@@ -109,17 +111,12 @@ class Comparison:
         ]
         field = [f"Both played: {', '.join(self.against)}."] if self.against else []
         stored = f"Stored as tournament {board.tournament}, seed {board.seed}"
-        notes = [*field, *self.notes, f"{stored}, with {count(board.matches, 'match')}."]
+        notes = [*field, *self.notes, f"{stored}, with {words.counted(board.matches, 'match')}."]
         return [Table(columns, [self._summary()], f"{board.game}: {self.a} vs {self.b}", notes)]
 
     def _summary(self) -> dict[str, Any]:
         names = ("a", "b", "verdict", "better", "difference", "interval", "unit", "games")
         return {name: getattr(self, name) for name in (*names, "against")}
-
-    def _repr_markdown_(self) -> str:
-        return markdown(self.tables()[0])
-
-    __repr__ = _repr_markdown_
 
 
 def compare(
@@ -172,7 +169,7 @@ def compare(
 def _draft_of_one(choice: GameChoice, agent: AgentName, given: dict[str, Any]) -> Draft:
     planned = draft(choice, [agent], given)
     if len(planned.entries) != 1:
-        found = count(len(planned.entries), "agent")
+        found = words.counted(len(planned.entries), "agent")
         raise UsageError(f"each side of a comparison is one agent, and {agent} gives {found}")
     return planned
 

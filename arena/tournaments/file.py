@@ -2,23 +2,27 @@
 
 from __future__ import annotations
 
+import os
 import re
 import tomllib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Final, Literal
+from typing import Any, Final
 
 from arena import naming, options
+from arena.display.tables import Format
 from arena.errors import UsageError, did_you_mean
 from arena.field.entrant import Entrant
+from arena.field.registrar import check_size
 from arena.loading.agents import agent_parameters
 from arena.loading.games import choose_game
 from arena.loading.registry import registry
 from arena.loading.sources import is_path, split_path
+from arena.ratings import Rating
 from arena.settings import Settings
 
-MAX_BYTES: Final = 10_000_000
+MAX_CHARACTERS: Final = 10_000_000
 
 _FLAGS: Final = options.parameters(Settings) | {
     name: options.Parameter(name, kind, None, options.Option())
@@ -26,8 +30,8 @@ _FLAGS: Final = options.parameters(Settings) | {
         "workers": int,
         "cluster": str,
         "db": str,
-        "rating": Literal["trueskill", "online", "elo"],
-        "format": Literal["table", "json", "csv", "markdown"],
+        "rating": Rating,
+        "format": Format,
     }.items()
 }
 
@@ -35,9 +39,10 @@ _FLAGS: Final = options.parameters(Settings) | {
 def read_tournament_file(path: Path) -> dict[str, Any]:
     """The arguments of `arena tournament` that a file gives, with its paths made absolute."""
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise UsageError(f"{path} is larger than the limit of {MAX_BYTES:,} bytes")
-        text = path.read_text(encoding="utf-8-sig")
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(MAX_CHARACTERS + 1)
+        if len(text) > MAX_CHARACTERS:
+            raise UsageError(f"{path} is larger than the limit of {MAX_CHARACTERS:,} characters")
         document = tomllib.loads(text)
     except OSError as error:
         raise UsageError(f"cannot read the tournament file {path}: {error.strerror}") from None
@@ -65,6 +70,7 @@ def _read(name: str, value: Any, folder: Path) -> Any:
     if name == "agents":
         if not isinstance(value, list) or not value:
             raise UsageError('agents must be a list, such as ["mcts", "bots/"]')
+        check_size(len(value))
         return [_located_entrant(agent, folder) for agent in value]
     if name not in _FLAGS:
         keys = ["game", "agents", *(flag.replace("_", "-") for flag in _FLAGS)]
@@ -84,7 +90,7 @@ def _spelling(value: Any, what: str, folder: Path) -> str:
     if not isinstance(value, str):
         raise UsageError(f"{what} must be text in quotes, or a table with a name and options")
     target = naming.parse(value)[0]
-    if "\\" in target and not (folder / target).exists():  # A path as Windows writes it.
+    if "\\" in target and not os.path.exists(folder / target):  # A path as Windows writes it.
         return value.replace(target, target.replace("\\", "/"), 1)
     return value
 
@@ -102,7 +108,7 @@ def _entrant(spelling: str, folder: Path) -> Entrant:
     entrant.folder, target = folder, str(entrant.agent)
     if is_path(target):
         split_path(target, folder)
-    elif not (folder / target).is_dir():  # Checked now, while its place in the file is known.
+    elif not os.path.isdir(folder / target):  # Checked now, while its place in the file is known.
         options.convert(target, agent_parameters(registry().agent(target)), entrant.options, folder)
     return entrant
 

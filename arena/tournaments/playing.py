@@ -15,9 +15,9 @@ from arena.field.entry import Entry
 from arena.field.reentry import Reentry
 from arena.field.registrar import Registrar
 from arena.game import Game
-from arena.leaderboards.leaderboard import Leaderboard, check_rating, read_tournament
+from arena.leaderboards.leaderboard import Leaderboard, read_tournament
 from arena.loading.games import GameChoice, choose_game, find_stored_game, suite_of
-from arena.ratings import Rating
+from arena.ratings import Rating, check_rating
 from arena.settings import Settings, extended
 from arena.store import StoredEntrant, StoredTournament, Tournaments, open_database
 from arena.store.claims import claim
@@ -192,8 +192,8 @@ def _play_stored(
         log.info("Tournament %d: %s, seed %d", stored.id, stored.board.title, stored.settings.seed)
         try:
             faults |= Runner(connection, stored, game, entries).run(venue)
-        except KeyboardInterrupt as interrupt:
-            interrupt.add_note(f"Finished matches are stored: `{command}` goes on.")
+        except (KeyboardInterrupt, sqlite3.OperationalError) as stop:
+            stop.add_note(f"Finished matches are stored: `{command}` goes on.")
             raise
     result = read_tournament(connection, number, rating)
     if faults:

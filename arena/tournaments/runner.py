@@ -16,13 +16,12 @@ from arena.field.entry import Entry
 from arena.identity import Board
 from arena.loading.games import GameChoice
 from arena.processes import usable_cores
-from arena.settings import Settings
+from arena.settings import MAX_MATCHES, Settings
 from arena.store import Matches, StoredEntrant, StoredTournament, Tournaments
 from arena.workers.dispatch import Pool, dispatch
 from arena.workers.local import LocalPool
-from arena.workers.messages import Fixture, Setup
+from arena.workers.messages import Job, Setup
 
-MAX_MATCHES: Final = 100_000_000
 MAX_WORKERS: Final = 1024
 _MOST_FAULTS_IN_A_ROW: Final = 50
 
@@ -100,21 +99,21 @@ class Runner:
 
     def _missing(
         self, stage: Iterable[schedules.Fixture], count: Callable[[int], None], resumed: bool
-    ) -> Iterator[Fixture]:
+    ) -> Iterator[Job]:
         numbers = [entrant.id for entrant in self._entrants]
         for repetition, places in stage:
             seating = tuple([numbers[place] for place in places])
             if resumed and self._matches.has(self._tournament.id, repetition, seating):
                 count(1)
             else:
-                yield Fixture(repetition, seating)
+                yield Job(repetition, seating)
 
-    def _play(self, pool: Pool, fixtures: Iterable[Fixture], count: Callable[[int], None]) -> None:
+    def _play(self, pool: Pool, jobs: Iterable[Job], count: Callable[[int], None]) -> None:
         # More than one entrant's matches in a repetition, so that no one entrant stops the run.
         hopeless, faults_in_a_row = _MOST_FAULTS_IN_A_ROW + 4 * len(self._entrants), 0
-        for result in dispatch(pool, fixtures):
+        for result in dispatch(pool, jobs):
             if result.finished:
-                rows = [(f.repetition, f.seating, record) for f, record in result.finished]
+                rows = [(job.repetition, job.seating, record) for job, record in result.finished]
                 self._matches.add(self._tournament, rows)
                 count(len(rows))
                 faults_in_a_row = 0

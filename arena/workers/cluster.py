@@ -17,7 +17,7 @@ import distributed
 
 from arena.errors import ArenaError, describe
 from arena.workers.local import LocalPool
-from arena.workers.messages import BatchResult, Fixture, Setup
+from arena.workers.messages import BatchResult, Job, Setup
 from arena.workers.parcel import Parcel
 
 _SECONDS_TO_CONNECT: Final = 10
@@ -61,7 +61,7 @@ class ClusterPool:
                 self._size, self._counted_at = sum(self._client.nthreads().values()), monotonic()
         return max(1, self._size)
 
-    def submit(self, batch: Sequence[Fixture]) -> Future[BatchResult]:
+    def submit(self, batch: Sequence[Job]) -> Future[BatchResult]:
         future: Future[BatchResult] = Future()
 
         def deliver(task: Any) -> None:
@@ -70,12 +70,12 @@ class ClusterPool:
                 future.set_result(task.result())
             except distributed.KilledWorker:
                 cause = "the cluster's workers kept dying while playing it"
-                future.set_result(BatchResult(faults=[(fixture, cause) for fixture in batch]))
+                future.set_result(BatchResult(faults=[(job, cause) for job in batch]))
             except BaseException as error:
                 future.set_exception(self._explained(error))
 
         try:
-            # Wrapped, so that dask does not search each fixture for tasks.
+            # Wrapped, so that dask does not search each job for tasks.
             task = self._client.submit(
                 _Batch(self._name, batch), key=f"matches-{secrets.token_hex(8)}"
             )
@@ -130,7 +130,7 @@ class _Outpost(distributed.WorkerPlugin):
             self._last_used = monotonic()
             return self._pool
 
-    def play(self, batch: Sequence[Fixture]) -> BatchResult:
+    def play(self, batch: Sequence[Job]) -> BatchResult:
         with self._lock:
             self._playing += 1
         try:
@@ -161,12 +161,12 @@ class _Outpost(distributed.WorkerPlugin):
 class _Batch:
     """The task that plays a batch."""
 
-    def __init__(self, outpost: str, fixtures: Sequence[Fixture]) -> None:
-        self._outpost, self._fixtures = outpost, fixtures
+    def __init__(self, outpost: str, jobs: Sequence[Job]) -> None:
+        self._outpost, self._jobs = outpost, jobs
 
     def __call__(self) -> BatchResult:
         outpost: Any = distributed.get_worker().plugins[self._outpost]
-        result: BatchResult = outpost.play(self._fixtures)
+        result: BatchResult = outpost.play(self._jobs)
         return result
 
 

@@ -8,7 +8,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from itertools import islice
 from typing import Final, Protocol
 
-from arena.workers.messages import BatchResult, Fixture
+from arena.workers.messages import BatchResult, Job
 
 _LARGEST_BATCH: Final = 4096
 _BATCHES_PER_WORKER: Final = 2
@@ -22,17 +22,17 @@ class Pool(Protocol):
     def size(self) -> int:
         """How many batches can be in play at once."""
 
-    def submit(self, batch: Sequence[Fixture]) -> Future[BatchResult]:
+    def submit(self, batch: Sequence[Job]) -> Future[BatchResult]:
         """Plays a batch, or as much of it as fits a short while."""
 
     def close(self) -> None:
         """Abandons what is in play, and ends the workers."""
 
 
-def dispatch(pool: Pool, fixtures: Iterable[Fixture]) -> Iterator[BatchResult]:
-    """Plays every fixture, drawing them only when needed, and yields results as they come."""
-    fresh, returned = iter(fixtures), deque[Fixture]()
-    in_play: set[Future[BatchResult]] = set()
+def dispatch(pool: Pool, jobs: Iterable[Job]) -> Iterator[BatchResult]:
+    """Plays every job, drawing them only when needed, and yields results as they come."""
+    fresh, returned = iter(jobs), deque[Job]()
+    in_play: list[Future[BatchResult]] = []
     batch_size = 1
     while True:
         while (free := pool.size * _BATCHES_PER_WORKER - len(in_play)) > 0:
@@ -41,11 +41,12 @@ def dispatch(pool: Pool, fixtures: Iterable[Fixture]) -> Iterator[BatchResult]:
                 break
             # The last few are shared out, not left to one worker.
             share = min(batch_size, -(-len(returned) // free))
-            in_play.add(pool.submit([returned.popleft() for _ in range(share)]))
+            in_play.append(pool.submit([returned.popleft() for _ in range(share)]))
         if not in_play:
             return
-        done, in_play = wait(in_play, return_when=FIRST_COMPLETED)
-        for future in done:
+        done, _ = wait(in_play, return_when=FIRST_COMPLETED)
+        for future in sorted(done, key=in_play.index):  # So that matches are numbered in order.
+            in_play.remove(future)
             result = future.result()
             returned.extendleft(reversed(result.unplayed))
             played = len(result.finished)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from queue import LifoQueue
 
-from arena.workers.messages import BatchResult, Fixture, Setup
+from arena.workers.messages import BatchResult, Job, Setup
 from arena.workers.supervisor import Supervisor
 
 
@@ -21,7 +21,7 @@ class LocalPool:
             self._idle.put(supervisor)
         self._threads = ThreadPoolExecutor(size)
 
-    def submit(self, batch: Sequence[Fixture]) -> Future[BatchResult]:
+    def submit(self, batch: Sequence[Job]) -> Future[BatchResult]:
         return self._threads.submit(self._play, batch)
 
     def close(self) -> None:
@@ -31,7 +31,7 @@ class LocalPool:
         for supervisor in self._supervisors:
             supervisor.close()
 
-    def _play(self, batch: Sequence[Fixture]) -> BatchResult:
+    def _play(self, batch: Sequence[Job]) -> BatchResult:
         supervisor = self._idle.get()
         try:
             return supervisor.play(batch)

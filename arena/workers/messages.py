@@ -31,8 +31,8 @@ class Verdict(NamedTuple):
     output: str
 
 
-class Fixture(NamedTuple):
-    """A match to be played."""
+class Job(NamedTuple):
+    """A fixture on its way through the workers, seated by the store's numbers for entrants."""
 
     repetition: int
     seating: tuple[int, ...]
@@ -45,7 +45,7 @@ class Fixture(NamedTuple):
     def is_last_attempt(self) -> bool:
         return self.attempts + 1 >= ATTEMPTS
 
-    def again(self) -> Fixture:
+    def again(self) -> Job:
         return self._replace(attempts=self.attempts + 1)
 
 
@@ -59,9 +59,9 @@ class Decided(NamedTuple):
 
 @dataclass
 class BatchResult:
-    """What became of each fixture in a batch."""
+    """What became of each job in a batch."""
 
-    finished: list[tuple[Fixture, MatchRecord]] = field(default_factory=list)
-    faults: list[tuple[Fixture, str]] = field(default_factory=list)
+    finished: list[tuple[Job, MatchRecord]] = field(default_factory=list)
+    faults: list[tuple[Job, str]] = field(default_factory=list)
     """Matches stopped by nobody's fault, with the cause."""
-    unplayed: list[Fixture] = field(default_factory=list)
+    unplayed: list[Job] = field(default_factory=list)

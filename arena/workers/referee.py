@@ -1,4 +1,4 @@
-"""Seats the agents of a fixture, and plays it."""
+"""Seats the agents of a job, and plays it."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from arena.matches import seeds
 from arena.matches.journal import PLACE, Journal
 from arena.matches.match import Match
 from arena.matches.record import ForfeitError, MatchRecord, NobodysFaultError
-from arena.workers.messages import Decided, Fixture, Setup
+from arena.workers.messages import Decided, Job, Setup
 
 if TYPE_CHECKING:
     from arena.bots.link import Link, Nursery
@@ -30,7 +30,7 @@ _LATE_STARTS_FORGIVEN: Final = 2
 
 
 class Referee:
-    """Plays one tournament's fixtures, one at a time."""
+    """Plays one tournament's jobs, one at a time."""
 
     def __init__(self, setup: Setup, journal: Journal, send: Callable[[Decided], None]) -> None:
         self._setup = setup
@@ -44,23 +44,23 @@ class Referee:
     def _game(self) -> Game:
         return self._setup.game.build()
 
-    def play(self, fixture: Fixture) -> MatchRecord:
-        """The record of a fixture. It raises if the fault is not an agent's."""
+    def play(self, job: Job) -> MatchRecord:
+        """The record of a job. It raises if the fault is not an agent's."""
         settings, game = self._setup.settings, self._game
         match = Match(
             game,
             settings.rounds,
-            seeds.game_seed(settings.seed, fixture.repetition),
+            seeds.game_seed(settings.seed, job.repetition),
             move_time=settings.move_time,
             startup_time=settings.startup_time,
             journal=self._journal,
         )
-        if verdict := fixture.verdict:
+        if verdict := job.verdict:
             return match.settle(verdict.forfeit, verdict.actions)._replace(output=verdict.output)
 
-        entries = [self._setup.entries[entrant] for entrant in fixture.seating]
+        entries = [self._setup.entries[entrant] for entrant in job.seating]
         labels = [entry.label for entry in entries]
-        seat_seeds = seeds.seat_seeds(settings.seed, fixture.repetition, labels)
+        seat_seeds = seeds.seat_seeds(settings.seed, job.repetition, labels)
         # The bots take the first seeds and this process the next, so that one agent draws the
         # same numbers from the global generators in either place.
         global_seeds = map(seeds.global_seed, seat_seeds)
@@ -71,20 +71,20 @@ class Referee:
                 for index, (entry, seed) in enumerate(zip(entries, seat_seeds, strict=True))
             ]
             seeds.seed_globals(next(global_seeds, 0))
-            record = match.play(makers, partial(self._send_ahead, fixture))
+            record = match.play(makers, partial(self._send_ahead, job))
         finally:
             with ExitStack() as links:  # Every one, even if closing another fails.
                 for _, link in self._links:
                     links.callback(link.close)
-        return self._completed(fixture, record)
+        return self._completed(job, record)
 
-    def _send_ahead(self, fixture: Fixture, record: MatchRecord) -> None:
-        self._send(Decided(self._journal.counters[PLACE], self._completed(fixture, record)))
+    def _send_ahead(self, job: Job, record: MatchRecord) -> None:
+        self._send(Decided(self._journal.counters[PLACE], self._completed(job, record)))
 
-    def _completed(self, fixture: Fixture, record: MatchRecord) -> MatchRecord:
+    def _completed(self, job: Job, record: MatchRecord) -> MatchRecord:
         """The record with what the bots printed, unless one was killed from outside."""
         killed = any(link.was_killed for _, link in self._links)
-        if killed and record.forfeit and not fixture.is_last_attempt:
+        if killed and record.forfeit and not job.is_last_attempt:
             raise NobodysFaultError
         printed = [f"--- {label} ---\n{link.output}" for label, link in self._links if link.output]
         return record._replace(output="\n".join(printed)) if printed else record

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import fcntl
 import os
 import subprocess
@@ -27,7 +28,7 @@ from arena.processes import (
     python_command,
     python_environment,
 )
-from arena.workers.messages import BatchResult, Decided, Fixture, Setup, Verdict
+from arena.workers.messages import BatchResult, Decided, Job, Setup, Verdict
 from arena.workers.worker import take_output, with_output
 
 GAME_PATIENCE: Final = 600.0
@@ -47,7 +48,7 @@ class Supervisor:
         self._worker: _Worker | None = None
         self._stopping = threading.Event()
 
-    def play(self, batch: Sequence[Fixture]) -> BatchResult:
+    def play(self, batch: Sequence[Job]) -> BatchResult:
         """Returns once the worker has answered or is gone."""
         worker = self._worker = self._worker or self._new_worker()
         worker.journal.counters[journal.BATCHES] += 1
@@ -76,7 +77,10 @@ class Supervisor:
         try:
             return _Worker(self._setup)
         except OSError as error:
-            raise ArenaError(f"cannot start a worker: {error.strerror}") from None
+            hint = f" (`ulimit -f` must allow {journal.SIZE:,} bytes)" * (
+                error.errno == errno.EFBIG
+            )
+            raise ArenaError(f"cannot start a worker: {error.strerror}{hint}") from None
 
     def _has_answered(self, worker: _Worker) -> bool:
         """Waits for a message; false if none will come."""
@@ -87,7 +91,7 @@ class Supervisor:
         return True
 
     def _inquest(
-        self, worker: _Worker, batch: Sequence[Fixture], decided: Decided | None
+        self, worker: _Worker, batch: Sequence[Job], decided: Decided | None
     ) -> BatchResult:
         hung = worker.is_hung
         if not hung and not self._stopping.is_set():
@@ -97,7 +101,7 @@ class Supervisor:
         if self._stopping.is_set():
             return BatchResult(unplayed=list(batch))
         place = min(worker.journal.counters[journal.PLACE], len(batch) - 1)
-        fixture, others = batch[place], [*batch[:place], *batch[place + 1 :]]
+        job, others = batch[place], [*batch[:place], *batch[place + 1 :]]
         output, on_move = take_output(worker.output), worker.journal.on_move()
         death = f"its worker {describe_exit(status)}"
 
@@ -105,28 +109,26 @@ class Supervisor:
             if on_move:
                 why = overrun(self._setup.settings.startup_time) if hung else death
                 output += f"seat {on_move[0]} failed to close: {why}"
-            return BatchResult([(fixture, with_output(decided.record, output))], unplayed=others)
+            return BatchResult([(job, with_output(decided.record, output))], unplayed=others)
         forfeit = None
         if on_move and on_move[1] < monotonic() and hung:
             settings = self._setup.settings
             in_play = worker.journal.counters[journal.IN_PLAY]
             allowed = settings.move_time if in_play else settings.startup_time
             forfeit = Forfeit(on_move[0], "timeout", overrun(allowed))
-        elif (
-            on_move and not hung and (status not in KILLED_FROM_OUTSIDE or fixture.is_last_attempt)
-        ):
+        elif on_move and not hung and (status not in KILLED_FROM_OUTSIDE or job.is_last_attempt):
             forfeit = Forfeit(on_move[0], "crash", death)
 
         if forfeit:
             verdict = Verdict(forfeit, worker.journal.played().tolist(), output)
-            return BatchResult(unplayed=[fixture._replace(verdict=verdict), *others])
+            return BatchResult(unplayed=[job._replace(verdict=verdict), *others])
         if worker.game_is_stuck:
             cause = f"the game took more than {GAME_PATIENCE:g} s over one step"
-        elif fixture.is_last_attempt:
+        elif job.is_last_attempt:
             cause = " ".join([f"{death} outside any agent's turn.", *output.splitlines()[-1:]])
         else:
-            return BatchResult(unplayed=[fixture.again(), *others])
-        return BatchResult(faults=[(fixture, cause)], unplayed=others)
+            return BatchResult(unplayed=[job.again(), *others])
+        return BatchResult(faults=[(job, cause)], unplayed=others)
 
 
 class _Worker:

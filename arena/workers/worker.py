@@ -15,7 +15,7 @@ from arena.errors import describe
 from arena.matches.journal import PLACE, Journal
 from arena.matches.record import MatchRecord, NobodysFaultError
 from arena.processes import KEPT_OUTPUT
-from arena.workers.messages import BatchResult, Fixture
+from arena.workers.messages import BatchResult, Job
 from arena.workers.referee import Referee
 
 TIME_SLICE: Final = 0.25
@@ -45,22 +45,22 @@ def with_output(record: MatchRecord, printed: str) -> MatchRecord:
     return record._replace(output=f"{printed}\n{record.output}".strip("\n")) if printed else record
 
 
-def _play(referee: Referee, batch: Sequence[Fixture], journal: Journal, output: int) -> BatchResult:
+def _play(referee: Referee, batch: Sequence[Job], journal: Journal, output: int) -> BatchResult:
     result, end = BatchResult(), monotonic() + TIME_SLICE
-    for place, fixture in enumerate(batch):
+    for place, job in enumerate(batch):
         journal.counters[PLACE] = place
         try:
-            record = referee.play(fixture)
+            record = referee.play(job)
         except (Exception, SystemExit) as error:
             take_output(output)
             if not isinstance(error, NobodysFaultError):
-                result.faults.append((fixture, describe(error)))
-            elif fixture.is_last_attempt:
-                result.faults.append((fixture, str(error)))
+                result.faults.append((job, describe(error)))
+            elif job.is_last_attempt:
+                result.faults.append((job, str(error)))
             else:
-                result.unplayed.append(fixture.again())
+                result.unplayed.append(job.again())
         else:
-            result.finished.append((fixture, with_output(record, take_output(output))))
+            result.finished.append((job, with_output(record, take_output(output))))
         if monotonic() > end:
             result.unplayed += batch[place + 1 :]
             break

@@ -1,6 +1,8 @@
 import csv
 import io
 import os
+import re
+import resource
 import subprocess
 import sys
 
@@ -103,6 +105,27 @@ def test_a_reader_that_stops_early_is_no_error(cli, played):
         run = cli.start(*arguments, stdout=writer)
         os.close(writer)
         assert (run.communicate()[1], run.returncode) == ("", 0)
+
+
+def test_a_tournament_plays_on_when_nobody_reads_its_notices(cli, db):
+    reader, writer = os.pipe()
+    os.close(reader)
+    field = ("--agent", "random", "--agent", "random", "--rounds", 1, "--repetitions", 3)
+    run = cli.start("tournament", "--game", "traveler", *field, stdout=writer, stderr=writer)
+    os.close(writer)
+    assert (run.wait(), toys.stored(db)) == (0, 6)
+
+
+def test_output_to_a_full_disk_is_one_line(cli, tmp_path):
+    def no_room():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))
+
+    for arguments in (["--help"], ["games"], ["new", "agent", "mine"]):
+        with open(tmp_path / "output", "w") as output:
+            run = cli.start(*arguments, stdout=output, preexec_fn=no_room)
+        assert re.fullmatch("Error: .*File too large\n", run.communicate()[1])
+        assert run.returncode == 1
+    assert not list(tmp_path.glob("*.py"))
 
 
 def test_the_catalogue(cli):

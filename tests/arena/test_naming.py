@@ -1,8 +1,9 @@
+import math
 from pathlib import Path
 from typing import Annotated, Literal
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import arena
@@ -132,3 +133,36 @@ def test_a_preset_is_its_game_with_options():
 
 def test_agents_are_told_a_games_name_without_its_options():
     assert arena.make_game("bandit:means=[0.5,0.4]").spec.name == "bandit"
+
+
+PIECES = st.sampled_from(
+    [*"[],'\"=:~/-. 01a\0", "1e999", "nan", "none", "true", "9" * 5000, "[[", "]]", "\udc80"]
+)
+VALUES = st.lists(PIECES | st.text(max_size=2), max_size=8).map("".join)
+
+
+@given(st.sampled_from(list(options.parameters(Knobs))), VALUES)
+@example("file", "9" * 5000)
+def test_fuzzed_values_are_typed_or_refused(key, text):
+    try:
+        _, given = naming.parse(f"knobs:{key}={text}")
+        typed = options.convert("knobs", options.parameters(Knobs), given)
+    except arena.UsageError:
+        return
+    assert 1 <= typed.get("count", 1) <= 10**6
+    assert math.isfinite(typed.get("rate") or 0)
+
+
+@given(
+    st.sampled_from(["", "go:komi=", "bandit:means=", "matrix:payoffs=", "traveler:low="]), VALUES
+)
+@example("", "/")
+@example("", "/\0")
+@example("", "~nobody-at-all/game.py")
+def test_fuzzed_games_are_made_or_refused(start, text):
+    try:
+        choice = choose_game(start + text)
+        choice.build()
+    except arena.UsageError:
+        return
+    assert choose_game(choice.title).options == choice.options

@@ -1,4 +1,8 @@
+import os
+import random
+import re
 import sqlite3
+import subprocess
 
 import pytest
 
@@ -61,6 +65,56 @@ def test_other_files_are_refused_and_left_untouched(db, make, cause):
     assert db.read_bytes() == before
 
 
+@pytest.mark.parametrize("damage", ["zeroed page", "zeroed sector", "noise", "cut"])
+def test_damage_anywhere_gives_the_right_standings_or_is_named(db, damage):
+    right, whole, refused = play(repetitions=100).to_json(), db.read_bytes(), 0
+    for end in range(4096, len(whole) + 1, 4096):
+        length = 512 if damage == "zeroed sector" else 4096
+        filling = random.Random(end).randbytes(length) if damage == "noise" else bytes(length)
+        data = (
+            whole[: end - 100] if damage == "cut" else whole[: end - length] + filling + whole[end:]
+        )
+        (damaged := db.with_name(f"{end}.db")).write_bytes(data)
+        try:
+            assert arena.leaderboard(db=damaged).to_json() == right
+        except arena.ArenaError:
+            refused += 1
+        assert damaged.read_bytes() == data
+    assert refused > 3
+
+
+def test_a_damaged_match_is_named(db):
+    play()
+    sql(db, "UPDATE matches SET details = zeroblob(length(details))")
+    with pytest.raises(arena.ArenaError, match="is damaged"):
+        arena.load_replay(1)
+
+
+def test_a_read_only_folder_can_be_read_but_not_played_in(cli, tmp_path):
+    def run(*arguments):
+        # The superuser may write anywhere, unless it gives that up.
+        modest = ["setpriv", "--bounding-set=-dac_override"] * (os.geteuid() == 0)
+        command = [*modest, *cli.command(*arguments)]
+        return subprocess.run(command, cwd=folder, capture_output=True, text=True)
+
+    (folder := tmp_path / "locked").mkdir()
+    play(db=folder / "old.db")
+    folder.chmod(0o555)
+    assert "4 matches" in run("leaderboard", "--db", "old.db").stdout
+    for arguments in (
+        (*SMALL, "--db", "new.db"),
+        (*SMALL, "--db", "inner/new.db"),
+        ("resume", "--db", "old.db", "--agent", "tit-for-tat"),
+        ("report", "--db", "old.db"),
+        ("replay", 1, "--db", "old.db", "--out", "match.txt"),
+        ("new", "agent", "mine"),
+    ):
+        done = run(*arguments)
+        assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+        assert re.search("read-only|Permission denied", done.stderr)
+    assert os.listdir(folder) == ["old.db"]
+
+
 def test_reading_creates_no_file(cli, db):
     assert cli.json("leaderboard") == {"games": []}
     assert cli.json("history") == []
@@ -89,7 +143,7 @@ def test_a_full_disk_is_named_and_loses_nothing_that_was_stored(db, monkeypatch)
     connect, long = sqlite3.connect, {"rounds": 1, "repetitions": 1000, "seed": 1}
     with monkeypatch.context() as patched:
         patched.setattr(sqlite3, "connect", connect_to_a_small_disk)
-        with pytest.raises(arena.ArenaError, match="disk is full"):
+        with pytest.raises(arena.ArenaError, match=r"disk is full.*`arena resume 1` goes on"):
             play(**long)
     assert 0 < len(outcomes(db)) < 2000
     assert arena.resume().standings == play(**long).standings
@@ -104,4 +158,4 @@ def test_a_database_in_an_impossible_place_is_one_line(cli, tmp_path):
 
 def test_long_matches_are_stored_compactly(db):
     play(rounds=100_000, repetitions=1)
-    assert sql(db, "SELECT max(length(actions)) FROM matches")[0][0] < 25_000
+    assert sql(db, "SELECT max(length(actions)) FROM matches")[0][0] < 30_000

@@ -136,6 +136,23 @@ def test_any_output_is_a_reply_or_a_clear_error(tmp_path_factory, chunks):
             engine.ask("name")
 
 
+ANSWERS = st.sampled_from(["pass", "RESIGN", "c3", "I3", "Z9", "A0", "A²", "A" + "9" * 5000])
+
+
+@settings(max_examples=40)
+@given(st.lists(st.tuples(st.sampled_from("==?"), ANSWERS | st.text(max_size=4)), max_size=12))
+def test_any_answers_end_in_a_result_or_a_forfeit_with_its_cause(tmp_path_factory, answers):
+    output = tmp_path_factory.getbasetemp() / "engine-answers"
+    start = "= fuzz\n\n= final_status_list\n\n" + "=\n\n" * 3
+    output.write_text(start + "".join(f"{sign} {text}\n\n" for sign, text in answers))
+    record = arena.play(GO5, [arena.Entrant("gtp", command=f"cat {output}"), "random"])
+    if forfeit := record.forfeit:
+        assert forfeit.seat == 0
+        assert forfeit.reason == "illegal" or forfeit.detail.startswith("the engine")
+    else:
+        assert record.summary
+
+
 @pytest.mark.parametrize(
     ("agent", "game", "cause"),
     [

@@ -199,6 +199,13 @@ class Mine(arena.Agent):
     assert cli("gtp", "bots/mine.py:column=column.txt", input="genmove w\n").stdout == "= D3\n\n"
 
 
+@pytest.mark.parametrize("length", [100_000, 100_001, 10**7])
+def test_a_line_past_the_limit_fails_alone(length):
+    first, second = talk(b"protocol_version".ljust(length - 1) + b"\nprotocol_version")
+    assert first == ("= 2" if length == 100_000 else "? a line may have at most 100,000 bytes")
+    assert second == "= 2"
+
+
 def test_an_agent_can_neither_write_nor_read_the_protocol(cli, bot):
     agent = bot("print('a'); os.write(1, b'b'); os.system('echo c; cat'); return 0")
     done = cli("gtp", agent, input="genmove b\n" + "# filler\n" * 5_000 + "protocol_version\n")
