@@ -13,8 +13,11 @@ import torch
 from benchmarks.wide import agents, commands
 
 
-def is_wanted(*names: str) -> bool:
-    return all(word in " ".join(names) for word in sys.argv[1:])
+def is_wanted(part: str, *names: str) -> bool:
+    return all(
+        word == part if word in ("agents", "commands") else word in " ".join(names)
+        for word in sys.argv[1:]
+    )
 
 
 def main() -> None:

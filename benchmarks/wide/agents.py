@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import cache
-from math import inf
+from math import ceil, inf
 from pathlib import Path
 from time import perf_counter
 from typing import NamedTuple
@@ -17,8 +17,9 @@ from benchmarks.shared import bandit_peers, openspiel_peers, peers
 from benchmarks.shared.commands import ARENA
 from benchmarks.shared.timing import Work, rate, show
 
-TRIAL_SECONDS = 0.06
 SECONDS = 0.3
+LONGEST_ROUND = 0.6
+"""Of a round that takes more seconds, only the first moves are timed."""
 NOISE = 0.05
 GAMES = {
     "go9": "go13",
@@ -58,18 +59,14 @@ class Stopwatch(arena.Agent):
     """Plays as another agent until its time is up, and then forfeits."""
 
     def __init__(self, agent: arena.Agent, seconds: float) -> None:
-        self.agent, self.end, self.rounds = agent, perf_counter() + seconds, 0
+        self.agent, self.observe, self.end = agent, agent.observe, perf_counter() + seconds
 
     def act(self, view):
         return None if perf_counter() > self.end else self.agent.act(view)
 
-    def observe(self, step):
-        self.agent.observe(step)
-        self.rounds += step.terminated or step.truncated
-
 
 def play(agent: str, game: arena.Game, rounds: int, seconds: float = inf):
-    """A match's moves, seconds and finished rounds. Making the agents is not timed."""
+    """A match's moves, its seconds, and whether they ran out. Making the agents is not timed."""
     with ExitStack() as made:
         seated = []
         for index in range(game.spec.players):
@@ -77,11 +74,11 @@ def play(agent: str, game: arena.Game, rounds: int, seconds: float = inf):
             made.callback(seated[-1].close)
         start = perf_counter()
         if seconds < inf:
-            seated[0] = watch = Stopwatch(seated[0], seconds)
+            seated[0] = Stopwatch(seated[0], seconds)
         record = arena.play(game, seated, rounds)
         took = perf_counter() - start
     assert seconds < inf or not record.forfeit, record.forfeit
-    return len(record.actions), took, watch.rounds if seconds < inf else rounds
+    return len(record.actions), took, bool(record.forfeit)
 
 
 def measure(agent: str, game_name: str, scratch: Path) -> Figures:
@@ -89,13 +86,14 @@ def measure(agent: str, game_name: str, scratch: Path) -> Figures:
     game = loaded(game_name)
     spelling = spell(agent, game, scratch)
     try:
-        _, took, rounds = play(spelling, game, 10**6, TRIAL_SECONDS)
+        moves, took, was_cut = play(spelling, game, rounds := 1, LONGEST_ROUND)
     except arena.UsageError:
         return Figures()
-    whole = (round(rounds * SECONDS / took),) if rounds else (10**6, SECONDS)
-    moves, took, rounds = play(spelling, game, *whole if whole[0] else (1,))
+    while took < SECONDS / 2:
+        rounds = ceil(rounds * min(100, SECONDS / took))
+        moves, took, _ = play(spelling, game, rounds)
     # A game's first moves cost a search the most, so the peer makes no more of them than we did.
-    limits = (max(SECONDS, took), inf if rounds else moves)
+    limits = (max(SECONDS, took), moves if was_cut else inf)
     rates = {name: rate(work, *limits) for name, work in peers_of(agent, game).items()}
     if not rates:
         return Figures(moves / took)
@@ -106,7 +104,7 @@ def measure(agent: str, game_name: str, scratch: Path) -> Figures:
 @cache
 def loaded(name: str) -> arena.Game:
     game = arena.make_game(SPELLINGS.get(name, name))
-    play("random", game, 1, TRIAL_SECONDS)
+    play("random", game, 1)  # Loads or compiles what it needs.
     return game
 
 

@@ -107,8 +107,11 @@ class IndexPolicy(BanditAgent):
 
         super().__init__(seat)
         self._best_index = best_index
-        self.means = np.full(self.arms, np.inf)
-        self.widths = np.zeros(self.arms)
+        self._means, self._widths = np.full(self.arms, np.inf), np.zeros(self.arms)
+        self._mean: Any = self._means.data
+        self._width: Any = self._widths.data
+        # While the leader stays above all that the others could have risen to, none is looked at.
+        self._leader, self._ceiling, self._ranked_at = 0, math.inf, 0.0
         self.best(0.0)  # Compiles it before play.
 
     def width(self, count: float) -> float:
@@ -116,13 +119,20 @@ class IndexPolicy(BanditAgent):
         return 0.0
 
     def best(self, scale: float) -> int:
-        return self._best_index(self.means, self.widths, scale, self.random)
+        """The arm of greatest mean + scale * width. If `scale` varies, it rises and widths <= 1."""
+        arm = self._leader
+        if self._mean[arm] + scale * self._width[arm] <= self._ceiling + (scale - self._ranked_at):
+            arm, self._ceiling = self._best_index(self._means, self._widths, scale, self.random)
+            self._leader, self._ranked_at = arm, scale
+        return arm
 
     def learn(self, arm: int, reward: float) -> None:
-        super().learn(arm, reward)
-        count = self.count[arm]
-        self.means[arm] = self.sum[arm] / count
-        self.widths[arm] = self.width(count)
+        self.count[arm] = count = self.count[arm] + 1
+        self.sum[arm] = total = self.sum[arm] + reward
+        self._mean[arm] = mean = total / count
+        self._width[arm] = width = self.width(count)
+        if arm != self._leader:
+            self._ceiling = max(self._ceiling, mean + self._ranked_at * width)
 
 
 class Ucb1(IndexPolicy):
@@ -131,10 +141,10 @@ class Ucb1(IndexPolicy):
     name = "ucb1"
 
     def width(self, count: float) -> float:
-        return math.sqrt(2 / count)
+        return count**-0.5
 
     def choose(self) -> int:
-        return self.best(math.sqrt(math.log(self.pulls or 1)))
+        return self.best(math.sqrt(2 * math.log(self.pulls or 1)))
 
 
 class Moss(IndexPolicy):
@@ -143,7 +153,8 @@ class Moss(IndexPolicy):
     name = "moss"
 
     def width(self, count: float) -> float:
-        return math.sqrt(max(0.0, math.log(self.horizon / (self.arms * count))) / count)
+        fair_shares = self.horizon / (self.arms * count)
+        return math.sqrt(math.log(fair_shares) / count) if fair_shares > 1 else 0.0
 
     def choose(self) -> int:
         return self.best(1.0)

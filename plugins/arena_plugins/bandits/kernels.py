@@ -12,16 +12,21 @@ from arena_plugins.jit import Random, kernel, random_below
 @kernel
 def best_index(
     means: NDArray[np.float64], widths: NDArray[np.float64], scale: float, random: Random
-) -> int:
-    """The arm of greatest `mean + scale * width`. Tied arms are equally likely."""
-    best, chosen, ties = -np.inf, 0, 0
+) -> tuple[int, float]:
+    """The arm of greatest `mean + scale * width`, and the greatest such index among the others.
+
+    Tied arms are equally likely.
+    """
+    best, second, chosen, ties = -np.inf, -np.inf, 0, 0
     for arm in range(len(means)):
         index = means[arm] + scale * widths[arm]
-        if index >= best:
-            ties = ties + 1 if index == best else 1
-            if ties == 1 or random_below(random, ties) == 0:
-                best, chosen = index, arm
-    return chosen
+        if index >= second:
+            second = min(index, best)
+            if index >= best:
+                ties = ties + 1 if index == best else 1
+                if ties == 1 or random_below(random, ties) == 0:
+                    best, chosen = index, arm
+    return chosen, second
 
 
 @kernel

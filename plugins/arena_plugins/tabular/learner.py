@@ -4,7 +4,7 @@ import math
 import random
 import sys
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Final, Generic
 
@@ -89,9 +89,10 @@ class Learner(arena.Agent, Generic[E]):
         key_bytes = 500 + 40 * math.prod(game.observation_shape) * (1 + memory)
         return MOST_MEGABYTES * 10**6 // (key_bytes + cls.entry_bytes(game))
 
-    def key(self, situation: tuple[Any, Sequence[int], Any]) -> Any:
-        """The table's key for an observation, its legal actions and the remembered rounds."""
-        return frozen(situation)
+    def key(self, view: arena.View) -> tuple[Any, ...]:
+        """The table's key: the observation, the legal actions and the remembered rounds."""
+        legal_actions = tuple(map(int, view.legal_actions))
+        return frozen(view.observation), legal_actions, self._past and frozen(self._past)
 
     def entry(self, view: arena.View) -> E:
         """The table's entry for what the learner sees and remembers."""
@@ -109,7 +110,7 @@ class Learner(arena.Agent, Generic[E]):
             return self._find(view)
 
     def _find(self, view: arena.View) -> E:
-        key = self.key((view.observation, view.legal_actions, self._past))
+        key = self.key(view)
         if entry := self.table.get(key):
             return entry
         if len(self.table) < self._capacity:

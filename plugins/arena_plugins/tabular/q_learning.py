@@ -1,12 +1,11 @@
 """Learners of their own actions' values, to whom the other players are part of the world."""
 
-from collections.abc import Sequence
 from math import inf
 from typing import Any
 
 import arena
 from arena_plugins.tabular.learner import Learner
-from arena_plugins.tabular.table import Entry, frozen
+from arena_plugins.tabular.table import Entry
 
 
 class Choices(Entry):
@@ -46,8 +45,8 @@ class QLearning(Learner[Choices]):
         self._choice = 0
         self._reward = 0.0
 
-    def key(self, situation: tuple[Any, Sequence[int], Any]) -> Any:
-        return frozen((*situation, self.seat.index))
+    def key(self, view: arena.View) -> tuple[Any, ...]:
+        return *super().key(view), self.seat.index
 
     def new_entry(self, key: Any) -> Choices:
         legal_actions = key[1]
@@ -99,6 +98,8 @@ class QLearning(Learner[Choices]):
         value, target = values[choice], self._reward + self.next_discount * future
         values[choice] = value = value + self.rate * count**self.decay * (target - value)
         if value > entry.ceiling and choice != entry.leader:
+            if value > values[entry.leader]:
+                entry.leader, value = choice, max(values[entry.leader], entry.ceiling)
             entry.ceiling = value
 
 

@@ -24,14 +24,16 @@ E = TypeVar("E", bound=Entry)
 
 def frozen(value: Any) -> Hashable:
     """An observation as plain tuples, which are equal again after a trip through JSON."""
+    if type(value) is int:  # By far the commonest.
+        return value
     if isinstance(value, np.ndarray):
         return tuple(value.ravel().tolist())
-    if isinstance(value, Mapping):
-        return tuple((frozen(key), frozen(value[key])) for key in sorted(value, key=str))
-    if isinstance(value, range | bytes):
-        return tuple(value)
     if isinstance(value, list | tuple):
         return tuple(map(frozen, value))
+    if isinstance(value, range | bytes):
+        return tuple(value)
+    if isinstance(value, Mapping):
+        return tuple((frozen(key), frozen(value[key])) for key in sorted(value, key=str))
     plain: Hashable = value.item() if isinstance(value, np.generic) else value
     return plain
 

@@ -131,3 +131,31 @@ def test_both_samplers_choose_as_numpy_does():
         random = new_random(rng)
         chosen = np.bincount([choose(counts, wins, random) for _ in range(times)])
         assert chosen / times == pytest.approx(np.bincount(samples.argmax(1)) / times, abs=0.012)
+
+
+@pytest.mark.parametrize(
+    ("agent", "bonus"),
+    [
+        ("ucb1", lambda pulls, counts: np.sqrt(2 * np.log(pulls) / counts)),
+        ("moss", lambda pulls, counts: np.sqrt(np.log(3000 / (8 * counts)).clip(0) / counts)),
+        ("epsilon-greedy:epsilon=0", lambda pulls, counts: 0),
+    ],
+)
+def test_every_pull_is_of_an_arm_with_the_greatest_index(agent, bonus):
+    player, rng = arena.make_agent(agent, "bandit:arms=8,pulls=3000"), np.random.default_rng(0)
+    means, (counts, sums) = rng.uniform(0.4, 0.6, 8), np.zeros((2, 8))
+    view = arena.View(0, range(8))
+    for pulls in range(3000):
+        arm = player.act(view)
+        if pulls < 8:
+            assert counts[arm] == 0
+        else:
+            indices = sums / counts + bonus(pulls, counts)
+            assert indices[arm] == pytest.approx(indices.max(), rel=1e-12)
+        reward = float(rng.random() < means[arm])
+        counts[arm], sums[arm] = counts[arm] + 1, sums[arm] + reward
+        player.observe(arena.Step((arm,), (reward,), view))
+
+
+def test_an_arm_that_exploring_finds_best_is_kept():
+    assert regrets("bandit:means=[0.2,0.3,0.25,0.6],pulls=4000", "epsilon-greedy", 10).max() < 250
