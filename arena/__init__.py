@@ -133,3 +133,6 @@ if not TYPE_CHECKING:
             raise AttributeError(f"module 'arena' has no attribute '{name}'")
         globals()[name] = getattr(import_module(_LAZY[name]), name)
         return globals()[name]
+
+    def __dir__() -> list[str]:
+        return __all__
