@@ -98,13 +98,16 @@ class AlphaZero(arena.Agent):
         if options["seconds"]:
             raise arena.UsageError("alphazero: self-play counts simulations, not seconds")
         start = options["weights"] and _load(options["weights"], game)
-        for size in ("blocks", "channels") if start else ():
-            if options[size] not in (None, has := start.settings.get(size)):
-                raise arena.UsageError(f"the weights have {has} {size}, not {options[size]}")
+        sizes = {size: start.settings[size] for size in ("blocks", "channels") if start}
+        for size, has in sizes.items():
+            if (options[size] or has) < has:
+                raise arena.UsageError(
+                    f"the weights have {has} {size}, too many for {options[size]}"
+                )
 
         from arena_plugins.alphazero.trainer import AlphaZeroTrainer
 
-        return AlphaZeroTrainer(training, recipes.choose(options), start)
+        return AlphaZeroTrainer(training, recipes.choose(options, sizes), start)
 
 
 def _misfit(game: arena.GameSpec) -> str | None:

@@ -58,8 +58,8 @@ RECIPES: Final = {
 }
 
 
-def choose(options: Mapping[str, Any]) -> Recipe:
-    """The named recipe, with the options that were given."""
+def choose(options: Mapping[str, Any], defaults: Mapping[str, Any]) -> Recipe:
+    """The named recipe, changed by `defaults` and then by the options that were given."""
     names = (field.name for field in fields(Recipe))
     given = {name: options[name] for name in names if options.get(name) is not None}
-    return replace(RECIPES[options["recipe"]], **given)
+    return replace(RECIPES[options["recipe"]], **{**defaults, **given})

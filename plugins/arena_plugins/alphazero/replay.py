@@ -49,26 +49,28 @@ class Replay:
             )
         self.total = 0
         """How many examples it has ever been given."""
-        self._ring = np.zeros(capacity, example_type(layout))
+        self._type = example_type(layout)
+        # NumPy copies rows of bytes several times faster than records.
+        self._ring = np.zeros((capacity, self._type.itemsize), np.uint8)
         self._cells, self._actions = map(np.array, zip(*layout.symmetries, strict=True))
         # The last column keeps "no reply" as it is.
         self._images = np.pad(np.argsort(self._actions), ((0, 0), (0, 1)), constant_values=-1)
         self._packets: deque[tuple[int, bytes]] = deque()
 
     def __len__(self) -> int:
-        return min(self.total, self._ring.size, _FIRST_WINDOW + int(_GROWTH * self.total))
+        return min(self.total, len(self._ring), _FIRST_WINDOW + int(_GROWTH * self.total))
 
     def add(self, packet: bytes) -> None:
-        examples = np.frombuffer(zlib.decompress(packet), self._ring.dtype)
+        examples = np.frombuffer(zlib.decompress(packet), np.uint8).reshape(-1, self._type.itemsize)
         self._packets.append((self.total, packet))
-        self._ring[(self.total + np.arange(examples.size)) % self._ring.size] = examples
-        self.total += examples.size
+        self._ring[(self.total + np.arange(len(examples))) % len(self._ring)] = examples
+        self.total += len(examples)
         while len(self._packets) > 1 and self._packets[1][0] <= self.total - len(self):
             self._packets.popleft()
 
     def sample(self, count: int, rng: np.random.Generator) -> Examples:
-        places = (self.total - 1 - rng.choice(len(self), count)) % self._ring.size
-        batch: Examples = self._ring.take(places)
+        places = (self.total - 1 - rng.choice(len(self), count)) % len(self._ring)
+        batch: Examples = self._ring.take(places, 0).view(self._type)[:, 0]
         shares = np.array_split(batch, len(self._cells))
         for turn, share in zip(rng.permutation(len(shares)), shares, strict=True):
             cells, actions = self._cells[turn], self._actions[turn]

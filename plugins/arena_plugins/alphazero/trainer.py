@@ -17,6 +17,7 @@ import safetensors.torch
 import torch
 
 import arena
+from arena_plugins.alphazero.growth import transplant
 from arena_plugins.alphazero.layout import survey
 from arena_plugins.alphazero.learner import Learner
 from arena_plugins.alphazero.network import Network, from_weights
@@ -53,16 +54,14 @@ class AlphaZeroTrainer(arena.Trainer):
         self, training: arena.Training, recipe: Recipe, start: arena.Weights | None
     ) -> None:
         self._training, self._device = training, training.torch_device()
-        if start:
-            network = from_weights(training.game.spec, start)
-        else:
-            with torch.random.fork_rng([]):
-                torch.manual_seed(training.seed)
-                layout = survey(training.game, recipe.margin)
-                network = Network(layout, recipe.blocks, recipe.channels)
-        self._recipe = replace(
-            recipe, blocks=network.blocks, channels=network.channels, margin=network.layout.margin
-        )
+        with torch.random.fork_rng([]):
+            torch.manual_seed(training.seed)
+            former = start and from_weights(training.game.spec, start)
+            layout = former.layout if former else survey(training.game, recipe.margin)
+            network = Network(layout, recipe.blocks, recipe.channels)
+        if former:
+            transplant(former, network)
+        self._recipe = replace(recipe, margin=layout.margin)
         self.learner = Learner(network, recipe, self._device)
         self.replay = Replay(network.layout, recipe.replay)
         self.tally = _Tally()
@@ -117,10 +116,12 @@ class AlphaZeroTrainer(arena.Trainer):
                     self._workers.append(Worker(*arguments(), client=client))
 
     def _give_orders(self) -> None:
-        """Keeps one order waiting behind the one that each worker is busy with."""
+        """Keeps orders waiting behind the one that each worker is busy with."""
         recipe, length = self._recipe, self._training.steps
         weights = {} if self._servers else self.learner.average.arrays()
-        while len(self._orders) < 2 * len(self._workers) - (self._training.workers == 1):
+        # An order's weights grow stale as it waits, unless they come from a server.
+        depth = 6 if self._servers else min(2, self._training.workers)
+        while len(self._orders) < depth * len(self._workers):
             steps = recipe.games * max(1, _SIMULATIONS_AN_ORDER // recipe.simulations)
             if length:
                 steps = min(steps, length - self.tally.steps - sum(n for n, _ in self._orders))

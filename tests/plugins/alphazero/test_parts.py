@@ -7,6 +7,7 @@ import torch
 import arena
 from arena_plugins.alphazero import roots
 from arena_plugins.alphazero.evaluator import Evaluator, Predictor
+from arena_plugins.alphazero.growth import transplant
 from arena_plugins.alphazero.layout import Layout, Position, play, survey
 from arena_plugins.alphazero.learner import Learner
 from arena_plugins.alphazero.network import Network
@@ -218,3 +219,17 @@ def test_muon_steps_along_the_gradients_nearest_orthogonal_matrix(rng):
     assert torch.cosine_similarity(step, (left @ right).flatten(), 0) > 0.95
     assert step.norm() / before.norm() == pytest.approx(0.01, rel=0.05)
     assert weight.detach().norm() == pytest.approx(before.norm())
+
+
+@pytest.mark.parametrize("layout", [GO_LAYOUT, NOUGHTS])
+@pytest.mark.parametrize(
+    ("before", "after"), [((2, 8), (2, 8)), ((1, 8), (4, 9)), ((3, 4), (4, 16))]
+)
+def test_a_grown_network_judges_as_before(layout, before, after):
+    small, large = Network(layout, *before), Network(layout, *after)
+    planes = torch.rand(20, *layout.shape)
+    for weight in small.parameters():
+        weight.data += 0.2 * torch.randn_like(weight)
+    small(planes)
+    transplant(small, large)
+    torch.testing.assert_close(large.eval()(planes), small.eval()(planes), rtol=0, atol=1e-4)

@@ -114,8 +114,11 @@ def test_a_run_can_start_from_weights(tmp_path):
     first = train(SMALL, TicTacToe, tmp_path / "first", steps=200).weights
     second = train(f"alphazero:weights={first}", TicTacToe, tmp_path / "second", steps=1).weights
     np.testing.assert_equal(load(second, TicTacToe).arrays, load(first, TicTacToe).arrays)
-    with pytest.raises(arena.UsageError, match="have 1 blocks, not 3"):
-        train(f"alphazero:weights={first},blocks=3", TicTacToe, tmp_path / "third", steps=1)
+    third = train(f"alphazero:weights={first},blocks=3", TicTacToe, tmp_path / "third", steps=1)
+    assert load(third.weights, TicTacToe).settings["blocks"] == 3
+    assert share_of_perfect_moves(third.weights) == share_of_perfect_moves(first)
+    with pytest.raises(arena.UsageError, match="have 16 channels, too many for 8"):
+        train(f"alphazero:weights={first},channels=8", TicTacToe, tmp_path / "fourth", steps=1)
 
 
 class Brittle(TicTacToe):

@@ -1,0 +1,47 @@
+"""Makes a larger network that judges as a smaller one does, for a long run to go on from."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from arena_plugins.alphazero.network import Layer, Network
+
+
+@torch.no_grad()
+def transplant(small: Network, large: Network) -> None:
+    """The small network becomes the large one's first channels, and some of its blocks.
+
+    What is new keeps its random weights, but nothing listens to it yet (Chen et al. 2016).
+    """
+    for layer in large.all_layers[2::2]:
+        layer.norm.weight.zero_()
+    _copy_layer(small.stem, large.stem)
+    for number, layer in enumerate(small.all_layers[1:]):
+        # A block must stay on its side of the overview, which is half way up.
+        is_upper = number // 2 >= small.blocks // 2
+        shift = 2 * (large.blocks // 2 - small.blocks // 2) * is_upper
+        _copy_layer(layer, large.all_layers[1 + number + shift])
+    for name in ("overview", "local", "hidden", "value", "other_actions"):
+        old, new = small.get_submodule(name), large.get_submodule(name)
+        _copy_weight(old, new)
+        _copy_start(old.get_parameter("bias"), new.get_parameter("bias"))
+    # The hidden layer's last input comes after the channels, however many there are.
+    large.hidden.weight[:, small.channels] = 0
+    large.hidden.weight[:, -1] = small.hidden.weight[:, -1]
+
+
+def _copy_layer(old: Layer, new: Layer) -> None:
+    _copy_weight(old.conv, new.conv)
+    for name in ("weight", "bias", "running_mean", "running_var"):
+        _copy_start(getattr(old.norm, name), getattr(new.norm, name))
+
+
+def _copy_weight(old: Any, new: Any) -> None:
+    outputs, inputs = old.weight.shape[:2]
+    new.weight[:outputs] = 0
+    new.weight[:outputs, :inputs] = old.weight
+
+
+def _copy_start(old: Tensor, new: Tensor) -> None:
+    new[: len(old)] = old
