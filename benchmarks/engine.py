@@ -11,7 +11,9 @@ from pathlib import Path
 import psutil
 
 from benchmarks.shared.commands import ARENA, BOT, tournament
-from benchmarks.shared.timing import command_seconds
+from benchmarks.shared.timing import command_seconds, show
+
+HEADERS = ("Work", "Result", "Target")
 
 
 def with_peak_memory(memory_of, *command):
@@ -33,10 +35,10 @@ def with_peak_memory(memory_of, *command):
     return time.perf_counter() - start, peak / 2**20
 
 
-def start_up():
+def start_up(folder):
     ours = command_seconds(ARENA, "--help", runs=11)
     numpy = command_seconds(sys.executable, "-c", "import numpy", runs=11)
-    print(f"arena --help: {ours:.3f} s, {ours / numpy:.2f}x import numpy (target: at most 3x)")
+    yield "arena --help", f"{ours:.2f} s, which is {ours / numpy:.2f}x import numpy", "3x"
 
 
 def a_million_matches(folder):
@@ -45,11 +47,12 @@ def a_million_matches(folder):
     flags = ("--rounds", 1, "--repetitions", repetitions)
     command = tournament(db, "rock-paper-scissors", ["random"] * entrants, *flags)
     took, parent = with_peak_memory(lambda run: run.memory_info().rss, *command)
-    print(f"{matches:,} one-move matches: {matches / took:,.0f} a second (target: 10,000)")
-    print(f"  the parent's peak memory: {parent:.0f} MB (target: under 500)")
-    print(f"  the database: {db.stat().st_size / matches:.0f} bytes a match")
+    work = f"{matches:,} one-move matches among {entrants} entrants, played, stored and rated"
+    yield work, f"{round(matches / took, -2):,.0f} a second", "10,000"
+    yield "The parent's peak memory in that run", f"{parent:.0f} MB", "500 MB"
+    yield "That database", f"{db.stat().st_size / matches:.0f} bytes a match", ""
     took = command_seconds(ARENA, "leaderboard", "--db", db, runs=5)
-    print(f"  arena leaderboard: {took:.2f} s (target: under 1)")
+    yield "arena leaderboard on it", f"{took:.2f} s", "1 s"
 
 
 def a_class_of_bots(folder):
@@ -64,8 +67,8 @@ def a_class_of_bots(folder):
     flags = ("--rounds", 200, "--repetitions", 1)
     command = tournament(folder / "class.db", "prisoners-dilemma", [bots], *flags)
     took, memory = with_peak_memory(shared_once, *command)
-    print(f"50 bots, 2,450 matches of 200 rounds: {took:.0f} s (target: 90)")
-    print(f"  all processes' peak memory: {memory:.0f} MB (target: under 2,048)")
+    yield "50 bots from files: 2,450 matches of 200 rounds", f"{took:.0f} s", "90 s"
+    yield "All their processes' peak memory, shared pages once", f"{memory:.0f} MB", "2 GB"
 
 
 def two_workers(folder):
@@ -73,14 +76,14 @@ def two_workers(folder):
     command = tournament(folder / "go.db", "go9", field, "--seed", 1, "--repetitions")
     command_seconds(*command, 1)  # Fills the cache of compiled code.
     one, two = (command_seconds(*command, 12, "--workers", workers) for workers in (1, 2))
-    print(f"go9, 24 games: {one:.1f} s on one worker, {one / two:.2f}x on two (target: 1.8x)")
+    yield "Two workers over one, on 24 games of go9", f"{one / two:.2f}x", "1.8x"
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        start_up()
-        for measure in (a_million_matches, a_class_of_bots, two_workers):
-            measure(Path(folder))
+        parts = (a_million_matches, a_class_of_bots, two_workers, start_up)
+        rows = [row for part in parts for row in part(Path(folder))]
+    show("Whole commands", [dict(zip(HEADERS, row, strict=True)) for row in rows])
 
 
 if __name__ == "__main__":

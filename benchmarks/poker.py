@@ -15,7 +15,7 @@ AGENT = f"cfr:iterations={ITERATIONS}"
 
 def solve(game: str) -> None:
     """From nothing, the game's tree included."""
-    cfr._tree.cache_clear()
+    cfr._sequence_form.cache_clear()
     cfr._solution.cache_clear()
     arena.make_agent(AGENT, game)
 

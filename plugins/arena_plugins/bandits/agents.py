@@ -141,7 +141,7 @@ class Ucb1(IndexPolicy):
     name = "ucb1"
 
     def width(self, count: float) -> float:
-        return count**-0.5
+        return math.sqrt(1 / count)
 
     def choose(self) -> int:
         return self.best(math.sqrt(2 * math.log(self.pulls or 1)))
@@ -217,7 +217,7 @@ class Exp3(BanditAgent):
             arena.Option("The chance of a random arm; by default sqrt(K ln K / ((e - 1) T))", 0, 1),
         ] = None,
     ) -> None:
-        from arena_plugins.matrix.regret_matching import weighted_choice
+        from arena_plugins.draws import weighted_choice
 
         super().__init__(seat)
         tuned = math.sqrt(self.arms * math.log(self.arms) / ((math.e - 1) * self.horizon))

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from arena_plugins.bandits.draws import gamma, normal
+from arena_plugins.draws import gamma, normal
 from arena_plugins.jit import Random, kernel, random_below
 
 

@@ -115,5 +115,5 @@ def load(name: str) -> Rules:
         game = pyspiel.load_game(short_name, parameters)
         game.new_initial_state()
         return Rules(name, game)
-    except (RuntimeError, IndexError) as error:
+    except (RuntimeError, IndexError, MemoryError) as error:
         raise arena.UsageError(f"cannot load '{name}': {' '.join(str(error).split())}") from None

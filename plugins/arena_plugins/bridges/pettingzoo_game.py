@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from functools import partial
 from importlib import import_module
@@ -112,12 +113,13 @@ class ZooState(arena.State):
     def heard(self, seat: int, actions: arena.Actions) -> arena.Actions:
         return actions if self._game.public_moves else hosting.only(seat, actions)
 
+    @abstractmethod
     def _reset(self, seed: int) -> None:
-        raise NotImplementedError
+        """Starts the environment, and sets `to_move`."""
 
+    @abstractmethod
     def _play(self, actions: Mapping[Any, int]) -> Mapping[Any, float]:
         """Steps the environment, sets `to_move` and `truncated`, and returns the rewards."""
-        raise NotImplementedError
 
     def _latest(self, agent: Any) -> Any:
         return self._observations.get(agent)

@@ -1,6 +1,7 @@
 """Strategies that read a game's public payoff table."""
 
 import random
+from abc import abstractmethod
 from bisect import bisect
 from collections.abc import Mapping
 from typing import Any
@@ -83,9 +84,9 @@ class Mixed(TableStrategy):
         self._bounds: list[float] = np.cumsum(weights).tolist()
         self._draw = random.Random(seat.seed).random
 
+    @abstractmethod
     def solve(self) -> NDArray[Any]:
         """Each seat's weight on each action."""
-        raise NotImplementedError
 
     def act(self, view: arena.View) -> int:
         return bisect(self._bounds, self._draw() * self._bounds[-1])

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import arena
 from arena_plugins.poker.plays import knowledge, kuhn_plays, openspiel_plays
-from arena_plugins.poker.tree import Tree
+from arena_plugins.poker.sequence_form import SequenceForm
 
 
 class Cfr(arena.Agent):
@@ -29,7 +29,7 @@ class Cfr(arena.Agent):
     ) -> None:
         super().__init__(seat)
         name = seat.game.facts.get("id")
-        self._sets = _tree(name).sets
+        self._sets = _sequence_form(name).sets
         self._policy = _solution(name, iterations, plus)
         self._bounds: dict[Hashable, list[float]] = {}
         self._draw = random.Random(seat.seed).random
@@ -51,15 +51,15 @@ class Cfr(arena.Agent):
         if game.facts.get("rules") not in ("kuhn-poker", "openspiel"):
             return "it plays only kuhn-poker and small openspiel games"
         try:
-            _tree(game.facts.get("id"))
+            _sequence_form(game.facts.get("id"))
         except arena.UsageError as error:
             return str(error)
         return None
 
 
 @cache
-def _tree(openspiel_id: str | None) -> Tree:
-    return Tree(kuhn_plays() if openspiel_id is None else openspiel_plays(openspiel_id))
+def _sequence_form(openspiel_id: str | None) -> SequenceForm:
+    return SequenceForm(kuhn_plays() if openspiel_id is None else openspiel_plays(openspiel_id))
 
 
 @cache
@@ -67,4 +67,4 @@ def _solution(openspiel_id: str | None, iterations: int, plus: bool) -> Sequence
     """Solving draws no random numbers, so a worker's matches can share the result."""
     from arena_plugins.poker.solver import solve
 
-    return tuple(solve(_tree(openspiel_id), iterations, plus=plus).tolist())
+    return tuple(solve(_sequence_form(openspiel_id), iterations, plus=plus).tolist())

@@ -10,17 +10,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arena_plugins.jit import inner, kernel
-from arena_plugins.poker.tree import Tree
+from arena_plugins.poker.sequence_form import SequenceForm
 
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.int64]
 
 
-def solve(tree: Tree, iterations: int, *, plus: bool) -> Floats:
+def solve(form: SequenceForm, iterations: int, *, plus: bool) -> Floats:
     """The average strategy: each sequence's probability at its information set."""
-    regret, total, policy, reach, value = np.zeros((5, tree.sequences))
+    regret, total, policy, reach, value = np.zeros((5, form.sequences))
     _iterate(
-        tree.layout, tree.last, tree.payoffs, iterations, plus, regret, total, policy, reach, value
+        form.layout, form.last, form.payoffs, iterations, plus, regret, total, policy, reach, value
     )
     return policy
 

@@ -7,8 +7,8 @@ This is regret matching over mean results (Lanctot, Lisy and Winands 2014).
 import numpy as np
 from numpy.typing import NDArray
 
+from arena_plugins.draws import weighted_choice
 from arena_plugins.jit import Random, inner, kernel, random_below, random_fraction
-from arena_plugins.matrix.regret_matching import weighted_choice
 
 EXPLORATION = 0.15
 """The share of picks that are uniform."""

@@ -5,7 +5,7 @@ import pytest
 
 import arena
 from arena_plugins.bandits import kernels
-from arena_plugins.bandits.draws import gamma, normal
+from arena_plugins.draws import gamma, normal
 from arena_plugins.jit import kernel, new_random
 
 AGENTS = [

@@ -8,7 +8,7 @@ import arena
 from arena_plugins.poker.plays import Play
 
 
-class Tree:
+class SequenceForm:
     """A sequence is one action at one information set. Sequence 0 is "no move yet", for all.
 
     sets      (seat, knowledge) -> (its first sequence, its legal actions)

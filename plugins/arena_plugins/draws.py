@@ -1,22 +1,16 @@
-"""Normal and gamma draws for kernels. Handing a NumPy Generator to one costs more than a pull."""
+"""Normal, gamma and weighted draws for kernels, to which a NumPy Generator is slow to pass."""
 
 import math
-from typing import Final, cast
+from typing import Final
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from arena_plugins.jit import Function, Random, as_int, inner, random_bits, random_fraction
+from arena_plugins.jit import Random, as_int, inlined, inner, kernel, random_bits, random_fraction
 
 LAYERS: Final = 256
 TAIL: Final = 3.6541528853610088
 LAYER_AREA: Final = 0.00492867323399
-
-
-def _inlined(function: Function) -> Function:
-    """A kernel that is built into its callers: a call would take as long as the draw."""
-    return cast(Function, numba.njit(forceinline=True, error_model="numpy")(function))
 
 
 def _layer_widths() -> NDArray[np.float64]:
@@ -32,7 +26,7 @@ WIDTHS: Final = _layer_widths()
 HEIGHTS: Final = np.exp(-(WIDTHS**2) / 2)
 
 
-@_inlined
+@inlined
 def normal(random: Random) -> float:
     """A standard normal draw, by the ziggurat (Marsaglia and Tsang 2000)."""
     while True:
@@ -56,7 +50,7 @@ def _beyond_tail(random: Random) -> float:
             return TAIL + excess
 
 
-@_inlined
+@inlined
 def gamma(shape: float, random: Random) -> float:
     """A gamma draw for a shape of 1 or more (Marsaglia and Tsang 2000, in their letters)."""
     d = shape - 1 / 3
@@ -71,3 +65,18 @@ def gamma(shape: float, random: Random) -> float:
             return d * v
         if v > 0 and math.log(u) < x * x / 2 + d * (1 - v + math.log(v)):
             return d * v
+
+
+@kernel
+def weighted_choice(weights: NDArray[np.float64], luck: float) -> int:
+    """The index that a uniform `luck` picks, by positive weight; with none, all are alike."""
+    total = 0.0
+    for weight in weights:
+        total += max(weight, 0.0)
+    chosen, left = int(luck * len(weights)), luck * total
+    for index, weight in enumerate(weights):
+        if weight > 0:
+            chosen, left = index, left - weight
+            if left < 0:
+                break
+    return chosen
