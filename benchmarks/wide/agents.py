@@ -17,7 +17,7 @@ from benchmarks.shared import bandit_peers, openspiel_peers, peers
 from benchmarks.shared.commands import ARENA
 from benchmarks.shared.timing import Work, rate, show
 
-SECONDS = 0.3
+SECONDS_ALONE, SECONDS_BESIDE_A_PEER = 0.25, 0.6
 LONGEST_ROUND = 0.6
 """Of a round that takes more seconds, only the first moves are timed."""
 NOISE = 0.05
@@ -38,6 +38,8 @@ GAMES = {
 }
 """Each game, and a larger one of its kind."""
 SPELLINGS = {
+    "go9": "go9:opening=0",  # Opening moves would count as the agents' own.
+    "go13": "go13:opening=0",
     "prisoners-dilemma": f"prisoners-dilemma:noise={NOISE}",
     "matrix (30 x 30)": "matrix:payoffs="
     + str([[(row * 7 + column * 13) % 10 for column in range(30)] for row in range(30)]),
@@ -89,12 +91,14 @@ def measure(agent: str, game_name: str, scratch: Path) -> Figures:
         moves, took, was_cut = play(spelling, game, rounds := 1, LONGEST_ROUND)
     except arena.UsageError:
         return Figures()
-    while took < SECONDS / 2:
-        rounds = ceil(rounds * min(100, SECONDS / took))
+    rivals = peers_of(agent, game)
+    seconds = SECONDS_BESIDE_A_PEER if rivals else SECONDS_ALONE
+    while took < seconds / 2:
+        rounds = ceil(rounds * min(100, seconds / took))
         moves, took, _ = play(spelling, game, rounds)
     # A game's first moves cost a search the most, so the peer makes no more of them than we did.
-    limits = (max(SECONDS, took), moves if was_cut else inf)
-    rates = {name: rate(work, *limits) for name, work in peers_of(agent, game).items()}
+    limits = (max(seconds, took), moves if was_cut else inf)
+    rates = {name: rate(work, *limits) for name, work in rivals.items()}
     if not rates:
         return Figures(moves / took)
     fastest = max(rates, key=rates.get)
