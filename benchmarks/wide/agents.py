@@ -1,5 +1,6 @@
 """Each agent against itself through `arena.play`, in moves a second, beside its fastest peer."""
 
+import gc
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import cache
@@ -17,7 +18,7 @@ from benchmarks.shared import bandit_peers, openspiel_peers, peers
 from benchmarks.shared.commands import ARENA
 from benchmarks.shared.timing import Work, rate, show
 
-SECONDS_ALONE, SECONDS_BESIDE_A_PEER = 0.25, 0.6
+SECONDS_ALONE, SECONDS_BESIDE_A_PEER = 0.2, 0.6
 LONGEST_ROUND = 0.6
 """Of a round that takes more seconds, only the first moves are timed."""
 NOISE = 0.05
@@ -87,6 +88,7 @@ def measure(agent: str, game_name: str, scratch: Path) -> Figures:
     """Times a whole match of a length that fits, or if no round does, the first moves of one."""
     game = loaded(game_name)
     spelling = spell(agent, game, scratch)
+    gc.freeze()  # Or whoever triggers a collection pays for scanning every library loaded so far.
     try:
         moves, took, was_cut = play(spelling, game, rounds := 1, LONGEST_ROUND)
     except arena.UsageError:
