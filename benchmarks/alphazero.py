@@ -15,28 +15,28 @@ from arena_plugins.alphazero.evaluator import Evaluator, Predictor
 from arena_plugins.alphazero.player import BATCH
 from arena_plugins.alphazero.recipes import Recipe
 from arena_plugins.alphazero.selfplay import SelfPlay
+from benchmarks.shared.timing import rate, show
 
 KATAGO_VISITS = 600
 
 
-def rate(run, seconds):
-    """`run` returns how many positions it evaluated."""
-    count, start = 0, time.process_time()
-    while time.process_time() < start + seconds:
-        count += run()
-    return count / (time.process_time() - start)
-
-
-def beside_bare(run, network, planes):
+def beside_bare(run, evaluator, network, planes):
     """The rates of `run` and of the network alone, taken in turns so that noise hits both."""
-    evaluate = Evaluator(network.layout, Predictor(network), np.random.default_rng(0))
-    rounds = [(rate(run, 0.6), rate(lambda: len(evaluate(planes)[1]), 0.3)) for _ in range(7)]
-    return np.mean(rounds[1:], 0)
+    bare = Evaluator(network.layout, Predictor(network), np.random.default_rng(0))
+
+    def evaluated(by, call):
+        while True:
+            before = by.positions
+            call()
+            yield by.positions - before
+
+    ours, alone = evaluated(evaluator, run), evaluated(bare, lambda: bare(planes))
+    return np.mean([(rate(ours, 0.6), rate(alone, 0.3)) for _ in range(7)][1:], 0)
 
 
 def positions(game, moves):
     """The first positions of a game that the agent plays against itself."""
-    state, agent, states = game.new_state(), arena.make_agent("alphazero", game), []
+    state, agent, states = game.new_state(), arena.make_agent("alphazero:resign=false", game), []
     for _ in range(moves):
         states.append(state.copy())
         state.step([agent.act(arena.View.of(state, state.to_move[0]))] * 2)
@@ -60,30 +60,31 @@ def main() -> None:
     network, states = agent.player.network, positions(game, 40)
     planes = np.array([state.observe(state.to_move[0]) for state in states] * 4)
     turns = cycle(states[::2])
+    recipe, weights = Recipe(blocks=network.blocks, channels=network.channels), network.arrays()
+    self_play = SelfPlay(game, network.layout, recipe, [0])
+    self_play.play(weights, 2000)
 
     def move():
-        before = agent.player.evaluate.positions
         agent.act(arena.View.of(next(turns), 0))
-        return agent.player.evaluate.positions - before
 
-    self_play, weights = (
-        SelfPlay(
-            game, network.layout, Recipe(blocks=network.blocks, channels=network.channels), [0]
-        ),
-        network.arrays(),
+    search = beside_bare(move, agent.player.evaluate, network, planes[:BATCH])
+    playing = beside_bare(
+        lambda: self_play.play(weights, 480), self_play.evaluate, network, planes[:128]
     )
-    self_play.play(weights, 2000)
-    search = beside_bare(move, network, planes[:BATCH])
-    playing = beside_bare(lambda: self_play.play(weights, 480).evaluations, network, planes[:128])
-
-    parameters = sum(weight.numel() for weight in network.parameters())
-    print(f"{network.blocks} blocks of {network.channels} channels, {parameters:,} parameters")
-    print("                  Positions/s  Bare network  Ratio  Target")
-    for name, (ours, bare), target in (("Search", search, 0.8), ("Self-play", playing, 0.7)):
-        print(f"{name:17} {ours:11,.0f} {bare:13,.0f} {ours / bare:6.0%} {target:7.0%}")
+    rows = [
+        {
+            "Work": work,
+            "Positions/s": ours,
+            "Bare network": bare,
+            "Ratio": ours / bare,
+            "Target": target,
+        }
+        for work, (ours, bare), target in (("Search", search, 0.8), ("Self-play", playing, 0.7))
+    ]
     if "KATAGO" in os.environ:
-        peer = katago(game)
-        print(f"KataGo: {peer:,.0f} visits/s; the search has {search[0] / peer:.0f} times as many")
+        rows.append({"Work": "KataGo's visits", "Positions/s": katago(game)})
+    parameters = sum(weight.numel() for weight in network.parameters())
+    show(f"{network.blocks} blocks of {network.channels} channels, {parameters:,} parameters", rows)
 
 
 if __name__ == "__main__":

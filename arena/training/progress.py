@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
@@ -11,15 +10,11 @@ from typing import Final
 from rich import progress as bars
 from rich.console import Console
 
+from arena.display.notices import say
 from arena.display.tables import printable
 from arena.trainer import Progress
 
 _SECONDS_BETWEEN_LINES: Final = 30
-
-
-def say(message: str) -> None:
-    """Tells the user something that is not a result."""
-    print(printable(message), file=sys.stderr, flush=True)
 
 
 @contextmanager

@@ -18,6 +18,7 @@ from typing import Any, Final
 
 from arena import naming, options
 from arena.agent import Agent
+from arena.display.notices import say
 from arena.errors import ArenaError, UsageError, describe
 from arena.field.entrant import AgentName, Entrant
 from arena.game import Game
@@ -31,7 +32,7 @@ from arena.processes import usable_cores
 from arena.trainer import Trainer, Training
 from arena.training import curves
 from arena.training.checkpoints import Checkpoints, Ledger
-from arena.training.progress import progress_line, say
+from arena.training.progress import progress_line
 from arena.training.self_play import SelfPlay
 from arena.training.strength import rate_snapshots
 

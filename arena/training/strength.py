@@ -7,11 +7,11 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import arena
+from arena.display.notices import say
 from arena.field.entrant import AgentName, Entrant
 from arena.game import Game
 from arena.loading.registry import registry
 from arena.training.checkpoints import Checkpoints, Ledger
-from arena.training.progress import say
 
 
 def rate_snapshots(

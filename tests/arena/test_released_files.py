@@ -47,3 +47,13 @@ def test_its_tournaments_take_new_entrants(release):
 def test_the_weights_still_play(release):
     learner = arena.Entrant("q-learning", weights=release / "q-learning.safetensors")
     assert arena.play("prisoners-dilemma", [learner, "constant:action=0"]).actions == [1, 0]
+
+
+def test_the_dqn_weights_still_balance_the_pole(release):
+    learner = arena.Entrant("dqn", weights=release / "dqn.safetensors")
+    assert arena.play("gym:id=CartPole-v1", [learner]).scores[0] > 100
+
+
+def test_the_alphazero_weights_still_win(release):
+    learner = arena.Entrant("alphazero", weights=release / "alphazero.safetensors", simulations=16)
+    assert arena.play("go9", [learner, "mcts:simulations=200"]).scores[0] == 1

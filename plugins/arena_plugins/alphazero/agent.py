@@ -11,7 +11,7 @@ from arena import Option
 from arena_plugins.alphazero import recipes
 from arena_plugins.search.budget import Budget
 
-DEFAULT_SIMULATIONS: Final = 400
+DEFAULT_SIMULATIONS: Final = 100
 _SHIPPED: Final = Path(__file__).with_name("weights")
 
 
@@ -31,7 +31,7 @@ class AlphaZero(arena.Agent):
         seat: arena.Seat,
         weights: Annotated[Path | None, Option("A file from `arena train`")] = None,
         simulations: Annotated[
-            int | None, Option("A move; 400 unless seconds is given, 24 in training", 1, 10**9)
+            int | None, Option("A move; 100 unless seconds is given, 24 in training", 1, 10**9)
         ] = None,
         seconds: Annotated[float | None, Option("A move", 0.001, 86400)] = None,
         resign: Annotated[bool, Option("Whether to give up a hopeless game")] = True,
@@ -107,7 +107,8 @@ class AlphaZero(arena.Agent):
 
         from arena_plugins.alphazero.trainer import AlphaZeroTrainer
 
-        return AlphaZeroTrainer(training, recipes.choose(options, sizes), start)
+        defaults = sizes if training.torch_device() == "cpu" else sizes | recipes.ON_A_GPU
+        return AlphaZeroTrainer(training, recipes.choose(options, defaults), start)
 
 
 def _misfit(game: arena.GameSpec) -> str | None:

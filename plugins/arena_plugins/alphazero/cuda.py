@@ -28,7 +28,7 @@ class Recorded(Generic[Result]):
         self, function: Callable[..., Result], examples: Sequence[Tensor], sizes: Iterable[int]
     ) -> None:
         self._graphs: dict[int, tuple[torch.cuda.CUDAGraph, list[Tensor], Result]] = {}
-        with torch.cuda.device_of(examples[0]):
+        with torch.cuda.device(examples[0].device):
             memory, stream = torch.cuda.graph_pool_handle(), torch.cuda.Stream()  # type: ignore[no-untyped-call]
             # The largest goes first, so that the others fit in its memory.
             for size in sorted(sizes, reverse=True):

@@ -1,9 +1,12 @@
 """Plays a match: one tree, kept from move to move, with its leaves evaluated in batches."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from math import inf
 from typing import Final
 
 import numpy as np
+import torch
 
 import arena
 from arena_plugins.alphazero.evaluator import Evaluator, Predictor
@@ -21,7 +24,20 @@ _SURPRISE: Final = 0.2
 """How much worse than the search expects a certain end must be to overrule it."""
 _HOPELESS: Final = -0.9
 _HOPELESS_MOVES: Final = 3
-_LEAST_EVIDENCE: Final = 100
+_LEAST_EVIDENCE: Final = 50
+
+
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """Batches are small, and on a busy machine threads spend far longer waiting for each other."""
+    threads = torch.get_num_threads()
+    if threads > 1:
+        torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        if threads > 1:
+            torch.set_num_threads(threads)
 
 
 class Player:
@@ -54,6 +70,7 @@ class Player:
         safe = (a for a in tried if self._worst_ending(position, a) >= min(0, value - _SURPRISE))
         return next(safe, actions[0])
 
+    @_one_thread()
     def _think(self, position: Position, budget: Budget) -> Nodes:
         search = self.search
         search.set_root(0, position.root, reuse=True)

@@ -57,6 +57,9 @@ RECIPES: Final = {
     ),
 }
 
+ON_A_GPU: Final = {"games": 144, "batch": 2048}
+"""What either recipe needs to keep one busy."""
+
 
 def choose(options: Mapping[str, Any], defaults: Mapping[str, Any]) -> Recipe:
     """The named recipe, changed by `defaults` and then by the options that were given."""

@@ -32,8 +32,8 @@ class Harvest(NamedTuple):
 
     packet: bytes
     """The examples, from `pack`."""
+    steps: int
     games: int
-    evaluations: int
 
 
 class Move(NamedTuple):
@@ -80,7 +80,7 @@ class SelfPlay:
         self._game, self._layout, self._recipe = game, layout, recipe
         self._rng = np.random.default_rng(seed)
         self._predict = client or Predictor(Network(layout, recipe.blocks, recipe.channels))
-        self._evaluate = Evaluator(layout, self._predict, self._rng)
+        self.evaluate = Evaluator(layout, self._predict, self._rng)
         self._search = layout.search(
             self._rng,
             trees=recipe.games,
@@ -93,7 +93,7 @@ class SelfPlay:
         """Makes exactly `steps` moves, spread over the games."""
         if isinstance(self._predict, Predictor):
             self._predict.load(weights)
-        finished, evaluated = [], self._evaluate.positions
+        finished = []
         for made in range(0, steps, len(self._games)):
             games = self._games[: steps - made]
             self._move(games)
@@ -104,7 +104,7 @@ class SelfPlay:
                     finished.append(examples_of(game.moves, game.position, self._recipe.trace))
                     self._games[tree] = self._new_game(tree)
         examples = np.concatenate([np.zeros(0, example_type(self._layout)), *finished])
-        return Harvest(pack(examples), len(finished), self._evaluate.positions - evaluated)
+        return Harvest(pack(examples), steps, len(finished))
 
     def _new_game(self, tree: int) -> _Game:
         rng = self._rng
@@ -118,7 +118,7 @@ class SelfPlay:
         return _Game(position, drawn_moves)
 
     def _move(self, games: Sequence[_Game]) -> None:
-        search, evaluate, rng, recipe = self._search, self._evaluate, self._rng, self._recipe
+        search, evaluate, rng, recipe = self._search, self.evaluate, self._rng, self._recipe
         unseen = [tree for tree in range(len(games)) if not search.is_open(tree)]
         roots.simulate(search, evaluate, np.array(unseen, np.int64))
         exploring = np.array([len(game.moves) < game.drawn_moves for game in games])

@@ -73,7 +73,8 @@ class Server:
         self.weights: Mapping[str, NDArray[Any]] | None = None
         """Set this, and the next batch is answered with them."""
         self.clients: list[Client] = []
-        self._predict, self._loaded = Predictor(network), self.weights
+        self._predict = Predictor(network)
+        self._loaded: object = None
         self._trays: dict[Connection, Any] = {}
         tray_type = _tray_type(network.layout, capacity)
         for _ in range(clients):

@@ -48,7 +48,8 @@ def test_the_shipped_network_wins_with_either_colour(rival, seed):
 def test_the_shipped_weights_are_small_and_say_how_they_were_made():
     weights = arena.load_weights(SHIPPED, agent="alphazero", game=GO9.spec)
     assert SHIPPED.stat().st_size < 3_000_000
-    assert weights.recipe["command"].startswith("arena train alphazero --game go9 --minutes")
+    assert weights.recipe["command"].startswith("arena train alphazero")
+    assert "--game go9 --minutes" in weights.recipe["command"]
     assert json.loads(weights.recipe["settings"])["blocks"] == weights.settings["blocks"]
 
 

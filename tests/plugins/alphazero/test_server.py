@@ -8,6 +8,7 @@ import pytest
 import torch
 
 import arena
+from arena_plugins.alphazero.crew import ServedCrew
 from arena_plugins.alphazero.layout import survey
 from arena_plugins.alphazero.network import Network
 from arena_plugins.alphazero.recipes import Recipe
@@ -56,3 +57,16 @@ def test_a_child_plays_through_it_as_it_would_alone_and_hears_of_its_failure():
     finally:
         worker.close()
         server.join()
+
+
+def test_a_served_crew_plays_exactly_the_steps_that_are_left():
+    training = arena.Training(GO, "go:size=5", seed=1, steps=650)
+    crew = ServedCrew(training, RECIPE, Network(LAYOUT, 1, 8), 100)
+    try:
+        crew.start(cores=0)
+        crew.refresh()
+        harvests = [crew.collect() for _ in range(5)]
+    finally:
+        crew.close()
+    assert [harvest.steps for harvest in harvests] == [120] * 4 + [70]
+    assert sum(harvest.games for harvest in harvests) > 0
