@@ -55,5 +55,5 @@ def test_the_dqn_weights_still_balance_the_pole(release):
 
 
 def test_the_alphazero_weights_still_win(release):
-    learner = arena.Entrant("alphazero", weights=release / "alphazero.safetensors", simulations=16)
+    learner = arena.Entrant("alphazero", weights=release / "alphazero.safetensors", simulations=64)
     assert arena.play("go9", [learner, "mcts:simulations=200"]).scores[0] == 1

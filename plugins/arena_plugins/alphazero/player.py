@@ -25,6 +25,7 @@ _SURPRISE: Final = 0.2
 _HOPELESS: Final = -0.9
 _HOPELESS_MOVES: Final = 3
 _LEAST_EVIDENCE: Final = 50
+"""The visits that it takes to believe that a game is lost."""
 
 
 @contextmanager
@@ -67,7 +68,9 @@ class Player:
             return best
         # A small search can miss the reply that ends the game, such as a pass after its own.
         tried = actions[: max(3, int(np.count_nonzero(moves["visits"])))]
-        safe = (a for a in tried if self._worst_ending(position, a) >= min(0, value - _SURPRISE))
+        # And a very small one is no reason to accept a loss.
+        least = min(0, value - _SURPRISE) if moves["visits"].sum() >= _LEAST_EVIDENCE else 0
+        safe = (action for action in tried if self._worst_ending(position, action) >= least)
         return next(safe, actions[0])
 
     @_one_thread()
