@@ -34,9 +34,9 @@ class Training:
         try:
             torch.zeros(1, device=self.device).cpu()
         except (RuntimeError, AssertionError, ImportError) as error:
-            reason = str(error).partition("\n")[0]
+            reason = str(error).partition("\n")[0].partition(". ")[0]
             raise UsageError(f"cannot train on the device '{self.device}': {reason}") from None
-        return self.device
+        return "cpu" if torch.device(self.device).type == "cpu" else self.device
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,8 @@ class Trainer(ABC):
     def advance(self, done: float) -> Progress:
         """Trains for about a second. `done` is the part of the run, 0 to 1, that has passed.
 
-        It follows the clock, so for a seed to repeat a run, use `Training.steps` where that is set.
+        It is only as fine as these calls, so for a seed to repeat a run, take the greater of it
+        and the share of `Training.steps` that has been played.
         """
 
     @abstractmethod

@@ -86,5 +86,7 @@ def _misfit(metadata: Mapping[str, str], agent: str, game: GameSpec, version: in
         return f"is in format {metadata['format_version']}, and this {agent} reads format {version}"
     for key, wanted in _fit(game).items():
         if metadata[key] != wanted:
-            return f"was trained for {metadata[key]}, not {wanted}"
+            typed = json.loads(metadata["recipe"]).get("game")
+            hint = f": it is for --game {typed}" if typed else ""
+            return f"was trained for {metadata[key]}, not {wanted}{hint}"
     return None

@@ -83,7 +83,10 @@ class AlphaZero(arena.Agent):
                 "it has no weights for this game. Make them with `arena train alphazero --game "
                 "GAME --minutes 30 --out FILE`, then enter alphazero:weights=FILE"
             )
-        _load(path, game)
+        if options["weights"]:
+            _load_whole(path, game)
+        elif unused := recipes.for_training_only(options):
+            return f"{min(unused)} is for `arena train`, and does not change the shipped weights"
         return None
 
     @classmethod
@@ -97,7 +100,7 @@ class AlphaZero(arena.Agent):
             raise arena.UsageError(f"alphazero cannot learn {training.game_name}: {problem}")
         if options["seconds"]:
             raise arena.UsageError("alphazero: self-play counts simulations, not seconds")
-        start = options["weights"] and _load(options["weights"], game)
+        start = options["weights"] and _load_whole(options["weights"], game)
         sizes = {size: start.settings[size] for size in ("blocks", "channels") if start}
         for size, has in sizes.items():
             if (options[size] or has) < has:
@@ -128,3 +131,12 @@ def _shipped(game: arena.GameSpec) -> Path:
 
 def _load(path: Path, game: arena.GameSpec) -> arena.Weights:
     return arena.load_weights(path, agent=AlphaZero.name, game=game)
+
+
+def _load_whole(path: Path, game: arena.GameSpec) -> arena.Weights:
+    """Also tries them in a network, which costs the import of torch."""
+    from arena_plugins.alphazero.network import from_weights
+
+    weights = _load(path, game)
+    from_weights(game, weights)
+    return weights

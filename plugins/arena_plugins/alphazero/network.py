@@ -135,6 +135,11 @@ def from_weights(game: arena.GameSpec, weights: arena.Weights) -> Network:
         layout = Layout(game, **settings["layout"])
         network = Network(layout, settings["blocks"], settings["channels"])
         network.load(weights.arrays)
-    except (KeyError, TypeError, RuntimeError):
-        raise arena.UsageError("the weights do not fit the network that they describe") from None
+        is_whole = bool(layout.symmetries) and all(layout.symmetries)
+    except (KeyError, TypeError, ValueError, RuntimeError):
+        is_whole = False
+    if not is_whole:
+        raise arena.UsageError("the weights do not fit the network that they describe")
+    if not all(tensor.isfinite().all() for tensor in network.state_dict().values()):
+        raise arena.UsageError("the weights are damaged: some are not numbers")
     return network.eval()

@@ -63,6 +63,15 @@ ON_A_GPU: Final = {"games": 144, "batch": 2048}
 
 def choose(options: Mapping[str, Any], defaults: Mapping[str, Any]) -> Recipe:
     """The named recipe, changed by `defaults` and then by the options that were given."""
+    return replace(RECIPES[options["recipe"]], **{**defaults, **_given(options)})
+
+
+def for_training_only(options: Mapping[str, Any]) -> set[str]:
+    """The options that were given, and that mean nothing in a match."""
+    named = set() if options["recipe"] == "fast" else {"recipe"}
+    return named | _given(options).keys() - {"simulations"}
+
+
+def _given(options: Mapping[str, Any]) -> dict[str, Any]:
     names = (field.name for field in fields(Recipe))
-    given = {name: options[name] for name in names if options.get(name) is not None}
-    return replace(RECIPES[options["recipe"]], **{**defaults, **given})
+    return {name: options[name] for name in names if options.get(name) is not None}

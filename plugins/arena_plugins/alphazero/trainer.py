@@ -1,9 +1,10 @@
 """`arena train alphazero`: processes play while this one learns from what they played before."""
 
 import json
+import logging
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
-from math import isfinite
+from math import inf, isfinite
 from pathlib import Path
 from time import monotonic
 
@@ -19,6 +20,8 @@ from arena_plugins.alphazero.learner import Learner
 from arena_plugins.alphazero.network import Network, from_weights
 from arena_plugins.alphazero.recipes import Recipe
 from arena_plugins.alphazero.replay import Replay
+
+log = logging.getLogger("arena")
 
 
 @dataclass
@@ -40,6 +43,7 @@ class AlphaZeroTrainer(arena.Trainer):
             torch.manual_seed(training.seed)
             former = start and from_weights(training.game.spec, start)
             layout = former.layout if former else survey(training.game, recipe.margin)
+            layout = replace(layout, margin=recipe.margin * layout.territory)
             network = Network(layout, recipe.blocks, recipe.channels)
         if former:
             transplant(former, network)
@@ -62,7 +66,7 @@ class AlphaZeroTrainer(arena.Trainer):
             tally.steps += harvest.steps
             tally.games += harvest.games
             self.replay.add(harvest.packet)
-            self._learn(tally.steps / length if length else done)
+            self._learn(max(done, tally.steps / (length or inf)))
             if monotonic() > end:
                 break
         losses = {f"{name} loss": loss for name, loss in self.learner.recent_losses().items()}
@@ -114,4 +118,6 @@ class AlphaZeroTrainer(arena.Trainer):
     def close(self) -> None:
         if self._crew:
             self._crew.close()
+            if not self.learner.updates:
+                log.warning("Nothing has been learnt yet: too few games have ended for one batch.")
         torch.set_num_threads(self._former_threads)

@@ -49,7 +49,7 @@ class DQNTrainer(arena.Trainer):
         end = monotonic() + 1
         while monotonic() < end and learner.steps != length:
             if length:
-                done = learner.steps / length
+                done = max(done, learner.steps / length)
                 del self._environments[length - learner.steps :]
             self._step(done)
         figures = {"score": fmean(self._scores)} if self._scores else {}

@@ -18,13 +18,18 @@ class Budget:
         self.spent = 0
         """The simulations handed out so far."""
         self._start = monotonic()
-        self._simulations = simulations
+        self._simulations, self._clock = simulations, view.seconds_left
         self._seconds = min(seconds or inf, CLOCK_SHARE * view.seconds_left - CLOCK_RESERVE)
 
     @property
     def is_late(self) -> bool:
         """Whether the time is up, even for a simulation that has begun."""
         return monotonic() > self._start + self._seconds
+
+    @property
+    def clock_left(self) -> float:
+        """The seconds until the move would be forfeited."""
+        return self._start + self._clock - monotonic()
 
     def portions(self, size: int, share: float = 1.0) -> Iterator[int]:
         """Counts of up to `size` simulations to run, until `share` of the whole budget is spent.

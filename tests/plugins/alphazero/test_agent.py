@@ -23,6 +23,18 @@ DEAD_STONES = """
     . X . . X O . O .
     . . . . X O . . .
 """
+# Whoever fills A1 or E1 loses the stones between them.
+SEKI = """
+    . . . . . X O . .
+    . X . . . X O . O
+    . . . X . X O O .
+    . X . . . X O . O
+    . . . X . X O O O
+    X X X X X X O O .
+    X X X X X X X O O
+    O O O O O O X X O
+    . X X X . O X X O
+"""
 
 
 def zero(game, seat=BLACK, **options):
@@ -114,3 +126,49 @@ def test_the_search_spends_exactly_its_simulations():
 def test_what_it_cannot_play_is_refused(game, agent, message):
     with pytest.raises(arena.UsageError, match=message):
         arena.make_agent(agent, arena.make_game(game))
+
+
+@pytest.mark.parametrize("simulations", [1, 100])
+@pytest.mark.parametrize("komi", [7.5, 30.5])
+def test_it_captures_dead_stones_however_far_ahead_it_is(simulations, komi):
+    game = arena.make_game(f"go9:komi={komi}")
+    state, agent = game.new_state(), zero(game, simulations=simulations)
+    play(state, "pass A2 C3 B1 G7 J8 E5 J9")
+    while state.to_move:
+        play(state, choice(agent, state) if state.to_move == (BLACK,) else "pass")
+    assert state.score() == 81 - komi
+
+
+def test_it_leaves_a_seki_alone():
+    _, state = position(SEKI, WHITE)
+    play(state, "pass")
+    assert state.score() > 0
+    agent = zero(GO9)
+    while state.to_move:
+        play(state, choice(agent, state) if state.to_move == (BLACK,) else "pass")
+    assert state.owners()[0, [0, 4]].tolist() == [0, 0]
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda weights: weights.arrays.pop("value.bias"), "do not fit"),
+        (lambda weights: weights.settings.pop("blocks"), "do not fit"),
+        (lambda weights: weights.settings["layout"].update(turns=[]), "do not fit"),
+        (lambda weights: weights.arrays["value.bias"].fill(float("nan")), "not numbers"),
+    ],
+)
+def test_altered_weights_are_refused_before_play(tmp_path, damage, message):
+    weights = arena.load_weights(SHIPPED, agent="alphazero", game=GO9.spec)
+    damage(weights)
+    path = tmp_path / "altered.safetensors"
+    arena.save_weights(
+        path, weights.arrays, agent="alphazero", game=GO9.spec, settings=weights.settings
+    )
+    with pytest.raises(arena.UsageError, match=message):
+        arena.tournament("go9", [f"alphazero:weights={path}", "random"])
+
+
+def test_training_options_are_refused_with_the_shipped_weights():
+    with pytest.raises(arena.UsageError, match="blocks is for `arena train`"):
+        arena.make_agent("alphazero:blocks=2", GO9)

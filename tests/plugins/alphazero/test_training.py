@@ -145,3 +145,18 @@ class AllAtOnce(TicTacToe):
 def test_what_cannot_be_trained_is_explained(tmp_path, agent, game, message):
     with pytest.raises(arena.ArenaError, match=message):
         train(agent, game, tmp_path / "out", steps=10, workers=2)
+
+
+def test_the_rate_follows_the_clock_if_that_will_end_the_run_first():
+    from arena_plugins.alphazero.recipes import Recipe
+    from arena_plugins.alphazero.trainer import AlphaZeroTrainer
+
+    recipe = Recipe(blocks=1, channels=4, games=4, simulations=2, batch=8)
+    training = arena.Training(arena.make_game(TicTacToe), "", seed=1, device="cpu:0", steps=10**9)
+    assert training.torch_device() == "cpu"
+    trainer = AlphaZeroTrainer(training, recipe, None)
+    while trainer.learner.updates < 20:
+        trainer.advance(0.5)
+    trainer.close()
+    rate = trainer.learner._optimizers[0].param_groups[0]["lr"]
+    assert rate == pytest.approx(0.54 * recipe.learning_rate)
