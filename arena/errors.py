@@ -11,6 +11,10 @@ class UsageError(ArenaError, ValueError):
     """Something that the user typed is wrong. The command line exits with 2."""
 
 
+class ClusterError(ArenaError):
+    """A fault of a cluster, after which a tournament can be resumed."""
+
+
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
     """A sentence that offers the choice nearest to `word`, or else lists them all."""
     from difflib import get_close_matches

@@ -70,7 +70,7 @@ def _errors_as_one_line() -> Iterator[None]:
     try:
         yield
     except ArenaError as error:
-        _fail(f"Error: {error}", 2 if isinstance(error, UsageError) else 1)
+        _fail(with_notes(f"Error: {error}", error), 2 if isinstance(error, UsageError) else 1)
     except KeyboardInterrupt as interrupt:
         _fail(with_notes("Interrupted", interrupt), 130)
     except BrokenPipeError:  # The reader, such as `head`, has had enough.

@@ -61,7 +61,7 @@ class Leaderboard(Tabulated):
     def notes(self) -> list[str]:
         """What a reader of the table should know."""
         unfinished = [
-            f"Tournament {each.id} is unfinished; if it has stopped, `arena resume {each.id}`."
+            f"Tournament {each.id} is unfinished; if it has stopped, it can be resumed."
             for each in self.tournaments
             if not each.finished
         ]
@@ -106,13 +106,15 @@ def leaderboard(
     """A game's pooled standings, or a tournament's; with neither, the latest tournament's.
 
     If the game was played with several lengths or move times, those of its latest tournament
-    are shown, unless `rounds` or `move_time` picks others.
+    are shown, unless `rounds` or `move_time` picks others. A suite's latest playing is shown.
     """
     check_rating(rating)
     with open_database(db) as connection:
         if game is None:
             return read_tournament(connection, tournament, rating)
         stored = Tournaments(connection)
+        if suite := _latest_suite(stored.all(), game, tournament):
+            return read_tournament(connection, suite, rating)
         played = _of_game(stored.all(), game)
         if tournament is not None:
             asked = stored.with_suite(stored.get(tournament))
@@ -176,6 +178,28 @@ def by_board(tournaments: Sequence[StoredTournament]) -> list[list[StoredTournam
     for each in tournaments:
         boards.setdefault(each.board_id, []).append(each)
     return sorted(boards.values(), key=lambda pooled: -pooled[-1].id)
+
+
+def _latest_suite(
+    tournaments: Sequence[StoredTournament], game: str, number: int | None
+) -> int | None:
+    """If `game` names a suite, its latest playing, or the one that holds that tournament."""
+    suites: dict[int, dict[str, int]] = {}
+    for each in tournaments:
+        if each.suite:
+            suites.setdefault(each.suite, {})[each.board.title] = each.id
+    if not suites or any(each.board.title == game for each in tournaments):
+        return None
+    from arena.loading.games import suite_of
+
+    try:
+        titles = {member.title for member in suite_of(game)}
+    except ArenaError:
+        return None
+    fitting = (
+        n for n, of in suites.items() if set(of) == titles and number in (None, *of.values())
+    )
+    return max(fitting, default=None)
 
 
 def _of_game(tournaments: Sequence[StoredTournament], game: str) -> list[StoredTournament]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import os
 from collections.abc import Iterable, Iterator
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Final
 
@@ -57,9 +58,12 @@ def _mentioned(module: Path, folder: Path) -> Iterator[Path]:
             names.add(node.module.partition(".")[0])
         elif isinstance(node, ast.Constant) and isinstance(node.value, str):
             names.add(node.value.removeprefix("./").partition("/")[0])
+    # A name may be put together, as by `with_suffix(".npy")`, f"net{size}.pt" or `glob("*.json")`.
+    patterns = [f"*{name}" for name in names if name.startswith(".") and name.strip(".")]
+    patterns += [name for name in names if "*" in name and name.strip("*.")]
     for entry in folder.iterdir():
-        # A name may be put together, as `with_suffix(".npy")` and f"net{size}.pt" do.
-        named = entry.name in names or (entry.suffix != ".py" and entry.suffix in names - {""})
+        fits = entry.suffix != ".py" and any(fnmatchcase(entry.name, each) for each in patterns)
+        named = fits or entry.name in names
         imported = entry.suffix == ".py" and entry.stem in names
         if (named or imported) and not entry.name.endswith(_NOT_THE_BOTS_OWN):
             yield entry

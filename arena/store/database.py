@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 import shlex
+import shutil
 import sqlite3
 import time
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Final, TypeAlias
+from typing import Final, Literal, TypeAlias
 
 from arena.errors import ArenaError, with_notes
 from arena.store.schema import APPLICATION_ID, MIGRATIONS, migrate
@@ -20,6 +21,12 @@ DatabaseName: TypeAlias = str | os.PathLike[str] | None
 DEFAULT_PATH: Final = "leaderboards/arena.db"
 _SECONDS_TO_WAIT: Final = 120
 _BEHIND_STANDINGS: Final = ("boards", "entrants", "tournaments", "entries", "ledger")
+_ROOM_FOR_A_LOG: Final = 2**16
+
+
+class _Connection(sqlite3.Connection):
+    file: Path
+    """Where the database is, even if this is a copy of it in memory."""
 
 
 def database_path(path: DatabaseName) -> Path:
@@ -28,20 +35,22 @@ def database_path(path: DatabaseName) -> Path:
 
 
 @contextmanager
-def open_database(name: DatabaseName, *, create: bool = False) -> Iterator[sqlite3.Connection]:
-    """Yields an up-to-date database. Without `create`, a missing file reads as an empty one."""
+def open_database(
+    name: DatabaseName, purpose: Literal["read", "resume", "create"] = "read"
+) -> Iterator[sqlite3.Connection]:
+    """Yields an up-to-date database. Except to `create`, a missing file is an empty one."""
     path = database_path(name)
     try:
+        if purpose == "create" or (purpose == "resume" and path.exists()):
+            _require_writable(path)
         version = _format_version(path) if path.exists() else 0
-        if create:
-            _make_room(path)
-        with closing(_connect(path if version or create else None)) as connection:
-            if version < len(MIGRATIONS):
-                _use_write_ahead_log(connection)
-                with transaction(connection):
-                    migrate(connection)
+        in_place = purpose == "create" or bool(version)
+        with closing(_open(path, in_place, version)) as connection:
             # With a write-ahead log, this risks the last commits to a power cut but never the file.
             connection.execute("PRAGMA synchronous = NORMAL")
+            if purpose == "resume":
+                # Its index says what has been played. It is too large to check at each reading.
+                _check_integrity(connection, ["matches"])
             yield connection
     except sqlite3.Error as error:
         raise ArenaError(with_notes(f"cannot use the database {path}: {error}", error)) from error
@@ -68,8 +77,8 @@ def transaction(connection: sqlite3.Connection) -> Iterator[None]:
 
 def file_of(connection: sqlite3.Connection) -> Path:
     """Where a database is."""
-    [(file,)] = connection.execute("SELECT file FROM pragma_database_list WHERE name = 'main'")
-    return Path(file)
+    assert isinstance(connection, _Connection)
+    return connection.file
 
 
 def resume_command(connection: sqlite3.Connection, tournament: int) -> str:
@@ -79,7 +88,7 @@ def resume_command(connection: sqlite3.Connection, tournament: int) -> str:
     return shlex.join(["arena", "resume", str(tournament), *["--db", str(file)] * elsewhere])
 
 
-def _make_room(path: Path) -> None:
+def _require_writable(path: Path) -> None:
     """SQLite would say only that it is unable to open the file."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -87,20 +96,54 @@ def _make_room(path: Path) -> None:
         raise ArenaError(
             f"cannot make the folder of the database {path}: {error.strerror}"
         ) from None
-    if not os.access(path.parent, os.W_OK):
-        raise ArenaError(f"the folder of the database {path} is read-only: name another with --db")
+    if obstacle := _obstacle_to_writing(path):
+        raise ArenaError(f"{obstacle}: name another with --db")
 
 
-def _connect(path: Path | None, mode: str = "rwc") -> sqlite3.Connection:
+def _obstacle_to_writing(path: Path) -> str | None:
+    folder = path.resolve().parent
+    if not os.access(folder, os.W_OK):
+        return f"the folder of the database {path} is read-only"
+    if path.exists() and not os.access(path, os.W_OK):
+        return f"the database {path} is read-only"
+    if shutil.disk_usage(folder).free < _ROOM_FOR_A_LOG:
+        return f"the disk of the database {path} is full"
+    return None
+
+
+def _open(path: Path, in_place: bool, version: int) -> _Connection:
+    """Migrates the file, or if that cannot be written, a copy in memory."""
+    is_old = version < len(MIGRATIONS)
+    is_copy = in_place and is_old and bool(_obstacle_to_writing(path))
+    connection = _connect(path if in_place and not is_copy else None)
+    connection.file = path.resolve()
+    try:
+        if is_copy:
+            with closing(_connect(path, "ro")) as original:
+                original.backup(connection)
+        if is_old:
+            _use_write_ahead_log(connection)
+            with transaction(connection):
+                migrate(connection)
+    except BaseException:
+        connection.close()
+        raise
+    return connection
+
+
+def _connect(path: Path | None, mode: str = "rwc") -> _Connection:
     address = ":memory:"
     if path is not None:
-        address = f"{path.resolve().as_uri()}?mode={mode}"
-        # A read-only folder has no room for the log's index, and with no log none is needed.
-        if not os.access(path.parent, os.W_OK) and not Path(f"{path}-wal").exists():
-            address += "&immutable=1" * path.exists()
-    return sqlite3.connect(address, _SECONDS_TO_WAIT, isolation_level=None, uri=True)
+        address, log = f"{path.resolve().as_uri()}?mode={mode}", Path(f"{path.resolve()}-wal")
+        # Even a reader writes the log's index, but with no log none is needed.
+        if _obstacle_to_writing(path) and not (log.exists() and log.stat().st_size):
+            address += "&immutable=1"
+    return sqlite3.connect(
+        address, _SECONDS_TO_WAIT, isolation_level=None, factory=_Connection, uri=True
+    )
 
 
+@decoding()
 def _format_version(path: Path) -> int:
     """How many migrations an existing file has had; 0 if it is empty."""
     foreign = ArenaError(f"{path} is not an arena database, so it was left as it is")
@@ -122,13 +165,13 @@ def _format_version(path: Path) -> int:
         applied = {name for (name,) in connection.execute("SELECT name FROM _sqlite_migrations")}
         if version > len(MIGRATIONS) or applied - {None, *MIGRATIONS}:
             raise ArenaError(f"{path} is from a newer arena, and was left as it is: upgrade arena")
-        _check_integrity(connection)
+        _check_integrity(connection, _BEHIND_STANDINGS)
     return int(version)
 
 
-def _check_integrity(connection: sqlite3.Connection) -> None:
+def _check_integrity(connection: sqlite3.Connection, tables: Iterable[str]) -> None:
     """A damaged row can read as a missing one, which would quietly change the standings."""
-    for table in _BEHIND_STANDINGS:
+    for table in tables:
         if connection.execute(f"PRAGMA integrity_check({table})").fetchall() != [("ok",)]:
             raise sqlite3.DatabaseError(f"it is damaged (in the table {table})")
 

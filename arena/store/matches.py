@@ -45,9 +45,10 @@ class Matches:
             added = []
             for repetition, seating, record in finished:
                 key = (tournament.id, repetition, _seating_text(seating))
+                actions = record.packed_actions
                 cursor = self._sql(
-                    "INSERT INTO matches VALUES (NULL, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
-                    (*key, record.packed_actions, record.summary, _pack_details(record)),
+                    "INSERT INTO matches VALUES (NULL, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+                    (*key, actions, record.summary, _pack_details(record), zlib.crc32(actions)),
                 )
                 if cursor.rowcount and cursor.lastrowid:
                     added.append(ledger.Played(cursor.lastrowid, repetition, seating, record))
@@ -94,12 +95,15 @@ class Matches:
     def get(self, match: int) -> StoredMatch:
         """One match, with its actions and output."""
         found = self._sql(
-            "SELECT tournament, repetition, actions, summary, details FROM matches WHERE id = ?",
+            """SELECT tournament, repetition, actions, summary, details, checksum
+            FROM matches WHERE id = ?""",
             (str(match),),
         ).fetchall()
         if not found:
             raise UsageError(f"the database has no match {match}")
-        [(tournament, repetition, actions, summary, packed)] = found
+        [(tournament, repetition, actions, summary, packed, checksum)] = found
+        if checksum != zlib.crc32(actions):
+            raise ValueError(f"the moves of match {match} fail their checksum")
         seats = self._sql(
             "SELECT agent, score FROM results WHERE match = ? ORDER BY seat", (match,)
         )
@@ -145,7 +149,7 @@ class Matches:
     def _ledger(self, tournament: int) -> bytes:
         query = "SELECT lines, checksum FROM ledger WHERE tournament = ?"
         batches = self._sql(query, (tournament,)).fetchall()
-        if any(checksum not in (None, zlib.crc32(lines)) for lines, checksum in batches):
+        if any(checksum != zlib.crc32(lines) for lines, checksum in batches):
             raise ValueError(f"the results of tournament {tournament} fail their checksum")
         return b"".join(lines for lines, _ in batches)
 

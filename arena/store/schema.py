@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sqlite3
+import zlib
 from typing import Final
 
 APPLICATION_ID: Final = int.from_bytes(b"ARNA")
@@ -97,7 +98,12 @@ MIGRATIONS: Final = {
         JOIN tournaments ON tournaments.id = matches.tournament
         JOIN boards ON boards.id = tournaments.board
     """,
-    "ledger_checksums": "ALTER TABLE ledger ADD COLUMN checksum INTEGER",
+    "checksums": """
+        ALTER TABLE ledger ADD COLUMN checksum INTEGER;
+        UPDATE ledger SET checksum = crc32(lines);
+        ALTER TABLE matches ADD COLUMN checksum INTEGER;
+        UPDATE matches SET checksum = crc32(actions)
+    """,
 }
 """Scripts by name. A database's `user_version` counts those that it has had."""
 
@@ -111,6 +117,7 @@ def migrate(connection: sqlite3.Connection) -> None:
         for statement in script.split(";"):
             connection.execute(statement)
 
+    connection.create_function("crc32", 1, zlib.crc32)
     migrations = Migrations("arena")
     for name, script in MIGRATIONS.items():
         migrations(name=name)(lambda _, script=script: step(script))

@@ -79,7 +79,7 @@ class Comparison(Tabulated):
         if not finding.sign and not results.board.by_outcome and finding.used < LEAST_SCORES:
             notes.append(
                 f"A verdict on scores needs at least {LEAST_SCORES} repetitions, and this rests on "
-                f"{finding.used}: `arena resume {leaderboard.tournament} --repetitions N` goes on."
+                f"{finding.used}: resume it with more `--repetitions`."
             )
         better = {1: a, -1: b}.get(finding.sign)
         interval = (finite(low), finite(high))

@@ -9,7 +9,7 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from arena.errors import ArenaError, UsageError
+from arena.errors import ArenaError, ClusterError, UsageError
 from arena.field.entrant import AgentName
 from arena.field.entry import Entry
 from arena.field.reentry import Reentry
@@ -97,7 +97,7 @@ def play_drafts(
     """Stores and plays a new tournament, or the games of a suite."""
     for each in drafts:
         plan_for(each.board, len(each.entries), each.settings)
-    with open_database(db, create=True) as connection, ExitStack() as claimed:
+    with open_database(db, "create") as connection, ExitStack() as claimed:
         with transaction(connection):
             stored = [each.store(connection) for each in drafts]
             if is_suite:
@@ -129,7 +129,7 @@ def resume(
     venue = Venue(workers, cluster, progress)
     check_rating(rating)
     with (
-        open_database(db) as connection,
+        open_database(db, "resume") as connection,
         claim(connection, asked := Tournaments(connection).get(tournament)),
     ):
         tournaments = Tournaments(connection)
@@ -192,7 +192,7 @@ def _play_stored(
         log.info("Tournament %d: %s, seed %d", stored.id, stored.board.title, stored.settings.seed)
         try:
             faults |= Runner(connection, stored, game, entries).run(venue)
-        except (KeyboardInterrupt, sqlite3.OperationalError) as stop:
+        except (KeyboardInterrupt, sqlite3.OperationalError, ClusterError) as stop:
             stop.add_note(f"Finished matches are stored: `{command}` goes on.")
             raise
     result = read_tournament(connection, number, rating)

@@ -15,7 +15,7 @@ from typing import Any, Final
 
 import distributed
 
-from arena.errors import ArenaError, describe
+from arena.errors import ArenaError, ClusterError, describe
 from arena.workers.local import LocalPool
 from arena.workers.messages import BatchResult, Job, Setup
 from arena.workers.parcel import Parcel
@@ -25,13 +25,17 @@ _SECONDS_BETWEEN_COUNTS: Final = 2
 _IDLE_SECONDS: Final = 120
 
 log = logging.getLogger("arena")
+# These log tracebacks about a lost scheduler, which the run reports itself.
+for _talker in ("distributed.batched", "distributed.client"):
+    logging.getLogger(_talker).addFilter(lambda record: not record.exc_info)
 
 
 class ClusterPool:
     """Submits batches to a scheduler, which plays a lost worker's batches again elsewhere."""
 
     def __init__(self, setup: Setup, address: str) -> None:
-        self._address = address
+        self._setup, self._address = setup, address
+        self._crashes_here_too: set[int] = set()
         self._name = f"arena-{secrets.token_hex(8)}"
         self._tasks: set[Any] = set()
         self._size, self._counted_at = 0, -float(_SECONDS_BETWEEN_COUNTS)
@@ -67,7 +71,7 @@ class ClusterPool:
         def deliver(task: Any) -> None:
             self._tasks.discard(task)
             try:
-                future.set_result(task.result())
+                future.set_result(self._confirmed(task.result()))
             except distributed.KilledWorker:
                 cause = "the cluster's workers kept dying while playing it"
                 future.set_result(BatchResult(faults=[(job, cause) for job in batch]))
@@ -85,6 +89,23 @@ class ClusterPool:
         task.add_done_callback(deliver)
         return future
 
+    def _confirmed(self, result: BatchResult) -> BatchResult:
+        """Plays each entrant's first crash again here, since a node may lack what it needs."""
+        for job, record in result.finished:
+            if not (fault := record.forfeit) or fault.reason != "crash":
+                continue
+            if (entrant := job.seating[fault.seat]) in self._crashes_here_too:
+                continue
+            with closing(LocalPool(self._setup, 1)) as pool:
+                here = pool.submit([Job(job.repetition, job.seating)]).result()
+            if any(not again.forfeit for _, again in here.finished):
+                raise ClusterError(
+                    f"{self._setup.entries[entrant].label} crashes on the cluster but not here, so "
+                    f"the nodes may lack a library or a file that it needs ({fault.detail})"
+                )
+            self._crashes_here_too.add(entrant)
+        return result
+
     def close(self) -> None:
         with suppress(Exception):  # The scheduler may be gone.
             if self._client.status == "running":
@@ -95,7 +116,11 @@ class ClusterPool:
     def _explained(self, error: BaseException) -> ArenaError:
         if isinstance(error, ArenaError):
             return error
-        return ArenaError(f"the cluster at {self._address} failed: {type(error).__name__} {error}")
+        if self._client.status != "running" or "scheduler-connection-lost" in str(error):
+            return ClusterError(f"the connection to the scheduler at {self._address} was lost")
+        return ClusterError(
+            f"the cluster at {self._address} failed: {type(error).__name__} {error}"
+        )
 
 
 class _Outpost(distributed.WorkerPlugin):

@@ -21,7 +21,7 @@ class Cluster:
     def __init__(self, folder, stack):
         self.folder, self.stack = folder, stack
         file = folder / "scheduler.json"
-        self._start("scheduler", "--port", "0", "--scheduler-file", file)
+        self.scheduler = self._start("scheduler", "--port", "0", "--scheduler-file", file)
         toys.wait_for(lambda: file.exists() and file.read_text().endswith("}"))
         self.address = json.loads(file.read_text())["address"]
 
@@ -85,3 +85,44 @@ def test_a_worker_with_another_version_is_refused(cluster, tmp_path, db):
     with pytest.raises(arena.ArenaError, match=r"is refused: it has arena-tournament 0\.0\.1"):
         arena.tournament(Nim, ["random", "random"], cluster=cluster.address)
     assert toys.stored(db) == 0
+
+
+SEEKER = """
+import arena, pathlib
+class Bot(arena.Agent):
+    def act(self, view):
+        return int(max(pathlib.Path(__file__).parent.glob({pattern})).read_text())
+"""
+
+
+def test_only_a_bot_that_would_crash_here_too_forfeits(cluster, tmp_path, db):
+    cluster.add_worker()
+    (folder := tmp_path / "bots").mkdir()
+    (folder / "take7.json").write_text("1")
+    for name, pattern in {"plain": "'*.json'", "coy": "'t' + chr(42)", "lost": "'*.no'"}.items():
+        (folder / f"{name}.py").write_text(SEEKER.format(pattern=pattern))
+
+    def play(*names):
+        field = [folder / f"{name}.py" for name in names]
+        return rows(arena.tournament(Nim, field, repetitions=1, cluster=cluster.address))
+
+    board = play("plain", "lost")
+    assert (board["plain"].forfeits, board["lost"].forfeits) == ({}, {"crash": 2})
+    with pytest.raises(arena.ArenaError, match="coy crashes on the cluster but not here"):
+        arena.tournament(Nim, [folder / "coy.py", "random"], cluster=cluster.address)
+    assert [row.forfeits for row in arena.leaderboard().standings if row.forfeits] == []
+
+
+def test_a_lost_scheduler_is_one_line_that_offers_to_resume(cli, cluster, db):
+    cluster.add_worker()
+    field = ("--agent", f"{toys.__file__}::Dawdler:move=0.03", "--agent", "random")
+    run = cli.start(
+        "tournament", "--game", NIM, *field, "--repetitions", 999, "--cluster", cluster.address
+    )
+    toys.wait_for(lambda: toys.stored(db) >= 2)
+    cluster.scheduler.terminate()
+    errors = run.communicate()[1]
+    assert run.returncode == 1
+    assert "Traceback" not in errors
+    assert "was lost" in errors.splitlines()[-1]
+    assert "`arena resume 1`" in errors.splitlines()[-1]

@@ -9,16 +9,20 @@ import pytest
 import arena
 from tests.arena.toys import sql
 
-RELEASES = sorted((Path(__file__).parents[1] / "fixtures").iterdir())
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 
-@pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
-def release(request, db):
-    shutil.copy(request.param / "arena.db", db)
+@pytest.fixture(params=sorted(FIXTURES.iterdir()), ids=lambda folder: folder.name)
+def release(request):
     return request.param
 
 
-def test_the_database_opens_whole(release, db):
+@pytest.fixture(params=sorted(FIXTURES.glob("*/*.db")), ids=lambda file: file.stem)
+def stored(request, db):
+    shutil.copy(request.param, db)
+
+
+def test_the_database_opens_whole(stored, db):
     go, dilemma, bandit = (arena.leaderboard(tournament=number) for number in (1, 2, 3))
     assert [board.matches for board in (go, dilemma, bandit)] == [6, 4, 6]
     assert {row.agent: row.forfeits for row in go.standings}["stubborn"] == {"illegal": 4}
@@ -32,7 +36,7 @@ def test_the_database_opens_whole(release, db):
         assert row.mean_regret > 0
 
 
-def test_its_matches_replay_to_their_scores(release):
+def test_its_matches_replay_to_their_scores(stored):
     for match in range(1, 25):
         replay = arena.load_replay(match)
         rewards = [frame.rewards for frame in replay.frames() if frame.actions]
@@ -40,7 +44,7 @@ def test_its_matches_replay_to_their_scores(release):
             assert np.sum(rewards, axis=0) / replay.rounds == pytest.approx(replay.scores)
 
 
-def test_its_tournaments_take_new_entrants(release):
+def test_its_tournaments_take_new_entrants(stored):
     assert len(arena.resume(3, ["thompson"], workers=1).standings) == 3
 
 

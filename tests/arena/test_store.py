@@ -1,8 +1,10 @@
 import os
 import random
 import re
+import shutil
 import sqlite3
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -90,12 +92,56 @@ def test_a_damaged_match_is_named(db):
         arena.load_replay(1)
 
 
+def modestly(cli, folder, *arguments):
+    # The superuser may write anywhere, unless it gives that up.
+    modest = ["setpriv", "--bounding-set=-dac_override"] * (os.geteuid() == 0)
+    command = [*modest, *cli.command(*arguments)]
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True)
+
+
+def test_altered_moves_are_noticed(db):
+    play()
+    sql(db, "UPDATE matches SET actions = (SELECT actions || x'00' FROM matches WHERE id = 1)")
+    with pytest.raises(arena.ArenaError, match="is damaged"):
+        arena.load_replay(1)
+
+
+def test_resume_refuses_a_damaged_index_of_matches(db):
+    play()
+    [(page,)] = sql(db, "SELECT rootpage FROM sqlite_master WHERE name LIKE '%autoindex_matches%'")
+    contents = bytearray(db.read_bytes())
+    contents[(page - 1) * 4096 + 4] -= 1  # The count of its entries.
+    db.write_bytes(contents)
+    with pytest.raises(arena.ArenaError, match="is damaged"):
+        arena.resume()
+    assert arena.leaderboard().matches == 4
+
+
+def test_a_read_only_file_in_an_older_format_is_read_and_left_alone(cli, tmp_path):
+    released = Path(__file__).parents[1] / "fixtures" / "0.1.0" / "format-1.db"
+    (folder := tmp_path / "archive").mkdir()
+    (file := folder / "old.db").write_bytes(released.read_bytes())
+    file.chmod(0o444)
+    for command in (("history",), ("leaderboard",), ("replay", 1)):
+        assert modestly(cli, folder, *command, "--db", "old.db").returncode == 0
+    assert "old.db is read-only" in modestly(cli, folder, "resume", "--db", "old.db").stderr
+    assert os.listdir(folder) == ["old.db"]
+    assert file.read_bytes() == released.read_bytes()
+
+
+def test_a_disk_with_no_room_is_read_without_a_log(db, monkeypatch):
+    before = play().standings
+    usage = shutil.disk_usage(db.parent)._replace(free=0)
+    monkeypatch.setattr(shutil, "disk_usage", lambda folder: usage)
+    assert arena.leaderboard().standings == before
+    assert not Path(f"{db}-shm").exists()
+    with pytest.raises(arena.ArenaError, match="is full"):
+        arena.resume()
+
+
 def test_a_read_only_folder_can_be_read_but_not_played_in(cli, tmp_path):
     def run(*arguments):
-        # The superuser may write anywhere, unless it gives that up.
-        modest = ["setpriv", "--bounding-set=-dac_override"] * (os.geteuid() == 0)
-        command = [*modest, *cli.command(*arguments)]
-        return subprocess.run(command, cwd=folder, capture_output=True, text=True)
+        return modestly(cli, folder, *arguments)
 
     (folder := tmp_path / "locked").mkdir()
     play(db=folder / "old.db")

@@ -77,3 +77,10 @@ def test_a_suite_ranks_by_interquartile_mean_and_a_forfeit_never_helps():
     assert (two.median, two.iqm) == pytest.approx((0.4, (0.2 + 4 * 0.4 + 2) / 6))
     assert fragile.median == one.median == pytest.approx(0.2)
     assert len(suite.tables()) == 4
+
+
+def test_a_suite_is_read_back_by_its_name():
+    name = "atari:rom=[pong,breakout],max_frames=40"
+    first, second = (arena.tournament(name, ["random"], repetitions=2, workers=1) for _ in "ab")
+    assert arena.leaderboard(name).to_json() == second.to_json()
+    assert arena.leaderboard(name, tournament=2).to_json() == first.to_json()

@@ -162,7 +162,7 @@ def test_100000_matches_of_200_entrants_fit_in_50_megabytes(db):
         MatchRecord(scores, {}, {}, pack_actions(np.array(actions, np.int32).data, 3))
         for scores, actions in [((1, -1), (1, 0)), ((-1, 1), (0, 1))]
     ]
-    with open_database(db, create=True) as connection:
+    with open_database(db, "create") as connection:
         field = [f"random:label=bot-{n}" for n in range(200)]
         stored = stored_unplayed(connection, "rock-paper-scissors", field, rounds=1, seed=1)
         pairs = list(permutations(range(1, 201), 2))
