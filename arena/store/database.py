@@ -41,8 +41,10 @@ def open_database(
     """Yields an up-to-date database. Except to `create`, a missing file is an empty one."""
     path = database_path(name)
     try:
-        if purpose == "create" or (purpose == "resume" and path.exists()):
-            _require_writable(path)
+        if purpose == "create":
+            _make_room(path)
+        elif purpose == "resume" and path.exists() and (obstacle := _obstacle_to_writing(path)):
+            raise ArenaError(obstacle)
         version = _format_version(path) if path.exists() else 0
         in_place = purpose == "create" or bool(version)
         with closing(_open(path, in_place, version)) as connection:
@@ -88,7 +90,7 @@ def resume_command(connection: sqlite3.Connection, tournament: int) -> str:
     return shlex.join(["arena", "resume", str(tournament), *["--db", str(file)] * elsewhere])
 
 
-def _require_writable(path: Path) -> None:
+def _make_room(path: Path) -> None:
     """SQLite would say only that it is unable to open the file."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
