@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from arena.matches.direct import make_agent, play
     from arena.matches.record import Forfeit, MatchRecord
     from arena.matches.replay import Frame, Replay
+    from arena.matches.stepper import Stepper
     from arena.processes import Child, describe_exit
     from arena.ratings.normal import student_95
     from arena.reports import report
@@ -59,6 +60,7 @@ _LAZY = {
     "Table": "arena.display.tables",
     "print_table": "arena.display.tables",
     "FORMATS": "arena.display.tables",
+    "Stepper": "arena.matches.stepper",
     "Frame": "arena.matches.replay",
     "Replay": "arena.matches.replay",
     "Entrant": "arena.field.entrant",
@@ -95,6 +97,7 @@ __all__ = [
     "Standing",
     "State",
     "Step",
+    "Stepper",
     "Suite",
     "Table",
     "Trained",

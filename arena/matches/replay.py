@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from arena.agent import RESIGN
 from arena.game import Actions, Game, State
 from arena.matches.record import Forfeit, MatchRecord
-from arena.matches.scoresheet import defeat
 from arena.matches.seeds import game_generators
+from arena.matches.stepper import Stepper
 
 
 class Frame(NamedTuple):
@@ -58,23 +58,14 @@ class Replay:
 
 def frames(game: Game, luck: int, rounds: int, actions: Sequence[int]) -> Iterator[Frame]:
     """The positions that some actions lead through, as far as they go."""
-    deal, chance = game_generators(luck)
-    unplayed = iter(actions)
+    generators = game_generators(luck)
+    unplayed = iter(actions)  # The opening's moves are among them.
     for number in range(rounds):
-        state = game.new_state(deal)
-        game.opening(deal)  # Its moves are among the actions, but its draws must be made.
-        to_move = state.to_move
-        yield Frame(number, None, (), state, last=not to_move)
-        while to_move:
-            chosen: dict[int, Any] = dict(
-                zip(to_move, islice(unplayed, len(to_move)), strict=False)
-            )
-            if len(chosen) < len(to_move):
+        stepper = Stepper(game, *generators)
+        yield Frame(number, None, (), stepper.state, last=not stepper.to_move)
+        while to_move := stepper.to_move:
+            moves = dict(zip(to_move, islice(unplayed, len(to_move)), strict=False))
+            if len(moves) < len(to_move):
                 return
-            joint = tuple(map(chosen.get, range(game.spec.players)))
-            if resigners := [seat for seat in to_move if chosen[seat] == RESIGN]:
-                rewards, to_move = defeat(game.spec, resigners[0]), ()
-            else:
-                rewards = tuple(state.step(joint, chance))
-                to_move = state.to_move
-            yield Frame(number, joint, rewards, state, last=not to_move)
+            rewards = stepper.step(moves)
+            yield Frame(number, stepper.actions, rewards, stepper.state, last=not stepper.to_move)
