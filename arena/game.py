@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-    from arena.matches.replay import Replay
+    import arena
 
 Ranking: TypeAlias = Literal["outcome", "score"]
 
@@ -139,6 +139,8 @@ class Game(ABC):
     default_move_time: float = 60.0
     measures: Mapping[str, Literal["sum", "mean", "final"]] = {}
     """Extra columns, and how a match's rounds combine; `final` is the mean of the last tenth."""
+    notes: Sequence[str] = ()
+    """Sentences that are printed under the standings, such as a caution about a measure."""
     fewest_actions: int = 1
     """That a round can have, so that a match which would pass the limit is refused at once."""
     repeats_count_once: bool = False
@@ -165,6 +167,6 @@ class Game(ABC):
         """An action as a player would say it."""
         return str(action)
 
-    def export(self, replay: Replay, file_format: str) -> bytes:
+    def export(self, replay: arena.Replay, file_format: str) -> bytes:
         """A stored match in one of `formats`."""
         raise NotImplementedError(f"{self.name} does not write {file_format}")

@@ -15,7 +15,7 @@ from types import NoneType, UnionType
 from typing import Annotated, Any, Final, Literal, NewType, Union, get_args, get_origin
 
 from arena.errors import UsageError, did_you_mean
-from arena.naming import parse_list
+from arena.specs import parse_list
 
 REQUIRED: Final = inspect.Parameter.empty
 Command = NewType("Command", str)

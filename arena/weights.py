@@ -13,7 +13,7 @@ import safetensors
 import safetensors.numpy
 from numpy.typing import NDArray
 
-from arena import naming
+from arena import specs
 from arena.errors import UsageError
 from arena.game import GameSpec
 
@@ -72,7 +72,7 @@ def _fit(game: GameSpec) -> dict[str, str]:
     names = {key: fact for key, fact in sorted(game.facts.items()) if isinstance(fact, str)}
     shapes = f"{game.players} players, {game.actions} actions"
     return {
-        "game": naming.spell(game.name, names),
+        "game": specs.format_spec(game.name, names),
         "shapes": f"{shapes}, observations {list(game.observation_shape)}",
     }
 

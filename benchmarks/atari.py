@@ -8,7 +8,7 @@ import stable_baselines3
 import torch
 
 import arena
-from arena.processes import usable_cores
+from arena.runtime.processes import usable_cores
 from arena_plugins.dqn.agent import DQN
 from benchmarks.shared.peers import grey_atari, sb3_learning
 from benchmarks.shared.timing import rate, show

@@ -34,7 +34,7 @@ def main() -> None:
 def one_by_one(db, address):
     """Long matches are sent singly, so this is the rate that bounds a large cluster."""
     field = ["random"] * 2
-    with mock.patch("arena.workers.dispatch._LARGEST_BATCH", 1):
+    with mock.patch("arena.runtime.workers.dispatch._LARGEST_BATCH", 1):
         start = time.perf_counter()
         board = arena.tournament(
             "rock-paper-scissors", field, rounds=1, repetitions=1000, cluster=address, db=db

@@ -13,10 +13,10 @@ from statistics import NormalDist
 import numpy as np
 
 import arena
-from arena.ratings.sequential import settled_after
-from arena.schedules import SCHEDULES
 from arena.standings import standings
+from arena.standings.ratings.sequential import settled_after
 from arena.tournaments.comparisons import CAP_BY_OUTCOME, CAP_BY_SCORE
+from arena.tournaments.schedules import SCHEDULES
 from benchmarks.shared.timing import run_named
 from tests.arena import simulated
 
@@ -109,8 +109,10 @@ def go() -> None:
         return np.array([scores[rng.integers(len(scores))] for scores in drawn])
 
     def misordered(schedule: str, repetitions: int) -> int:
-        plan = SCHEDULES[schedule](pool.board, size, repetitions, False, rng.integers(2**32), None)
-        order = standings(simulated.run(plan, pool.board, size, play)).order
+        plan = SCHEDULES[schedule](
+            pool.conditions, size, repetitions, False, rng.integers(2**32), None
+        )
+        order = standings(simulated.run(plan, pool.conditions, size, play)).order
         return simulated.misordered(pool.table.skills.mu, order)
 
     for repetitions in (2, 10):

@@ -19,8 +19,8 @@ from arena.display.tables import printable
 from arena.errors import ArenaError, UsageError, describe, did_you_mean, with_notes
 
 COMMANDS: Final = {
-    "tournament": "arena.cli.play",
-    "resume": "arena.cli.play",
+    "tournament": "arena.cli.tournament",
+    "resume": "arena.cli.tournament",
     "compare": "arena.cli.compare",
     "leaderboard": "arena.cli.leaderboard",
     "history": "arena.cli.history",
@@ -40,7 +40,7 @@ class _Commands(click.Group):
     """The engine's commands and the plugins', with errors as one line."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        from arena.cli.added import added_commands
+        from arena.cli.plugin_commands import added_commands
 
         return [*COMMANDS, *sorted(added_commands().keys() - COMMANDS.keys())]
 
@@ -48,7 +48,7 @@ class _Commands(click.Group):
         if cmd_name in COMMANDS:
             command: click.Command = getattr(import_module(COMMANDS[cmd_name]), cmd_name)
             return command
-        from arena.cli.added import added_commands, load_command
+        from arena.cli.plugin_commands import added_commands, load_command
 
         if point := added_commands().get(cmd_name):
             return load_command(point)

@@ -9,15 +9,16 @@ from typing import Any
 
 import click
 
-from arena import naming, options
+from arena import options, specs
 from arena.agent import Agent
 from arena.cli import flags
-from arena.cli.added import BrokenCommand, added_commands, load_command
-from arena.display.tables import Column, Table, print_table, print_tables, printable_lines
+from arena.cli.plugin_commands import BrokenCommand, added_commands, load_command
+from arena.display.output import print_table, print_tables
+from arena.display.tables import Column, Table, printable_lines
+from arena.entrants.agents import agent_parameters
+from arena.entrants.registry import name_of, registry
 from arena.errors import ArenaError
 from arena.game import GameSpec
-from arena.loading.agents import agent_parameters
-from arena.loading.registry import name_of, registry
 
 _LISTING = [
     Column("Name", "name"),
@@ -44,12 +45,12 @@ def games(name: str | None, table_format: str) -> None:
         ]
         print_table(Table(_LISTING, rows), table_format)
         return
-    target = naming.parse(name)[0].lower()
+    target = specs.parse(name)[0].lower()
     facts = _game_facts(name)
     if target in registry().games or not facts:
         plugin = registry().game(target)
     else:
-        from arena.loading.games import make_game
+        from arena.entrants.games import make_game
 
         plugin = type(make_game(name))
     _describe(
@@ -74,7 +75,7 @@ def agents(name: str | None, game: str | None, table_format: str) -> None:
         return
     listed = sorted(registry().agents.items())
     if game is not None:
-        from arena.loading.games import make_game
+        from arena.entrants.games import make_game
 
         spec = make_game(game).spec
         listed = [(key, agent) for key, agent in listed if _may_play(agent, spec)]
@@ -127,14 +128,14 @@ def _listed(
 ) -> dict[str, Any]:
     about = (inspect.getdoc(plugin) or "").partition("\n\n")[0].replace("\n", " ")
     if preset:
-        about = naming.spell(name_of(plugin), preset)
+        about = specs.format_spec(name_of(plugin), preset)
     return {"name": name, "about": about, "options": _defaults(known, preset)}
 
 
 def _defaults(known: Mapping[str, options.Parameter], preset: Mapping[str, Any]) -> dict[str, str]:
     values = options.with_defaults(known, preset)
     return {
-        key: "(required)" if value is options.REQUIRED else naming.spell_value(value)
+        key: "(required)" if value is options.REQUIRED else specs.format_value(value)
         for key, value in values.items()
     }
 
@@ -161,7 +162,7 @@ def _describe(
 
 def _game_facts(name: str) -> dict[str, Any]:
     """A game's public facts and defaults; none if it needs options or an extra to be made."""
-    from arena.loading.games import make_game
+    from arena.entrants.games import make_game
 
     try:
         game = make_game(name)

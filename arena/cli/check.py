@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from arena.cli import flags
-from arena.display.tables import Column, Table, print_table, printable
+from arena.display.output import print_table
+from arena.display.tables import Column, Table, printable
 
 if TYPE_CHECKING:
     from arena.testing import Report

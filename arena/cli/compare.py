@@ -6,7 +6,8 @@ import click
 
 import arena
 from arena.cli import flags
-from arena.display.tables import print_result
+from arena.display.output import print_result
+from arena.matches.settings import SCHEDULE_SETTINGS
 
 
 @click.command()
@@ -24,13 +25,8 @@ from arena.display.tables import print_result
     type=int,
     help="The most seeds to play.  [default: 500, or 200 in a game ranked by score]",
 )
-@flags.rounds
-@flags.seed
-@flags.move_time
-@flags.startup_time
-@flags.memory
-@flags.workers
-@flags.cluster
+@flags.settings(without=("repetitions", *SCHEDULE_SETTINGS))
+@flags.execution
 @flags.db
 @flags.table_format
 def compare(table_format: str, **arguments: Any) -> None:

@@ -1,11 +1,24 @@
 """Flags that several commands share."""
 
+from collections.abc import Callable, Collection
+from typing import Any, Final, TypeVar, get_args
+
 import click
 
+from arena import options, specs
 from arena.display.tables import FORMATS
+from arena.matches.settings import Settings
+from arena.tournaments.execution import ExecutionOptions
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_SETTINGS: Final = options.parameters(Settings)
+_EXECUTION: Final = options.parameters(ExecutionOptions)
 
 db = click.option(
-    "--db", metavar="PATH", help="The database.  [default: ARENA_DB, or leaderboards/arena.db]"
+    "--db",
+    metavar="PATH",
+    help="The database file. By default, $ARENA_DB or else leaderboards/arena.db.",
 )
 table_format = click.option(
     "--format",
@@ -18,10 +31,9 @@ rating = click.option(
     "--rating",
     type=click.Choice(["trueskill", "online", "elo"], case_sensitive=False),
     default="trueskill",
-    help="Order-free TrueSkill (the default), one classic pass of it, or Elo.",
+    help="TrueSkill fitted to all results at once (the default), TrueSkill updated match by match, "
+    "or Elo.",
 )
-workers = click.option("--workers", type=int, help="Processes that play.  [default: every core]")
-cluster = click.option("--cluster", metavar="ADDRESS", help="Play on this dask scheduler.")
 agents = click.option(
     "--agent",
     "agents",
@@ -29,14 +41,33 @@ agents = click.option(
     metavar="AGENT",
     help="An entrant: name[:key=value,...], a .py file or a folder of them. Repeat for each.",
 )
-rounds = click.option("--rounds", type=int, help="Rounds in a match. Agents learn within a match.")
-seed = click.option("--seed", type=int, help="Repeats the play exactly.  [default: a fresh one]")
-move_time = click.option(
-    "--move-time", type=float, metavar="SECONDS", help="A slower move forfeits."
-)
-startup_time = click.option(
-    "--startup-time", type=float, metavar="SECONDS", help="For an agent to load.  [default: 120]"
-)
-memory = click.option(
-    "--memory", type=int, metavar="MB", help="For each bot's file.  [default: 2048]"
-)
+
+
+def settings(without: Collection[str] = ()) -> Callable[[Function], Function]:
+    """Adds a flag for each setting of a tournament, except those named."""
+    return _flags([each for name, each in _SETTINGS.items() if name not in without])
+
+
+def execution(command: Function) -> Function:
+    """Adds the flags that say where matches run."""
+    return _flags(list(_EXECUTION.values()))(command)
+
+
+def _flags(parameters: list[options.Parameter]) -> Callable[[Function], Function]:
+    def add_flags(command: Function) -> Function:
+        for parameter in reversed(parameters):
+            command = _flag(parameter)(command)
+        return command
+
+    return add_flags
+
+
+def _flag(parameter: options.Parameter) -> Callable[[Function], Function]:
+    """A flag that is None unless it is typed, so that the engine supplies the default."""
+    name, help_text = f"--{parameter.name.replace('_', '-')}", parameter.option.help
+    if parameter.kind is bool:
+        return click.option(name, is_flag=True, help=help_text)
+    if parameter.default not in (None, options.REQUIRED):
+        help_text += f"  [default: {specs.format_value(parameter.default)}]"
+    kind = next((k for k in (parameter.kind, *get_args(parameter.kind)) if k in (int, float)), str)
+    return click.option(name, type=kind, help=help_text)

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Final
 import click
 
 from arena.cli import flags
-from arena.display.tables import Column, Row, Table, print_table
+from arena.display.output import print_table
+from arena.display.tables import Column, Row, Table
 
 if TYPE_CHECKING:
     import sqlite3
@@ -34,20 +35,20 @@ def history(tournament: int | None, db: str | None, table_format: str) -> None:
 
 def _tournaments(connection: sqlite3.Connection) -> Table:
     from arena.store import Matches, Tournaments
-    from arena.store.claims import is_claimed
+    from arena.store.locks import is_locked
 
     tournaments, matches = Tournaments(connection), Matches(connection)
     rows = [
         {
             "tournament": each.id,
-            "game": each.board.title,
+            "game": each.conditions.title,
             "started": each.started,
             "seed": each.settings.seed,
             "rounds": each.settings.rounds,
             "entrants": len(tournaments.entrants(each.id)),
             "matches": matches.count(each.id),
             "finished": each.finished,
-            "playing": not each.finished and is_claimed(connection, each),
+            "playing": not each.finished and is_locked(connection, each),
         }
         for each in tournaments.all()
     ]

@@ -11,7 +11,7 @@ import arena
 from arena.cli import flags
 from arena.cli.watch import Snapshot, changes, follow, wait_for
 from arena.display.notices import say
-from arena.display.tables import print_tables
+from arena.display.output import print_tables
 from arena.errors import UsageError
 
 
@@ -45,7 +45,7 @@ def leaderboard(table_format: str, crosstable: bool, watch: bool, **which: Any) 
 
 
 def _read(which: dict[str, Any], crosstable: bool, table_format: str) -> Snapshot:
-    from arena.leaderboards.crosstable import Crosstable
+    from arena.standings.leaderboards.crosstable import Crosstable
 
     if which["game"] is None and which["tournament"] is None:
         boards = arena.all_leaderboards(rating=which["rating"], db=which["db"])

@@ -36,7 +36,7 @@ def game(name: str, package: bool) -> None:
 
 
 def _start(kind: Literal["agent", "game"], name: str, game: str | None, package: bool) -> None:
-    from arena.scaffold import start
+    from arena.cli.scaffold import start
 
     started = start(kind, name, game, package=package)
     for file in started.files:

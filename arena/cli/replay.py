@@ -31,14 +31,14 @@ def replay(
 ) -> None:
     """Show one match. `arena history ID` lists their numbers."""
     from arena.cli import transcript
-    from arena.loading.games import find_stored_game
+    from arena.entrants.games import find_stored_game
     from arena.store.replays import read_match, replay_of
 
     stored, tournament = read_match(match, db)
     suffix = out.suffix[1:] if out and out.suffix not in ("", ".txt") else "text"
     file_format = (file_format or suffix).lower()
     try:
-        game = find_stored_game(tournament.game, tournament.board).build()
+        game = find_stored_game(tournament.game, tournament.conditions).build()
         played = replay_of(stored, tournament, game)
     except ArenaError as error:
         if file_format not in ("text", "json"):
@@ -49,7 +49,7 @@ def replay(
     if file_format == "json":
         data = json.dumps(transcript.match_json(stored, tournament, played)).encode() + b"\n"
     elif file_format == "text" or played is None:
-        title = f"Match {match} of {tournament.board.title}: {' v '.join(stored.labels)}"
+        title = f"Match {match} of {tournament.conditions.title}: {' v '.join(stored.labels)}"
         moves = (
             transcript.move_lines(played, boards=boards) if played else [str(stored.record.actions)]
         )
@@ -59,7 +59,7 @@ def replay(
         data = played.game.export(played, file_format)
     else:
         hint = did_you_mean(file_format, ["text", "json", *played.game.formats])
-        raise UsageError(f"{tournament.board.title} has no format '{file_format}'. {hint}")
+        raise UsageError(f"{tournament.conditions.title} has no format '{file_format}'. {hint}")
 
     if out:
         out.write_bytes(data)

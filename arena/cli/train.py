@@ -8,7 +8,8 @@ import click
 
 import arena
 from arena.cli import flags
-from arena.display.tables import Column, Table, print_tables
+from arena.display.output import print_tables
+from arena.display.tables import Column, Table
 
 
 @click.command()

@@ -20,7 +20,7 @@ def match_json(
         "match": match.id,
         "tournament": tournament.id,
         "repetition": match.repetition,
-        "game": tournament.board.title,
+        "game": tournament.conditions.title,
         "rounds": tournament.settings.rounds,
         "agents": match.labels,
         "scores": record.scores,

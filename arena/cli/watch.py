@@ -8,7 +8,8 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Final, NamedTuple
 
-from arena.display.tables import Table, print_tables
+from arena.display.output import print_tables
+from arena.display.tables import Table
 from arena.errors import ArenaError
 
 if TYPE_CHECKING:
@@ -74,10 +75,10 @@ def wait_for(is_ready: Callable[[], bool]) -> None:
 
 
 def _command_if_stopped(tournament: StoredTournament, db: DatabaseName) -> str | None:
-    from arena.store.claims import is_claimed
     from arena.store.database import open_database, resume_command
+    from arena.store.locks import is_locked
 
     with open_database(db) as connection:
-        if is_claimed(connection, tournament):
+        if is_locked(connection, tournament):
             return None
         return resume_command(connection, tournament.id)

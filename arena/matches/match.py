@@ -15,11 +15,11 @@ import numpy as np
 from arena.agent import RESIGN, Agent, Step, View
 from arena.errors import ArenaError, describe
 from arena.game import Game, State
-from arena.matches.journal import IN_PLAY, LENGTH, MAX_ACTIONS, Journal
 from arena.matches.record import Forfeit, ForfeitError, MatchRecord, NobodysFaultError, pack_actions
 from arena.matches.replay import frames
 from arena.matches.scoresheet import Scoresheet, defeat
 from arena.matches.seeds import game_generators
+from arena.matches.shared_state import IN_PLAY, LENGTH, MAX_ACTIONS, SharedMatchState
 
 
 class Match:
@@ -29,20 +29,20 @@ class Match:
         self,
         game: Game,
         rounds: int,
-        luck: int,
+        game_seed: int,
         *,
         move_time: float = inf,
         startup_time: float = inf,
-        journal: Journal | None = None,
+        shared: SharedMatchState | None = None,
     ) -> None:
         self._game = game
         self._rounds = rounds
-        self._luck = luck
+        self._game_seed = game_seed
         self._move_time = move_time
         self._startup_time = startup_time
-        self._journal = journal or Journal()
-        self._journal.counters[LENGTH] = 0
-        self._journal.counters[IN_PLAY] = 0
+        self._shared = shared or SharedMatchState()
+        self._shared.counters[LENGTH] = 0
+        self._shared.counters[IN_PLAY] = 0
         self._sheet = Scoresheet(game)
 
     def play(
@@ -64,13 +64,13 @@ class Match:
                 before_closing(record)
             return record
         finally:
-            self._journal.counters[IN_PLAY] = 0
+            self._shared.counters[IN_PLAY] = 0
             for seat, agent in enumerate(agents):
                 self._close(seat, agent)
 
     def play_seated(self, agents: Sequence[Agent]) -> MatchRecord:
         """Plays the match between agents that somebody else makes and closes."""
-        self._journal.counters[IN_PLAY] = 1
+        self._shared.counters[IN_PLAY] = 1
         try:
             return self._play_rounds(agents)
         except ForfeitError as error:
@@ -78,7 +78,7 @@ class Match:
 
     def settle(self, forfeit: Forfeit, actions: Sequence[int]) -> MatchRecord:
         """Scores a match whose worker died, from the actions that its journal held."""
-        for frame in frames(self._game, self._luck, self._rounds, actions):
+        for frame in frames(self._game, self._game_seed, self._rounds, actions):
             self._sheet.rewards.extend(frame.rewards)
             if frame.last:
                 self._sheet.round_ends.append(len(self._sheet.rewards))
@@ -89,18 +89,18 @@ class Match:
         # One long function over locals: a call or an attribute per step shows in every benchmark.
         game, spec, sheet, move_time = self._game, self._game.spec, self._sheet, self._move_time
         players, searchable, measured = spec.players, spec.searchable, bool(game.measures)
-        deadlines, counters = self._journal.deadlines, self._journal.counters
-        journal, length = self._journal.actions, 0
+        deadlines, counters = self._shared.deadlines, self._shared.counters
+        shared, length = self._shared.actions, 0
         rewards_log, end_round = sheet.rewards, sheet.round_ends.append
         log_rewards, as_bytes = rewards_log.frombytes, Struct(f"{players}d").pack
-        deal, chance = game_generators(self._luck)
+        deal, chance = game_generators(self._game_seed)
         has_opening = type(game).opening is not Game.opening
         acts = [agent.act for agent in agents]
         listeners = [(seat, agent.observe) for seat, agent in enumerate(agents) if listens(agent)]
         nobody: list[Any] = [None] * players
         opening: list[int] = []
         blank = object.__new__  # Filling in a view here is twice as quick as its constructor.
-        loan = lend = None
+        lease = lend = None
         legal: Sequence[int]
 
         for _ in range(self._rounds):
@@ -108,7 +108,7 @@ class Match:
             if has_opening:
                 opening = [*game.opening(deal)][::-1]
             if searchable:
-                lend = (loan := _Loan(state)).copy
+                lend = (lease := _StateLease(state)).copy
             alters = type(state).heard is not State.heard
             views, legals = nobody.copy(), nobody.copy()
             to_move, resigner = state.to_move, None
@@ -142,13 +142,13 @@ class Match:
                             action = self._unusual(state, seat, action, legal)
                             if action == RESIGN and resigner is None:
                                 resigner = seat
-                    chosen[seat] = journal[length] = action
+                    chosen[seat] = shared[length] = action
                     length += 1
 
                 actions = tuple(chosen)
-                if loan:
-                    loan.state = None
-                    lend = (loan := _Loan(state)).copy
+                if lease:
+                    lease.state = None
+                    lend = (lease := _StateLease(state)).copy
                 if resigner is None:
                     rewards = tuple(state.step(actions, chance))
                     to_move = state.to_move
@@ -208,13 +208,13 @@ class Match:
         raise ForfeitError(seat, "illegal", f"{self._game.action_name(number)} is illegal: {rule}")
 
     def _on_startup_clock(self, seat: int, call: Callable[[], Any]) -> Any:
-        self._journal.deadlines[seat] = deadline = monotonic() + self._startup_time
+        self._shared.deadlines[seat] = deadline = monotonic() + self._startup_time
         try:
             result = call()
         except (Exception, SystemExit) as error:
             raise _crash(seat, error) from None
         finally:
-            self._journal.deadlines[seat] = 0
+            self._shared.deadlines[seat] = 0
         if monotonic() > deadline:
             raise _late(seat, self._startup_time)
         return result
@@ -227,7 +227,7 @@ class Match:
                 print(f"seat {seat} failed to close: {error.forfeit.detail}")
 
     def _packed_actions(self) -> bytes:
-        return pack_actions(self._journal.played(), self._game.spec.actions)
+        return pack_actions(self._shared.played(), self._game.spec.actions)
 
 
 def listens(agent: Agent) -> bool:
@@ -263,7 +263,7 @@ def _frozen(legal: Sequence[int]) -> tuple[int, ...]:
     return tuple(legal.tolist() if isinstance(legal, np.ndarray) else legal)
 
 
-class _Loan:
+class _StateLease:
     """Lets views copy the live state until it moves on."""
 
     __slots__ = ("state",)

@@ -33,7 +33,7 @@ class Replay:
     game: Game
     labels: Sequence[str]
     rounds: int
-    luck: int
+    game_seed: int
     """The game's seed."""
     record: MatchRecord
 
@@ -53,12 +53,12 @@ class Replay:
 
     def frames(self) -> Iterator[Frame]:
         """Every position of the match."""
-        return frames(self.game, self.luck, self.rounds, self.record.actions)
+        return frames(self.game, self.game_seed, self.rounds, self.record.actions)
 
 
-def frames(game: Game, luck: int, rounds: int, actions: Sequence[int]) -> Iterator[Frame]:
+def frames(game: Game, game_seed: int, rounds: int, actions: Sequence[int]) -> Iterator[Frame]:
     """The positions that some actions lead through, as far as they go."""
-    generators = game_generators(luck)
+    generators = game_generators(game_seed)
     unplayed = iter(actions)  # The opening's moves are among them.
     for number in range(rounds):
         stepper = Stepper(game, *generators)

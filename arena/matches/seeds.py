@@ -1,20 +1,11 @@
 """Seeds are hashed from what they may depend on, so none depends on order or reveals another."""
 
 import random
-import secrets
 import sys
 from collections.abc import Sequence
 from hashlib import blake2b
-from typing import Final
 
 import numpy as np
-
-MAX_SEED: Final = 2**63 - 1
-
-
-def fresh_seed() -> int:
-    """A new tournament seed: too large to guess, small enough for JSON."""
-    return secrets.randbits(48)
 
 
 def game_seed(seed: int, repetition: int) -> int:
@@ -28,9 +19,9 @@ def seat_seeds(seed: int, repetition: int, labels: Sequence[str]) -> list[int]:
     return [hashed(f"{match} {seat}".encode()) for seat in range(len(labels))]
 
 
-def game_generators(luck: int) -> tuple[np.random.Generator, np.random.Generator]:
+def game_generators(seed: int) -> tuple[np.random.Generator, np.random.Generator]:
     """One generator to start rounds and one for steps, so that play cannot change a later deal."""
-    return np.random.default_rng(luck), np.random.default_rng(luck + 1)
+    return np.random.default_rng(seed), np.random.default_rng(seed + 1)
 
 
 def global_seed(seat_seed: int) -> int:

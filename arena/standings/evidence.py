@@ -8,8 +8,9 @@ from functools import cached_property
 import numpy as np
 
 from arena.display import words
-from arena.ratings import Contests, Tally
-from arena.ratings.arrays import (
+from arena.standings.fields import common_fields
+from arena.standings.ratings import Contests, Tally
+from arena.standings.ratings.arrays import (
     Floats,
     Ints,
     Mask,
@@ -18,10 +19,9 @@ from arena.ratings.arrays import (
     hash_rows,
     number,
 )
-from arena.ratings.contests import contests_by_size
-from arena.results import Results
-from arena.standings.fields import common_fields
+from arena.standings.ratings.contests import contests_by_size
 from arena.standings.samples import Samples, ratio, steady
+from arena.store.results import Results
 
 
 @dataclass(frozen=True)
@@ -42,8 +42,8 @@ class Evidence:
 
     @cached_property
     def seeds(self) -> Ints:
-        """A number for the luck of each counted match."""
-        return number(self.counted.luck)
+        """A number for the game seed of each counted match."""
+        return number(self.counted.game_seed)
 
     @cached_property
     def scores(self) -> Samples:
@@ -66,10 +66,10 @@ def outcomes(results: Results) -> Floats:
 def weigh(results: Results) -> Evidence:
     """Applies the rules on repeats, self-play, forfeits and fields."""
     notes = []
-    alone = (results.seats[:, 0] == results.seats[:, -1]) & (results.board.players > 1)
+    alone = (results.seats[:, 0] == results.seats[:, -1]) & (results.conditions.players > 1)
     new = np.ones(len(results), bool)
     if len(results) and results.tournament[0] != results.tournament[-1]:
-        new = first_of_each(hash_rows(results.luck, *results.seats.T))
+        new = first_of_each(hash_rows(results.game_seed, *results.seats.T))
     if not new.all():
         notes.append(
             f"{words.counted(int((~new).sum()), 'match')} had the entrants, seats and seed "
@@ -79,9 +79,9 @@ def weigh(results: Results) -> Evidence:
     evidence = Evidence(played, results.where(np.flatnonzero(new & alone)), played, [], notes)
     if not len(played):
         return evidence
-    if results.board.by_outcome:
+    if results.conditions.by_outcome:
         return _weigh_outcomes(evidence)
-    if results.board.players == 1:
+    if results.conditions.players == 1:
         return _weigh_solo_scores(evidence)
     return _weigh_scores(evidence, _keep(results, ~alone))
 
@@ -92,7 +92,7 @@ def _keep(results: Results, rows: Mask) -> Results:
 
 def _weigh_outcomes(evidence: Evidence) -> Evidence:
     counted, notes = evidence.played, list(evidence.notes)
-    if counted.board.repeats_count_once:
+    if counted.conditions.repeats_count_once:
         # Forfeits all count: folding those made before the first move would help the forfeiter.
         new = first_of_each(hash_rows(counted.moves, *counted.seats.T))
         counted = _keep(counted, new | (across(np.maximum, counted.forfeits) > 0))
@@ -107,9 +107,11 @@ def _weigh_outcomes(evidence: Evidence) -> Evidence:
 
 def _weigh_solo_scores(evidence: Evidence) -> Evidence:
     counted = _with_lowest_scores(evidence.played)
-    seeds, notes = number(counted.luck), list(evidence.notes)
+    seeds, notes = number(counted.game_seed), list(evidence.notes)
     if np.bincount(seeds).min() < np.count_nonzero(np.bincount(counted.seats[:, 0])):
-        notes.append("Not all entrants played the same seeds, so their scores differ by luck too.")
+        notes.append(
+            "Not all entrants played the same seeds, so their scores differ by game_seed too."
+        )
     contests = _score_contests(counted, seeds[:, None])
     return replace(evidence, counted=counted, contests=contests, notes=notes)
 

@@ -5,8 +5,16 @@ from itertools import permutations
 
 import numpy as np
 
-from arena.ratings.arrays import Hashes, Ints, Mask, across, changed, first_of_each, hash_rows
-from arena.results import Results
+from arena.standings.ratings.arrays import (
+    Hashes,
+    Ints,
+    Mask,
+    across,
+    changed,
+    first_of_each,
+    hash_rows,
+)
+from arena.store.results import Results
 
 
 @dataclass(frozen=True)
@@ -33,9 +41,9 @@ def common_fields(results: Results) -> Fields:
     field = np.concatenate([part.field for part in parts])
     counted = np.concatenate([part.counted for part in parts])
     if len(parts) > 1:
-        luck = results.luck[rows]
-        new = first_of_each(hash_rows(luck, *results.seats[rows].T))
-        repetitions = np.cumsum(changed(luck) | changed(results.tournament[rows]))
+        game_seed = results.game_seed[rows]
+        new = first_of_each(hash_rows(game_seed, *results.seats[rows].T))
+        repetitions = np.cumsum(changed(game_seed) | changed(results.tournament[rows]))
         kept = np.flatnonzero(np.bincount(repetitions, new)[repetitions] > 0)
         kept = kept[np.argsort(rows[kept], kind="stable")]
         rows, field, counted = rows[kept], field[kept], counted[kept]

@@ -4,7 +4,7 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from arena.identity import Identity
+from arena.entrants.entry import Identity
 
 
 def distinct_labels(entrants: Sequence[Identity]) -> list[str]:

@@ -6,13 +6,13 @@ from itertools import permutations
 
 import numpy as np
 
-from arena.ratings.arrays import Floats, Ints, Mask, totals
-from arena.ratings.contests import Contests, Tally
-from arena.ratings.normal import tail
-from arena.results import Results
 from arena.standings.evidence import outcomes
+from arena.standings.ratings.arrays import Floats, Ints, Mask, totals
+from arena.standings.ratings.contests import Contests, Tally
+from arena.standings.ratings.normal import tail
 from arena.standings.samples import ratio, steady
 from arena.standings.table import Standings
+from arena.store.results import Results
 
 
 @dataclass(frozen=True)
@@ -53,9 +53,9 @@ def cycles(table: Standings, limit: int = 5) -> list[tuple[int, ...]]:
 def _seat_pairs(results: Results) -> Iterator[tuple[Ints, Floats, Floats]]:
     """For each two seats, the cell of their entrants and both scores, where the first has one."""
     scores = results.scores
-    if not results.board.by_outcome:
+    if not results.conditions.by_outcome:
         scores = np.where(outcomes(results) == np.inf, np.nan, scores)
-    for one, other in permutations(range(results.board.players), 2):
+    for one, other in permutations(range(results.conditions.players), 2):
         known = ~np.isnan(scores[:, one])
         pair = results.seats[known, one] * len(results.entrants) + results.seats[known, other]
         yield pair, scores[known, one], scores[known, other]
@@ -64,7 +64,7 @@ def _seat_pairs(results: Results) -> Iterator[tuple[Ints, Floats, Floats]]:
 def _clearly_beats(table: Standings) -> Mask:
     """A sign test on results, or its like on the margins in a game ranked by score."""
     evidence, size = table.evidence, len(table.rows)
-    if evidence.played.board.by_outcome:
+    if evidence.played.conditions.by_outcome:
         wins = evidence.tally.wins
         lead, variance = wins - wins.T, wins + wins.T
     else:

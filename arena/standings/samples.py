@@ -8,8 +8,8 @@ from typing import Final
 
 import numpy as np
 
-from arena.ratings.arrays import Floats, Ints, Mask, changed, distinct, totals
-from arena.ratings.normal import Z95, student_95
+from arena.standings.ratings.arrays import Floats, Ints, Mask, changed, distinct, totals
+from arena.standings.ratings.normal import Z95, student_95
 
 _UNITS_AT_ONCE: Final = 4096
 
@@ -18,7 +18,7 @@ _UNITS_AT_ONCE: Final = 4096
 class Samples:
     """One row for each entrant in each unit, sorted by unit.
 
-    Matches on one seed share their luck, so a unit (a seed, or a contest) is one observation.
+    Matches on one seed share their game_seed, so a unit (a seed, or a contest) is one observation.
     """
 
     entrants: int

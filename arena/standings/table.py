@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from arena.ratings import Rating, Skills, rate
-from arena.ratings.arrays import Floats, Ints, across, number, totals
-from arena.results import FORFEIT_REASONS, Results
 from arena.standings.evidence import Evidence, outcomes, weigh
 from arena.standings.labels import distinct_labels
+from arena.standings.ratings import Rating, Skills, rate
+from arena.standings.ratings.arrays import Floats, Ints, across, number, totals
 from arena.standings.samples import ratio, steady
+from arena.store.results import FORFEIT_REASONS, Results
 
 
 @dataclass(frozen=True)
@@ -86,14 +86,16 @@ def standings(results: Results, rating: Rating = "trueskill") -> Standings:
     skills = rate(evidence.contests, evidence.tally, rating)
     ratings, mu, sigma = np.round([skills.rating, skills.mu, skills.sigma], 6).tolist()
     means = evidence.scores.means()
-    low, high = evidence.scores.intervals(_bounds(played) if results.board.by_outcome else None)
+    low, high = evidence.scores.intervals(
+        _bounds(played) if results.conditions.by_outcome else None
+    )
     matches = np.bincount(played.seats.ravel(), minlength=len(labels)).tolist()
     wins, draws, losses = _records(played).T.tolist()
     forfeits, measures = _forfeits(played), _measures(evidence.counted)
 
     groups = evidence.tally.groups()
     unscored = bool(np.isnan(means[groups >= 0]).any())
-    by_score = not results.board.by_outcome and evidence.one_field and not unscored
+    by_score = not results.conditions.by_outcome and evidence.one_field and not unscored
     merit = means if by_score else np.where(groups >= 0, ratings, np.nan)
     # Between equal scores, a forfeit must not be as good as playing.
     keys = [
@@ -129,7 +131,7 @@ def standings(results: Results, rating: Rating = "trueskill") -> Standings:
         )
 
     notes = list(evidence.notes)
-    if unscored and evidence.one_field and not results.board.by_outcome:
+    if unscored and evidence.one_field and not results.conditions.by_outcome:
         notes.append("Forfeits left an entrant with no score, so the order is by rating.")
     if len(group_numbers) > 1:
         notes.append(
@@ -157,12 +159,12 @@ def _bounds(results: Results) -> tuple[float, float] | None:
 def _records(results: Results) -> Ints:
     """Each entrant's wins, draws and losses. To draw is to share the best score."""
     values, seats = outcomes(results), results.seats
-    if results.board.players > 1:
+    if results.conditions.players > 1:
         top = values == across(np.maximum, values)[:, None]
         shared = across(np.add, top.view(np.int8))[:, None] > 1
     else:
         # A lone player's rivals are those that played on the same seed.
-        seed = number(results.luck)
+        seed = number(results.game_seed)
         rivalled = np.bincount(seed)[seed] > 1
         seed, seats, values = seed[rivalled], seats[rivalled, 0], values[rivalled, 0]
         best = np.full(len(results), -np.inf)
@@ -188,7 +190,7 @@ def _forfeits(results: Results) -> list[dict[str, int]]:
 def _measures(counted: Results) -> dict[str, Floats]:
     return {
         name: _means(counted, np.where(np.isnan(counted.scores), np.nan, counted.measures[..., i]))
-        for i, name in enumerate(counted.board.measures)
+        for i, name in enumerate(counted.conditions.measures)
     }
 
 

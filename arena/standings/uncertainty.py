@@ -5,10 +5,10 @@ from typing import Final
 
 import numpy as np
 
-from arena.ratings.arrays import Floats, Ints, hash_rows, number, totals
-from arena.ratings.normal import Z95, student_95
-from arena.ratings.skills import difference_variance, relative_to_field
 from arena.standings.evidence import Evidence
+from arena.standings.ratings.arrays import Floats, Ints, hash_rows, number, totals
+from arena.standings.ratings.normal import Z95, student_95
+from arena.standings.ratings.skills import difference_variance, relative_to_field
 from arena.standings.table import Standings
 
 _DRAWS: Final = 20_000
@@ -101,13 +101,16 @@ def _pairing_effect(evidence: Evidence) -> float:
     An opening that favours one seat tends to split the pair, which makes its sum less noisy.
     """
     games = evidence.counted
-    if not games.board.by_outcome or games.board.players != 2 or not len(games):
+    if not games.conditions.by_outcome or games.conditions.players != 2 or not len(games):
         return 1.0
     values, (one, other) = evidence.contests[0].values, games.seats.T
     first, second = np.minimum(one, other), np.maximum(one, other)
     won = (values[:, 0] > values[:, 1]).astype(np.float64) - (values[:, 0] < values[:, 1])
     won *= np.sign(other - one)
-    rivals, seeds = number(hash_rows(first, second)), number(hash_rows(first, second, games.luck))
+    rivals, seeds = (
+        number(hash_rows(first, second)),
+        number(hash_rows(first, second, games.game_seed)),
+    )
     meetings = np.bincount(rivals)[rivals]
     residual = won - totals(rivals, won, 0)[rivals] / meetings
     size = np.bincount(seeds)[seeds]

@@ -2,11 +2,10 @@
 
 from arena.store.database import database_path, open_database
 from arena.store.matches import Matches, StoredMatch
-from arena.store.tournaments import StoredEntrant, StoredTournament, Tournaments
+from arena.store.tournaments import StoredTournament, Tournaments
 
 __all__ = [
     "Matches",
-    "StoredEntrant",
     "StoredMatch",
     "StoredTournament",
     "Tournaments",

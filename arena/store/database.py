@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Final, Literal, TypeAlias
 
 from arena.errors import ArenaError, with_notes
-from arena.store.schema import APPLICATION_ID, MIGRATIONS, migrate
+from arena.store.schema import APPLICATION_ID, FIRST_FORMAT, current_format, migrate
 
 DatabaseName: TypeAlias = str | os.PathLike[str] | None
 
@@ -115,7 +115,7 @@ def _obstacle_to_writing(path: Path) -> str | None:
 
 def _open(path: Path, in_place: bool, version: int) -> _Connection:
     """Migrates the file, or if that cannot be written, a copy in memory."""
-    is_old = version < len(MIGRATIONS)
+    is_old = version < current_format()
     is_copy = in_place and is_old and bool(_obstacle_to_writing(path))
     connection = _connect(path if in_place and not is_copy else None)
     connection.file = path.resolve()
@@ -147,7 +147,7 @@ def _connect(path: Path | None, mode: str = "rwc") -> _Connection:
 
 @decoding()
 def _format_version(path: Path) -> int:
-    """How many migrations an existing file has had; 0 if it is empty."""
+    """The format of an existing file, or 0 if it is empty."""
     foreign = ArenaError(f"{path} is not an arena database, so it was left as it is")
     if not path.is_file():
         raise foreign
@@ -164,8 +164,11 @@ def _format_version(path: Path) -> int:
             return 0
         if application != APPLICATION_ID:
             raise foreign
-        applied = {name for (name,) in connection.execute("SELECT name FROM _sqlite_migrations")}
-        if version > len(MIGRATIONS) or applied - {None, *MIGRATIONS}:
+        if version < FIRST_FORMAT:
+            raise ArenaError(
+                f"{path} is in format {version}, which no release of arena has written"
+            )
+        if version > current_format():
             raise ArenaError(f"{path} is from a newer arena, and was left as it is: upgrade arena")
         _check_integrity(connection, _BEHIND_STANDINGS)
     return int(version)

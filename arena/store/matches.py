@@ -11,9 +11,9 @@ from typing import Any
 
 from arena.errors import UsageError
 from arena.matches.record import Curves, Forfeit, MatchRecord
-from arena.results import Results
-from arena.store import ledger
+from arena.store import packed_results
 from arena.store.database import decoding, transaction
+from arena.store.results import Results
 from arena.store.tournaments import StoredTournament, Tournaments
 
 
@@ -51,7 +51,9 @@ class Matches:
                     (*key, actions, record.summary, _pack_details(record), zlib.crc32(actions)),
                 )
                 if cursor.rowcount and cursor.lastrowid:
-                    added.append(ledger.Played(cursor.lastrowid, repetition, seating, record))
+                    added.append(
+                        packed_results.Played(cursor.lastrowid, repetition, seating, record)
+                    )
             if not added:
                 return
             self._connection.executemany(
@@ -62,7 +64,7 @@ class Matches:
                     for seat, entrant in enumerate(seating)
                 ),
             )
-            lines = ledger.pack(tournament.board, tournament.settings.seed, added)
+            lines = packed_results.pack(tournament.conditions, tournament.settings.seed, added)
             self._sql(
                 "INSERT INTO ledger VALUES (NULL, ?, ?, ?)",
                 (tournament.id, lines, zlib.crc32(lines)),
@@ -84,9 +86,9 @@ class Matches:
     @decoding()
     def results(self, tournaments: Sequence[StoredTournament]) -> Results:
         """The matches of one or more tournaments on one board, without dropped entrants'."""
-        board, entrants = tournaments[0].board, Tournaments(self._connection).entrants
-        return ledger.results(
-            board,
+        conditions, entrants = tournaments[0].conditions, Tournaments(self._connection).entrants
+        return packed_results.results(
+            conditions,
             {t.id: self._ledger(t.id) for t in tournaments},
             {t.id: {e.id: e.identity for e in entrants(t.id)} for t in tournaments},
         )

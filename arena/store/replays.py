@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from arena.entrants.games import find_stored_game
 from arena.game import Game
-from arena.loading.games import find_stored_game
 from arena.matches.replay import Replay
 from arena.matches.seeds import game_seed
 from arena.store import Matches, StoredMatch, StoredTournament, Tournaments, open_database
@@ -13,7 +13,7 @@ from arena.store.database import DatabaseName
 def load_replay(match: int, *, game: type[Game] | None = None, db: DatabaseName = None) -> Replay:
     """A stored match, ready to be walked through. A game from a script must be passed again."""
     stored, tournament = read_match(match, db)
-    rules = find_stored_game(game or tournament.game, tournament.board).build()
+    rules = find_stored_game(game or tournament.game, tournament.conditions).build()
     return replay_of(stored, tournament, rules)
 
 
@@ -26,5 +26,5 @@ def read_match(match: int, db: DatabaseName) -> tuple[StoredMatch, StoredTournam
 
 def replay_of(match: StoredMatch, tournament: StoredTournament, game: Game) -> Replay:
     """A stored match in the game that it was played under."""
-    luck = game_seed(tournament.settings.seed, match.repetition)
-    return Replay(game, match.labels, tournament.settings.rounds, luck, match.record)
+    seed = game_seed(tournament.settings.seed, match.repetition)
+    return Replay(game, match.labels, tournament.settings.rounds, seed, match.record)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sqlite3
-import zlib
 from typing import Final
 
 APPLICATION_ID: Final = int.from_bytes(b"ARNA")
@@ -56,6 +55,7 @@ MIGRATIONS: Final = {
             actions BLOB NOT NULL,
             summary TEXT NOT NULL,
             details BLOB,
+            checksum INTEGER,
             UNIQUE (tournament, repetition, seating)
         );
         CREATE TABLE seats (
@@ -69,7 +69,8 @@ MIGRATIONS: Final = {
         CREATE TABLE ledger (
             id INTEGER PRIMARY KEY,
             tournament INTEGER NOT NULL REFERENCES tournaments,
-            lines BLOB NOT NULL
+            lines BLOB NOT NULL,
+            checksum INTEGER
         );
         CREATE INDEX ledger_by_tournament ON ledger (tournament);
         CREATE VIEW results AS
@@ -98,14 +99,16 @@ MIGRATIONS: Final = {
         JOIN tournaments ON tournaments.id = matches.tournament
         JOIN boards ON boards.id = tournaments.board
     """,
-    "checksums": """
-        ALTER TABLE ledger ADD COLUMN checksum INTEGER;
-        UPDATE ledger SET checksum = crc32(lines);
-        ALTER TABLE matches ADD COLUMN checksum INTEGER;
-        UPDATE matches SET checksum = crc32(actions)
-    """,
 }
-"""Scripts by name. A database's `user_version` counts those that it has had."""
+"""SQL scripts by name. The first creates format 2, and each later one raises the format by one."""
+
+FIRST_FORMAT: Final = 2
+"""The oldest format that any release wrote. A database's `user_version` holds its format."""
+
+
+def current_format() -> int:
+    """The format that a database has once every migration has been applied."""
+    return FIRST_FORMAT + len(MIGRATIONS) - 1
 
 
 def migrate(connection: sqlite3.Connection) -> None:
@@ -117,10 +120,9 @@ def migrate(connection: sqlite3.Connection) -> None:
         for statement in script.split(";"):
             connection.execute(statement)
 
-    connection.create_function("crc32", 1, zlib.crc32)
     migrations = Migrations("arena")
     for name, script in MIGRATIONS.items():
         migrations(name=name)(lambda _, script=script: step(script))
     migrations.apply(Database(connection, execute_plugins=False))
     connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-    connection.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+    connection.execute(f"PRAGMA user_version = {current_format()}")

@@ -4,34 +4,18 @@ from __future__ import annotations
 
 import json
 import sqlite3
-from collections.abc import Mapping
 from dataclasses import asdict, astuple, dataclass, field
-from typing import TYPE_CHECKING, Any, Final, Literal
+from typing import Any, Final
 
+from arena.entrants.entry import DropReason, Entry, Identity
+from arena.entrants.stored_options import options_json
 from arena.errors import UsageError
-from arena.identity import Board, Identity, options_json
-from arena.settings import Settings
+from arena.matches.conditions import Conditions
+from arena.matches.settings import Settings
 from arena.store.database import decoding
 
-if TYPE_CHECKING:
-    from arena.field.entry import Entry
-
-_BOARD_COLUMNS: Final = ("title", "game", "options", "version", "rounds", "move_time")
-
-
-@dataclass(frozen=True)
-class StoredEntrant:
-    """An entrant of one tournament."""
-
-    id: int
-    identity: Identity
-    target: str
-    """The name or path that finds it again; empty for a class from a script."""
-    options: Mapping[str, Any]
-    """Those that were given."""
-    dropped: bool
-    withdrawn: bool
-    """Whether a user dropped it."""
+_COLUMNS: Final = ("title", "game", "options", "version", "rounds", "move_time")
+"""The fields of `Conditions` that have columns of their own. The others are JSON in `facts`."""
 
 
 @dataclass(frozen=True)
@@ -39,8 +23,8 @@ class StoredTournament:
     """A tournament, without its matches."""
 
     id: int
-    board: Board
-    board_id: int = field(repr=False)
+    conditions: Conditions
+    conditions_id: int = field(repr=False)
     game: str
     """A spelling that finds the game again; empty for a class from a script."""
     settings: Settings
@@ -56,18 +40,11 @@ class Tournaments:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._sql = connection.execute
 
-    def add(self, board: Board, game: str, settings: Settings) -> int:
+    def add(self, conditions: Conditions, game: str, settings: Settings) -> int:
         """Stores a tournament and returns its number."""
-        facts = asdict(board)
-        title, *key = (facts.pop(column) for column in _BOARD_COLUMNS)
-        [(board_id,)] = self._sql(
-            f"""INSERT INTO boards ({", ".join(_BOARD_COLUMNS)}, facts) VALUES (?, ?, ?, ?, ?, ?, ?)
-            ON CONFLICT DO UPDATE SET title = title RETURNING id""",
-            (title, *key, options_json(facts)),
-        )
         [(tournament,)] = self._sql(
             "INSERT INTO tournaments (board, game, settings) VALUES (?, ?, ?) RETURNING id",
-            (board_id, game, options_json(asdict(settings))),
+            (self._conditions_id(conditions), game, options_json(asdict(settings))),
         )
         return int(tournament)
 
@@ -97,9 +74,7 @@ class Tournaments:
             (tournament, entrant, entry.target, options_json(entry.options), place),
         )
 
-    def drop(
-        self, tournament: int, entrant: int, why: Literal["withdrawn", "replaced", "broken"]
-    ) -> None:
+    def drop(self, tournament: int, entrant: int, why: DropReason) -> None:
         """Takes an entrant out of the standings. Its matches stay."""
         self._sql(
             "UPDATE entries SET dropped = ? WHERE tournament = ? AND entrant = ?",
@@ -135,7 +110,7 @@ class Tournaments:
         ]
 
     @decoding()
-    def entrants(self, tournament: int, *, dropped_too: bool = False) -> list[StoredEntrant]:
+    def entrants(self, tournament: int, *, dropped_too: bool = False) -> list[Entry]:
         """A tournament's entrants in the order of entry."""
         rows = self._sql(
             """SELECT entrant, label, name, entrants.options, version,
@@ -145,39 +120,54 @@ class Tournaments:
             (tournament, dropped_too),
         )
         return [
-            StoredEntrant(
-                entrant,
-                Identity(*identity),
-                target,
-                json.loads(given),
-                bool(dropped),
-                dropped == "withdrawn",
-            )
+            Entry(Identity(*identity), target, json.loads(given), entrant, dropped)
             for entrant, *identity, target, given, dropped in rows
         ]
+
+    @decoding()
+    def _conditions_id(self, conditions: Conditions) -> int:
+        """The row for some conditions, which is added if there is none.
+
+        Rows are compared once decoded, so those stored before a field existed are still found.
+        """
+        columns = ", ".join(_COLUMNS)
+        candidates = self._sql(
+            f"SELECT id, facts, {columns} FROM boards WHERE game = ? AND options = ?",
+            (conditions.game, conditions.options),
+        )
+        for number, *stored in candidates.fetchall():
+            if _conditions(*stored) == conditions:
+                return int(number)
+        facts = asdict(conditions)
+        values = [facts.pop(column) for column in _COLUMNS]
+        [(number,)] = self._sql(
+            f"INSERT INTO boards (facts, {columns}) VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING id",
+            (options_json(facts), *values),
+        )
+        return int(number)
 
     @decoding()
     def _select(self, clause: str, *values: object) -> list[StoredTournament]:
         rows = self._sql(
             f"""SELECT tournaments.id, board, tournaments.game, settings, started, finished, suite,
-                facts, {", ".join(f"boards.{column}" for column in _BOARD_COLUMNS)}
+                facts, {", ".join(f"boards.{column}" for column in _COLUMNS)}
             FROM tournaments JOIN boards ON boards.id = board {clause}""",
             values,
         )
         return [
             StoredTournament(
                 number,
-                _board(dict(zip(_BOARD_COLUMNS, board, strict=True)) | json.loads(facts)),
-                board_id,
+                _conditions(*conditions),
+                conditions_id,
                 game,
                 Settings(**json.loads(settings)),
                 started,
                 bool(finished),
                 suite,
             )
-            for number, board_id, game, settings, started, finished, suite, facts, *board in rows
+            for number, conditions_id, game, settings, started, finished, suite, *conditions in rows
         ]
 
 
-def _board(fields: dict[str, Any]) -> Board:
-    return Board(**{**fields, "measures": tuple(fields["measures"])})
+def _conditions(facts: str, *columns: Any) -> Conditions:
+    return Conditions.from_stored(dict(zip(_COLUMNS, columns, strict=True)) | json.loads(facts))

@@ -10,7 +10,7 @@ import os
 from collections.abc import Iterable
 from typing import Any
 
-from arena.field.entrant import AgentName
+from arena.entrants.entrant import EntrantLike
 from arena.game import Game
 from arena.testing.reports import Failure, Limits, Report
 from arena.testing.targets import examine
@@ -28,7 +28,7 @@ class CheckError(AssertionError):
 
 
 def check_agent(
-    agent: AgentName, game: str | type[Game] | None = None, **limits: Any
+    agent: EntrantLike, game: str | type[Game] | None = None, **limits: Any
 ) -> list[Report]:
     """Raises `CheckError` unless an agent plays legally, promptly and repeatably.
 

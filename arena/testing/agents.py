@@ -11,22 +11,22 @@ from time import monotonic
 from typing import Final
 
 from arena.display.words import counted
+from arena.entrants.agents import RefusalError
+from arena.entrants.entrant import Entrant
+from arena.entrants.entry import Entry
+from arena.entrants.games import GameChoice, choose_game
+from arena.entrants.registry import registry
+from arena.entrants.sources import InFile
 from arena.errors import ArenaError, UsageError
-from arena.field.entrant import Entrant
-from arena.field.entry import Entry
-from arena.field.registrar import Registrar
 from arena.game import Game
-from arena.loading.agents import RefusalError
-from arena.loading.games import GameChoice, choose_game
-from arena.loading.registry import registry
-from arena.loading.sources import InFile
 from arena.matches.record import Forfeit, MatchRecord
-from arena.settings import Settings
+from arena.matches.settings import Settings
+from arena.runtime.workers.messages import Job, WorkerSetup
+from arena.runtime.workers.supervisor import Supervisor
 from arena.testing import probe
 from arena.testing.reports import FailedError, Failure, Limits, Place, Report
 from arena.testing.watchdog import last_place, unseeded_line
-from arena.workers.messages import Job, Setup
-from arena.workers.supervisor import Supervisor
+from arena.tournaments.entrant_loader import EntrantLoader
 
 _OPPONENT: Final = 0
 _MOST_MATCHES: Final = 12
@@ -106,21 +106,21 @@ class _Trials:
         self._limits = limits
         self._notes = notes
         self._entries: dict[str, Entry] = {}
-        self._registrar = Registrar(self._game.spec, self._settings(is_file=True))
+        self._loader = EntrantLoader(self._game.spec, self._settings(is_file=True))
 
     def close(self) -> None:
-        self._registrar.close()
+        self._loader.close()
 
     def admit(self, label: str, entrant: Entrant) -> None:
-        [self._entries[label]] = self._registrar.entries(entrant)
+        [self._entries[label]] = self._loader.entries(entrant)
 
     def reports(self) -> Iterator[Report]:
         if not self._entries:
             return
-        [opponent] = self._registrar.entries(Entrant(Game.default_agents[0]))
+        [opponent] = self._loader.entries(Entrant(Game.default_agents[0]))
         entries = dict(enumerate([opponent, *map(self._probed, self._entries.values())]))
         is_file = any(isinstance(entry.source, InFile) for entry in entries.values())
-        setup = Setup(self._choice, entries, self._settings(is_file=is_file))
+        setup = WorkerSetup(self._choice, entries, self._settings(is_file=is_file))
         with closing(Supervisor(setup)) as supervisor:
             for number, (label, entry) in enumerate(self._entries.items(), 1):
                 home = Place(str(entry.source.path) if isinstance(entry.source, InFile) else "")

@@ -14,15 +14,15 @@ import numpy as np
 
 from arena.agent import Agent, Seat, Step, View
 from arena.display.words import counted
+from arena.entrants.games import make_game
+from arena.entrants.sources import Source, source_of
 from arena.errors import describe
 from arena.game import Game
-from arena.loading.games import make_game
-from arena.loading.sources import Source, source_of
-from arena.matches.direct import play
-from arena.testing.apart import Apart
 from arena.testing.audit import Audit
 from arena.testing.reports import FailedError, Failure, Limits, Place, Report
+from arena.testing.subprocess_runner import SubprocessRunner
 from arena.testing.watchdog import Watchdog, unseeded_line
+from arena.tournaments.single_match import play
 
 _MOST_SEEDS: Final = 30
 _BACKSTOP: Final = 1800.0
@@ -33,7 +33,7 @@ _STUBBORN: Final = {"first": 0, "last": -1}
 
 
 def examine_game(
-    label: str, game: str | type[Game], file: Path | None, limits: Limits, apart: Apart
+    label: str, game: str | type[Game], file: Path | None, limits: Limits, apart: SubprocessRunner
 ) -> Report:
     """The report on a game, which is a spelling or a class."""
     limits = replace(limits, startup_time=limits.to_load(is_file=file is not None))

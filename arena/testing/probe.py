@@ -14,9 +14,9 @@ from typing import Any, Final
 
 from arena import options
 from arena.agent import Agent, Seat, Step, View
+from arena.entrants.agents import agent_parameters
+from arena.entrants.sources import InFile, Source
 from arena.errors import ArenaError
-from arena.loading.agents import agent_parameters
-from arena.loading.sources import InFile, Source
 from arena.testing.reports import Limits, Place
 from arena.testing.watchdog import Watchdog
 

@@ -10,8 +10,8 @@ from typing import Annotated, Any, Final, NamedTuple
 
 from arena import options
 from arena.game import Game
+from arena.matches.settings import A_DAY, MEMORY, MOVE_TIME, ROUNDS, SEED, STARTUP_TIME, Settings
 from arena.options import Option
-from arena.settings import A_DAY, MEMORY, MOVE_TIME, ROUNDS, SEED, STARTUP_TIME, Settings
 
 _MOST_ROUNDS: Final = 200
 _STARTUP_OF_A_FILE: Final = 20.0

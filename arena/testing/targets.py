@@ -11,22 +11,22 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal, TypeAlias
 
-from arena import naming
-from arena.bots.discovery import bot_files
+from arena import specs
+from arena.entrants.entrant import Entrant, EntrantLike, as_entrant
+from arena.entrants.games import choose_game
+from arena.entrants.registry import name_of, registry
+from arena.entrants.sources import is_path, split_path
 from arena.errors import UsageError
-from arena.field.entrant import AgentName, Entrant, as_entrant
-from arena.field.registrar import check_size
 from arena.game import Game
-from arena.loading.games import choose_game
-from arena.loading.registry import name_of, registry
-from arena.loading.sources import is_path, split_path
+from arena.runtime.bots.discovery import bot_files
 from arena.testing.agents import examine_agents
-from arena.testing.apart import Apart
 from arena.testing.games import examine_game
 from arena.testing.reports import FailedError, Failure, Limits, Place, Report
+from arena.testing.subprocess_runner import SubprocessRunner
 from arena.testing.watchdog import class_line
+from arena.tournaments.entrant_loader import check_size
 
-Target: TypeAlias = AgentName | type[Game]
+Target: TypeAlias = EntrantLike | type[Game]
 Kind: TypeAlias = Literal["agent", "game"]
 
 
@@ -40,7 +40,7 @@ def examine(
     choice = choose_game(game) if game else None
     with (
         tempfile.TemporaryDirectory() as scratch,
-        closing(Apart(limits, Path(scratch))) as apart,
+        closing(SubprocessRunner(limits, Path(scratch))) as apart,
     ):
         search = _Search(limits, apart, "agent" if game else kind)
         yield from (_located(report, target) for report in search.through(target))
@@ -66,7 +66,7 @@ def _located(report: Report, target: Target) -> Report:
 class _Search:
     """Reports on games and on files that do not load, and gathers the agents."""
 
-    def __init__(self, limits: Limits, apart: Apart, kind: Kind | None) -> None:
+    def __init__(self, limits: Limits, apart: SubprocessRunner, kind: Kind | None) -> None:
         self._limits, self._apart, self._kind = limits, apart, kind
         self.agents: dict[str, Entrant] = {}
 
@@ -82,13 +82,13 @@ class _Search:
             self.agents[name_of(name)] = entrant
             return
         games, agents = registry().games, registry().agents
-        spelling = entrant.typed or naming.spell(name, entrant.options)
+        spec_string = entrant.typed or specs.format_spec(name, entrant.options)
         if name.lower() in agents and (self._kind == "agent" or name.lower() not in games):
             self._expect("agent", name)
-            self.agents[spelling] = entrant
+            self.agents[spec_string] = entrant
         elif name.lower() in games:
             self._expect("game", name)
-            yield examine_game(spelling, spelling, None, self._limits, self._apart)
+            yield examine_game(spec_string, spec_string, None, self._limits, self._apart)
         elif is_path(name) or os.path.isdir(name):
             path, class_name = split_path(name, entrant.folder)
             if path.is_dir():
@@ -131,8 +131,8 @@ class _Search:
         for class_name in classes:
             label = f"{shown}::{class_name}" if wanted or len(classes) > 1 else shown
             if are_games:
-                spelling = naming.spell(f"{path}::{class_name}", entrant.options)
-                yield examine_game(label, spelling, path, self._limits, self._apart)
+                spec_string = specs.format_spec(f"{path}::{class_name}", entrant.options)
+                yield examine_game(label, spec_string, path, self._limits, self._apart)
             else:
                 self.agents[label] = copy.copy(entrant)
                 self.agents[label].agent = f"{path}::{class_name}"

@@ -9,21 +9,22 @@ from typing import Any, Final
 
 from arena.display import words
 from arena.display.tables import Column, Table, Tabulated
+from arena.entrants.entrant import EntrantLike
+from arena.entrants.entry import Entry
+from arena.entrants.games import GameChoice, choose_game
 from arena.errors import UsageError
-from arena.field.entrant import AgentName
-from arena.field.entry import Entry
-from arena.field.registrar import distinct
 from arena.game import Game
-from arena.leaderboards.leaderboard import Leaderboard
-from arena.loading.games import GameChoice, choose_game
-from arena.ratings.elo import ELO_PER_LOGIT
-from arena.ratings.sequential import LEAST_SCORES, examine
-from arena.schedules.duel import leads, needs_field
+from arena.matches.settings import SCHEDULE_SETTINGS
+from arena.standings.leaderboards.leaderboard import Leaderboard
+from arena.standings.ratings.elo import ELO_PER_LOGIT
+from arena.standings.ratings.sequential import LEAST_SCORES, examine
 from arena.standings.table import finite
 from arena.store.database import DatabaseName
 from arena.tournaments.drafts import Draft, draft
+from arena.tournaments.entrant_loader import distinct
+from arena.tournaments.execution import ExecutionOptions
 from arena.tournaments.playing import play_drafts
-from arena.tournaments.runner import Venue
+from arena.tournaments.schedules.compare import leads, needs_field
 
 CAP_BY_OUTCOME: Final = 500
 CAP_BY_SCORE: Final = 200
@@ -56,10 +57,10 @@ class Comparison(Tabulated):
         results = leaderboard.results
         a, b, *against = (entrant.label for entrant in results.entrants)
         found = leads(results)
-        finding = examine(found.values, bounded=results.board.by_outcome)
+        finding = examine(found.values, bounded=results.conditions.by_outcome)
         games = finding.used * int((results.repetition == 0).sum())
         difference, low, high = finding.mean, finding.low, finding.high
-        unit = "score" if not results.board.by_outcome else "share" if against else "elo"
+        unit = "score" if not results.conditions.by_outcome else "share" if against else "elo"
         if unit == "elo":
             # A clean sweep has no finite Elo, so it counts as if one game had been drawn.
             most = 1 - 1 / max(games, 1)
@@ -76,7 +77,7 @@ class Comparison(Tabulated):
                 notes.append(
                     f"{row.agent} forfeited {words.counted(forfeits, 'match')} ({reasons})."
                 )
-        if not finding.sign and not results.board.by_outcome and finding.used < LEAST_SCORES:
+        if not finding.sign and not results.conditions.by_outcome and finding.used < LEAST_SCORES:
             notes.append(
                 f"A verdict on scores needs at least {LEAST_SCORES} repetitions, and this rests on "
                 f"{finding.used}: resume it with more `--repetitions`."
@@ -120,53 +121,43 @@ class Comparison(Tabulated):
 
 
 def compare(
-    a: AgentName,
-    b: AgentName,
+    a: EntrantLike,
+    b: EntrantLike,
     game: str | type[Game],
     *,
-    against: Sequence[AgentName] = (),
-    repetitions: int | None = None,
-    rounds: int | None = None,
-    seed: int | None = None,
-    move_time: float | None = None,
-    startup_time: float | None = None,
-    memory: int | None = None,
-    workers: int | None = None,
-    cluster: str | None = None,
+    against: Sequence[EntrantLike] = (),
     db: DatabaseName = None,
     progress: bool = False,
+    **settings: Any,
 ) -> Comparison:
     """Plays until one agent is clearly better, or for `repetitions` seeds at the most.
 
     With `against`, and by default in a general-sum game, both play a field and not each other.
     """
-    venue, choice = Venue(workers, cluster, progress), choose_game(game)
+    execution, choice = ExecutionOptions.pop_from(settings), choose_game(game)
+    for name in SCHEDULE_SETTINGS:
+        if name in settings:
+            raise UsageError(f"a comparison has a schedule of its own, so it takes no {name}")
     rules = choice.build()
     if rules.suite():
         raise UsageError(f"{choice.title} is a suite of games; compare on one of them")
     cap = CAP_BY_OUTCOME if rules.spec.ranking == "outcome" else CAP_BY_SCORE
-    given = {
-        "schedule": "compare",
-        "repetitions": cap if repetitions is None else repetitions,
-        "rounds": rounds,
-        "seed": seed,
-        "move_time": move_time,
-        "startup_time": startup_time,
-        "memory": memory,
-    }
+    given = settings | {"schedule": "compare"}
+    if given.get("repetitions") is None:
+        given["repetitions"] = cap
     planned = _draft_of_one(choice, a, given)
     entries: list[Entry] = [*planned.entries, *_draft_of_one(choice, b, given).entries]
-    if against or needs_field(planned.board):
+    if against or needs_field(planned.conditions):
         if not (field := draft(choice, against, given).entries):
             raise UsageError("none of the field could be entered")
         entries += field
     planned = replace(planned, entries=distinct(entries))
-    result = play_drafts([planned], venue, "trueskill", db, is_suite=False)
+    result = play_drafts([planned], execution, "trueskill", db, progress, is_suite=False)
     assert isinstance(result, Leaderboard)
     return Comparison.of(result)
 
 
-def _draft_of_one(choice: GameChoice, agent: AgentName, given: dict[str, Any]) -> Draft:
+def _draft_of_one(choice: GameChoice, agent: EntrantLike, given: dict[str, Any]) -> Draft:
     planned = draft(choice, [agent], given)
     if len(planned.entries) != 1:
         found = words.counted(len(planned.entries), "agent")

@@ -8,14 +8,14 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
+from arena.entrants.entrant import EntrantLike
+from arena.entrants.entry import Entry
+from arena.entrants.games import GameChoice
 from arena.errors import UsageError
-from arena.field.entrant import AgentName
-from arena.field.entry import Entry
-from arena.field.registrar import Registrar, check_size, distinct
-from arena.identity import Board
-from arena.loading.games import GameChoice
-from arena.settings import Settings, settings_for
+from arena.matches.conditions import Conditions
+from arena.matches.settings import Settings, settings_for
 from arena.store import StoredTournament, Tournaments
+from arena.tournaments.entrant_loader import EntrantLoader, check_size, distinct
 
 
 @dataclass(frozen=True)
@@ -23,32 +23,32 @@ class Draft:
     """A tournament that has been checked, but not yet stored."""
 
     game: GameChoice
-    board: Board
+    conditions: Conditions
     entries: Sequence[Entry]
     settings: Settings
 
     def store(self, connection: sqlite3.Connection) -> StoredTournament:
         """Stores it, inside the caller's transaction."""
         tournaments = Tournaments(connection)
-        number = tournaments.add(self.board, self.game.spelling, self.settings)
+        number = tournaments.add(self.conditions, self.game.spec_string, self.settings)
         for entry in self.entries:
             tournaments.enter(number, entry)
         return tournaments.get(number)
 
 
 def draft(
-    choice: GameChoice, agents: Sequence[AgentName] | None, given: Mapping[str, Any]
+    choice: GameChoice, agents: Sequence[EntrantLike] | None, given: Mapping[str, Any]
 ) -> Draft:
     """Checks a game's settings and entrants; with no agents, the game's default field."""
     game = choice.build()
     settings = settings_for(game, given)
-    with closing(Registrar(game.spec, settings)) as registrar:
-        entries = registrar.admit(as_list(agents) or game.default_agents, optional=not agents)
+    with closing(EntrantLoader(game.spec, settings)) as loader:
+        entries = loader.admit(as_list(agents) or game.default_agents, optional=not agents)
     check_size(len(entries))
-    if settings.schedule == "gauntlet" and agents and not registrar.admitted_first:
+    if settings.schedule == "gauntlet" and agents and not loader.admitted_first:
         raise UsageError("a gauntlet cannot be played without its first entrant")
-    board = choice.board(game, settings.rounds, settings.move_time)
-    return Draft(choice, board, distinct(entries), settings)
+    conditions = choice.conditions(game, settings.rounds, settings.move_time)
+    return Draft(choice, conditions, distinct(entries), settings)
 
 
 def as_list(names: Sequence[Any] | None) -> list[Any]:

@@ -6,54 +6,32 @@ import sqlite3
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, nullcontext
-from dataclasses import dataclass
 from functools import partial
 from typing import Final
 
-from arena import schedules
-from arena.errors import UsageError, missing_extra
-from arena.field.entry import Entry
-from arena.identity import Board
-from arena.loading.games import GameChoice
-from arena.processes import usable_cores
-from arena.settings import MAX_MATCHES, Settings
-from arena.store import Matches, StoredEntrant, StoredTournament, Tournaments
-from arena.workers.dispatch import Pool, dispatch
-from arena.workers.local import LocalPool
-from arena.workers.messages import Job, Setup
+from arena.entrants.entry import Entry
+from arena.entrants.games import GameChoice
+from arena.errors import UsageError
+from arena.matches.conditions import Conditions
+from arena.matches.settings import MAX_MATCHES, Settings
+from arena.runtime.workers.dispatch import Pool, dispatch
+from arena.runtime.workers.messages import Job, WorkerSetup
+from arena.store import Matches, StoredTournament, Tournaments
+from arena.tournaments import schedules
+from arena.tournaments.execution import ExecutionOptions
 
-MAX_WORKERS: Final = 1024
 _MOST_FAULTS_IN_A_ROW: Final = 50
 
 
-@dataclass(frozen=True)
-class Venue:
-    """Where matches are played. It has no bearing on their results."""
-
-    workers: int | None = None
-    """By default, one for each core."""
-    cluster: str | None = None
-    progress: bool = False
-
-    def __post_init__(self) -> None:
-        if self.workers is not None and self.workers not in range(1, MAX_WORKERS + 1):
-            raise UsageError(f"workers must be from 1 to {MAX_WORKERS:,}, not {self.workers!r}")
-        if self.cluster is not None and (advice := missing_extra("cluster", "distributed")):
-            raise UsageError(advice)
-
-    def pool(self, setup: Setup) -> Pool:
-        """Workers for one tournament."""
-        if self.cluster is None:
-            return LocalPool(setup, self.workers or usable_cores())
-        from arena.workers.cluster import ClusterPool
-
-        return ClusterPool(setup, self.cluster)
-
-
-def plan_for(board: Board, entrants: int, settings: Settings) -> schedules.Plan:
+def plan_for(conditions: Conditions, entrants: int, settings: Settings) -> schedules.Plan:
     """A tournament's plan, or the reason that it can have none."""
     plan = schedules.SCHEDULES[settings.schedule](
-        board, entrants, settings.repetitions, settings.self_play, settings.seed, settings.budget
+        conditions,
+        entrants,
+        settings.repetitions,
+        settings.self_play,
+        settings.seed,
+        settings.budget,
     )
     if plan.matches > MAX_MATCHES:
         raise UsageError(f"that makes {plan.matches:,} matches, and the limit is {MAX_MATCHES:,}")
@@ -72,22 +50,22 @@ class Runner:
     ) -> None:
         self._tournaments, self._matches = Tournaments(connection), Matches(connection)
         self._tournament = tournament
-        self._entrants: Sequence[StoredEntrant] = self._tournaments.entrants(tournament.id)
+        self._entrants: Sequence[Entry] = self._tournaments.entrants(tournament.id)
         by_identity = {entry.identity: entry for entry in entries}
         ready = {e.id: by_identity[e.identity] for e in self._entrants if e.identity in by_identity}
-        self._setup = Setup(game, ready, tournament.settings)
+        self._setup = WorkerSetup(game, ready, tournament.settings)
         self._faults = Counter[str]()
 
-    def run(self, venue: Venue) -> Mapping[str, int]:
+    def run(self, execution: ExecutionOptions, progress: bool) -> Mapping[str, int]:
         """Plays and stores each missing match. Returns how many stayed unplayed, by cause."""
         tournament = self._tournament
-        plan = plan_for(tournament.board, len(self._entrants), tournament.settings)
+        plan = plan_for(tournament.conditions, len(self._entrants), tournament.settings)
         bar: AbstractContextManager[Callable[[int], None]] = nullcontext(lambda _: None)
-        if venue.progress:
+        if progress:
             from arena.display.terminal import progress_bar
 
-            bar = progress_bar(tournament.board.title, plan.matches)
-        with closing(venue.pool(self._setup)) as pool, bar as count:
+            bar = progress_bar(tournament.conditions.title, plan.matches)
+        with closing(execution.pool(self._setup)) as pool, bar as count:
             resumed = self._matches.count(tournament.id) > 0
             for stage in plan.stages(partial(self._matches.results, [tournament])):
                 self._play(pool, self._missing(stage, count, resumed), count)

@@ -7,8 +7,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Final
 
+from arena.display.output import print_table
 from arena.display.plots import Curve, Panel, plot_curves
-from arena.display.tables import Table, print_table
+from arena.display.tables import Table
 
 _ROWS: Final = 500
 _AXES: Final = ("minutes", "steps")

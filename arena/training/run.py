@@ -16,24 +16,24 @@ from pathlib import Path
 from time import monotonic
 from typing import Any, Final
 
-from arena import naming, options
+from arena import options, specs
 from arena.agent import Agent
 from arena.display.notices import say
+from arena.entrants.agents import agent_parameters
+from arena.entrants.entrant import Entrant, EntrantLike
+from arena.entrants.games import GameChoice, choose_game
+from arena.entrants.registry import name_of
+from arena.entrants.stored_options import options_json
 from arena.errors import ArenaError, UsageError, describe
-from arena.field.entrant import AgentName, Entrant
 from arena.game import Game
-from arena.identity import options_json
-from arena.loading.agents import agent_parameters
-from arena.loading.games import GameChoice, choose_game
-from arena.loading.registry import name_of
-from arena.matches import seeds
-from arena.matches.direct import find_agent
-from arena.processes import usable_cores
+from arena.matches.settings import MAX_SEED, fresh_seed
+from arena.runtime.processes import usable_cores
+from arena.tournaments.single_match import find_agent
 from arena.trainer import Trainer, Training
 from arena.training import curves
 from arena.training.checkpoints import Checkpoints, Ledger
 from arena.training.progress import progress_line
-from arena.training.self_play import SelfPlay
+from arena.training.self_play import SelfPlayTrainer
 from arena.training.strength import rate_snapshots
 
 _MAX_WORKERS: Final = 4096
@@ -70,7 +70,7 @@ class _Length:
 
 
 def train(
-    agent: AgentName,
+    agent: EntrantLike,
     game: str | type[Game],
     *,
     out: str | os.PathLike[str],
@@ -102,7 +102,9 @@ def train(
         ledger = _ledger(files, _settings(name, values, choice), seed, overwrite)
         training = Training(rules, choice.title, ledger.seed, workers, device, steps)
         trainer = plugin.trainer(training, values)
-        with closing(trainer or SelfPlay(training, plugin, given, files.out.suffix)) as trainer:
+        with closing(
+            trainer or SelfPlayTrainer(training, plugin, given, files.out.suffix)
+        ) as trainer:
             if length.done(ledger) < 1:
                 _run(trainer, ledger, files, length, _recipe(plugin, given, training, length))
             else:
@@ -130,7 +132,7 @@ def _check(**given: float | None) -> None:
     bounds = {
         "minutes": (float, 0.001, 10**7),
         "steps": (int, 1, 10**15),
-        "seed": (int, 0, seeds.MAX_SEED),
+        "seed": (int, 0, MAX_SEED),
         "workers": (int, 1, _MAX_WORKERS),
         "strength": (int, 0, 10**6),
     }
@@ -154,12 +156,12 @@ def _ledger(
 ) -> Ledger:
     """The run to go on with, or a new one."""
     found = None if overwrite else files.read()
-    ledger = found or Ledger(settings, seeds.fresh_seed() if seed is None else seed)
+    ledger = found or Ledger(settings, fresh_seed() if seed is None else seed)
     advice = "Choose another --out, or start afresh with --overwrite."
     before = {**ledger.settings, "the seed": ledger.seed}
     for key, value in {**settings, "the seed": ledger.seed if seed is None else seed}.items():
         if before.get(key) != value:
-            was, now = naming.spell_value(before.get(key)), naming.spell_value(value)
+            was, now = specs.format_value(before.get(key)), specs.format_value(value)
             raise UsageError(
                 f"{files.folder} was made with other settings: {key} was {was}, not {now}. {advice}"
             )
@@ -173,10 +175,16 @@ def _recipe(
 ) -> dict[str, str]:
     """How weights were made, with no path that would give away where."""
     shown = {key: v.name if isinstance(v, Path) else v for key, v in given.items()}
-    command = ["arena", "train", naming.spell(name_of(agent), shown), "--game", training.game_name]
+    command = [
+        "arena",
+        "train",
+        specs.format_spec(name_of(agent), shown),
+        "--game",
+        training.game_name,
+    ]
     for flag, value in (vars(length) | {"seed": training.seed}).items():
         if value is not None:
-            command += [f"--{flag}", naming.spell_value(value)]
+            command += [f"--{flag}", specs.format_value(value)]
     return {
         "command": shlex.join(command),
         "game": training.game_name,

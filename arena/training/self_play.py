@@ -11,17 +11,17 @@ from time import monotonic
 from typing import Any, Final
 
 from arena.agent import Agent, Seat, Step, View
+from arena.entrants.agents import agent_parameters, checked_options
+from arena.entrants.registry import name_of
 from arena.errors import ArenaError, UsageError
-from arena.loading.agents import agent_parameters, choose_agent
-from arena.loading.registry import name_of
 from arena.matches import seeds
-from arena.matches.direct import play
+from arena.tournaments.single_match import play
 from arena.trainer import Progress, Trainer, Training
 
 _STEPS_A_MATCH: Final = 500
 
 
-class SelfPlay(Trainer):
+class SelfPlayTrainer(Trainer):
     """One object for each seat plays match after match. The first seat's is the one saved."""
 
     def __init__(
@@ -33,7 +33,7 @@ class SelfPlay(Trainer):
                 "and an option `weights` that reads the file back"
             )
         self._training, self._agent, self._suffix = training, agent, suffix
-        self._options = choose_agent(agent, given, training.game.spec).options
+        self._options = checked_options(agent, given, training.game.spec)
         self._seated: list[Agent] = []
         self._steps = self._rounds = 0
         self._scores: deque[float] = deque(maxlen=20)

@@ -8,9 +8,9 @@ from typing import Any
 
 import arena
 from arena.display.notices import say
-from arena.field.entrant import AgentName, Entrant
+from arena.entrants.entrant import Entrant, EntrantLike
+from arena.entrants.registry import registry
 from arena.game import Game
-from arena.loading.registry import registry
 from arena.training.checkpoints import Checkpoints, Ledger
 
 
@@ -24,7 +24,7 @@ def rate_snapshots(
 ) -> list[dict[str, Any]]:
     """A row for each snapshot, earliest first. `random` stands for no training at all."""
     kept = {files.snapshot(n): seconds for n, seconds in ledger.snapshots if n != ledger.number}
-    field: list[AgentName] = ["random"] if "random" in registry().agents else []
+    field: list[EntrantLike] = ["random"] if "random" in registry().agents else []
     minutes = {"random": 0.0}
     for weights, seconds in {**kept, files.out: ledger.seconds}.items():
         label = "final" if weights == files.out else f"after {seconds / 60:.2f} min"

@@ -13,7 +13,7 @@ import pettingzoo
 import stable_baselines3 as sb3
 
 import arena
-from arena.loading.registry import registry
+from arena.entrants.registry import registry
 from benchmarks.shared import bandit_peers, openspiel_peers, peers
 from benchmarks.shared.commands import ARENA
 from benchmarks.shared.timing import Work, rate, show

@@ -5,11 +5,12 @@ from itertools import permutations
 
 import numpy as np
 
-from arena.identity import Board, Identity
-from arena.results import FORFEIT_REASONS, Results
+from arena.entrants.entry import Identity
+from arena.matches.conditions import Conditions
+from arena.store.results import FORFEIT_REASONS, Results
 
-GO = Board("go9", "go", "{}", "1", 1, 60.0, 2, "outcome", zero_sum=True)
-DILEMMA = Board("traveler", "traveler", "{}", "1", 1, 60.0, 2, "score")
+GO = Conditions("go9", "go", "{}", "1", 1, 60.0, 2, "outcome", zero_sum=True)
+DILEMMA = Conditions("traveler", "traveler", "{}", "1", 1, 60.0, 2, "score")
 BANDIT = replace(DILEMMA, title="bandit", game="bandit", players=1)
 
 
@@ -26,30 +27,30 @@ class Match:
     measures: tuple = ()
 
 
-def results(board, matches, entrants=None):
+def results(conditions, matches, entrants=None):
     matches = sorted(matches, key=lambda match: (match.tournament, match.repetition))
     entrants = entrants or sorted({name for match in matches for name in match.seats})
-    shape = (len(matches), board.players)
+    shape = (len(matches), conditions.players)
 
     def column(read, dtype, *more):
         return np.array([read(match) for match in matches], dtype).reshape(len(matches), *more)
 
     def forfeits(match):
-        return [FORFEIT_REASONS.index(r) for r in match.forfeits or [None] * board.players]
+        return [FORFEIT_REASONS.index(r) for r in match.forfeits or [None] * conditions.players]
 
     moves = [1000 + i if match.moves is None else match.moves for i, match in enumerate(matches)]
     return Results(
-        board=board,
+        conditions=conditions,
         entrants=[Identity(name, name, "{}", "1") for name in entrants],
         match=np.arange(len(matches)),
         tournament=column(lambda match: match.tournament, np.int32),
         repetition=column(lambda match: match.repetition, np.int32),
-        luck=column(lambda match: match.seed << 32 | match.repetition, np.uint64),
+        game_seed=column(lambda match: match.seed << 32 | match.repetition, np.uint64),
         moves=np.array(moves, np.uint64),
         seats=column(lambda match: [entrants.index(n) for n in match.seats], np.int32, shape[1]),
         scores=column(lambda match: match.scores, float, shape[1]),
         forfeits=column(forfeits, np.uint8, shape[1]),
-        measures=column(lambda match: match.measures, float, shape[1], len(board.measures)),
+        measures=column(lambda match: match.measures, float, shape[1], len(conditions.measures)),
     )
 
 

@@ -3,9 +3,9 @@
 import numpy as np
 import trueskill
 
-from arena.identity import Identity
-from arena.results import Results
-from arena.schedules import SCHEDULES
+from arena.entrants.entry import Identity
+from arena.store.results import Results
+from arena.tournaments.schedules import SCHEDULES
 from tests.arena.handmade import BANDIT, DILEMMA, GO
 
 
@@ -25,16 +25,16 @@ def duels(rng, skills, seats, draws=0.1, advantage=0.0, noise=trueskill.BETA):
     return np.stack([first, -first], axis=1)
 
 
-def table(board, entrants, repetition, seats, scores):
+def table(conditions, entrants, repetition, seats, scores):
     """Results from arrays, in which no two matches have the same moves."""
     matches = len(seats)
     return Results(
-        board=board,
+        conditions=conditions,
         entrants=[Identity(f"e{i}", "simulated", "{}", "1") for i in range(entrants)],
         match=np.arange(matches),
         tournament=np.ones(matches, np.int32),
         repetition=repetition.astype(np.int32),
-        luck=repetition.astype(np.uint64),
+        game_seed=repetition.astype(np.uint64),
         moves=np.arange(matches, dtype=np.uint64),
         seats=seats.astype(np.int32),
         scores=scores.astype(float),
@@ -49,17 +49,17 @@ def all_pairs(entrants, repetitions):
     return np.repeat(np.arange(repetitions), len(seats)), np.tile(seats, (repetitions, 1))
 
 
-def round_robin(rng, skills, repetitions, board=GO, **model):
+def round_robin(rng, skills, repetitions, conditions=GO, **model):
     repetition, seats = all_pairs(len(skills), repetitions)
-    return table(board, len(skills), repetition, seats, duels(rng, skills, seats, **model))
+    return table(conditions, len(skills), repetition, seats, duels(rng, skills, seats, **model))
 
 
-def run(plan, board, entrants, play):
+def run(plan, conditions, entrants, play):
     """Runs a plan whose stages never repeat a match. `play` gives the scores of some seatings."""
-    keys, scores = np.zeros((0, 1 + board.players), int), np.zeros((0, board.players))
+    keys, scores = np.zeros((0, 1 + conditions.players), int), np.zeros((0, conditions.players))
 
     def load():
-        return table(board, entrants, keys[:, 0], keys[:, 1:], scores)
+        return table(conditions, entrants, keys[:, 0], keys[:, 1:], scores)
 
     for stage in plan.stages(load):
         new = np.array([(repetition, *seats) for repetition, seats in stage])
@@ -82,15 +82,15 @@ def solo(rng, skills, repetitions):
     entrants = len(skills)
     repetition = np.repeat(np.arange(repetitions), entrants)
     seats = np.tile(np.arange(entrants), repetitions)[:, None]
-    luck = rng.normal(0, 2 * trueskill.BETA, repetitions)[repetition, None]
-    return table(BANDIT, entrants, repetition, seats, performances(rng, skills, seats) + luck)
+    game_seed = rng.normal(0, 2 * trueskill.BETA, repetitions)[repetition, None]
+    return table(BANDIT, entrants, repetition, seats, performances(rng, skills, seats) + game_seed)
 
 
 def general_sum(rng, skills, repetitions):
     """A round robin by score in which each earns its performance less half its rival's skill."""
     repetition, seats = all_pairs(len(skills), repetitions)
-    luck = rng.normal(0, trueskill.BETA, repetitions)[repetition, None]
-    scores = performances(rng, skills, seats) - skills[seats[:, ::-1]] / 2 + luck
+    game_seed = rng.normal(0, trueskill.BETA, repetitions)[repetition, None]
+    scores = performances(rng, skills, seats) - skills[seats[:, ::-1]] / 2 + game_seed
     return table(DILEMMA, len(skills), repetition, seats, scores)
 
 

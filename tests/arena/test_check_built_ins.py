@@ -6,8 +6,8 @@ import sys
 import pytest
 
 import arena
-from arena.loading.agents import RefusalError, choose_agent
-from arena.loading.registry import registry
+from arena.entrants.agents import RefusalError, checked_options
+from arena.entrants.registry import registry
 from arena.testing import check_agent, check_game
 
 LIMITS = {"seconds": 0, "rounds": 3, "move_time": 60}
@@ -63,7 +63,7 @@ def first_accepted(name):
     agent = registry().agent(name)
     for game in (DILEMMA, BANDIT, GO):
         try:
-            choose_agent(agent, {}, arena.make_game(game).spec)
+            checked_options(agent, {}, arena.make_game(game).spec)
         except RefusalError:
             continue
         return game

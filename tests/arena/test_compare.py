@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 import arena
-from arena.ratings.sequential import examine, settled_after
-from arena.schedules.duel import leads
+from arena.standings.ratings.sequential import examine, settled_after
 from arena.tournaments.comparisons import CAP_BY_OUTCOME, CAP_BY_SCORE
+from arena.tournaments.schedules.compare import leads
 from tests.arena import simulated
 from tests.arena.handmade import BANDIT, DILEMMA, GO, Match, results
 from tests.arena.toys import Dice, Faulty, Gifts, Nim, OneStep, outcomes

@@ -7,8 +7,8 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 import arena
-from arena import naming, options
-from arena.loading.games import choose_game
+from arena import options, specs
+from arena.entrants.games import choose_game
 
 
 @pytest.mark.parametrize(
@@ -28,7 +28,7 @@ from arena.loading.games import choose_game
     ],
 )
 def test_parse(text, name, values):
-    assert naming.parse(text) == (name, values)
+    assert specs.parse(text) == (name, values)
 
 
 @pytest.mark.parametrize(
@@ -46,24 +46,27 @@ def test_parse(text, name, values):
 )
 def test_bad_spellings_name_their_cause(text, cause):
     with pytest.raises(arena.UsageError, match=cause):
-        naming.parse(text)
+        specs.parse(text)
 
 
 @given(st.dictionaries(st.from_regex(r"[a-z_]{1,5}", fullmatch=True), st.text(), max_size=4))
 def test_any_text_survives_spelling(values):
-    assert naming.parse(naming.spell("agent", values)) == ("agent", values)
+    assert specs.parse(specs.format_spec("agent", values)) == ("agent", values)
 
 
 @given(st.lists(st.lists(st.floats(allow_nan=False, allow_infinity=False))))
 def test_nested_lists_survive_spelling(table):
     parameter = options.Parameter("t", list[list[float]], None, arena.Option())
-    assert parameter.convert(naming.parse(naming.spell("g", {"t": table}))[1]["t"], Path()) == table
+    assert (
+        parameter.convert(specs.parse(specs.format_spec("g", {"t": table}))[1]["t"], Path())
+        == table
+    )
 
 
 @given(st.text(alphabet="ab1:=,[]\"' \\-.", max_size=30))
 def test_fuzzed_spellings_parse_or_are_refused(text):
     try:
-        name, values = naming.parse(text)
+        name, values = specs.parse(text)
         for value in values.values():
             options.Parameter("x", object, None, arena.Option()).convert(value, Path())
     except arena.UsageError:
@@ -145,7 +148,7 @@ VALUES = st.lists(PIECES | st.text(max_size=2), max_size=8).map("".join)
 @example("file", "9" * 5000)
 def test_fuzzed_values_are_typed_or_refused(key, text):
     try:
-        _, given = naming.parse(f"knobs:{key}={text}")
+        _, given = specs.parse(f"knobs:{key}={text}")
         typed = options.convert("knobs", options.parameters(Knobs), given)
     except arena.UsageError:
         return

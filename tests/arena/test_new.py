@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import arena
-from arena.scaffold import start
+from arena.cli.scaffold import start
 from arena.testing import check_agent
 from tests.arena.scratch import scratch_shell
 

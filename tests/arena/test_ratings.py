@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from arena.errors import UsageError
-from arena.ratings import RATINGS, Contests, Tally, normal
-from arena.ratings.posterior import _FactorGraph, closeness, posterior
 from arena.standings import standings
+from arena.standings.ratings import RATINGS, Contests, Tally, normal
+from arena.standings.ratings.posterior import _FactorGraph, closeness, posterior
 from tests.arena import simulated
 from tests.arena.handmade import GO, Match, by_agent, games, results
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import arena
-from arena.schedules import SCHEDULES
 from arena.standings import standings
+from arena.tournaments.schedules import SCHEDULES
 from tests.arena import simulated
 from tests.arena.handmade import BANDIT, DILEMMA, GO
 from tests.arena.toys import Nim, outcomes

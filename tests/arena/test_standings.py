@@ -8,8 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from arena.identity import Identity
-from arena.ratings import RATINGS
+from arena.entrants.entry import Identity
 from arena.standings import (
     chance_of_best,
     cycles,
@@ -19,6 +18,7 @@ from arena.standings import (
     score_differences,
     standings,
 )
+from arena.standings.ratings import RATINGS
 from tests.arena.handmade import BANDIT, DILEMMA, GO, Match, by_agent, games, results, travelers
 
 CLAIMS = {"A": 100, "B": 100, "C": 99, "D": 2}
@@ -274,7 +274,7 @@ def test_any_results_give_a_sound_table(played, rating):
     json.dumps([[row.to_json() for row in found.rows], found.self_play], allow_nan=False)
     assert [row.rank for row in found.rows] == sorted(row.rank for row in found.rows)
     for row in found.rows:
-        assert played.board.players == 1 or row.wins + row.draws + row.losses == row.matches
+        assert played.conditions.players == 1 or row.wins + row.draws + row.losses == row.matches
         if row.score_interval:
             assert row.score_interval[0] - 0.1 <= row.mean_score <= row.score_interval[1] + 0.1
     groups = len({row.group for row in found.rows} - {None})

@@ -34,12 +34,12 @@ def foreign_database(path):
 
 def newer_database(path):
     play()
-    sql(path, f"PRAGMA user_version = {len(schema.MIGRATIONS) + 1}")
+    sql(path, f"PRAGMA user_version = {schema.current_format() + 1}")
 
 
-def database_with_an_unknown_migration(path):
+def database_from_before_any_release(path):
     play()
-    sql(path, "INSERT INTO _sqlite_migrations (migration_set, name) VALUES ('arena', 'later')")
+    sql(path, "PRAGMA user_version = 1")
 
 
 def truncated_database(path):
@@ -54,7 +54,7 @@ def truncated_database(path):
         (lambda path: path.write_text("x"), "not an arena database"),
         (foreign_database, "not an arena database"),
         (newer_database, "newer arena"),
-        (database_with_an_unknown_migration, "newer arena"),
+        (database_from_before_any_release, "no release"),
         (truncated_database, "malformed"),
     ],
 )
@@ -118,7 +118,7 @@ def test_resume_refuses_a_damaged_index_of_matches(db):
 
 
 def test_a_read_only_file_in_an_older_format_is_read_and_left_alone(cli, tmp_path):
-    released = Path(__file__).parents[1] / "fixtures" / "0.1.0" / "format-1.db"
+    released = Path(__file__).parents[1] / "fixtures" / "0.1.0" / "format-2.db"
     (folder := tmp_path / "archive").mkdir()
     (file := folder / "old.db").write_bytes(released.read_bytes())
     file.chmod(0o444)
@@ -178,6 +178,15 @@ def test_a_later_migration_is_applied_whole_or_not_at_all(db, monkeypatch):
     monkeypatch.setitem(schema.MIGRATIONS, "broken", "CREATE TABLE extra (a)")
     assert arena.leaderboard().standings == before
     assert sql(db, "SELECT count(*) FROM extra") == [(0,)]
+
+
+def test_a_field_that_is_added_to_the_conditions_splits_no_leaderboard(db):
+    play()
+    # As if the first tournament was stored before `zero_sum` existed, with a field since removed.
+    sql(db, "UPDATE boards SET facts = json_set(json_remove(facts, '$.zero_sum'), '$.gone', 1)")
+    play()
+    [pooled] = arena.all_leaderboards()
+    assert [tournament.id for tournament in pooled.tournaments] == [1, 2]
 
 
 def test_a_full_disk_is_named_and_loses_nothing_that_was_stored(db, monkeypatch):

@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 import arena
-from arena.leaderboards.suites import aggregate
+from arena.standings.leaderboards.suites import aggregate
 
 
 class Fixed(arena.Game):

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 import arena
-from arena.loading.versions import class_version
+from arena.entrants.versions import class_version
 from tests.arena.toys import Dice, Gifts, Nim, outcomes, rows, sql
 
 

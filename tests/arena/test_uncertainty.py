@@ -65,9 +65,9 @@ def test_each_rating_s_interval_covers_its_place_in_the_field():
 
 
 def test_a_difference_in_score_is_a_paired_t_interval():
-    luck, leads = np.arange(5000) * 100.0, np.tile([1, 3], 2500)
-    matches = [Match("A", (x,), i) for i, x in enumerate(luck + leads)]
-    matches += [Match("B", (x,), i) for i, x in enumerate(luck)]
+    game_seed, leads = np.arange(5000) * 100.0, np.tile([1, 3], 2500)
+    matches = [Match("A", (x,), i) for i, x in enumerate(game_seed + leads)]
+    matches += [Match("B", (x,), i) for i, x in enumerate(game_seed)]
     found = score_differences(standings(results(BANDIT, matches)))
     reach = 1.9604 * leads.std(ddof=1) / 5000**0.5
     assert (found.low[0, 1], found.high[0, 1]) == pytest.approx((2 - reach, 2 + reach), abs=1e-4)

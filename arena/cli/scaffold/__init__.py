@@ -1,0 +1,97 @@
+"""Starts a plugin: one file that works, or an installable package around that file."""
+
+from __future__ import annotations
+
+import inspect
+import json
+import os
+import shlex
+import textwrap
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Literal
+
+import jinja2
+
+from arena.cli.scaffold.names import Names, names_for
+from arena.entrants.games import choose_game
+from arena.entrants.sources import InFile
+from arena.errors import ArenaError, UsageError
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader(__name__),
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    keep_trailing_newline=True,
+)
+_TEMPLATES.filters |= {
+    "shell": shlex.quote,
+    "literal": lambda text: json.dumps(text, ensure_ascii=False),
+    "docstring": lambda text: _wrapped(text.replace("\\", "\\\\").replace('"""', "'''")),
+}
+
+
+@dataclass(frozen=True)
+class Started:
+    """What was written, and the commands to type next."""
+
+    files: list[Path]
+    commands: str
+
+
+def start(
+    kind: Literal["agent", "game"], name: str, game: str | None = None, *, package: bool = False
+) -> Started:
+    """Writes an agent or a game in the current folder. It never overwrites a file."""
+    names = names_for(kind, name, package=package)
+    context = {"kind": kind, "names": names, "package": package, "game": game and _about(game)}
+    texts = {
+        path: _TEMPLATES.get_template(f"{template}.jinja").render(context)
+        for path, template in _layout(kind, names, package).items()
+    }
+    top = Path(next(iter(texts)).parts[0])
+    if os.path.lexists(top):
+        raise UsageError(f"{top} already exists: choose another name, or move it away")
+    try:
+        with TemporaryDirectory(prefix=".writing-", dir=".") as scratch:  # All of it, or none.
+            for path, text in texts.items():
+                (scratch / path).parent.mkdir(parents=True, exist_ok=True)
+                (scratch / path).write_text(text, encoding="utf-8")
+            (scratch / top).rename(top)
+    except OSError as error:
+        raise ArenaError(f"cannot write {top}: {error.strerror}") from None
+    return Started(list(texts), _TEMPLATES.get_template("commands.jinja").render(context))
+
+
+def _layout(kind: str, names: Names, package: bool) -> Mapping[Path, str]:
+    """The template for each file."""
+    if not package:
+        return {Path(f"{names.name}.py"): f"{kind}.py"}
+    top = Path(names.name)
+    return {
+        top / "pyproject.toml": "pyproject.toml",
+        top / "README.md": "README.md",
+        top / "src" / names.module / "__init__.py": "hooks.py",
+        top / "src" / names.module / f"{kind}.py": f"{kind}.py",
+        top / "tests" / f"test_{names.module}.py": "test.py",
+    }
+
+
+def _about(spec_string: str) -> dict[str, Any]:
+    """What a template says of a game. Nothing in it is particular to any game."""
+    choice = choose_game(spec_string)
+    game = choice.build()
+    return {
+        "typed": spec_string,
+        "anywhere": choice.spec_string if isinstance(choice.source, InFile) else spec_string,
+        "title": choice.title,
+        "about": inspect.cleandoc(type(game).__doc__ or ""),
+        "spec": game.spec,
+    }
+
+
+def _wrapped(text: str) -> str:
+    """Text with any overlong line folded."""
+    return "\n".join(textwrap.fill(line, 100) for line in text.splitlines())

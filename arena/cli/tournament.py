@@ -1,0 +1,114 @@
+"""`arena tournament` and `arena resume`."""
+
+from __future__ import annotations
+
+import os
+import re
+import shlex
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import click
+from click.core import ParameterSource
+
+import arena
+from arena.cli import flags
+from arena.display.output import print_result
+from arena.errors import UsageError
+
+
+@click.command()
+@click.argument("file", required=False, type=click.Path(path_type=Path))
+@click.option(
+    "--game", metavar="GAME", help="name[:key=value,...] or a .py file; see `arena games`."
+)
+@flags.agents
+@flags.settings()
+@flags.execution
+@flags.rating
+@flags.db
+@flags.table_format
+@click.pass_context
+def tournament(context: click.Context, /, file: Path | None, **arguments: Any) -> None:
+    """Play a tournament, store it and print the standings.
+
+    What is not given is the game's default, the entrants too. FILE is a TOML file with the
+    flags' names as keys; a flag overrides it, and --agent adds to its entrants.
+    """
+    if file is not None:
+        from arena.tournaments.tournament_file import read_tournament_file
+
+        typed = {
+            key: value
+            for key, value in arguments.items()
+            if context.get_parameter_source(key) is not ParameterSource.DEFAULT
+        }
+        stated = read_tournament_file(file)
+        arguments |= stated | typed | {"agents": [*stated.get("agents", ()), *arguments["agents"]]}
+    if arguments["game"] is None:
+        raise UsageError(
+            "name a game with --game or in a tournament file; `arena games` lists them"
+        )
+    _play(arena.tournament, **arguments)
+
+
+@click.command()
+@click.argument("number", metavar="[ID]", required=False)
+@flags.agents
+@click.option(
+    "--drop", multiple=True, metavar="LABEL", help="Take an entrant out of the standings."
+)
+@click.option("--repetitions", type=int, help="Go on to this many in all.")
+@click.option(
+    "--budget", type=int, metavar="MATCHES", help="Let the adaptive schedule go on to this."
+)
+@flags.execution
+@flags.rating
+@flags.db
+@flags.table_format
+def resume(number: str | None, **arguments: Any) -> None:
+    """Finish a tournament, or add entrants to it.
+
+    Only the missing matches are played. Without ID it is the latest tournament. An entrant whose
+    files have changed plays afresh, in place of its old version.
+    """
+    if number is not None and not re.fullmatch(r"[0-9]{1,30}", number):
+        advice = _advice(number, arguments["db"])
+        raise UsageError(f"resume takes a tournament's number, not {number!r:.80}. {advice}")
+    _play(arena.resume, tournament=None if number is None else int(number), **arguments)
+
+
+def _advice(typed: str, db: str | None) -> str:
+    """Where to find the number. A tournament file names a game, and may name a database."""
+    from arena.entrants.games import choose_game, suite_of
+    from arena.store.database import open_database, resume_command
+    from arena.store.tournaments import Tournaments
+    from arena.tournaments.tournament_file import read_tournament_file
+
+    stated = read_tournament_file(Path(typed)) if os.path.isfile(typed) else {}
+    if "game" not in stated:
+        return "`arena history` lists them"
+    game = choose_game(stated["game"])
+    titles = {member.title for member in suite_of(stated["game"]) or [game]}
+    with open_database(db or stated.get("db")) as connection:
+        if played := [t for t in Tournaments(connection).all() if t.conditions.title in titles]:
+            command = resume_command(connection, played[-1].suite or played[-1].id)
+            return f"For the latest of {game.title}, run `{command}`"
+    return f"None of {game.title} has begun: run `arena tournament {shlex.quote(typed)}`"
+
+
+def _play(run: Callable[..., Any], /, table_format: str, **arguments: Any) -> None:
+    try:
+        result = run(progress=True, **arguments)
+    except arena.UnfinishedError as error:
+        with suppress(BrokenPipeError):  # The fault matters more.
+            print_result(error.result, table_format)
+        raise
+    if (
+        isinstance(result, arena.Leaderboard)
+        and result.tournaments[0].settings.schedule == "compare"
+    ):
+        result = arena.Comparison.of(result)
+    print_result(result, table_format)

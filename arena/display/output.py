@@ -1,0 +1,67 @@
+"""Prints tables for a terminal, or as JSON, CSV or Markdown."""
+
+from __future__ import annotations
+
+import csv
+import json
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, TextIO
+
+from arena.display.tables import Row, Table, Tabulated, markdown, printable
+
+
+def print_result(result: Tabulated, table_format: str) -> None:
+    """Writes a result in one of `FORMATS`."""
+    print_tables(result.tables(), table_format, result.to_json())
+
+
+def print_table(table: Table, table_format: str = "table", file: TextIO | None = None) -> None:
+    """Writes a table in one of `FORMATS`, by default to standard output."""
+    print_tables([table], table_format, list(table.rows), file)
+
+
+def print_tables(
+    tables: Sequence[Table], table_format: str, document: Any, file: TextIO | None = None
+) -> None:
+    """Writes several tables; `document` is what JSON holds in their place."""
+    file = file or sys.stdout
+    if table_format == "json":
+        print(json.dumps(document, indent=2, allow_nan=False), file=file)
+    elif table_format == "csv":
+        _write_csv([row for table in tables for row in table.rows], file)
+        for note in (note for table in tables for note in table.notes):
+            print(printable(note), file=sys.stderr)
+    elif table_format == "markdown":
+        print("\n\n".join(map(markdown, tables)), file=file)
+    else:
+        from arena.display.terminal import show_tables
+
+        show_tables(tables, file)
+
+
+def _write_csv(rows: Sequence[Row], file: TextIO) -> None:
+    flat = [dict(_flatten(row)) for row in rows]
+    keys = list({key: None for row in flat for key in row})
+    writer = csv.writer(file, lineterminator="\n")
+    writer.writerow(map(_inert, keys))
+    writer.writerows([_inert(row.get(key)) for key in keys] for row in flat)
+
+
+def _flatten(row: Row) -> Iterator[tuple[str, Any]]:
+    for key, value in row.items():
+        if isinstance(value, Mapping):
+            yield from ((f"{key}_{part}", item) for part, item in value.items())
+        elif key.endswith("interval"):
+            yield from zip((f"{key}_low", f"{key}_high"), value or (None, None), strict=True)
+        elif isinstance(value, list | tuple):
+            yield from ((f"{key}_{place}", item) for place, item in enumerate(value))
+        else:
+            yield key, value
+
+
+def _inert(value: Any) -> Any:
+    """Keeps a spreadsheet from taking text for a formula."""
+    if not isinstance(value, str):
+        return value
+    return "'" * value.lstrip().startswith(("=", "+", "-", "@")) + printable(value)

@@ -1,0 +1,63 @@
+"""Checks an agent's options against a game, and finds the files that it plays with."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from arena import options
+from arena.agent import Agent
+from arena.entrants.files import files_under
+from arena.entrants.registry import name_of
+from arena.errors import ArenaError, UsageError, describe
+from arena.game import GameSpec
+
+
+class RefusalError(UsageError):
+    """An agent cannot play the game that it was entered for."""
+
+
+def agent_parameters(agent: type[Agent]) -> dict[str, options.Parameter]:
+    """The options that an agent takes: its constructor's arguments after the seat."""
+    return options.parameters(agent, skip=1)
+
+
+def checked_options(
+    agent: type[Agent], given: Mapping[str, Any], game: GameSpec, folder: Path = Path()
+) -> dict[str, Any]:
+    """The given options as their annotated types. Raises if the agent cannot play with them."""
+    name = name_of(agent)
+    if inspect.isabstract(agent):
+        raise UsageError(f"{name} lacks the method {', '.join(agent.__abstractmethods__)}")
+    typed = options.convert(name, agent_parameters(agent), given, folder)
+    with _as_load_failure(agent):
+        refusal = agent.refusal(game, all_options(agent, typed))
+    if refusal:
+        raise RefusalError(f"{name} cannot play {game.name}: {refusal}")
+    return typed
+
+
+def all_options(agent: type[Agent], typed: Mapping[str, Any]) -> dict[str, Any]:
+    """The given options together with the defaults of all the others."""
+    return options.with_defaults(agent_parameters(agent), typed)
+
+
+def agent_files(agent: type[Agent], typed: Mapping[str, Any], game: GameSpec) -> list[Path]:
+    """The weights and executables that an agent plays with, which count in its version."""
+    values = all_options(agent, typed)
+    with _as_load_failure(agent):
+        declared = agent.files(game, values)
+    return files_under([*declared, *(path for path in values.values() if isinstance(path, Path))])
+
+
+@contextmanager
+def _as_load_failure(agent: type[Agent]) -> Iterator[None]:
+    try:
+        yield
+    except ArenaError:
+        raise
+    except Exception as error:
+        raise ArenaError(f"{name_of(agent)} failed to load: {describe(error)}") from error

@@ -1,0 +1,58 @@
+"""An agent as a user asks for it."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from arena import specs
+from arena.agent import Agent
+from arena.entrants.sources import is_path, split_path
+from arena.errors import UsageError
+
+
+class Entrant:
+    """An agent with options and a label: `Entrant(Undercut, start=90, label="u90")`."""
+
+    def __init__(self, agent: str | os.PathLike[str] | type[Agent], /, **options: Any) -> None:
+        self.agent: str | type[Agent]
+        """A name, a path or a class."""
+        typed = None
+        if isinstance(agent, os.PathLike):
+            self.agent = os.path.abspath(agent)
+        elif isinstance(agent, str):
+            typed = None if options else agent.strip()
+            self.agent, spelt = specs.parse(agent)
+            options = spelt | options
+        elif isinstance(agent, type) and issubclass(agent, Agent):
+            self.agent = agent
+        else:
+            raise UsageError(
+                f"an agent is a name, a path or a subclass of arena.Agent, not {agent!r:.60}"
+            )
+        label = options.pop("label", None)
+        if label is not None and not str(label).strip():
+            raise UsageError("a label cannot be blank")
+        self.label = None if label is None else str(label)
+        self.options = options
+        self.typed = typed
+        """The text that it was named by, which labels it if nothing else does."""
+        self.folder = Path()
+        """What its paths are relative to."""
+
+    @property
+    def file(self) -> Path | None:
+        """The file of a bot that is named by a path; for a folder, its `agent.py`."""
+        if not isinstance(self.agent, str) or not is_path(self.agent):
+            return None
+        path, _ = split_path(self.agent, self.folder)
+        return path / "agent.py" if path.is_dir() else path
+
+
+EntrantLike: TypeAlias = str | os.PathLike[str] | type[Agent] | Entrant
+
+
+def as_entrant(agent: EntrantLike) -> Entrant:
+    """An agent in any form that users may name it by."""
+    return agent if isinstance(agent, Entrant) else Entrant(agent)

@@ -1,0 +1,59 @@
+"""An entrant's place in one tournament, and the identity under which its results are stored."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Literal, TypeAlias
+
+from arena.entrants.sources import NOT_LOADED, Source
+
+DropReason: TypeAlias = Literal["withdrawn", "replaced", "broken"]
+"""A user dropped it, a newer version took its place, or it no longer loads."""
+
+
+@dataclass(frozen=True, order=True)
+class Identity:
+    """Whose results these are. Different identities never share a rating."""
+
+    label: str
+    name: str
+    options: str
+    """Every option of the agent, defaults included, as JSON."""
+    version: str
+
+
+@dataclass(frozen=True)
+class Entry:
+    """An entrant that has been checked against a game and entered in a tournament."""
+
+    identity: Identity
+    target: str
+    """The name or absolute path that finds the agent again; empty for a class from a script."""
+    options: Mapping[str, Any]
+    """The options that the user gave, without the defaults."""
+
+    # Known once the entry has been stored.
+    id: int = 0
+    """The database's number for the identity."""
+    dropped: DropReason | None = None
+
+    # Known once the agent has been loaded. The database does not keep them.
+    source: Source = NOT_LOADED
+    files: Mapping[Path, str] = field(default_factory=dict)
+    """The files that count in the agent's version, each with its hash."""
+    fixed_files: tuple[Path, ...] = ()
+    """The files that must not change during a run. A bot may write to the others itself."""
+    label_from: Literal["option", "agent", "folder"] = "agent"
+    libraries: tuple[str, ...] = ()
+    """The installed packages that a bot's file imports."""
+
+    @property
+    def label(self) -> str:
+        return self.identity.label
+
+    def relabelled(self, label: str) -> Entry:
+        """The same agent under another label, in which any bytes that are not text become `?`."""
+        storable = label.encode(errors="replace").decode()
+        return replace(self, identity=replace(self.identity, label=storable))

@@ -1,0 +1,181 @@
+"""From a game's name to the game."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from arena import options, specs
+from arena.entrants.files import files_of, files_under
+from arena.entrants.registry import name_of, registry
+from arena.entrants.sources import InFile, Source, classes_in, is_path, source_of, split_path
+from arena.entrants.stored_options import options_json
+from arena.entrants.versions import class_version, version_of
+from arena.errors import ArenaError, UsageError, describe
+from arena.game import Game, GameSpec
+from arena.matches.conditions import Conditions
+from arena.matches.shared_state import MAX_PLAYERS
+
+
+@dataclass(frozen=True)
+class GameChoice:
+    """A game with its options settled: small enough to send, and `build` makes it anywhere."""
+
+    source: Source
+    name: str
+    """The name of the preset that fits, or else the game's own."""
+    options: Mapping[str, Any]
+    """Every option."""
+    title: str
+    """The shortest spelling."""
+    spec_string: str
+    """A spelling that finds the same game from any folder; empty if it has none."""
+    version: str
+    files: tuple[Path, ...]
+
+    def build(self) -> Game:
+        """Makes the game."""
+        try:
+            game: Game = self.source.load()(**self.options)
+        except ArenaError:
+            raise
+        except Exception as error:
+            raise ArenaError(f"{self.name} failed to load: {describe(error)}") from error
+        if not isinstance(spec := getattr(game, "spec", None), GameSpec):
+            raise ArenaError(f"{self.name} must set `spec` to an arena.GameSpec")
+        if not 1 <= spec.players <= MAX_PLAYERS or not 1 <= spec.actions < 2**31:
+            raise UsageError(f"a game has 1 to {MAX_PLAYERS} players, and fewer than 2**31 actions")
+        if not isinstance(getattr(type(game), "spec", None), property):
+            game.spec = replace(spec, name=self.name)
+        return game
+
+    def conditions(self, game: Game, rounds: int, move_time: float) -> Conditions:
+        """The board on which matches of this length and pace are pooled."""
+        return Conditions(
+            title=self.title,
+            game=name_of(type(game)),
+            options=options_json(self.options),
+            version=self.version,
+            rounds=rounds,
+            move_time=float(move_time),
+            players=game.spec.players,
+            ranking=game.spec.ranking,
+            zero_sum=game.spec.zero_sum,
+            repeats_count_once=game.repeats_count_once,
+            measures=measure_names(game, rounds),
+            notes=tuple(game.notes),
+        )
+
+
+def measure_names(game: Game, rounds: int) -> tuple[str, ...]:
+    """The extra columns of a match."""
+    return (*game.measures, *(["final_score"] if rounds > 1 else []))
+
+
+def make_game(game: str | type[Game], **overrides: Any) -> Game:
+    """The game that a spelling such as `go9:komi=7` names."""
+    return choose_game(game, overrides=overrides).build()
+
+
+def choose_game(
+    game: str | type[Game], folder: Path = Path(), overrides: Mapping[str, Any] | None = None
+) -> GameChoice:
+    """Finds a game by name, file or class, and checks its options."""
+    if not isinstance(game, str) and not (isinstance(game, type) and issubclass(game, Game)):
+        raise UsageError(f"a game is a name or a subclass of arena.Game, not {game!r:.60}")
+    target, given = specs.parse(game) if isinstance(game, str) else ("", {})
+    source: Source
+    if is_path(target):
+        source, plugin = _from_file(target, folder)
+        files, findable = files_of(source.path), str(source)
+    else:
+        plugin = registry().game(target) if isinstance(game, str) else game
+        source, files = source_of(plugin), []
+        findable = name_of(plugin) if registry().holds(plugin) else ""
+
+    known = options.parameters(plugin)
+    preset = plugin.presets.get(target.lower(), {})
+    asked = {**preset, **given, **(overrides or {})}
+    converted = options.convert(target or name_of(plugin), known, asked, folder)
+    values = plugin.complete_options(options.with_defaults(known, converted))
+    files += files_under(value for value in values.values() if isinstance(value, Path))
+    name, changed = _shortest(plugin, known, values)
+    declared = plugin.version if isinstance(source, InFile) else class_version(plugin)
+    stated = {key: v for key, v in values.items() if key in changed or _is_typable(known[key], v)}
+    return GameChoice(
+        source=source,
+        name=name,
+        options=values,
+        title=specs.format_spec(name, changed),
+        spec_string=findable and specs.format_spec(findable, stated),
+        version=version_of(declared, files),
+        files=tuple(files),
+    )
+
+
+def suite_of(game: str | type[Game]) -> list[GameChoice]:
+    """The games that a suite names; none if it is one game."""
+    return [choose_game(game, overrides=each) for each in choose_game(game).build().suite()]
+
+
+def find_stored_game(game: str | type[Game], conditions: Conditions) -> GameChoice:
+    """The game that a stored board was played under, provided that its rules are unchanged."""
+    if not game:
+        raise ArenaError(f"{conditions.title} was a class in a script: pass it as `game` in Python")
+    choice = choose_game(game)
+    stored, current = json.loads(conditions.options), json.loads(options_json(choice.options))
+    if choice.version != conditions.version or any(current.get(k) != v for k, v in stored.items()):
+        raise ArenaError(
+            f"{conditions.title} has changed since it was played: start a new tournament"
+        )
+    return choice
+
+
+def _from_file(target: str, folder: Path) -> tuple[InFile, type[Game]]:
+    path, class_name = split_path(target, folder)
+    if not path.is_file():
+        raise UsageError(f"a game is one .py file, and {path} is not")
+    try:
+        found = classes_in(path, Game, class_name)  # type: ignore[type-abstract]
+    except ArenaError:
+        raise
+    except (Exception, SystemExit) as error:
+        raise ArenaError(f"{path.name} failed to load: {describe(error)}") from error
+    if not found:
+        raise UsageError(f"{path} defines no subclass of arena.Game")
+    if len(found) > 1:
+        raise UsageError(f"{path} defines {', '.join(found)}: pick one with {path.name}::Class")
+    [(class_name, plugin)] = found.items()
+    return InFile(path, class_name), plugin
+
+
+def _shortest(
+    plugin: type[Game],
+    known: Mapping[str, options.Parameter],
+    values: Mapping[str, Any],
+) -> tuple[str, dict[str, Any]]:
+    """The preset that leaves the fewest options to state, and those options."""
+
+    def changes(preset: Mapping[str, Any]) -> dict[str, Any]:
+        fixed = {key: known[key].convert(value, Path()) for key, value in preset.items()}
+        start = options.with_defaults(known, fixed)
+        return {
+            key: value
+            for key, value in values.items()
+            if value != plugin.complete_options({**values, key: start[key]})[key]
+        }
+
+    candidates = [(name, changes(preset)) for name, preset in plugin.presets.items()]
+    fitting = [(name, rest) for name, rest in candidates if not rest.keys() & plugin.presets[name]]
+    return min([*fitting, (name_of(plugin), changes({}))], key=lambda pair: len(pair[1]))
+
+
+def _is_typable(parameter: options.Parameter, default: Any) -> bool:
+    """Whether a default can be pinned in the stored spelling, to outlast a change of default."""
+    try:
+        return bool(parameter.convert(specs.format_value(default), Path()) == default)
+    except UsageError:
+        return False

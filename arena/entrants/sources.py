@@ -1,0 +1,167 @@
+"""Where a game's or an agent's class comes from, in a form that any process can load."""
+
+from __future__ import annotations
+
+import inspect
+import os
+import pickle
+import sys
+import sysconfig
+from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
+from importlib.machinery import PathFinder
+from pathlib import Path
+from types import ModuleType
+from typing import Any, Final, TypeAlias, TypeVar
+
+from arena.entrants.digests import short_digest
+from arena.entrants.registry import name_of, registry
+from arena.errors import ArenaError, UsageError, did_you_mean
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Installed:
+    """A plugin's class."""
+
+    module: str
+    class_name: str
+
+    def load(self) -> Any:
+        return getattr(import_module(self.module), self.class_name)
+
+
+@dataclass(frozen=True)
+class InFile:
+    """A class in a user's file."""
+
+    path: Path
+    class_name: str
+
+    def load(self) -> Any:
+        return getattr(load_file(self.path), self.class_name)
+
+    def __str__(self) -> str:
+        return f"{self.path}::{self.class_name}"
+
+
+@dataclass(frozen=True)
+class Pickled:
+    """A class from a script or a notebook. It travels to workers and is never stored."""
+
+    data: bytes
+
+    def load(self) -> Any:
+        return pickle.loads(self.data)
+
+
+@dataclass(frozen=True)
+class NotLoaded:
+    """The source of an entry that was read from the database, which does not store code."""
+
+    def load(self) -> Any:
+        raise ArenaError("a stored entry must be loaded again before it can play")
+
+
+NOT_LOADED: Final = NotLoaded()
+
+Source: TypeAlias = Installed | InFile | Pickled | NotLoaded
+
+
+def source_of(plugin: type) -> Installed | Pickled:
+    """How another process on this machine can get a class that this one has."""
+    if is_importable(plugin):
+        return Installed(plugin.__module__, plugin.__qualname__)
+    return pickled(plugin, whole_module=not _has_importable_module(plugin))
+
+
+def is_importable(plugin: type) -> bool:
+    """False for a class from a script or a notebook, or one made inside a function."""
+    module = sys.modules.get(plugin.__module__)
+    return getattr(module, plugin.__qualname__, None) is plugin and _has_importable_module(plugin)
+
+
+def _has_importable_module(plugin: type) -> bool:
+    package = plugin.__module__.partition(".")[0]
+    return package != "__main__" and bool(PathFinder.find_spec(package) or registry().holds(plugin))
+
+
+def pickled(plugin: type, *, whole_module: bool) -> Pickled:
+    """A class by value; with `whole_module`, also all that it uses from its module."""
+    import cloudpickle
+
+    module = sys.modules.get(plugin.__module__) if whole_module else None
+    if module:
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        return Pickled(cloudpickle.dumps(plugin))
+    except Exception as error:
+        raise UsageError(f"{plugin.__name__} cannot be sent to the workers: {error}") from None
+    finally:
+        if module:
+            cloudpickle.unregister_pickle_by_value(module)
+
+
+def is_path(target: str) -> bool:
+    """Whether a name is spelt as a file or a folder."""
+    return "/" in target or target.partition("::")[0].lower().endswith(".py")
+
+
+def split_path(target: str, folder: Path) -> tuple[Path, str]:
+    """The existing path and the class name, if any, in `path` or `path::Class`."""
+    typed, _, class_name = target.partition("::")
+    path = folder.resolve() / os.path.expanduser(typed)
+    if not os.path.exists(path):
+        raise UsageError(f"there is no file or folder {os.path.normpath(path):.500}")
+    return path.resolve(), class_name
+
+
+@cache
+def load_file(path: Path) -> ModuleType:
+    """Runs a file as a module that can import the modules beside it."""
+    # After the standard library, so that a classmate's queue.py breaks nobody else.
+    library = sysconfig.get_path("stdlib")
+    ahead = [i for i, entry in enumerate(sys.path) if entry in (library, f"{library}/lib-dynload")]
+    sys.path.insert(max(ahead, default=-1) + 1, str(path.parent))
+    module = ModuleType(f"arena_file_{short_digest(bytes(path))}")
+    # As a package, so that `from .helper import x` works as well as `import helper`.
+    module.__file__, module.__path__, module.__package__ = (
+        str(path),
+        [str(path.parent)],
+        module.__name__,
+    )
+    sys.modules[module.__name__] = module
+    exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
+    return module
+
+
+def classes_in(path: Path, base: type[T], wanted: str = "") -> dict[str, type[T]]:
+    """The games or agents that a file defines, or failing that imports from beside it."""
+    module = load_file(path)
+    found = {
+        name: value
+        for name, value in vars(module).items()
+        if isinstance(value, type) and issubclass(value, base) and name == value.__name__
+    }
+    if wanted:
+        picked = {key: cls for key, cls in found.items() if wanted in (key, name_of(cls))}
+        if not picked:
+            kind = base.__name__.lower()
+            raise UsageError(f"{path} has no {kind} '{wanted}'. {did_you_mean(wanted, found)}")
+        return picked
+    own = {key: cls for key, cls in found.items() if cls.__module__ == module.__name__} or {
+        key: cls
+        for key, cls in found.items()
+        if Path(inspect.getfile(cls)).is_relative_to(path.parent)
+        and cls.__module__.partition(".")[0]
+        in {module.__name__, *(e.stem for e in path.parent.iterdir())}
+        and cls is not base
+    }
+    complete = {key: cls for key, cls in own.items() if not inspect.isabstract(cls)}
+    if own and not complete:
+        key, unfinished = own.popitem()
+        missing = ", ".join(sorted(getattr(unfinished, "__abstractmethods__", ())))
+        raise ArenaError(f"{path}: {key} lacks the method {missing}")
+    return {key: cls for key, cls in complete.items() if not key.startswith("_")} or complete

@@ -1,0 +1,135 @@
+"""Finds the bots in files and folders, importing each only in a process of its own."""
+
+from __future__ import annotations
+
+import ast
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing
+from functools import cached_property
+from pathlib import Path
+from time import monotonic
+from typing import Any
+
+from arena.entrants.agents import RefusalError
+from arena.entrants.digests import file_digest
+from arena.entrants.entry import Entry, Identity
+from arena.entrants.files import files_of, files_under
+from arena.entrants.sources import InFile
+from arena.entrants.versions import version_of
+from arena.errors import ArenaError, UsageError
+from arena.game import GameSpec
+from arena.matches.record import NobodysFaultError
+from arena.runtime.bots.bot_process import BotError, BotProcess, ForkServer
+from arena.runtime.bots.host import DescribeRequest
+from arena.runtime.processes import ATTEMPTS
+
+
+class LoadError(ArenaError):
+    """A bot's file cannot be loaded."""
+
+
+class BotInspector:
+    """Turns files into entries for one game."""
+
+    def __init__(self, game: GameSpec, megabytes: int, startup_time: float) -> None:
+        self._game = game
+        self._megabytes = megabytes
+        self._startup_time = startup_time
+
+    @cached_property
+    def _fork_server(self) -> ForkServer:
+        return ForkServer()
+
+    def close(self) -> None:
+        if fork_server := vars(self).pop("_nursery", None):
+            fork_server.close()
+
+    def entries(
+        self, path: Path, class_name: str, options: Mapping[str, Any], folder: Path
+    ) -> list[Entry]:
+        """The agents in a file, labelled by their names. One that refuses the game is left out."""
+        found = self._describe(
+            DescribeRequest(path, class_name, options, folder.resolve(), self._game)
+        )
+        willing = [agent for agent in found["agents"] if "refusal" not in agent]
+        if found["agents"] and not willing:
+            raise RefusalError(found["agents"][0]["refusal"])
+        own = files_of(path)
+        if path.name.lower() == "agent.py" and not Path.cwd().is_relative_to(path.parent):
+            own += files_under([path.parent])  # The folder is the bot's own.
+        entries = []
+        for agent in willing:
+            named = [*map(Path, agent["files"])]
+            files = sorted({*own, *named})
+            version = version_of(agent["version"], files)
+            source = InFile(path, agent["class"])
+            entries.append(
+                Entry(
+                    identity=Identity(agent["name"], agent["name"], agent["all_options"], version),
+                    source=source,
+                    options=json.loads(agent["options"]),
+                    target=str(source),
+                    files={file: file_digest(file) for file in files},
+                    fixed_files=(*named, *(file for file in own if file.suffix.lower() == ".py")),
+                    libraries=tuple(found["libraries"]),
+                )
+            )
+        return entries
+
+    def _describe(self, task: DescribeRequest, attempts: int = ATTEMPTS) -> Any:
+        link = None
+        try:
+            with closing(link := BotProcess(self._fork_server, self._megabytes)):
+                return json.loads(link.start(task, monotonic() + self._startup_time)[1])
+        except NobodysFaultError as error:
+            self.close()
+            if attempts > 1:
+                return self._describe(task, attempts - 1)
+            raise ArenaError(str(error)) from None
+        except BotError as error:
+            if link and link.was_killed and attempts > 1:
+                return self._describe(task, attempts - 1)
+            if error.is_usage:
+                raise UsageError(str(error)) from None
+            late = f"it did not load within {self._startup_time:g} s"
+            cause = late if error.reason == "timeout" else str(error)
+            raise LoadError(cause if str(task.path) in cause else f"{task.path}: {cause}") from None
+
+
+def bot_files(folder: Path) -> dict[Path, str]:
+    """The files in a folder that may hold a bot, each with the label that its place gives it."""
+    found: dict[Path, str] = {}
+    for entry in sorted(folder.iterdir()):
+        if entry.name.startswith((".", "__")):
+            continue
+        if entry.is_dir():
+            found |= {
+                file: entry.name for file in entry.iterdir() if file.name.lower() == "agent.py"
+            }
+        elif entry.name == "agent.py":
+            found[entry] = folder.name
+        elif entry.suffix.lower() == ".py" and _may_define_agent(entry):
+            found[entry] = entry.stem
+    return found
+
+
+def passed_over(folder: Path, used: Iterable[Path]) -> Iterator[str]:
+    """The code in a folder that is no part of any bot, each with the likely reason."""
+    within = {place for file in used for place in (file, *file.parents)}
+    for entry in sorted(folder.iterdir()):
+        if entry in within or entry.name.startswith((".", "__")):
+            continue
+        if entry.is_dir() and next(entry.rglob("*.py"), None):
+            yield f"{entry} has no agent.py"
+        elif entry.suffix.lower() == ".py":
+            yield f"{entry} defines no subclass of arena.Agent"
+
+
+def _may_define_agent(path: Path) -> bool:
+    """False for a script with no subclass in it, which is then never run."""
+    try:
+        tree = ast.parse(path.read_bytes())
+    except (SyntaxError, ValueError, OSError):
+        return True  # Loading it will name the fault.
+    return any(isinstance(node, ast.ClassDef) and node.bases for node in ast.walk(tree))

@@ -1,0 +1,117 @@
+"""Carries a tournament's setup, with its users' files, to another machine."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, Final
+
+from arena.entrants.agents import agent_files, checked_options
+from arena.entrants.digests import file_digest
+from arena.entrants.entry import Entry
+from arena.entrants.files import files_under
+from arena.entrants.registry import registry
+from arena.entrants.sources import InFile, Installed, Source, pickled
+from arena.entrants.versions import class_version
+from arena.errors import ArenaError, UsageError
+from arena.game import GameSpec
+from arena.runtime.workers.messages import WorkerSetup
+
+MAX_BYTES: Final = 2**30
+
+
+@dataclass(frozen=True)
+class Bundle:
+    """A setup, the contents of the files that it names, and the code that it expects to find."""
+
+    setup: WorkerSetup
+    files: Mapping[Path, bytes]
+    installed: Mapping[str, str]
+
+    @classmethod
+    def pack(cls, setup: WorkerSetup) -> Bundle:
+        paths = set(setup.game.files)
+        for entry in setup.entries.values():
+            is_own = isinstance(entry.source, InFile)
+            paths.update(entry.files if is_own else files_under(_paths(entry.options)))
+        if sum(path.stat().st_size for path in paths) > MAX_BYTES:
+            raise UsageError(
+                f"the entrants' files are larger than the limit of {MAX_BYTES:,} bytes"
+            )
+        portable = replace(
+            setup,
+            game=replace(setup.game, source=_portable(setup.game.source)),
+            entries={n: replace(e, source=_portable(e.source)) for n, e in setup.entries.items()},
+        )
+        return cls(portable, {path: path.read_bytes() for path in paths}, _installed(portable))
+
+    def unpack(self, root: Path) -> WorkerSetup:
+        """Writes the files under `root`, and refuses if this machine would play other code."""
+        here = _installed(self.setup)
+        for name, wanted in self.installed.items():
+            if here.get(name) != wanted:
+                raise ArenaError(f"it has {name} {here.get(name, 'missing')}, not {wanted}")
+        for path, contents in self.files.items():
+            (copy := _under(root, path)).parent.mkdir(parents=True, exist_ok=True)
+            copy.write_bytes(contents)
+        game = self.setup.game
+        game = replace(
+            game, source=_moved(game.source, root), options=self._moved(game.options, root)
+        )
+        spec = game.build().spec
+        entries = {n: self._entry(entry, spec, root) for n, entry in self.setup.entries.items()}
+        return replace(self.setup, game=game, entries=entries)
+
+    def _entry(self, entry: Entry, spec: GameSpec, root: Path) -> Entry:
+        options = self._moved(entry.options, root)
+        if isinstance(entry.source, Installed):
+            agent = entry.source.load()
+            files = agent_files(agent, checked_options(agent, options, spec), spec)
+            if sorted(map(file_digest, files)) != sorted(entry.files.values()):
+                raise ArenaError(f"its weights or executable for {entry.label} differ")
+        return replace(
+            entry, source=_moved(entry.source, root), options=options, files={}, fixed_files=()
+        )
+
+    def _moved(self, options: Mapping[str, Any], root: Path) -> dict[str, Any]:
+        # A bot's options came back as JSON, in which a path is text.
+        sent = {str(place) for path in self.files for place in (path, *path.parents[:-1])}
+        return {
+            key: type(value)(_under(root, Path(value))) if str(value) in sent else value
+            for key, value in options.items()
+        }
+
+
+def _portable(source: Source) -> Source:
+    """A class that is no plugin may not be importable elsewhere."""
+    if isinstance(source, Installed) and not registry().holds(plugin := source.load()):
+        return pickled(plugin, whole_module=True)
+    return source
+
+
+def _installed(setup: WorkerSetup) -> dict[str, str]:
+    """The versions, on this machine, of arena and of the plugins that a setup uses."""
+    found = {"arena-tournament": version("arena-tournament")}
+    sources = {setup.game.source, *(entry.source for entry in setup.entries.values())}
+    for plugin in registry().plugins:
+        classes = [*map(registry().game, plugin.games), *map(registry().agent, plugin.agents)]
+        for used in classes:
+            if Installed(used.__module__, used.__qualname__) in sources:
+                if package := plugin.entry_point.dist:
+                    found[package.name] = package.version
+                found[used.__qualname__] = class_version(used)
+    return found
+
+
+def _paths(options: Mapping[str, Any]) -> list[Path]:
+    return [value for value in options.values() if isinstance(value, Path)]
+
+
+def _moved(source: Source, root: Path) -> Source:
+    return replace(source, path=_under(root, source.path)) if isinstance(source, InFile) else source
+
+
+def _under(root: Path, path: Path) -> Path:
+    return root / path.relative_to(path.anchor)

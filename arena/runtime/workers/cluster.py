@@ -1,0 +1,203 @@
+"""Workers on a dask cluster. Each dask worker runs the same supervised pool as a local run."""
+
+from __future__ import annotations
+
+import logging
+import secrets
+import tempfile
+import threading
+from collections.abc import Sequence
+from concurrent.futures import Future
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
+from time import monotonic
+from typing import Any, Final
+
+import distributed
+
+from arena.errors import ArenaError, ClusterError, describe
+from arena.runtime.workers.bundle import Bundle
+from arena.runtime.workers.local import LocalPool
+from arena.runtime.workers.messages import BatchResult, Job, WorkerSetup
+
+_SECONDS_TO_CONNECT: Final = 10
+_SECONDS_BETWEEN_COUNTS: Final = 2
+_IDLE_SECONDS: Final = 120
+
+log = logging.getLogger("arena")
+# These log tracebacks about a lost scheduler, which the run reports itself.
+for _talker in ("distributed.batched", "distributed.client"):
+    logging.getLogger(_talker).addFilter(lambda record: not record.exc_info)
+
+
+class ClusterPool:
+    """Submits batches to a scheduler, which plays a lost worker's batches again elsewhere."""
+
+    def __init__(self, setup: WorkerSetup, address: str) -> None:
+        self._setup, self._address = setup, address
+        self._crashes_here_too: set[int] = set()
+        self._name = f"arena-{secrets.token_hex(8)}"
+        self._tasks: set[Any] = set()
+        self._size, self._counted_at = 0, -float(_SECONDS_BETWEEN_COUNTS)
+        outpost = _WorkerPlugin(Bundle.pack(setup))
+        try:
+            self._client: Any = distributed.Client(  # type: ignore[no-untyped-call]
+                address, timeout=_SECONDS_TO_CONNECT, set_as_default=False
+            )
+        except (OSError, ValueError) as error:
+            raise ArenaError(f"cannot reach a dask scheduler at {address}: {error}") from None
+        try:
+            self._client.register_plugin(outpost, name=self._name)
+            refusals = self._client.run(_refusal, self._name)
+        except Exception as error:
+            self.close()
+            raise ArenaError(f"the cluster needs arena on every node: {describe(error)}") from None
+        if refusal := next(filter(None, refusals.values()), None):
+            self.close()
+            raise ArenaError(refusal)
+        if not refusals:
+            log.info("Waiting for workers to join %s", address)
+
+    @property
+    def size(self) -> int:
+        if monotonic() - self._counted_at > _SECONDS_BETWEEN_COUNTS:  # Workers come and go.
+            with suppress(Exception):  # The tasks will report a lost scheduler.
+                self._size, self._counted_at = sum(self._client.nthreads().values()), monotonic()
+        return max(1, self._size)
+
+    def submit(self, batch: Sequence[Job]) -> Future[BatchResult]:
+        future: Future[BatchResult] = Future()
+
+        def deliver(task: Any) -> None:
+            self._tasks.discard(task)
+            try:
+                future.set_result(self._confirmed(task.result()))
+            except distributed.KilledWorker:
+                cause = "the cluster's workers kept dying while playing it"
+                future.set_result(BatchResult(faults=[(job, cause) for job in batch]))
+            except BaseException as error:
+                future.set_exception(self._explained(error))
+
+        try:
+            # Wrapped, so that dask does not search each job for tasks.
+            task = self._client.submit(
+                _Batch(self._name, batch), key=f"matches-{secrets.token_hex(8)}"
+            )
+        except Exception as error:
+            raise self._explained(error) from None
+        self._tasks.add(task)
+        task.add_done_callback(deliver)
+        return future
+
+    def _confirmed(self, result: BatchResult) -> BatchResult:
+        """Plays each entrant's first crash again here, since a node may lack what it needs."""
+        for job, record in result.finished:
+            if not (fault := record.forfeit) or fault.reason != "crash":
+                continue
+            if (entrant := job.seating[fault.seat]) in self._crashes_here_too:
+                continue
+            with closing(LocalPool(self._setup, 1)) as pool:
+                here = pool.submit([Job(job.repetition, job.seating)]).result()
+            if any(not again.forfeit for _, again in here.finished):
+                raise ClusterError(
+                    f"{self._setup.entries[entrant].label} crashes on the cluster but not here, so "
+                    f"the nodes may lack a library or a file that it needs ({fault.detail})"
+                )
+            self._crashes_here_too.add(entrant)
+        return result
+
+    def close(self) -> None:
+        with suppress(Exception):  # The scheduler may be gone.
+            if self._client.status == "running":
+                self._client.cancel(list(self._tasks))
+                self._client.unregister_worker_plugin(self._name)
+        self._client.close()
+
+    def _explained(self, error: BaseException) -> ArenaError:
+        if isinstance(error, ArenaError):
+            return error
+        if self._client.status != "running" or "scheduler-connection-lost" in str(error):
+            return ClusterError(f"the connection to the scheduler at {self._address} was lost")
+        return ClusterError(
+            f"the cluster at {self._address} failed: {type(error).__name__} {error}"
+        )
+
+
+class _WorkerPlugin(distributed.WorkerPlugin):
+    """One tournament's presence on a dask worker, whenever that worker joins."""
+
+    def __init__(self, bundle: Bundle) -> None:
+        self._parcel = bundle
+
+    def setup(self, worker: Any) -> None:
+        self._worker = worker
+        self._lock = threading.Lock()
+        self._resources = ExitStack()
+        self._pool: LocalPool | None = None
+        self._playing, self._last_used = 0, monotonic()
+
+    def teardown(self, worker: Any) -> None:
+        with self._lock:
+            self._release()
+
+    def pool(self) -> LocalPool:
+        with self._lock:
+            if self._pool is None:
+                root = Path(self._resources.enter_context(tempfile.TemporaryDirectory()))
+                try:
+                    setup = self._parcel.unpack(root)
+                except Exception as error:
+                    refusal = f"the worker {self._worker.address} is refused: {describe(error)}"
+                    raise ArenaError(refusal) from None
+                pool = LocalPool(setup, self._worker.state.nthreads)
+                self._pool = self._resources.enter_context(closing(pool))
+                self._release_when_idle()
+            self._last_used = monotonic()
+            return self._pool
+
+    def play(self, batch: Sequence[Job]) -> BatchResult:
+        with self._lock:
+            self._playing += 1
+        try:
+            return self.pool().submit(batch).result()
+        finally:
+            with self._lock:
+                self._playing, self._last_used = self._playing - 1, monotonic()
+
+    def _release_when_idle(self) -> None:
+        """A coordinator that was killed never calls `teardown`."""
+
+        def check() -> None:
+            with self._lock:
+                if not self._playing and monotonic() - self._last_used > _IDLE_SECONDS:
+                    self._release()
+                elif self._pool:
+                    self._release_when_idle()
+
+        timer = threading.Timer(_IDLE_SECONDS, check)
+        timer.daemon = True
+        timer.start()
+
+    def _release(self) -> None:
+        self._resources.close()
+        self._pool = None
+
+
+class _Batch:
+    """The task that plays a batch."""
+
+    def __init__(self, outpost: str, jobs: Sequence[Job]) -> None:
+        self._outpost, self._jobs = outpost, jobs
+
+    def __call__(self) -> BatchResult:
+        outpost: Any = distributed.get_worker().plugins[self._outpost]
+        result: BatchResult = outpost.play(self._jobs)
+        return result
+
+
+def _refusal(outpost: str, dask_worker: Any) -> str:
+    try:
+        dask_worker.plugins[outpost].pool()
+    except ArenaError as error:
+        return str(error)
+    return ""

@@ -1,0 +1,54 @@
+"""Keeps a pool of workers fed with batches, whether they are here or on a cluster."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from itertools import islice
+from typing import Final, Protocol
+
+from arena.runtime.workers.messages import BatchResult, Job
+
+_LARGEST_BATCH: Final = 4096
+_BATCHES_PER_WORKER: Final = 2
+"""One in play and one waiting, so that no worker idles while results are stored."""
+
+
+class Pool(Protocol):
+    """Somewhere to play batches."""
+
+    @property
+    def size(self) -> int:
+        """How many batches can be in play at once."""
+
+    def submit(self, batch: Sequence[Job]) -> Future[BatchResult]:
+        """Plays a batch, or as much of it as fits a short while."""
+
+    def close(self) -> None:
+        """Abandons what is in play, and ends the workers."""
+
+
+def dispatch(pool: Pool, jobs: Iterable[Job]) -> Iterator[BatchResult]:
+    """Plays every job, drawing them only when needed, and yields results as they come."""
+    fresh, returned = iter(jobs), deque[Job]()
+    in_play: list[Future[BatchResult]] = []
+    batch_size = 1
+    while True:
+        while (free := pool.size * _BATCHES_PER_WORKER - len(in_play)) > 0:
+            returned += islice(fresh, max(0, batch_size * free - len(returned)))
+            if not returned:
+                break
+            # The last few are shared out, not left to one worker.
+            share = min(batch_size, -(-len(returned) // free))
+            in_play.append(pool.submit([returned.popleft() for _ in range(share)]))
+        if not in_play:
+            return
+        done, _ = wait(in_play, return_when=FIRST_COMPLETED)
+        for future in sorted(done, key=in_play.index):  # So that matches are numbered in order.
+            in_play.remove(future)
+            result = future.result()
+            returned.extendleft(reversed(result.unplayed))
+            played = len(result.finished)
+            batch_size = min(_LARGEST_BATCH, max(1, played if result.unplayed else 2 * played))
+            yield result

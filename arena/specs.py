@@ -1,0 +1,101 @@
+"""The one spelling of a game or an agent: `name:key=value,key=value`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from typing import Any, Final
+
+from arena.errors import UsageError
+
+MAX_DEPTH: Final = 8
+
+_OPTIONS_START: Final = re.compile(r"(?<!:):(?=\s*[\w-]+\s*(=|,|$)|\s*$)")
+_KEY: Final = re.compile(r"\s*([\w-]+)\s*=")
+_QUOTED: Final = re.compile(r""""[^"]*(?:""[^"]*)*"|'[^']*(?:''[^']*)*'""")
+_LIST_TOKEN: Final = re.compile(rf"""{_QUOTED.pattern}|[\[\]]""")
+_BLANKS: Final = re.compile(r"\s*")
+_PLAIN: Final = re.compile(r"""[^\s,\[\]"']+""")
+
+
+def parse(text: str) -> tuple[str, dict[str, str]]:
+    """Splits a spelling into its name and its options. Values stay text until typed."""
+    colon = _OPTIONS_START.search(text)
+    if colon is None:
+        return text.strip(), {}
+    options: dict[str, str] = {}
+    at = colon.end()
+    while _skip_blanks(text, at) < len(text):
+        key = _KEY.match(text, at)
+        if key is None:
+            raise UsageError(
+                f"expected key=value at {text[at : at + 40]!r} in {text!r:.120}; "
+                "a value with commas goes in quotes"
+            )
+        if key[1] in options:
+            raise UsageError(f"the option {key[1]} is given twice in {text!r:.120}")
+        value, at = _read_value(text, key.end())
+        options[key[1]] = value
+    return text[: colon.start()].strip(), options
+
+
+def parse_list(text: str) -> list[str] | None:
+    """The items of `[a,b]`, or None if the text is no list."""
+    if not (text.startswith("[") and text.endswith("]")):
+        return None
+    inside, items, at = text[1:-1], [], 0
+    while _skip_blanks(inside, at) < len(inside):
+        item, at = _read_value(inside, at)
+        items.append(item)
+    return items
+
+
+def format_spec(name: str, options: Mapping[str, Any]) -> str:
+    """The text that `parse` reads back as this name and these options."""
+    spelt = ",".join(f"{key}={format_value(value)}" for key, value in options.items())
+    return f"{name}:{spelt}" if spelt else name
+
+
+def format_value(value: Any) -> str:
+    """One value as it is typed."""
+    if value is None or isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0")
+    if isinstance(value, list | tuple):
+        return f"[{','.join(map(format_value, value))}]"
+    text = str(value)
+    return text if _PLAIN.fullmatch(text) else '"' + text.replace('"', '""') + '"'
+
+
+def _read_value(text: str, start: int) -> tuple[str, int]:
+    """A value, and the place after its comma. Backslashes are plain; a doubled quote is one."""
+    start = _skip_blanks(text, start)
+    if text.startswith(('"', "'"), start):
+        quoted = _QUOTED.match(text, start)
+        if quoted is None:
+            raise UsageError(f"a quote is never closed in {text!r:.120}")
+        end = _skip_blanks(text, quoted.end())
+        if text[end : end + 1] not in ("", ","):
+            raise UsageError(f"expected a comma after the quoted value in {text!r:.120}")
+        quote = text[start]
+        return quoted[0][1:-1].replace(quote * 2, quote), end + 1
+    end = text.find(",", _end_of_list(text, start) if text.startswith("[", start) else start)
+    end = len(text) if end < 0 else end
+    return text[start:end].rstrip(), end + 1
+
+
+def _end_of_list(text: str, start: int) -> int:
+    depth = 0
+    for token in _LIST_TOKEN.finditer(text, start):
+        depth += (token[0] == "[") - (token[0] == "]")
+        if depth > MAX_DEPTH:
+            raise UsageError(f"lists may be nested at most {MAX_DEPTH} deep")
+        if depth == 0:
+            return token.end()
+    raise UsageError(f"a bracket is never closed in {text!r:.120}")
+
+
+def _skip_blanks(text: str, at: int) -> int:
+    blanks = _BLANKS.match(text, at)
+    return max(at, blanks.end()) if blanks else at

@@ -1,0 +1,87 @@
+"""A leaderboard: the standings of one tournament, or of several under the same conditions."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from arena.display.tables import Table, Tabulated
+from arena.display.words import counted
+from arena.matches.conditions import Conditions
+from arena.standings import Standing, Standings
+from arena.standings.leaderboards.columns import standings_tables
+from arena.store import StoredTournament
+from arena.store.results import Results
+
+
+@dataclass(frozen=True, repr=False)
+class Leaderboard(Tabulated):
+    """The standings of one or more tournaments on one board."""
+
+    tournaments: Sequence[StoredTournament]
+    results: Results
+    table: Standings
+    remarks: Sequence[str] = ()
+
+    @property
+    def standings(self) -> list[Standing]:
+        """A row for each entrant, best first."""
+        return self.table.rows
+
+    @property
+    def conditions(self) -> Conditions:
+        return self.results.conditions
+
+    @property
+    def game(self) -> str:
+        return self.conditions.title
+
+    @property
+    def tournament(self) -> int | None:
+        """The tournament's number; None if several are pooled."""
+        return self.tournaments[0].id if len(self.tournaments) == 1 else None
+
+    @property
+    def seed(self) -> int | None:
+        return self.tournaments[0].settings.seed if len(self.tournaments) == 1 else None
+
+    @property
+    def matches(self) -> int:
+        return self.table.matches
+
+    @property
+    def notes(self) -> list[str]:
+        """What a reader of the table should know."""
+        unfinished = [
+            f"Tournament {each.id} is unfinished; if it has stopped, it can be resumed."
+            for each in self.tournaments
+            if not each.finished
+        ]
+        return [*self.table.notes, *self.conditions.notes, *unfinished, *self.remarks]
+
+    @property
+    def title(self) -> str:
+        source = f"tournament {self.tournament}, seed {self.seed}"
+        if self.tournament is None:
+            source = f"{len(self.tournaments)} tournaments"
+        length = f" of {self.conditions.rounds:,} rounds" if self.conditions.rounds > 1 else ""
+        return f"{self.game}: {counted(self.matches, 'match')}{length} ({source})"
+
+    def to_json(self) -> dict[str, Any]:
+        """The JSON standings."""
+        return {
+            "tournament": self.tournament,
+            "game": self.game,
+            "seed": self.seed,
+            "matches": self.matches,
+            "rounds": self.conditions.rounds,
+            "move_time": self.conditions.move_time,
+            "standings": [row.to_json() for row in self.standings],
+            "self_play": self.table.self_play,
+            "notes": self.notes,
+        }
+
+    def tables(self) -> list[Table]:
+        """The standings as people read them."""
+        return standings_tables(self.table, self.conditions, self.title, self.notes)

@@ -1,0 +1,69 @@
+"""Schedules that choose each stage's pairs from the results of the stages before it."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Final, TypeAlias
+
+from arena.errors import UsageError
+from arena.matches.conditions import Conditions
+from arena.store.results import Results
+from arena.tournaments.schedules.fixed import require_entrants, require_outcomes, rotations
+from arena.tournaments.schedules.plan import Fixture, Load
+
+Pair: TypeAlias = tuple[int, int]
+Choose: TypeAlias = Callable[[Results, range], list[tuple[int, Pair]]]
+"""Given all earlier results, the pairs to meet in each of a stage's repetitions; none to stop."""
+
+_GROWTH: Final = 8
+
+
+def growing_stages(shortest: int = 1) -> Iterator[range]:
+    """The repetitions of each stage: an eighth of those before, so that long runs have few."""
+    stage = range(0)
+    while True:
+        stage = range(stage.stop, stage.stop + max(shortest, stage.stop // _GROWTH))
+        yield stage
+
+
+def paired_stages(stages: Iterable[range], choose: Choose, load: Load) -> Iterator[list[Fixture]]:
+    """Each chosen pair in both seat orders.
+
+    On resume, a stage that the present entrants would not have begun in the same way is closed:
+    it only finishes the pairs that it has started.
+    """
+    results = load()
+    last = results.repetition.max(initial=-1)
+    for stage in stages:
+        begun = results.where(
+            (results.repetition >= stage.start) & (results.repetition < stage.stop)
+        )
+        seatings = zip(begun.repetition.tolist(), begun.seats.tolist(), strict=True)
+        pairs = sorted({(repetition, (min(seats), max(seats))) for repetition, seats in seatings})
+        if stage.stop > last:
+            chosen = choose(results.where(results.repetition < stage.start), stage)
+            if set(pairs) <= set(chosen):
+                pairs = chosen
+            if not pairs:
+                return
+        fixtures = [
+            fixture for repetition, pair in pairs for fixture in rotations(pair, repetition)
+        ]
+        yield fixtures
+        if len(fixtures) > len(begun):
+            results = load()
+
+
+def require_pairs(conditions: Conditions, entrants: int, self_play: bool, schedule: str) -> None:
+    require_outcomes(conditions, schedule)
+    require_entrants(conditions, entrants)
+    if conditions.players != 2:
+        raise UsageError(
+            f"the {schedule} schedule pairs entrants, "
+            f"and {conditions.title} has {conditions.players} "
+            "players. Use round-robin or gauntlet"
+        )
+    refuse_self_play(self_play, schedule)
+
+
+def refuse_self_play(self_play: bool, schedule: str) -> None:
+    if self_play:
+        raise UsageError(f"the {schedule} schedule has no self-play. Use round-robin or gauntlet")

@@ -1,0 +1,77 @@
+"""The Swiss system: in each repetition, everyone meets one rival of like rating."""
+
+from functools import partial
+from itertools import count
+
+import numpy as np
+
+from arena.matches.conditions import Conditions
+from arena.standings.evidence import weigh
+from arena.standings.ratings.arrays import Ints
+from arena.standings.ratings.posterior import posterior
+from arena.store.results import Results
+from arena.tournaments.schedules.fixed import refuse_budget
+from arena.tournaments.schedules.plan import Plan
+from arena.tournaments.schedules.stages import Pair, paired_stages, require_pairs
+
+
+def swiss(
+    conditions: Conditions,
+    entrants: int,
+    repetitions: int,
+    self_play: bool,
+    seed: int,
+    budget: int | None,
+) -> Plan:
+    """Avoids rematches, spreads byes evenly, and lets late entrants catch up at the end."""
+    refuse_budget(budget)
+    require_pairs(conditions, entrants, self_play, "swiss")
+    choose = partial(_choose, entrants, repetitions, seed)
+    pairs = max(repetitions * (entrants // 2), (entrants + 1) // 2)
+    return Plan(
+        2 * pairs, lambda load: paired_stages((range(r, r + 1) for r in count()), choose, load)
+    )
+
+
+def _choose(
+    entrants: int, repetitions: int, seed: int, earlier: Results, stage: range
+) -> list[tuple[int, Pair]]:
+    meetings = np.zeros((entrants, entrants), np.int64)
+    np.add.at(meetings, tuple(earlier.seats.T), 1)
+    played = meetings.sum(axis=1)
+
+    lots = np.random.default_rng([seed, stage.start]).random(entrants)
+    order = np.lexsort((lots, -posterior(weigh(earlier).tally).mu.round(6)))
+    place = np.argsort(order)
+    # One rematch costs more than any differences in place.
+    cost = meetings * entrants**3 + np.subtract.outer(place, place) ** 2
+    if stage.start < repetitions:
+        if entrants % 2:
+            bye = np.lexsort((place, played))[-1]
+            order = order[order != bye]
+        pairs = _cheap_pairing(order, cost)
+    else:
+        regular = np.bincount(earlier.seats[earlier.repetition < repetitions, 0], None, entrants)
+        late = (regular < max(regular.max() - 1, 1)) & (played < regular.max())
+        np.fill_diagonal(cost, cost.max() + 1)
+        pairs = [(int(one), int(cost[one].argmin())) for one in np.flatnonzero(late)]
+    return sorted({(stage.start, (min(pair), max(pair))) for pair in pairs})
+
+
+def _cheap_pairing(order: Ints, cost: Ints) -> list[Pair]:
+    """Pairs neighbours, then lets two pairs trade partners for as long as that costs less."""
+    one, other = order[::2].copy(), order[1::2].copy()
+    while True:
+        now = np.add.outer(cost[one, other], cost[one, other])
+        across, alike = (
+            cost[np.ix_(one, other)],
+            cost[np.ix_(one, one)] + cost[np.ix_(other, other)],
+        )
+        savings = np.stack([now - across - across.T, now - alike]) * (
+            1 - np.eye(len(one), dtype=int)
+        )
+        if savings.max() <= 0:
+            return list(zip(one.tolist(), other.tolist(), strict=True))
+        like_with_like, i, j = np.unravel_index(savings.argmax(), savings.shape)
+        partners = one if like_with_like else other
+        other[i], partners[j] = partners[j], other[i]

@@ -1,0 +1,127 @@
+"""Tournament files: TOML with the flags' names as keys."""
+
+from __future__ import annotations
+
+import os
+import re
+import tomllib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Final
+
+from arena import options, specs
+from arena.display.tables import Format
+from arena.entrants.agents import agent_parameters
+from arena.entrants.entrant import Entrant
+from arena.entrants.games import choose_game
+from arena.entrants.registry import registry
+from arena.entrants.sources import is_path, split_path
+from arena.errors import UsageError, did_you_mean
+from arena.matches.settings import Settings
+from arena.standings.ratings import Rating
+from arena.tournaments.entrant_loader import check_size
+from arena.tournaments.execution import ExecutionOptions
+
+MAX_CHARACTERS: Final = 10_000_000
+
+_FLAGS: Final = {
+    **options.parameters(Settings),
+    **options.parameters(ExecutionOptions),
+    **{
+        name: options.Parameter(name, kind, None, options.Option())
+        for name, kind in {"db": str, "rating": Rating, "format": Format}.items()
+    },
+}
+
+
+def read_tournament_file(path: Path) -> dict[str, Any]:
+    """The arguments of `arena tournament` that a file gives, with its paths made absolute."""
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(MAX_CHARACTERS + 1)
+        if len(text) > MAX_CHARACTERS:
+            raise UsageError(f"{path} is larger than the limit of {MAX_CHARACTERS:,} characters")
+        document = tomllib.loads(text)
+    except OSError as error:
+        raise UsageError(f"cannot read the tournament file {path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise UsageError(f"{path} is not UTF-8 text: save it as UTF-8") from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        hint = " In a path, write / for \\." * ("\\" in text)
+        raise UsageError(f"{path} is not valid TOML: {error}.{hint}") from None
+
+    folder, arguments = path.resolve().parent, {}
+    for key, value in document.items():
+        name = key.lower().replace("-", "_")
+        with _located(path, text, key):
+            if name in arguments:
+                raise UsageError(f"{key} is given twice")
+            arguments[name] = _read(name, value, folder)
+    if "format" in arguments:
+        arguments["table_format"] = arguments.pop("format")
+    return arguments
+
+
+def _read(name: str, value: Any, folder: Path) -> Any:
+    if name == "game":
+        return choose_game(_spelling(value, "the game", folder), folder).spec_string
+    if name == "agents":
+        if not isinstance(value, list) or not value:
+            raise UsageError('agents must be a list, such as ["mcts", "bots/"]')
+        check_size(len(value))
+        return [_located_entrant(agent, folder) for agent in value]
+    if name not in _FLAGS:
+        keys = ["game", "agents", *(flag.replace("_", "-") for flag in _FLAGS)]
+        typed = name.replace("_", "-")
+        raise UsageError(f"there is no key '{typed}'. {did_you_mean(typed, keys)}")
+    if isinstance(value, str) and _FLAGS[name].kind in (int, float, bool, int | None):
+        raise UsageError(f"{name} must be {_FLAGS[name].expected}, not text in quotes")
+    converted = _FLAGS[name].convert(value, folder)
+    return str(folder / Path(converted).expanduser()) if name == "db" else converted
+
+
+def _spelling(value: Any, what: str, folder: Path) -> str:
+    """Text as it is, or a table of `name` and options."""
+    if isinstance(value, Mapping) and isinstance(value.get("name"), str):
+        target, spelt = specs.parse(value["name"])
+        value = specs.format_spec(target, spelt | {k: v for k, v in value.items() if k != "name"})
+    if not isinstance(value, str):
+        raise UsageError(f"{what} must be text in quotes, or a table with a name and options")
+    target = specs.parse(value)[0]
+    if "\\" in target and not os.path.exists(folder / target):  # A path as Windows writes it.
+        return value.replace(target, target.replace("\\", "/"), 1)
+    return value
+
+
+def _located_entrant(agent: Any, folder: Path) -> Entrant:
+    try:
+        return _entrant(_spelling(agent, "an agent", folder), folder)
+    except UsageError as error:
+        error.add_note(str(agent.get("name") if isinstance(agent, Mapping) else agent))
+        raise
+
+
+def _entrant(spec_string: str, folder: Path) -> Entrant:
+    entrant = Entrant(spec_string)
+    entrant.folder, target = folder, str(entrant.agent)
+    if is_path(target):
+        split_path(target, folder)
+    elif not os.path.isdir(folder / target):  # Checked now, while its place in the file is known.
+        options.convert(target, agent_parameters(registry().agent(target)), entrant.options, folder)
+    return entrant
+
+
+@contextmanager
+def _located(path: Path, text: str, key: str) -> Iterator[None]:
+    try:
+        yield
+    except UsageError as error:
+        found = re.search(
+            rf"""^[ \t\[]*["']?{re.escape(key)}["']?[ \t]*[=.\]]""", text, re.MULTILINE
+        )
+        place = found.start() if found else 0
+        for item in getattr(error, "__notes__", ()):  # The item of a list that may span lines.
+            place = max(place, text.find(item, place))
+        line = text.count("\n", 0, place) + 1
+        raise UsageError(f"{path}, line {line}: {error}") from None

@@ -1,0 +1,108 @@
+"""The shell command that plays a stored tournament again."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import fields
+from typing import Any, NamedTuple
+
+from arena import specs
+from arena.display.tables import printable
+from arena.entrants.entry import Entry
+from arena.entrants.games import choose_game, suite_of
+from arena.entrants.sources import is_path
+from arena.errors import ArenaError, UsageError
+from arena.store import StoredTournament
+from arena.web.paths import Rewrite, for_readers, from_here
+
+
+class Rerun(NamedTuple):
+    """Shell text, and what to know before running it."""
+
+    text: str
+    notes: Sequence[str]
+
+
+def reproducing(tournaments: Sequence[StoredTournament], entrants: Sequence[Entry]) -> Rerun:
+    """The command for one tournament, or for all of a suite's, with the field that remains."""
+    first, relative = tournaments[0], from_here()
+    field = [entrant for entrant in entrants if not entrant.dropped]
+    agents = [_quoted(_agent(entrant, relative)) for entrant in field]
+    settings = dict(_settings(first))
+    if settings.get("schedule") == "compare" and len(agents) > 1:
+        del settings["schedule"]
+        verb = f"compare {agents[0]} {agents[1]}"
+        entering = [f"--against {agent}" for agent in agents[2:]]
+    else:
+        verb, entering = "tournament", [f"--agent {agent}" for agent in agents]
+    flags = " ".join(f"--{flag} {value}".strip() for flag, value in settings.items())
+    text = "\n".join(
+        " \\\n  ".join([f"arena {verb} --game {_quoted(relative(game))}", *entering, flags])
+        for game in _games(tournaments)
+    )
+
+    notes = []
+    if "./" in text:
+        notes.append("Paths are relative to the folder in which this report was made.")
+    if not first.game or not all(entrant.target for entrant in field):
+        notes.append("Some classes came from a script: save them as classes.py first.")
+    if first.settings.schedule in ("swiss", "adaptive"):
+        notes.append("If entrants joined or left after the start, the pairings will differ.")
+    return Rerun(text, notes)
+
+
+def _settings(tournament: StoredTournament) -> Iterator[tuple[str, str]]:
+    """Those that differ from the engine's defaults. A game's own defaults may change."""
+    for setting in fields(tournament.settings):
+        value = getattr(tournament.settings, setting.name)
+        if value != setting.default:
+            yield setting.name.replace("_", "-"), "" if value is True else specs.format_value(value)
+
+
+def _agent(entrant: Entry, relative: Rewrite) -> str:
+    """A label is kept exactly, because an agent's seed is hashed from it."""
+    label = entrant.identity.label
+    target = for_readers()(entrant.target) or f"classes.py::{entrant.identity.name}"
+    with suppress(UsageError):  # A label need not be a spelling.
+        as_typed = specs.parse(specs.format_spec(target, entrant.options))
+        if not is_path(target) and specs.parse(label) == as_typed and label == label.strip():
+            return label
+    options = {key: _rewritten(value, relative) for key, value in entrant.options.items()}
+    return specs.format_spec(target, options | {"label": label})
+
+
+def _rewritten(value: Any, rewrite: Rewrite) -> Any:
+    if isinstance(value, list):
+        return [_rewritten(item, rewrite) for item in value]
+    return rewrite(value) if isinstance(value, str) else value
+
+
+def _games(tournaments: Sequence[StoredTournament]) -> list[str]:
+    """One short spelling that finds the same games today, or else each one's stored spelling."""
+    stored = [each.game or f"classes.py::{each.conditions.title}" for each in tournaments]
+    if not is_path(specs.parse(stored[0])[0]):
+        with suppress(ArenaError, KeyError):
+            short = _merged([each.conditions.title for each in tournaments])
+            if [game.spec_string for game in suite_of(short) or [choose_game(short)]] == stored:
+                return [short]
+    return stored
+
+
+def _merged(titles: Sequence[str]) -> str:
+    """The title with a list for each option in which the games differ."""
+    if len(titles) == 1:
+        return titles[0]
+    names, options = zip(*map(specs.parse, titles), strict=True)
+    values = {key: [each[key] for each in options] for key in options[0]}
+    return specs.format_spec(
+        names[0], {k: v if len(set(v)) > 1 else v[0] for k, v in values.items()}
+    )
+
+
+def _quoted(word: str) -> str:
+    """One word for a shell. Control characters are spelt out, so that pasting it is safe."""
+    if printable(word) == word:
+        return shlex.quote(word)
+    return "$'" + "".join(f"\\x{byte:02x}" for byte in word.encode(errors="replace")) + "'"

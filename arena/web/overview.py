@@ -1,0 +1,102 @@
+"""What a tournament's or a pooled board's page says of its standings."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+from typing import Any, Final
+
+from arena.display.tables import Column, Row, Table
+from arena.standings import chance_of_best, rating_intervals
+from arena.standings.leaderboards.crosstable import Crosstable
+from arena.standings.leaderboards.leaderboard import Leaderboard
+from arena.tournaments.comparisons import Comparison
+from arena.web.charts import Estimate, IntervalChart
+from arena.web.curves import board_curves
+from arena.web.heat_map import HeatMap
+from arena.web.site_data import Archive
+
+MOST_PLOTTED: Final = 30
+MOST_CONTENDERS: Final = 8
+
+
+def overview(archive: Archive, leaderboard: Leaderboard) -> dict[str, Any]:
+    """The values that the standings' part of a page is filled with."""
+    rows, crosstable = leaderboard.standings, Crosstable.of(leaderboard)
+    chances = chance_of_best(leaderboard.table).tolist()
+    intervals = rating_intervals(leaderboard.table)
+    skills = [
+        Estimate(row.agent, row.mu if row.group else math.nan, low, high, row.rating)
+        for row, low, high in zip(rows, intervals.low, intervals.high, strict=True)
+    ]
+    contenders = sorted(
+        ((row.agent, p) for row, p in zip(rows, chances, strict=True) if not math.isnan(p)),
+        key=lambda contender: -contender[1],
+    )
+    return {
+        "standings": _standings(leaderboard, skills, chances),
+        "row_pages": archive.pages_of_rows(leaderboard),
+        "plots": [plot for plot in _plots(leaderboard, skills) if plot.rows],
+        "contenders": contenders[:MOST_CONTENDERS],
+        "grouped": round(sum(chance for _, chance in contenders)) > 1,
+        "heat": HeatMap.of(crosstable),
+        "cycles": crosstable.cycles(),
+        "curves": board_curves(archive.connection, leaderboard),
+    }
+
+
+def percent(chance: float) -> str:
+    """A chance that is never rounded to a certainty."""
+    if math.isnan(chance):
+        return ""
+    return "<1%" if chance < 0.005 else ">99%" if chance > 0.995 else f"{chance:.0%}"
+
+
+def _standings(leaderboard: Leaderboard, skills: list[Estimate], chances: list[float]) -> Table:
+    """The terminal's table, with the columns that a page has room for."""
+    table = leaderboard.tables()[0]
+    rows = [
+        {**row, "skill": skill, "chance": chance}
+        for row, skill, chance in zip(table.rows, skills, chances, strict=True)
+    ]
+    columns = list(table.columns)
+    headers = [column.header for column in columns]
+    if "Forfeits" not in headers:
+        columns.append(Column("Forfeits", lambda _: "0", right=True))
+    added = [Column("Chance best", lambda row: percent(row["chance"]), right=True)]
+    notes = list(table.notes)
+    if "95% interval" not in headers:
+        added.insert(0, Column("95% interval", _skill_interval, right=True))
+        notes.append("± is one standard deviation. The interval is for skill against the field.")
+    return replace(table, columns=[*columns[:4], *added, *columns[4:]], rows=rows, notes=notes)
+
+
+def _skill_interval(row: Row) -> str:
+    skill = row["skill"]
+    return "" if math.isnan(skill.low) else f"{skill.low:z.1f} to {skill.high:z.1f}"
+
+
+def _plots(leaderboard: Leaderboard, skills: list[Estimate]) -> list[IntervalChart]:
+    rows = leaderboard.standings[:MOST_PLOTTED]
+    part = f" The first {len(rows)} entrants." * (len(rows) < len(skills))
+    caption = "Skill, with its 95% interval against the field."
+    caption += " The tick is the rating." * (leaderboard.table.rating != "elo")
+    plots = [IntervalChart.of("Rating", caption + part, skills[:MOST_PLOTTED])]
+    if leaderboard.table.by_score:
+        scores = [
+            Estimate(row.agent, row.mean_score, *(row.score_interval or (math.nan, math.nan)))
+            for row in rows
+            if row.mean_score is not None
+        ]
+        caption = "Mean reward per round, with its 95% interval."
+        plots.insert(0, IntervalChart.of("Score", caption + part, scores))
+    return plots
+
+
+def verdict(leaderboard: Leaderboard) -> Table | None:
+    """What a finished comparison found."""
+    first = leaderboard.tournaments[0]
+    is_comparison = leaderboard.tournament is not None and first.settings.schedule == "compare"
+    if not (is_comparison and first.finished and len(leaderboard.standings) > 1):
+        return None
+    return Comparison.of(leaderboard).tables()[0]

@@ -1,0 +1,149 @@
+"""The site in headless Chromium, from disk."""
+
+import shutil
+from urllib.parse import unquote
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+import arena
+from tests.arena.web.pages import LABELS, constants, play, race
+
+QUIET = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--no-first-run",
+    "--disable-quic",
+]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    assert chromium, "these tests need Chromium on PATH"
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("site")
+    db = folder / "arena.db"
+    play("go9", [arena.Entrant("random", label=label) for label in LABELS[:3]], db=db)
+    field = ["tit-for-tat", "grim", "constant:action=1,label=" + "defector" * 20, "random"]
+    play("prisoners-dilemma", field, rounds=40, repetitions=2, db=db)
+    play("bandit:means=[0.9,0.8,0],pulls=100", constants("best", "good", "bad"), db=db)
+    return arena.report(folder, db=db)
+
+
+@pytest.fixture
+def tab(browser, site, tmp_path):
+    """A page that must load nothing from outside the site, and meet no error."""
+    tab, requests, errors = browser.new_page(offline=True), [], []
+    tab.on("request", lambda request: requests.append(request.url))
+    tab.on("pageerror", lambda error: errors.append(error))
+    tab.on("console", lambda message: errors.append(message.text))
+    tab.goto(site.as_uri())
+    yield tab
+    tab.close()
+    inside = (f"{site.parent.as_uri()}/", f"{tmp_path.as_uri()}/leaderboards/", "data:")
+    assert requests
+    assert [url for url in requests if not url.startswith(inside)] == []
+    assert errors == []
+
+
+def test_from_the_index_to_a_go_replay_and_through_it(tab, site):
+    tab.locator(".board", has_text="go9").click()
+    tab.locator("#standings").get_by_role("link", name="<script>x</script>").click()
+    expect(tab.locator("h1")).to_have_text("<script>x</script>")
+    tab.get_by_role("link", name="Replay").first.click()
+    tab.wait_for_load_state()
+    match = int(tab.url.removesuffix(".html").rpartition("-")[2])
+    replay = arena.load_replay(match, db=site.parent / "arena.db")
+    boards = [frame.state.picture() for frame in replay.frames()]
+
+    def step():
+        at = int(tab.locator("#slider").input_value())
+        assert unquote(tab.locator("#picture").get_attribute("src").partition(",")[2]) == boards[at]
+        assert f"Step {at} of {len(boards) - 1}" in tab.locator("#caption").inner_text()
+        return at
+
+    last = len(boards) - 1
+    keys = {"ArrowRight": 1, "Shift+ArrowRight": 11, "ArrowLeft": 10, "End": last, "Home": 0}
+    for key, expected in keys.items():
+        tab.keyboard.press(key)
+        assert step() == expected
+    tab.locator("#slider").click()
+    assert abs((middle := step()) - last / 2) <= 1
+    tab.keyboard.press("ArrowRight")
+    tab.get_by_label("Next step").click()
+    assert step() == middle + 2
+    assert tab.locator("#picture").evaluate("image => image.decode().then(() => true)")
+    tab.locator("#moves li").nth(last - 1).click()
+    tab.keyboard.press("Space")
+    expect(tab.locator("#slider")).to_have_value(str(last), timeout=60_000)
+
+    with tab.expect_download() as download:
+        tab.get_by_role("link", name="Download SGF").click()
+    assert download.value.path().read_bytes() == replay.game.export(replay, "sgf")
+
+
+def test_standings_sort_and_the_timeline_seeks(tab):
+    tab.locator(".board", has_text="prisoners-dilemma").click()
+    header = tab.locator("#standings").get_by_role("button", name="Rating")
+    for descending in (True, False):
+        header.click()
+        ratings = list(map(float, tab.locator("#standings td:nth-child(7)").all_inner_texts()))
+        assert len(set(ratings)) > 2
+        assert ratings == sorted(ratings, reverse=descending)
+
+    tab.get_by_role("link", name="Replay").first.click()
+    tab.wait_for_load_state()
+    tab.locator(".strip").first.click(position={"x": 5, "y": 5})
+    expect(tab.locator("#caption")).to_contain_text("Round 1 of 40")
+
+
+def test_hiding_a_curve_stretches_the_others_over_a_true_scale(tab):
+    tab.locator(".board", has_text="bandit").click()
+    tab.locator(".lines").get_by_role("button", name="bad").click()
+    expect(tab.locator(".series").last).to_be_hidden()
+    canvas, levels = tab.locator(".lines .plot > svg").bounding_box(), tab.locator(".level").all()
+    depths = [float(level.get_attribute("y")[:-1]) / 100 * canvas["height"] for level in levels]
+    scale = np.polyfit(depths, [float(level.text_content()) for level in levels], 1)
+    top = tab.locator("polyline").nth(1).evaluate("line => line.getBoundingClientRect().top")
+    assert np.polyval(scale, top - canvas["y"]) == pytest.approx(10, abs=0.2)
+    assert np.polyval(scale, 0) < 12
+
+
+def test_every_kind_of_page_fits_a_phone_and_has_a_dark_side(tab, site):
+    tab.set_viewport_size({"width": 360, "height": 740})
+    names = ["../index", "tournament-1", "tournament-2", "entrant-6", "match-1", "match-9"]
+    for name in names:
+        tab.goto(f"{site.parent.as_uri()}/pages/{name}.html")
+        assert tab.evaluate("document.documentElement.scrollWidth") <= 360, name
+    expect(tab.locator("body")).to_have_css("background-color", "rgb(245, 244, 240)")
+    tab.emulate_media(color_scheme="dark")
+    expect(tab.locator("body")).to_have_css("background-color", "rgb(16, 19, 24)")
+
+
+def test_the_heat_map_shows_whole_labels_on_a_phone(tab, site):
+    tab.set_viewport_size({"width": 360, "height": 740})
+    tab.goto(f"{site.parent.as_uri()}/pages/tournament-2.html")
+    labels = tab.locator(".heat tbody th")
+    assert any(text.endswith("defector" * 20) for text in labels.all_inner_texts())
+    for shown, needed in labels.evaluate_all("all => all.map(e => [e.clientWidth, e.scrollWidth])"):
+        assert needed <= shown < 180
+
+
+def test_a_games_picture_can_neither_run_script_nor_load_a_file(tab, tmp_path):
+    outside = (tmp_path / "outside.png").as_uri()
+    picture = (
+        '<svg viewBox="0 0 9 9" onload="console.log(1)"><script>console.log(2)</script>'
+        f'<image href="{outside}" onerror="console.log(3)"/><circle r="5"/></svg>'
+    )
+    race(tmp_path, f"def picture(self):\n    return {picture!r}")
+    tab.goto(f"{arena.report().resolve().parent.as_uri()}/pages/match-1.html")
+    assert tab.locator("#picture").evaluate("image => image.decode().then(() => true)")
+    assert tab.locator("circle").count() == 0
