@@ -16,9 +16,9 @@ from arena.entrants.entrant import Entrant, EntrantLike, as_entrant
 from arena.entrants.games import choose_game
 from arena.entrants.registry import name_of, registry
 from arena.entrants.sources import is_path, split_path
+from arena.entrants.submissions import bot_files
 from arena.errors import UsageError
 from arena.game import Game
-from arena.runtime.bots.discovery import bot_files
 from arena.testing.agents import examine_agents
 from arena.testing.games import examine_game
 from arena.testing.reports import FailedError, Failure, Limits, Place, Report

@@ -19,11 +19,12 @@ from arena.entrants.files import files_of
 from arena.entrants.registry import name_of, registry
 from arena.entrants.sources import is_path, source_of, split_path
 from arena.entrants.stored_options import options_json
+from arena.entrants.submissions import bot_files, passed_over
 from arena.entrants.versions import class_version, version_of
 from arena.errors import UsageError
 from arena.game import GameSpec
 from arena.matches.settings import Settings
-from arena.runtime.bots.discovery import BotInspector, LoadError, bot_files, passed_over
+from arena.runtime.bots.discovery import BotInspector, LoadError
 
 MAX_ENTRANTS: Final = 2_000
 

@@ -7,10 +7,10 @@ import signal
 from contextlib import suppress
 
 import pytest
-from tests.arena.web.pages import constants, play
 
 import arena
 from tests.arena import toys
+from tests.arena.web.pages import constants, play
 
 
 def test_the_cross_table_of_scores_in_every_format(cli):
