@@ -1,4 +1,4 @@
-"""Screens as SVG and GIF."""
+"""Draws Atari screens as SVG pictures and GIF animations."""
 
 from base64 import b64encode
 from collections.abc import Iterable
@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import GifImagePlugin, Image
 
-_STEP_CENTISECONDS: Final = 100 / 15
+_FRAMES_PER_SECOND: Final = 60
 
 
 def svg(screen: NDArray[np.uint8]) -> str:
-    """One screen, as a PNG inside an SVG."""
+    """Returns an SVG document that holds the screen as a PNG."""
     png = BytesIO()
     _indexed(screen).save(png, "png")
     height, width, _ = screen.shape
@@ -26,11 +26,12 @@ def svg(screen: NDArray[np.uint8]) -> str:
     )
 
 
-def gif(screens: Iterable[NDArray[np.uint8]]) -> bytes:
-    """A frame for each screen, at the console's speed.
+def gif(screens: Iterable[NDArray[np.uint8]], frame_skip: int) -> bytes:
+    """Returns a GIF of screens that are `frame_skip` frames apart, at the console's real speed.
 
     Frames are encoded as they come: `Image.save` would hold all of a half-hour game in memory.
     """
+    centiseconds = 100 * frame_skip / _FRAMES_PER_SECOND
     rest = iter(screens)
     previous = first = next(rest)
     parts = GifImagePlugin.getheader(_indexed(first), info={"loop": 0})[0]
@@ -38,7 +39,7 @@ def gif(screens: Iterable[NDArray[np.uint8]]) -> bytes:
         changed = np.flatnonzero((screen != previous).any(axis=(1, 2))) if step else [0, -1]
         top, bottom = (changed[0], changed[-1] % len(screen)) if len(changed) else (0, 0)
         # Delays are whole centiseconds, so they alternate to keep time.
-        delay = round((step + 1) * _STEP_CENTISECONDS) - round(step * _STEP_CENTISECONDS)
+        delay = round((step + 1) * centiseconds) - round(step * centiseconds)
         parts += GifImagePlugin.getdata(
             _indexed(screen[top : bottom + 1]),
             offset=(0, int(top)),
@@ -50,5 +51,5 @@ def gif(screens: Iterable[NDArray[np.uint8]]) -> bytes:
 
 
 def _indexed(screen: NDArray[np.uint8]) -> Image.Image:
-    """The screen with a palette of its own. The console has 128 colours, so none is lost."""
+    """Converts a screen to a palette of 256 colours, which is more than any game shows at once."""
     return Image.fromarray(screen).quantize(method=Image.Quantize.MAXCOVERAGE)

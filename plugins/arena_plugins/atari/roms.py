@@ -2,7 +2,7 @@
 
 In roms.csv, `actions` is the minimal action set, blank where that is all 18. `random` and `human`
 are the published scores for 57 games as tabulated in DeepMind's dqn_zoo, which were measured with
-no-op starts and without sticky actions.
+no-op starts, no sticky actions and a cap of 108,000 frames.
 """
 
 import csv
@@ -14,7 +14,6 @@ from typing import Final
 import arena
 
 WIDTH: Final = 160
-FRAME_SKIP: Final = 4
 _DIRECTIONS: Final = ("up", "right", "left", "down", "upright", "upleft", "downright", "downleft")
 JOYSTICK: Final = ("noop", "fire", *_DIRECTIONS, *(f"{way}fire" for way in _DIRECTIONS))
 """The names of the emulator's action codes."""
@@ -31,10 +30,11 @@ DQN_2013: Final = (
 
 @dataclass(frozen=True)
 class Rom:
-    """One cartridge."""
+    """What is known of one Atari game without running it."""
 
     name: str
     height: int
+    """The height of its screen, in pixels."""
     codes: tuple[int, ...]
     """The emulator's code for each action."""
     reference: tuple[float, float] | None
@@ -43,7 +43,7 @@ class Rom:
 
 @cache
 def catalogue() -> dict[str, Rom]:
-    """Every ROM by name."""
+    """Returns every one-player ROM, keyed by its name."""
     rows = csv.DictReader(Path(__file__).with_suffix(".csv").read_text().splitlines())
     return {
         row["rom"]: Rom(
@@ -57,7 +57,10 @@ def catalogue() -> dict[str, Rom]:
 
 
 def find(name: str) -> list[Rom]:
-    """The ROMs that a name stands for. It must be exact, so that a game has one leaderboard."""
+    """Returns the ROM with this name, or the ROMs of the suite with this name.
+
+    No other spelling is accepted, so that each game has only one leaderboard.
+    """
     roms = catalogue()
     named = {key: [rom] for key, rom in roms.items()}
     named["dqn2013"] = [roms[key] for key in DQN_2013]

@@ -1,4 +1,4 @@
-"""Deep Q-learning, from screens or from vectors."""
+"""Deep Q-learning, from screens or from vectors of numbers."""
 
 import arena
 from arena_plugins.dqn.agent import DQN

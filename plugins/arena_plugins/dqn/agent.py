@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Final, Literal
@@ -11,15 +12,15 @@ from arena import Option
 from arena_plugins.dqn import recipes
 
 _SHIPPED: Final = Path(__file__).with_name("weights")
-_MANY: Final = 10**12
+_MOST_STEPS: Final = 10**12
 
 
 class DQN(arena.Agent):
     """Deep Q-learning (Mnih et al. 2013 and 2015), on screens or on vectors of numbers.
 
-    With weights it plays them and learns no more. Without, it learns within the match; a game of
-    screens takes too long for that, so there it must be trained first. The options from `network`
-    on default to the recipe's values.
+    With weights, it plays them and learns no more. Without weights, it learns within the match.
+    A game of screens takes too long for that, so there it must first be trained with `arena train`.
+    The options from `network` on are hyperparameters, which default to the values of `recipe`.
     """
 
     name = "dqn"
@@ -28,51 +29,100 @@ class DQN(arena.Agent):
     def __init__(
         self,
         seat: arena.Seat,
-        weights: Annotated[Path | None, Option("A file from `arena train`")] = None,
+        weights: Annotated[
+            Path | None, Option("A weights file that `arena train dqn` wrote.")
+        ] = None,
         learn: Annotated[
-            bool | None, Option("Learn during the match; by default, only without weights")
+            bool | None,
+            Option("Whether to learn during the match. By default it does only without weights."),
         ] = None,
         play_epsilon: Annotated[
-            float, Option("The chance of a random action when not learning", 0, 1)
+            float, Option("The chance of a random action when it is not learning.", 0, 1)
         ] = 0.001,
         recipe: Annotated[
-            Literal["fast", "paper"], Option("`paper` is the plain DQN of 2015")
+            Literal["fast", "paper"],
+            Option("The set of default hyperparameters. `paper` is the plain DQN of 2015."),
         ] = "fast",
-        network: Annotated[recipes.Network | None, Option("The Q-network")] = None,
-        duelling: Annotated[bool | None, Option("Learn a value and advantages apart")] = None,
-        double: Annotated[bool | None, Option("Double Q-learning")] = None,
-        n_step: Annotated[int | None, Option("Rewards in each return", 1, 1000)] = None,
-        discount: Annotated[float | None, Option("The worth of the next step", 0, 1)] = None,
-        optimizer: Annotated[Literal["adam", "rmsprop"] | None, Option("The optimiser")] = None,
-        learning_rate: Annotated[float | None, Option("The optimiser's step size", 0, 1)] = None,
-        anneal: Annotated[bool | None, Option("Lower the learning rate over the run")] = None,
-        batch: Annotated[int | None, Option("Transitions in an update", 1, 65_536)] = None,
-        update_every: Annotated[int | None, Option("Steps between updates", 1, _MANY)] = None,
-        target_every: Annotated[int | None, Option("Steps between target copies", 1, _MANY)] = None,
+        network: Annotated[
+            recipes.NetworkName | None, Option("The architecture of the Q-network.")
+        ] = None,
+        duelling: Annotated[
+            bool | None,
+            Option("Whether the network has separate outputs for value and advantages."),
+        ] = None,
+        distributional: Annotated[
+            bool | None, Option("Whether the network predicts each value as a histogram.")
+        ] = None,
+        double: Annotated[bool | None, Option("Whether to use double Q-learning.")] = None,
+        n_step: Annotated[
+            int | None, Option("Each target sums this many rewards before it bootstraps.", 1, 1000)
+        ] = None,
+        discount: Annotated[
+            float | None, Option("The factor by which each later step counts less.", 0, 1)
+        ] = None,
+        action_gap: Annotated[
+            float | None,
+            Option("The share of an action's disadvantage that is taken off its target.", 0, 0.99),
+        ] = None,
+        optimizer: Annotated[
+            recipes.OptimizerName | None, Option("The optimiser that updates the network.")
+        ] = None,
+        learning_rate: Annotated[
+            float | None, Option("The optimiser's step size at the start of the run.", 0, 1)
+        ] = None,
+        anneal: Annotated[
+            bool | None, Option("Whether the learning rate falls linearly over the run.")
+        ] = None,
+        batch: Annotated[
+            int | None, Option("Each update learns from this many transitions.", 1, 65_536)
+        ] = None,
+        update_every: Annotated[
+            int | None,
+            Option("The network is updated once in this many steps of the game.", 1, _MOST_STEPS),
+        ] = None,
+        target_every: Annotated[
+            int | None,
+            Option("The target network lags by this many steps of the game.", 1, _MOST_STEPS),
+        ] = None,
         averaging: Annotated[
-            bool | None, Option("The target is a running average over that span, and plays")
+            bool | None,
+            Option("Whether the target network is a running average, which also plays."),
         ] = None,
-        replay: Annotated[int | None, Option("Steps that replay holds", 1, _MANY)] = None,
-        warmup: Annotated[int | None, Option("Steps stored before learning", 1, _MANY)] = None,
-        epsilon: Annotated[float | None, Option("The final chance of exploring", 0, 1)] = None,
+        replay: Annotated[
+            int | None, Option("The replay buffer holds this many steps.", 1, _MOST_STEPS)
+        ] = None,
+        prioritized: Annotated[
+            bool | None, Option("Whether transitions with larger errors are replayed more often.")
+        ] = None,
+        warmup: Annotated[
+            int | None, Option("Learning starts once this many steps are stored.", 1, _MOST_STEPS)
+        ] = None,
+        epsilon: Annotated[
+            float | None, Option("The chance of a random action once exploration has fallen.", 0, 1)
+        ] = None,
         exploration_steps: Annotated[
-            int | None, Option("Steps over which epsilon falls from 1", 0, _MANY)
+            int | None,
+            Option(
+                "The chance of a random action falls from 1 over this many steps.", 0, _MOST_STEPS
+            ),
         ] = None,
-        clip_rewards: Annotated[bool | None, Option("Learn from rewards cut to [-1, 1]")] = None,
+        clip_rewards: Annotated[
+            bool | None, Option("Whether rewards are clipped to between -1 and 1 for learning.")
+        ] = None,
         environments: Annotated[
-            int | None, Option("Copies of the game in training", 1, 4096)
+            int | None, Option("Training plays this many copies of the game at once.", 1, 4096)
         ] = None,
     ) -> None:
         options = dict(locals())
-        from arena_plugins.dqn.players import Expert, Student
+        from arena_plugins.dqn.players import GreedyAgent, LearningAgent
 
         super().__init__(seat)
-        trained = _load(weights or _shipped(seat.game), seat.game)
-        settings = recipes.choose(seat.game, options, trained)
+        trained = _load(weights or _shipped_weights(seat.game), seat.game)
+        settings = recipes.hyperparameters(seat.game, options, trained)
         self._player: arena.Agent = (
-            Expert(seat, settings, trained, play_epsilon)
+            GreedyAgent(seat, settings, trained, play_epsilon)
             if trained and not learn
-            else Student(seat, settings, trained)
+            else LearningAgent(seat, settings, trained)
         )
 
     def act(self, view: arena.View) -> int:
@@ -83,34 +133,41 @@ class DQN(arena.Agent):
 
     @classmethod
     def refusal(cls, game: arena.GameSpec, options: Mapping[str, Any]) -> str | None:
-        trained = _load(options["weights"] or _shipped(game), game)
+        trained = _load(options["weights"] or _shipped_weights(game), game)
         learns = options["learn"]
-        if not trained and not learns and (recipes.sees_pixels(game) or learns is False):
-            title = ":".join([game.name, *(f"{key}={name}" for key, name in _names(game))])
+        if not trained and not learns and (recipes.observes_screens(game) or learns is False):
+            title = ":".join([game.name, *(f"{key}={name}" for key, name in _naming_facts(game))])
             return (
                 f"it has no weights for {title}. Make them with `arena train dqn --game {title} "
                 "--minutes 30 --out dqn.safetensors`, then enter dqn:weights=dqn.safetensors"
             )
-        settings = recipes.choose(game, options, trained)
-        if problem := recipes.misfit(game, settings):
+        settings = recipes.hyperparameters(game, options, trained)
+        if problem := recipes.why_unusable(game, settings):
             return problem
+        pooled = trained and trained.settings.get("max_pool", False)
+        if trained and pooled != recipes.pools_frames(game):
+            logging.getLogger(__name__).warning(
+                "These dqn weights were trained on other observations, and may play badly. "
+                "Give the game max_pool=%s to show them what they were trained on.",
+                str(pooled).lower(),
+            )
         if learns or not trained:
-            from arena_plugins.dqn.replay import check_room
+            from arena_plugins.dqn.replay_buffer import check_memory
 
-            check_room(settings.replay, recipes.frame_shape(game, settings.network), game.actions)
+            check_memory(settings.replay, recipes.frame_shape(game, settings.network), game.actions)
         return None
 
     @classmethod
     def files(cls, game: arena.GameSpec, options: Mapping[str, Any]) -> Sequence[Path]:
-        shipped = _shipped(game)
+        shipped = _shipped_weights(game)
         return [shipped] if shipped and not options["weights"] else []
 
     @classmethod
     def trainer(cls, training: arena.Training, options: Mapping[str, Any]) -> arena.Trainer:
         game = training.game.spec
         start = _load(options["weights"], game)
-        settings = recipes.choose(game, options, start)
-        if problem := recipes.misfit(game, settings):
+        settings = recipes.hyperparameters(game, options, start)
+        if problem := recipes.why_unusable(game, settings):
             raise arena.UsageError(f"dqn cannot learn {game.name}: {problem}")
 
         from arena_plugins.dqn.trainer import DQNTrainer
@@ -118,13 +175,13 @@ class DQN(arena.Agent):
         return DQNTrainer(training, settings, start)
 
 
-def _names(game: arena.GameSpec) -> list[tuple[str, str]]:
-    """The facts that pick out a game within its family, such as a ROM."""
+def _naming_facts(game: arena.GameSpec) -> list[tuple[str, str]]:
+    """Returns the facts that tell a game from others of its family, such as its ROM."""
     return [(key, fact) for key, fact in game.facts.items() if isinstance(fact, str)]
 
 
-def _shipped(game: arena.GameSpec) -> Path | None:
-    stem = "-".join([game.name, *(name for _, name in _names(game))])
+def _shipped_weights(game: arena.GameSpec) -> Path | None:
+    stem = "-".join([game.name, *(name for _, name in _naming_facts(game))])
     return next((path for path in _SHIPPED.glob("*.safetensors") if path.stem == stem), None)
 
 

@@ -1,7 +1,4 @@
-"""Deep Q-learning (Mnih et al. 2013 and 2015; Jarosz, Algorithm 4), apart from any game loop.
-
-The default recipes add returns of several steps, a duelling head, Adam and a falling learning rate.
-"""
+"""Deep Q-learning (Mnih et al. 2013 and 2015; Jarosz, Algorithm 4), apart from any game loop."""
 
 import copy
 from collections import defaultdict
@@ -12,66 +9,75 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
-from torch.nn.functional import huber_loss, mse_loss
+from torch.nn.functional import cross_entropy, huber_loss, mse_loss
 
 import arena
+from arena_plugins.dqn import histograms
 from arena_plugins.dqn.network import QNetwork
-from arena_plugins.dqn.recipes import Recipe, frame_shape
-from arena_plugins.dqn.replay import Replay
-from arena_plugins.dqn.senses import Moment
+from arena_plugins.dqn.preprocessing import Transition
+from arena_plugins.dqn.recipes import Hyperparameters, frame_shape
+from arena_plugins.dqn.replay_buffer import ReplayBuffer
+from arena_plugins.dqn.soap import Soap
 from arena_plugins.precision import has_quick_bfloat16
 
 
-class Learner:
-    """A Q-network, its target network and its replay memory."""
+class DQNLearner:
+    """A Q-network with its target network, its optimiser and its replay buffer."""
 
     def __init__(
         self,
         game: arena.GameSpec,
-        recipe: Recipe,
-        lanes: int,
+        settings: Hyperparameters,
+        streams: int,
         rng: np.random.Generator,
         device: str = "cpu",
         start: arena.Weights | None = None,
     ) -> None:
-        self.recipe, self.rng, self.device = recipe, rng, torch.device(device)
-        self.replay = Replay(recipe.replay, lanes, frame_shape(game, recipe.network), game.actions)
+        self.settings, self.rng, self.device = settings, rng, torch.device(device)
+        frame = frame_shape(game, settings.network)
+        self.replay = ReplayBuffer(settings.replay, streams, frame, game.actions)
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(rng.integers(2**63))
-            self.network = QNetwork(game, recipe)
+            self.network = QNetwork(game, settings)
         if start:
             self.network.load_arrays(start.arrays)
         self.network.to(self.device)
         self.target = copy.deepcopy(self.network).requires_grad_(False)
-        self.player = self.target if recipe.averaging else self.network
-        """The network that acts and is saved. An average is the steadier player."""
+        self.player = self.target if settings.averaging else self.network
+        """The network that acts and is saved. A running average plays more steadily."""
         self._pairs = [
-            (slow, quick.detach())
-            for slow, quick in zip(self.target.parameters(), self.network.parameters(), strict=True)
+            (target, online.detach())
+            for target, online in zip(
+                self.target.parameters(), self.network.parameters(), strict=True
+            )
         ]
-        self.optimizer = _optimizer(self.network, recipe)
-        quick = recipe.network != "dense" and has_quick_bfloat16(self.device)
-        self.precision = torch.bfloat16 if quick else torch.float32
+        self.optimizer = _optimizer(self.network, settings)
+        use_bfloat16 = settings.network != "dense" and has_quick_bfloat16(self.device)
+        self.precision = torch.bfloat16 if use_bfloat16 else torch.float32
         self.steps = 0
         self.updates = 0
         self.loss = torch.zeros((), device=self.device)
         self._from_scratch = start is None
-        self._owed = 0
+        self._steps_since_update = 0
 
     def epsilon(self, done: float) -> float:
-        """The chance of a random action. From scratch it falls from 1, within half of the run."""
-        explored = max(self.steps / max(1, self.recipe.exploration_steps), 2 * done)
-        left = max(0.0, 1 - explored) * self._from_scratch
-        return self.recipe.epsilon + (1 - self.recipe.epsilon) * left
+        """Returns the chance of a random action, when a share `done` of the run has passed.
 
-    def remember(self, lane: int, moment: Moment) -> int:
-        """Stores a moment, and returns its slot for `choose`."""
-        if self.recipe.clip_rewards:
-            moment = moment._replace(reward=max(-1.0, min(1.0, moment.reward)))
-        return self.replay.add(lane, moment)
+        A run from random weights starts at 1, and reaches the final chance by its middle.
+        """
+        if not self._from_scratch:
+            return self.settings.epsilon
+        explored = max(self.steps / max(1, self.settings.exploration_steps), 2 * done)
+        return self.settings.epsilon + (1 - self.settings.epsilon) * max(0.0, 1 - explored)
+
+    def remember(self, stream: int, transition: Transition) -> int:
+        """Stores a transition, and returns its slot for `choose`."""
+        if self.settings.clip_rewards:
+            transition = transition._replace(reward=max(-1.0, min(1.0, transition.reward)))
+        return self.replay.add(stream, transition)
 
     def choose(self, slots: NDArray[np.int64], epsilon: float) -> list[int]:
-        """An epsilon-greedy legal action for each slot."""
+        """Returns an epsilon-greedy legal action for each slot."""
         legal = self.replay.legal(slots)
         values = self.rng.random(legal.shape)
         greedy = self.rng.random(len(slots)) >= epsilon
@@ -83,35 +89,38 @@ class Learner:
         return actions
 
     def learn(self, steps: int, done: float) -> None:
-        """Makes the updates that `steps` more steps are due, `done` of the way through the run."""
-        recipe = self.recipe
+        """Makes the updates that are due after `steps` more steps, at share `done` of the run."""
+        settings = self.settings
         self.steps += steps
-        if self.replay.transitions < recipe.warmup:
+        if self.replay.transitions < settings.warmup:
             return
         if self._from_scratch and not self.updates:
-            self.network.calibrate(self._sample(512)[0])
+            sample = self.replay.inputs(self.replay.draw_uniform(512, self.rng))
+            self.network.calibrate(self._tensor(sample))
             self._copy_to_target()
-        if recipe.anneal:
-            self.optimizer.param_groups[0]["lr"] = recipe.learning_rate * max(1 - done, 0.02)
-        due, self._owed = divmod(self._owed + steps, recipe.update_every)
+        if settings.anneal:
+            self.optimizer.param_groups[0]["lr"] = settings.learning_rate * max(1 - done, 0.02)
+        due, self._steps_since_update = divmod(
+            self._steps_since_update + steps, settings.update_every
+        )
         for _ in range(due):
             self._update()
             self.updates += 1
-            if recipe.averaging:
-                self._average(min(1.0, recipe.update_every / recipe.target_every))
-            elif self.updates % max(1, recipe.target_every // recipe.update_every) == 0:
+            if settings.averaging:
+                self._average(min(1.0, settings.update_every / settings.target_every))
+            elif self.updates % max(1, settings.target_every // settings.update_every) == 0:
                 self._copy_to_target()
 
     def targets(self, rewards: Tensor, discounts: Tensor, after: Tensor, legal: Tensor) -> Tensor:
-        """What the values of a batch's actions should be."""
+        """Returns the bootstrapped return of each transition of a batch."""
         with torch.no_grad():
             values: Tensor = self.target(after, self.precision)
-            judge = self.network(after, self.precision) if self.recipe.double else values
-            best = judge.masked_fill(~legal, -torch.inf).argmax(1, keepdim=True)
+            choosing = self.network(after, self.precision) if self.settings.double else values
+            best = choosing.masked_fill(~legal, -torch.inf).argmax(1, keepdim=True)
             return rewards + discounts * values.gather(1, best).squeeze(1)
 
     def snapshot(self) -> dict[str, Tensor]:
-        """All that learning needs in order to go on, except the replay memory."""
+        """Returns all that learning needs in order to go on, except the replay buffer."""
         tensors = {"counts": torch.tensor([self.steps, self.updates])}
         for part, network in (("network", self.network), ("target", self.target)):
             tensors |= {f"{part}/{name}": value for name, value in network.state_dict().items()}
@@ -120,7 +129,7 @@ class Learner:
         return {name: value.contiguous() for name, value in tensors.items()}
 
     def restore(self, tensors: Mapping[str, Tensor]) -> None:
-        """Goes on from a snapshot."""
+        """Goes on from what `snapshot` returned."""
         parts: dict[str, dict[str, Tensor]] = defaultdict(dict)
         for key, value in tensors.items():
             part, _, name = key.partition("/")
@@ -132,7 +141,9 @@ class Learner:
         for index, weight in enumerate(self.network.parameters()):
             # The fused optimiser needs each moment laid out in memory as its weight is.
             state[index] = {
-                name: torch.empty_like(weight).copy_(value) if value.ndim else value
+                name: torch.empty_like(weight).copy_(value)
+                if value.shape == weight.shape
+                else value
                 for name, value in parts[str(index)].items()
             }
         self.optimizer.load_state_dict(
@@ -140,34 +151,55 @@ class Learner:
         )
 
     def _update(self) -> None:
-        before, actions, *outcome = self._sample(self.recipe.batch)
-        wanted = self.targets(*outcome)
-        values = self.network(before, self.precision).gather(1, actions[:, None]).squeeze(1)
-        # Huber's loss suits rewards near 1. With larger ones it would ignore rare disasters.
-        loss = (huber_loss if self.recipe.clip_rewards else mse_loss)(values, wanted)
+        settings = self.settings
+        if settings.prioritized:
+            slots, weights = self.replay.draw_prioritized(settings.batch, self.rng)
+        else:
+            slots = self.replay.draw_uniform(settings.batch, self.rng)
+            weights = np.ones(settings.batch, np.float32)
+        batch = self.replay.batch(slots, settings.n_step, settings.discount)
+        before, legal, actions, *outcome = map(self._tensor, batch)
+        targets = self.targets(*outcome)
+        outputs = self.network.outputs(before, self.precision)
+        rows = torch.arange(len(actions), device=self.device)
+        values = self.network.values(outputs.detach())
+        played = values[rows, actions]
+        if settings.action_gap:
+            targets -= settings.action_gap * (
+                values.masked_fill(~legal, -torch.inf).amax(1) - played
+            )
+        if settings.distributional:
+            losses = cross_entropy(
+                outputs[rows, actions], histograms.encode(targets), reduction="none"
+            )
+        else:
+            # Huber's loss suits rewards near 1. With larger ones it would ignore rare disasters.
+            loss_function = huber_loss if settings.clip_rewards else mse_loss
+            losses = loss_function(outputs[rows, actions, 0], targets, reduction="none")
+        loss = (losses * self._tensor(weights)).mean()
         self.optimizer.zero_grad()
         loss.backward()  # type: ignore[no-untyped-call]
         self.optimizer.step()
         self.loss.lerp_(loss.detach(), 0.01)
-
-    def _sample(self, size: int) -> list[Tensor]:
-        batch = self.replay.sample(size, self.recipe.n_step, self.recipe.discount, self.rng)
-        return [self._tensor(column) for column in batch]
+        if settings.prioritized:
+            self.replay.set_priorities(slots, (targets - played).cpu().numpy())
 
     def _tensor(self, array: NDArray[Any]) -> Tensor:
         return torch.from_numpy(array).to(self.device)
 
     def _average(self, rate: float) -> None:
-        for slow, quick in self._pairs:
-            slow.lerp_(quick, rate)
+        for target, online in self._pairs:
+            target.lerp_(online, rate)
 
     def _copy_to_target(self) -> None:
         self.target.load_state_dict(self.network.state_dict())
 
 
-def _optimizer(network: QNetwork, recipe: Recipe) -> torch.optim.Optimizer:
-    weights, rate = network.parameters(), recipe.learning_rate
-    if recipe.optimizer == "adam":
+def _optimizer(network: QNetwork, settings: Hyperparameters) -> torch.optim.Optimizer:
+    weights, rate = network.parameters(), settings.learning_rate
+    if settings.optimizer == "soap":
+        return Soap(weights, rate)
+    if settings.optimizer == "adam":
         return torch.optim.Adam(weights, rate, eps=1e-5, fused=True)
     # The paper adds 0.01 under the root, and sums the loss over a batch where we take its mean.
-    return torch.optim.RMSprop(weights, rate, alpha=0.95, eps=0.1 / recipe.batch, centered=True)
+    return torch.optim.RMSprop(weights, rate, alpha=0.95, eps=0.1 / settings.batch, centered=True)

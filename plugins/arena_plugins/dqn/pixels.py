@@ -1,13 +1,13 @@
-"""The two loops over pixels. Both let go of the GIL, so that playing overlaps learning."""
+"""Compiled loops that shrink screens and stack frames."""
 
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(cache=True, fastmath=True)
 def shrink(screen: NDArray[np.uint8], side: int) -> NDArray[np.uint8]:
-    """A screen (rows, columns, 1 or 3 colours) as a grey square, each pixel its area's mean."""
+    """Shrinks a screen (rows, columns, 1 or 3 colours) to a grey square, by averaging areas."""
     height, width, colours = screen.shape
     rows = screen.reshape(height, width * colours)
     band = np.empty(width * colours, np.float32)
@@ -41,9 +41,9 @@ def shrink(screen: NDArray[np.uint8], side: int) -> NDArray[np.uint8]:
     return frame
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True)
 def interleave(frames: NDArray[np.uint8], slots: NDArray[np.int64]) -> NDArray[np.uint8]:
-    """For each row of four slots, those frames as one image (rows, columns, 4)."""
+    """Stacks the frames in each row of four `slots`. The result is (batch, rows, columns, 4)."""
     count, height, width = frames.shape
     flat = frames.reshape(count, height * width)
     packed = np.empty((len(slots), height * width), np.uint32)

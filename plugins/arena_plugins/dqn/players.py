@@ -1,4 +1,4 @@
-"""The two ways in which `dqn` plays a match."""
+"""The two ways in which `dqn` plays a match: with fixed weights, or learning as it goes."""
 
 from collections import deque
 from typing import Any
@@ -8,27 +8,27 @@ import torch
 from numpy.typing import NDArray
 
 import arena
-from arena_plugins.dqn.learner import Learner
+from arena_plugins.dqn.learner import DQNLearner
 from arena_plugins.dqn.network import QNetwork
-from arena_plugins.dqn.recipes import STACK, Recipe
-from arena_plugins.dqn.senses import Senses
+from arena_plugins.dqn.preprocessing import Preprocessor
+from arena_plugins.dqn.recipes import STACK, Hyperparameters
 
 
-class Expert(arena.Agent):
+class GreedyAgent(arena.Agent):
     """Plays trained weights. A rare random action frees it from loops, such as never serving."""
 
     def __init__(
-        self, seat: arena.Seat, recipe: Recipe, weights: arena.Weights, epsilon: float
+        self, seat: arena.Seat, settings: Hyperparameters, weights: arena.Weights, epsilon: float
     ) -> None:
         super().__init__(seat)
         self._epsilon = epsilon
-        self._senses = Senses(seat.game, seat.index, recipe.network)
-        self._network = QNetwork(seat.game, recipe).requires_grad_(False)
+        self._preprocessor = Preprocessor(seat.game, seat.index, settings.network)
+        self._network = QNetwork(seat.game, settings).requires_grad_(False)
         self._network.load_arrays(weights.arrays)
         self._frames: deque[NDArray[Any]] = deque(maxlen=STACK)
 
     def act(self, view: arena.View) -> int:
-        inputs = self._senses.frame(view.observation)
+        inputs = self._preprocessor.frame(view.observation)
         if inputs.ndim > 1:
             self._frames += [inputs] * (1 if self._frames else STACK)
             inputs = np.stack(self._frames, axis=-1)
@@ -44,27 +44,33 @@ class Expert(arena.Agent):
             self._frames.clear()
 
 
-class Student(arena.Agent):
-    """Learns as it plays, taking the match as the length of its run."""
+class LearningAgent(arena.Agent):
+    """Learns as it plays. Exploration and the learning rate fall over the length of the match."""
 
-    def __init__(self, seat: arena.Seat, recipe: Recipe, weights: arena.Weights | None) -> None:
+    def __init__(
+        self, seat: arena.Seat, settings: Hyperparameters, weights: arena.Weights | None
+    ) -> None:
         super().__init__(seat)
-        self._senses = Senses(seat.game, seat.index, recipe.network)
-        self._learner = Learner(seat.game, recipe, 1, seat.rng, start=weights)
+        self._preprocessor = Preprocessor(seat.game, seat.index, settings.network)
+        self._learner = DQNLearner(seat.game, settings, 1, seat.rng, start=weights)
         self._rounds = 0
 
     def act(self, view: arena.View) -> int:
         learner, done = self._learner, self._rounds / self.seat.rounds
-        slot = learner.remember(0, self._senses.moment(view.observation, view.legal_actions))
+        slot = learner.remember(
+            0, self._preprocessor.transition(view.observation, view.legal_actions)
+        )
         learner.learn(1, done)
         [action] = learner.choose(np.array([slot]), learner.epsilon(done))
-        self._senses.action = action
+        self._preprocessor.action = action
         return action
 
     def observe(self, step: arena.Step) -> None:
-        self._senses.reward += step.rewards[self.seat.index]
+        self._preprocessor.reward += step.rewards[self.seat.index]
         over, view = step.terminated or step.truncated, step.view
         self._rounds += over
-        if over and self._senses.action is not None:
-            moment = self._senses.moment(view.observation, view.legal_actions, step.terminated)
-            self._learner.remember(0, moment)
+        if over and self._preprocessor.action is not None:
+            transition = self._preprocessor.transition(
+                view.observation, view.legal_actions, step.terminated
+            )
+            self._learner.remember(0, transition)

@@ -1,4 +1,4 @@
-"""The settings of deep Q-learning, and the sets of them that are known to work."""
+"""The hyperparameters of deep Q-learning, and the recipes that give them their defaults."""
 
 from __future__ import annotations
 
@@ -9,40 +9,46 @@ from typing import Any, Final, Literal, TypeAlias
 
 import arena
 
-Network: TypeAlias = Literal["small", "2013", "2015", "dense"]
+NetworkName: TypeAlias = Literal["small", "2013", "2015", "dense"]
+OptimizerName: TypeAlias = Literal["soap", "adam", "rmsprop"]
 
 STACK: Final = 4
-"""How many frames a convolutional network sees at once."""
+"""How many of the latest frames a convolutional network sees at once."""
 
 
 @dataclass(frozen=True)
-class Design:
-    """A convolutional network."""
+class ConvArchitecture:
+    """The sizes of a convolutional network's input and layers."""
 
     side: int
-    """The side of the square to which screens are shrunk."""
+    """The side, in pixels, of the square to which screens are shrunk."""
     convolutions: tuple[tuple[int, int, int], ...]
-    """Each one's channels, kernel and stride."""
+    """The channels, kernel size and stride of each convolution."""
     hidden: int
+    """The number of units in the fully connected layer."""
+    centred: bool = False
+    """Whether the mean screen is subtracted from the input."""
 
 
-DESIGNS: Final = {
-    "small": Design(60, ((32, 4, 4), (32, 3, 2), (32, 3, 1)), 256),
-    "2013": Design(84, ((16, 8, 4), (32, 4, 2)), 256),
-    "2015": Design(84, ((32, 8, 4), (64, 4, 2), (64, 3, 1)), 512),
+ARCHITECTURES: Final = {
+    "small": ConvArchitecture(60, ((32, 4, 4), (32, 3, 2), (32, 3, 1)), 256, centred=True),
+    "2013": ConvArchitecture(84, ((16, 8, 4), (32, 4, 2)), 256),
+    "2015": ConvArchitecture(84, ((32, 8, 4), (64, 4, 2), (64, 3, 1)), 512),
 }
 
 
 @dataclass(frozen=True, kw_only=True)
-class Recipe:
-    """How to learn. Intervals count steps of the game. `DQN`'s options describe the fields."""
+class Hyperparameters:
+    """How to learn. Each field is an option of `DQN`, whose help describes it."""
 
-    network: Network
+    network: NetworkName
     duelling: bool
+    distributional: bool = False
     double: bool
     n_step: int
     discount: float = 0.99
-    optimizer: Literal["adam", "rmsprop"] = "adam"
+    action_gap: float = 0.0
+    optimizer: OptimizerName = "adam"
     learning_rate: float
     anneal: bool = True
     batch: int
@@ -50,6 +56,7 @@ class Recipe:
     target_every: int
     averaging: bool = True
     replay: int
+    prioritized: bool = False
     warmup: int
     epsilon: float
     exploration_steps: int
@@ -57,7 +64,7 @@ class Recipe:
     environments: int = 16
 
 
-PIXELS: Final = Recipe(
+PIXELS: Final = Hyperparameters(
     network="small",
     duelling=True,
     double=False,
@@ -72,7 +79,7 @@ PIXELS: Final = Recipe(
     exploration_steps=100_000,
     clip_rewards=True,
 )
-VECTORS: Final = Recipe(
+VECTORS: Final = Hyperparameters(
     network="dense",
     duelling=True,
     double=True,
@@ -87,7 +94,7 @@ VECTORS: Final = Recipe(
     exploration_steps=10_000,
     clip_rewards=False,
 )
-PAPER: Final = Recipe(  # Mnih et al. 2015.
+PAPER: Final = Hyperparameters(  # Mnih et al. 2015.
     network="2015",
     duelling=False,
     double=False,
@@ -107,37 +114,50 @@ PAPER: Final = Recipe(  # Mnih et al. 2015.
 )
 
 
-def sees_pixels(game: arena.GameSpec) -> bool:
-    """Whether observations are screens (rows, columns, RGB or grey), not a board's planes."""
+def observes_screens(game: arena.GameSpec) -> bool:
+    """Whether observations are screens (rows, columns, RGB or grey), and not a board's planes."""
     shape = game.observation_shape
     return len(shape) >= 2 and shape[2:] in ((), (1,), (3,)) and min(shape[:2]) >= 32
 
 
-def frame_shape(game: arena.GameSpec, network: Network) -> tuple[int, ...]:
-    """The shape of one frame. A vector ends with the seat, since one network plays them all."""
+def pools_frames(game: arena.GameSpec) -> bool:
+    """Whether the game says that each observation is the maximum of two frames."""
+    return bool(game.facts.get("max_pool"))
+
+
+def frame_shape(game: arena.GameSpec, network: NetworkName) -> tuple[int, ...]:
+    """Returns the shape of one preprocessed observation.
+
+    A vector ends with a one-hot code of the seat, because one network plays every seat.
+    """
     if network == "dense":
         return (prod(game.observation_shape) + game.players,)
-    return (DESIGNS[network].side,) * 2
+    return (ARCHITECTURES[network].side,) * 2
 
 
-def choose(
+def hyperparameters(
     game: arena.GameSpec, options: Mapping[str, Any], weights: arena.Weights | None = None
-) -> Recipe:
-    """The recipe that the options name, with those that were given. Weights bring their network."""
-    base = PIXELS if sees_pixels(game) else VECTORS
+) -> Hyperparameters:
+    """Returns the chosen recipe's values, overridden by each of the agent's options that is set.
+
+    If there are weights, the shape of the network is the one with which they were trained.
+    """
+    base = PIXELS if observes_screens(game) else VECTORS
     if options.get("recipe") == "paper":
         plain = replace(
             VECTORS, duelling=False, double=False, n_step=1, anneal=False, averaging=False
         )
-        base = PAPER if sees_pixels(game) else plain
-    given = {field.name: options.get(field.name) for field in fields(Recipe)}
+        base = PAPER if observes_screens(game) else plain
+    given = {field.name: options.get(field.name) for field in fields(Hyperparameters)}
     if weights:
         given |= {name: weights.settings[name] for name in ("network", "duelling")}
+        # Weights from version 0.1.0 do not have this setting.
+        given["distributional"] = weights.settings.get("distributional", False)
     return replace(base, **{name: value for name, value in given.items() if value is not None})
 
 
-def misfit(game: arena.GameSpec, recipe: Recipe) -> str | None:
-    """Why the recipe cannot learn the game, if so."""
-    if recipe.network != "dense" and not sees_pixels(game):
-        return f"the network {recipe.network} needs a screen, so use network=dense"
+def why_unusable(game: arena.GameSpec, settings: Hyperparameters) -> str | None:
+    """Returns the reason why these hyperparameters cannot learn the game, or None if they can."""
+    if settings.network != "dense" and not observes_screens(game):
+        return f"the network '{settings.network}' needs a screen to look at, so use network=dense"
     return None

@@ -12,9 +12,9 @@ import safetensors.torch
 import torch
 
 import arena
-from arena_plugins.dqn.environment import Environment
-from arena_plugins.dqn.learner import Learner
-from arena_plugins.dqn.recipes import Recipe
+from arena_plugins.dqn.environment import TrainingEnvironment
+from arena_plugins.dqn.learner import DQNLearner
+from arena_plugins.dqn.recipes import Hyperparameters, pools_frames
 
 
 class DQNTrainer(arena.Trainer):
@@ -24,27 +24,27 @@ class DQNTrainer(arena.Trainer):
     """
 
     def __init__(
-        self, training: arena.Training, recipe: Recipe, start: arena.Weights | None
+        self, training: arena.Training, settings: Hyperparameters, start: arena.Weights | None
     ) -> None:
         self._training = training
-        game, count = training.game, recipe.environments
-        lanes = count * game.spec.players
+        game, count = training.game, settings.environments
+        streams = count * game.spec.players
         rng = np.random.default_rng(training.seed)
-        self.learner = Learner(game.spec, recipe, lanes, rng, training.torch_device(), start)
-        self._environments: list[Environment] = []
-        self._slots = np.zeros(lanes, np.int64)
+        self.learner = DQNLearner(game.spec, settings, streams, rng, training.torch_device(), start)
+        self._environments: list[TrainingEnvironment] = []
+        self._slots = np.zeros(streams, np.int64)
         self._scores: deque[float] = deque(maxlen=32)
         self._former_threads = torch.get_num_threads()
-        torch.set_num_threads(1 if recipe.network == "dense" else training.workers)
+        torch.set_num_threads(1 if settings.network == "dense" else training.workers)
 
     def advance(self, done: float) -> arena.Progress:
-        learner, length, recipe = self.learner, self._training.steps, self.learner.recipe
+        learner, length, settings = self.learner, self._training.steps, self.learner.settings
         if not self._environments:
-            # A resumed run must not meet the luck of its first part again.
+            # A resumed run must not repeat the random numbers of its first part.
             learner.rng = np.random.default_rng([self._training.seed, learner.steps])
             self._environments = [
-                Environment(self._training.game, recipe.network, rng)
-                for rng in learner.rng.spawn(recipe.environments)
+                TrainingEnvironment(self._training.game, settings.network, rng)
+                for rng in learner.rng.spawn(settings.environments)
             ]
         end = monotonic() + 1
         while monotonic() < end and learner.steps != length:
@@ -59,42 +59,45 @@ class DQNTrainer(arena.Trainer):
 
     def _step(self, done: float) -> None:
         learner, players = self.learner, self._training.game.spec.players
-        movers, lanes = [], []
+        movers, streams = [], []
         for index, environment in enumerate(self._environments):
-            for seat, moment in environment.moments:
-                lane = index * players + seat
-                self._slots[lane] = learner.remember(lane, moment)
+            for seat, transition in environment.transitions:
+                stream = index * players + seat
+                self._slots[stream] = learner.remember(stream, transition)
             self._scores += environment.scores
-            environment.moments, environment.scores = [], []
-            for seat in environment.state.to_move:
-                movers.append(environment.senses[seat])
-                lanes.append(index * players + seat)
-        actions = learner.choose(self._slots[lanes], learner.epsilon(done))
-        for senses, action in zip(movers, actions, strict=True):
-            senses.action = action
+            environment.transitions, environment.scores = [], []
+            for seat in environment.stepper.to_move:
+                movers.append(environment.preprocessors[seat])
+                streams.append(index * players + seat)
+        actions = learner.choose(self._slots[streams], learner.epsilon(done))
+        for preprocessor, action in zip(movers, actions, strict=True):
+            preprocessor.action = action
         for environment in self._environments:
             environment.step()
         learner.learn(len(self._environments), done)
 
     def save(self, path: Path, recipe: Mapping[str, str]) -> None:
+        game = self._training.game.spec
         arena.save_weights(
             path,
             self.learner.player.arrays(),
             agent="dqn",
-            game=self._training.game.spec,
-            settings=asdict(self.learner.recipe),
+            game=game,
+            settings=asdict(self.learner.settings) | {"max_pool": pools_frames(game)},
             recipe=recipe,
         )
 
     def checkpoint(self, folder: Path) -> None:
         tensors = self.learner.snapshot() | {"scores": torch.tensor(list(self._scores))}
         safetensors.torch.save_file(tensors, folder / "learner.safetensors")
+        self.learner.replay.save(folder / "replay.zst")
 
     def restore(self, folder: Path) -> None:
         tensors = safetensors.torch.load_file(folder / "learner.safetensors")
         # The first rounds to end after a resume are the shortest, and alone would skew the mean.
         self._scores.extend(map(float, tensors.pop("scores", ())))
         self.learner.restore(tensors)
+        self.learner.replay.load(folder / "replay.zst")
 
     def close(self) -> None:
         torch.set_num_threads(self._former_threads)

@@ -8,7 +8,6 @@ import click
 import numpy as np
 
 import arena
-from arena_plugins.atari.roms import FRAME_SKIP
 from arena_plugins.dqn.agent import DQN
 from arena_plugins.papers.experiment import Report, announce, experiment, finding, interval_text
 
@@ -46,7 +45,7 @@ def atari(seeds: int, workers: int | None) -> Report:
             ours = finding("score", "dqn", row["dqn"], scores)
             steps = int(arena.load_weights(path, agent=DQN.name, game=spec).recipe["steps"])
             row |= {"ours": ours.ours, "interval": ours.interval, "seeds": seeds}
-            row |= {"frames_trained": FRAME_SKIP * steps, "protocol": "v5"}
+            row |= {"frames_trained": 4 * steps, "protocol": "v5"}
             curves = [arena.Curve("ours", range(1, seeds + 1), np.sort(scores))] + [
                 arena.Curve(f"{player}, 2013", [1, seeds], [row[player]] * 2, dashed=True)
                 for player in ("dqn", "human", "random")

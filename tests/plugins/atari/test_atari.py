@@ -29,25 +29,73 @@ def finish(state, rng, choose):
     return rewards
 
 
-@pytest.mark.parametrize("rom", ["pong", "breakout", "space_invaders", "seaquest", "skiing"])
-def test_a_reused_emulator_plays_as_a_new_gymnasium_environment(rom):
+@pytest.mark.parametrize(
+    ("rom", "skip"), [("pong", 4), ("breakout", 1), ("space_invaders", 3), ("asteroids", 4)]
+)
+def test_a_reused_emulator_plays_as_a_new_gymnasium_environment(rom, skip):
     name = "".join(part.title() for part in rom.split("_"))
-    peer = gymnasium.make(f"ALE/{name}-v5", repeat_action_probability=0)
+    peer = gymnasium.make(f"ALE/{name}-v5", repeat_action_probability=0, frameskip=1)
     used, rng = start(f"atari:rom={rom},max_frames=600", seed=1)
     finish(used, rng, lambda: rng.integers(peer.action_space.n))
     del used
 
-    state, rng = start(f"atari:rom={rom},sticky=0")
+    state, rng = start(f"atari:rom={rom},sticky=0,frame_skip={skip}")
     assert len(state.legal_actions(0)) == peer.action_space.n
-    np.testing.assert_array_equal(state.observe(0), peer.reset(seed=0)[0])
+    screen = peer.reset(seed=0)[0]
+    np.testing.assert_array_equal(state.observe(0), screen)
     for _ in range(250):
-        action = rng.integers(peer.action_space.n)
-        screen, reward, over, _, info = peer.step(action)
-        assert state.step([action], rng) == (reward,)
-        assert np.array_equal(state.observe(0), screen)
+        action, points = rng.integers(peer.action_space.n), 0
+        for _ in range(skip):
+            previous, (screen, reward, over, _, info) = screen, peer.step(action)
+            points += reward
+        assert state.step([action], rng) == (points,)
+        assert np.array_equal(state.observe(0), np.maximum(previous, screen))
         assert (state.lives, not state.to_move) == (info["lives"], over)
         if over:
             break
+
+
+def test_an_asteroids_agent_sees_both_the_rocks_and_its_ship():
+    def lit_pixels(options):
+        state, rng = start(f"atari:rom=asteroids{options}")
+        for _ in range(20):
+            state.step([0], rng)
+        return state.observe(0)[20:].any(axis=2).sum()
+
+    assert 0 < lit_pixels(",max_pool=false") < 100 < 500 < lit_pixels("")
+
+
+@pytest.mark.parametrize(
+    ("options", "sticky", "noops", "frame_skip", "max_frames"),
+    [
+        ("rom=space_invaders", 0.25, 0, 4, 108_000),
+        ("rom=pong,protocol=dqn2013", 0, 0, 4, 108_000),
+        ("rom=space_invaders,protocol=dqn2013", 0, 0, 3, 108_000),
+        ("rom=space_invaders,protocol=dqn2015", 0, 30, 4, 18_000),
+        ("rom=pong,protocol=dqn2015,noops=0,sticky=0.1", 0.1, 0, 4, 18_000),
+    ],
+)
+def test_a_protocol_sets_what_its_paper_states(options, sticky, noops, frame_skip, max_frames):
+    settings = vars(arena.make_game(f"atari:{options}").settings)
+    assert settings == {
+        "sticky": sticky,
+        "noops": noops,
+        "frame_skip": frame_skip,
+        "max_frames": max_frames,
+        "max_pool": True,
+    }
+
+
+def test_each_game_of_a_suite_keeps_its_own_frame_skip():
+    game = "atari:rom=[pong,space_invaders],protocol=dqn2013,max_frames=120"
+    arena.tournament(game, ["random"], repetitions=1, workers=1)
+    assert [len(arena.load_replay(match).record.actions) for match in (1, 2)] == [30, 40]
+
+
+def test_stating_a_protocols_own_value_makes_no_second_leaderboard():
+    for more in ("", ",protocol=v5,sticky=0.25,frame_skip=4"):
+        arena.tournament(f"atari:rom=pong,max_frames=8{more}", ["random"], repetitions=1, workers=1)
+    assert [board.matches for board in arena.all_leaderboards()] == [2]
 
 
 def test_the_catalogue_has_every_one_player_rom_and_agrees_with_the_emulator():

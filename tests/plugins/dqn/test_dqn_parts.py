@@ -12,13 +12,13 @@ from stable_baselines3.common.torch_layers import NatureCNN
 
 import arena
 from arena_plugins.dqn import learner as learner_module
-from arena_plugins.dqn.environment import Environment
-from arena_plugins.dqn.learner import Learner
+from arena_plugins.dqn.environment import TrainingEnvironment
+from arena_plugins.dqn.learner import DQNLearner
 from arena_plugins.dqn.network import QNetwork
 from arena_plugins.dqn.pixels import shrink
-from arena_plugins.dqn.recipes import PAPER, PIXELS, VECTORS, choose
-from arena_plugins.dqn.replay import Replay
-from arena_plugins.dqn.senses import Moment, Senses
+from arena_plugins.dqn.preprocessing import Preprocessor, Transition
+from arena_plugins.dqn.recipes import PAPER, PIXELS, VECTORS, hyperparameters
+from arena_plugins.dqn.replay_buffer import ReplayBuffer
 
 SCREENS = arena.GameSpec(players=1, actions=3, observation_shape=(40, 50, 3))
 NUMBERS = arena.GameSpec(players=1, actions=3, observation_shape=(2,))
@@ -41,13 +41,13 @@ def test_shrinking_takes_the_mean_of_each_area(shape):
     n_step=st.integers(1, 20),
 )
 def test_replay_agrees_with_a_plain_list_of_rounds(rounds, n_step):
-    replay, expected, first = Replay(40, 2, (1, 1), 256), {}, 1
-    lanes = [[], []]
-    for lane, length, terminated in rounds:
+    replay, expected, first = ReplayBuffer(40, 2, (1, 1), 256), {}, 1
+    streams = [[], []]
+    for stream, length, terminated in rounds:
         names = range(first, first + length + 1)  # A frame, and the action taken there, by number.
         for name in names:
             action, ends = None if name == first else name - 1, terminated and name == names[-1]
-            replay.add(lane, Moment(np.full((1, 1), name), [name], action, name, ends))
+            replay.add(stream, Transition(np.full((1, 1), name), [name], action, name, ends))
         for name in names[:-1]:
             last = min(name + n_step, names[-1])
             expected[name] = (
@@ -57,23 +57,24 @@ def test_replay_agrees_with_a_plain_list_of_rounds(rounds, n_step):
                 [max(first, last - back) for back in (3, 2, 1, 0)],
                 [last],
             )
-        lanes[lane] += names
+        streams[stream] += names
         first += length + 1
 
-    batch = replay.sample(600, n_step, 0.5, np.random.default_rng(0))
-    for before, action, reward, discount, after, legal in zip(*batch, strict=True):
+    batch = replay.batch(replay.draw_uniform(600, np.random.default_rng(0)), n_step, 0.5)
+    for before, legal_before, action, reward, discount, after, legal in zip(*batch, strict=True):
+        assert np.flatnonzero(legal_before).tolist() == [action]
         drawn = before.ravel().tolist(), reward, discount, after.ravel().tolist()
         assert (*drawn, np.flatnonzero(legal).tolist()) == expected[action]
-    assert set(batch.actions) == expected.keys() & {*lanes[0][-17:], *lanes[1][-17:]}
+    assert set(batch.actions) == expected.keys() & {*streams[0][-17:], *streams[1][-17:]}
 
 
 def test_a_million_steps_of_84_by_84_fit_in_7_5_gb(monkeypatch):
     monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=7.5e9))
-    hundredth = Replay(10_000, 16, (84, 84), 18)
+    hundredth = ReplayBuffer(10_000, 16, (84, 84), 18)
     arrays = [value for value in vars(hundredth).values() if isinstance(value, np.ndarray)]
     assert 7.056e9 < 100 * sum(array.nbytes for array in arrays) < 7.5e9
     with pytest.raises(arena.UsageError, match=r"needs 14\.2 GB, and 7\.5 GB"):
-        Replay(2_000_000, 16, (84, 84), 18)
+        ReplayBuffer(2_000_000, 16, (84, 84), 18)
 
 
 def test_the_papers_network_is_stable_baselines_nature_cnn():
@@ -87,7 +88,7 @@ def test_the_papers_network_is_stable_baselines_nature_cnn():
 
 
 def test_the_paper_recipe_is_plain_and_options_change_it():
-    recipe = choose(SCREENS, {"recipe": "paper", "network": "2013", "batch": None})
+    recipe = hyperparameters(SCREENS, {"recipe": "paper", "network": "2013", "batch": None})
     assert recipe == replace(PAPER, network="2013")
     assert not any([recipe.double, recipe.duelling, recipe.averaging, recipe.n_step > 1])
     sizes = [weight.numel() for weight in QNetwork(SCREENS, recipe).parameters()][::2]
@@ -96,7 +97,7 @@ def test_the_paper_recipe_is_plain_and_options_change_it():
 
 @pytest.mark.parametrize(("double", "wanted"), [(False, 1 + 0.5 * 5), (True, 1 + 0.5 * 2)])
 def test_targets_take_the_best_legal_action(double, wanted):
-    learner = Learner(NUMBERS, replace(VECTORS, double=double), 1, np.random.default_rng(0))
+    learner = DQNLearner(NUMBERS, replace(VECTORS, double=double), 1, np.random.default_rng(0))
     learner.target = lambda *_: torch.tensor([[9.0, 5.0, 2.0]])
     learner.network = lambda *_: torch.tensor([[9.0, 0.0, 1.0]])
     legal = torch.tensor([[False, True, True]])
@@ -106,21 +107,21 @@ def test_targets_take_the_best_legal_action(double, wanted):
 @pytest.mark.parametrize(("terminal", "value"), [(True, 1), (False, 2)])
 def test_values_bootstrap_through_truncation_only(terminal, value):
     recipe = replace(VECTORS, discount=0.5, warmup=1, batch=4, update_every=1, target_every=10)
-    learner = Learner(NUMBERS, recipe, 1, np.random.default_rng(0))
+    learner = DQNLearner(NUMBERS, recipe, 1, np.random.default_rng(0))
     frame = np.ones(3, np.float32)
-    learner.remember(0, Moment(frame, [1], None, 0, False))
-    learner.remember(0, Moment(frame, [1], 1, 1.0, terminal))
+    learner.remember(0, Transition(frame, [1], None, 0, False))
+    learner.remember(0, Transition(frame, [1], 1, 1.0, terminal))
     learner.learn(250, 0)
     learned = learner.player(torch.ones(1, 3))[0, 1].item()
     assert learned == pytest.approx(value, abs=0.05)
 
 
 def feed(learner, game):
-    senses, rng = Senses(game, 0, learner.recipe.network), np.random.default_rng(1)
+    preprocessor, rng = Preprocessor(game, 0, learner.settings.network), np.random.default_rng(1)
     for step in range(20):
-        senses.action, senses.reward = step % 3 if step else None, 5.0
+        preprocessor.action, preprocessor.reward = step % 3 if step else None, 5.0
         screen = rng.integers(256, size=game.observation_shape)
-        learner.remember(0, senses.moment(screen, range(3)))
+        learner.remember(0, preprocessor.transition(screen, range(3)))
     learner.rng = rng
 
 
@@ -129,7 +130,7 @@ def feed(learner, game):
 def test_a_restored_learner_goes_on_as_the_original(recipe, bfloat16, monkeypatch):
     monkeypatch.setattr(learner_module, "has_quick_bfloat16", lambda _: bfloat16)
     recipe = replace(recipe, replay=50, warmup=10, batch=2, update_every=1)
-    one, other = (Learner(SCREENS, recipe, 1, np.random.default_rng(seed)) for seed in (1, 2))
+    one, other = (DQNLearner(SCREENS, recipe, 1, np.random.default_rng(seed)) for seed in (1, 2))
     feed(one, SCREENS)
     feed(other, SCREENS)
     one.learn(2, 0)
@@ -138,15 +139,15 @@ def test_a_restored_learner_goes_on_as_the_original(recipe, bfloat16, monkeypatc
         learner.rng = np.random.default_rng(3)
         learner.learn(2, 0.5)
     torch.testing.assert_close(other.snapshot(), one.snapshot())
-    assert one.replay.sample(8, 1, 1.0, one.rng).rewards.tolist() == [1] * 8
+    assert one.replay.batch(one.replay.draw_uniform(8, one.rng), 1, 1.0).rewards.tolist() == [1] * 8
 
 
 def test_losing_a_life_ends_a_return_but_not_the_round():
     game = arena.make_game("atari:rom=breakout")
-    environment = Environment(game, "small", np.random.default_rng(0))
+    environment = TrainingEnvironment(game, "small", np.random.default_rng(0))
     while not environment.scores:
-        environment.senses[0].action = 1
+        environment.preprocessors[0].action = 1
         environment.step()
-    moments = [moment for _, moment in environment.moments]
-    assert sum(moment.terminal for moment in moments) == 5
-    assert sum(moment.action is None for moment in moments) == 2
+    transitions = [transition for _, transition in environment.transitions]
+    assert sum(transition.terminal for transition in transitions) == 5
+    assert sum(transition.action is None for transition in transitions) == 2
