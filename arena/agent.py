@@ -21,7 +21,10 @@ if TYPE_CHECKING:
     from arena.trainer import Trainer, Training
 
 RESIGN: Final = -(2**31)
-"""Gives up the round in a game ranked by outcome. No slip in arithmetic produces it."""
+"""The action that gives up a round of a game ranked by outcome.
+
+It is far from any real action, so that a mistake in arithmetic cannot produce it.
+"""
 
 
 @dataclass(frozen=True)
@@ -32,11 +35,11 @@ class Seat:
     game: GameSpec
     rounds: int = 1
     seed: int = field(default=0, repr=False)
-    """This seat's own seed, which says nothing of the game's."""
+    """This seat's own seed. The game's seed cannot be worked out from it."""
 
     @cached_property
     def rng(self) -> np.random.Generator:
-        """The generator to draw from, so that a seed repeats the tournament."""
+        """The random generator that an agent should use, so that a seed repeats a tournament."""
         from numpy.random import default_rng
 
         return default_rng(self.seed)
@@ -67,12 +70,12 @@ class View:
 
     @property
     def seconds_left(self) -> float:
-        """The time until this move is forfeited."""
+        """The seconds that remain before this move is forfeited."""
         return self._deadline - monotonic()
 
     @property
     def state(self) -> State:
-        """A new copy of the position, yours to change."""
+        """A new copy of the position, which the agent may change freely."""
         if self._copy_state is None:
             raise ArenaError("view.state needs a searchable game, and a view that is still current")
         return self._copy_state()
@@ -80,7 +83,7 @@ class View:
 
 @dataclass(slots=True)
 class Step:
-    """One step of the game, as one seat hears it. `actions` and `rewards` are indexed by seat."""
+    """What one seat is told of one step. `actions` and `rewards` are indexed by seat."""
 
     actions: Actions
     rewards: Sequence[float]
@@ -93,7 +96,7 @@ class Step:
 class Agent(ABC):
     """A player. One object plays one match; its options are its constructor's arguments.
 
-    The constructor has a start-up allowance of its own: load weights and compile there.
+    The constructor has a longer time limit than a move, so load weights and compile there.
     """
 
     name: ClassVar[str]
@@ -108,26 +111,35 @@ class Agent(ABC):
         """Chooses one of `view.legal_actions`."""
 
     def observe(self, step: Step) -> None:  # noqa: B027
-        """Hears every step, whoever made it, within the move time."""
+        """Is called after every step, whoever made it. It must return within the move time."""
 
     def close(self) -> None:  # noqa: B027
-        """Lets go of what the agent holds, when its match ends for any reason."""
+        """Frees the agent's files and processes. It is called however the match ends."""
 
     @classmethod
     def refusal(cls, game: GameSpec, options: Mapping[str, Any]) -> str | None:
-        """Why the agent cannot play this game with these options (defaults included), if so."""
+        """Why the agent cannot play this game with these options, or None if it can.
+
+        `options` holds every option, defaults included.
+        """
         return None
 
     @classmethod
     def files(cls, game: GameSpec, options: Mapping[str, Any]) -> Sequence[Path]:
-        """Shipped weights or executables that count in its version, as `Path` options do."""
+        """The weights or executables that the agent plays with, apart from `Path` options.
+
+        Their contents count in the agent's version.
+        """
         return ()
 
     def save(self, path: Path) -> None:
-        """Writes what it has learnt, for its `weights` option. `arena train` needs no more."""
+        """Writes what the agent has learnt to a file that its `weights` option reads.
+
+        An agent with this method can be trained by `arena train`.
+        """
         raise NotImplementedError
 
     @classmethod
     def trainer(cls, training: Training, options: Mapping[str, Any]) -> Trainer | None:
-        """A way to train of its own. With None, `arena train` plays it against itself and saves."""
+        """The agent's own training method. With None, `arena train` uses plain self-play."""
         return None

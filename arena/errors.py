@@ -26,7 +26,7 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
 
 
 def missing_extra(extra: str, module: str) -> str | None:
-    """The command that installs one of arena's extras, if the module that it brings is absent."""
+    """Advice on how to install one of arena's extras, or None if its module is installed."""
     from importlib.util import find_spec
 
     if find_spec(module) is None:
@@ -35,7 +35,7 @@ def missing_extra(extra: str, module: str) -> str | None:
 
 
 def with_notes(message: str, error: BaseException) -> str:
-    """A message, followed by the advice that was added to an exception on its way up."""
+    """A message, followed by the notes that `add_note` attached to an exception."""
     return ". ".join([message, *getattr(error, "__notes__", ())])
 
 
@@ -51,12 +51,12 @@ def describe(error: BaseException) -> str:
     if isinstance(error, SyntaxError) and error.filename:
         return f"{error.filename}, line {error.lineno}: {type(error).__name__}: {error.msg}"
     frames = [
-        # A class that was sent by value has lost its file's name, but its globals have not.
+        # A class that was pickled by value keeps its file's name only in its globals.
         (frame.f_globals.get("__file__") or frame.f_code.co_filename, line)
         for frame, line in traceback.walk_tb(error.__traceback__)
     ]
     own = [frame for frame in frames if is_own(frame[0])]
-    # Failing that, an installed package that the engine called, such as a plugin.
+    # With no frame in the user's own code, name the installed package that the engine called.
     called = takewhile(lambda frame: not is_engine(frame[0]), reversed(frames))
     own = own or [frame for frame in called if is_installed(frame[0])][::-1]
     place = "{}, line {}: ".format(*own[-1]) if own else ""

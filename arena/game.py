@@ -31,14 +31,14 @@ class GameSpec:
     """How many actions there are: every legal action is in `range(actions)`."""
     observation_shape: tuple[int, ...] = ()
     score_range: tuple[float, float] | None = None
-    """The least and the most that one seat can earn in one round; None if unbounded."""
+    """The lowest and highest total reward of one seat in one round; None if unbounded."""
     ranking: Ranking = "score"
     """`outcome` if only winning counts, `score` if the size of the reward does."""
     searchable: bool = False
     """Whether a State hides nothing, so that agents may have copies of it."""
     zero_sum: bool = False
     discrete: bool = False
-    """Whether observations recur often enough to index a table."""
+    """Whether the same observations recur often enough for a tabular learner."""
     payoffs: NDArray[np.float64] | None = None
     """The public table `payoffs[seat, action_0, action_1]`, NaN where an action is illegal."""
     facts: Mapping[str, Any] = field(default_factory=dict)
@@ -60,39 +60,40 @@ class State(ABC):
 
         @property
         def truncated(self) -> bool:
-            """Whether a cap cut the round short, so that learners should bootstrap."""
+            """Whether the round ended at a cap on its length, so that learners should bootstrap."""
     else:
         truncated = False
 
     @abstractmethod
     def legal_actions(self, seat: int) -> Sequence[int]:
-        """What a seat in `to_move` may do; after truncation, what it could have done."""
+        """The actions open to a seat in `to_move`, or after truncation those that were open."""
 
     @abstractmethod
     def observe(self, seat: int) -> Any:
-        """What the seat sees, at any time: a value that is immutable or that nobody else holds."""
+        """What the seat sees now, on its turn or not. Return an immutable value or a copy."""
 
     @abstractmethod
     def step(self, actions: Actions, rng: np.random.Generator) -> Sequence[float]:
         """Plays `actions[seat]` for each seat in `to_move`, and returns every seat's reward."""
 
     def copy(self) -> Self:
-        """A state that shares nothing changeable with this one."""
+        """A copy of the state that shares no mutable object with it."""
         return copy.deepcopy(self)
 
     def play_out(self, rng: np.random.Generator) -> Sequence[float] | None:
-        """Each seat's rewards from uniformly random play to the end, if the game has a quick way.
+        """Plays uniformly random moves to the end, and returns each seat's total reward.
 
-        Searches call it, and then drop the state. With None they play on step by step.
+        Override it if the game can do that quickly. Searches call it and then discard the state.
+        When it returns None, they play the moves one by one.
         """
         return None
 
     def heard(self, seat: int, actions: Actions) -> Actions:
-        """What `seat` is told of the step just made: None hides a move; noise may alter one."""
+        """The latest step's actions as `seat` is told them. An action that is None is hidden."""
         return actions
 
     def why_illegal(self, seat: int, action: int) -> str:
-        """The rule that forbids an action."""
+        """The rule that forbids an action, in words. It explains a forfeit."""
         return ""
 
     def measure(self, name: str, seat: int) -> float:
@@ -100,11 +101,11 @@ class State(ABC):
         raise NotImplementedError(f"{type(self).__name__} does not measure {name}")
 
     def curves(self, seat: int) -> Mapping[str, Sequence[float]]:
-        """Named curves over the finished round, each read at the ends of up to 50 equal parts."""
+        """Curves to plot for the finished round, by name, each at up to 50 evenly spaced points."""
         return {}
 
     def summary(self) -> str:
-        """One line on how the finished round ended and was scored. It is stored."""
+        """One line on how the finished round ended, which is stored with the match."""
         return ""
 
     def text(self) -> str:
@@ -138,17 +139,21 @@ class Game(ABC):
     default_repetitions: int = 10
     default_move_time: float = 60.0
     measures: Mapping[str, Literal["sum", "mean", "final"]] = {}
-    """Extra columns, and how a match's rounds combine; `final` is the mean of the last tenth."""
+    """Extra columns of the standings, each with the way that a match's rounds are combined.
+
+    `final` is the mean over the last tenth of the rounds. A suite of games aggregates a measure
+    named `X_normalized`, on whose scale random play scores 0 and X scores 1.
+    """
     notes: Sequence[str] = ()
     """Sentences that are printed under the standings, such as a caution about a measure."""
     fewest_actions: int = 1
-    """That a round can have, so that a match which would pass the limit is refused at once."""
+    """The fewest actions in a round. Used to refuse a match that is certain to be too long."""
     repeats_count_once: bool = False
-    """Whether a match repeated move for move is no new evidence, as in Go."""
+    """Whether a match that repeats an earlier one move for move is left out of the ratings."""
 
     @abstractmethod
     def new_state(self, rng: np.random.Generator) -> State:
-        """The start of a round."""
+        """The state in which a round starts."""
 
     def opening(self, rng: np.random.Generator) -> Sequence[int]:
         """Actions that are played for the seats, in order, before any agent is asked."""
@@ -156,17 +161,20 @@ class Game(ABC):
 
     @classmethod
     def complete_options(cls, options: Mapping[str, Any]) -> Mapping[str, Any]:
-        """Fills in defaults that depend on other options, so that one game has one board."""
+        """Fills in defaults that depend on other options.
+
+        Results are then pooled whether or not a user typed such a default.
+        """
         return options
 
     def suite(self) -> Sequence[Mapping[str, Any]]:
-        """If the options name several games, the options that pick out each of them."""
+        """If the options name several games, returns the options of each of those games."""
         return ()
 
     def action_name(self, action: int) -> str:
-        """An action as a player would say it."""
+        """The name that a player would use for an action."""
         return str(action)
 
     def export(self, replay: arena.Replay, file_format: str) -> bytes:
-        """A stored match in one of `formats`."""
+        """The contents of a file that holds a stored match, in one of `formats`."""
         raise NotImplementedError(f"{self.name} does not write {file_format}")

@@ -92,7 +92,7 @@ def parameters(plugin: type, *, skip: int = 0) -> dict[str, Parameter]:
 def convert(
     owner: str, known: Mapping[str, Parameter], given: Mapping[str, Any], folder: Path = Path()
 ) -> dict[str, Any]:
-    """The given options under their proper names, typed and checked."""
+    """Converts and checks the given options. A name may be in any case, with `-` for `_`."""
     values = {}
     for key, value in given.items():
         name = key if key in known else key.lower().replace("-", "_")
@@ -109,7 +109,7 @@ def convert(
 
 
 def with_defaults(known: Mapping[str, Parameter], values: Mapping[str, Any]) -> dict[str, Any]:
-    """Every option's value."""
+    """Every option's value: the one that was given, or else its default."""
     return {name: values.get(name, parameter.default) for name, parameter in known.items()}
 
 
@@ -188,7 +188,7 @@ def _absolute_if_file(word: str, folder: Path) -> str:
 
 
 def _guess(value: Any, folder: Path) -> Any:
-    """An option with no usable annotation is whatever it looks like."""
+    """Converts an option that has no usable annotation to the first type that its text fits."""
     if not isinstance(value, str):
         return value
     return _convert(value, int | float | bool | list[Any] | str | None, folder)

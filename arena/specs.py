@@ -1,4 +1,4 @@
-"""The one spelling of a game or an agent: `name:key=value,key=value`."""
+"""Parses and writes specs: the text `name:key=value,key=value` that names a game or an agent."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ _PLAIN: Final = re.compile(r"""[^\s,\[\]"']+""")
 
 
 def parse(text: str) -> tuple[str, dict[str, str]]:
-    """Splits a spelling into its name and its options. Values stay text until typed."""
+    """Splits a spec into its name and its options. The values are left as text."""
     colon = _OPTIONS_START.search(text)
     if colon is None:
         return text.strip(), {}
@@ -52,12 +52,12 @@ def parse_list(text: str) -> list[str] | None:
 
 def format_spec(name: str, options: Mapping[str, Any]) -> str:
     """The text that `parse` reads back as this name and these options."""
-    spelt = ",".join(f"{key}={format_value(value)}" for key, value in options.items())
-    return f"{name}:{spelt}" if spelt else name
+    written = ",".join(f"{key}={format_value(value)}" for key, value in options.items())
+    return f"{name}:{written}" if written else name
 
 
 def format_value(value: Any) -> str:
-    """One value as it is typed."""
+    """One option's value as it is written in a spec."""
     if value is None or isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, float):
@@ -69,7 +69,10 @@ def format_value(value: Any) -> str:
 
 
 def _read_value(text: str, start: int) -> tuple[str, int]:
-    """A value, and the place after its comma. Backslashes are plain; a doubled quote is one."""
+    """Reads one value, and returns it with the index after its comma.
+
+    Inside quotes, a doubled quote stands for one quote. A backslash has no special meaning.
+    """
     start = _skip_blanks(text, start)
     if text.startswith(('"', "'"), start):
         quoted = _QUOTED.match(text, start)

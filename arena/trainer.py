@@ -1,4 +1,4 @@
-"""What a learner implements when plain self-play is not how it trains."""
+"""What a learner implements if it trains by some other method than plain self-play."""
 
 from __future__ import annotations
 
@@ -18,15 +18,15 @@ class Training:
 
     game: Game
     game_name: str
-    """The game as it is typed, with its options."""
+    """The game's spec: its name with its options."""
     seed: int
     workers: int = 1
     device: str = "auto"
     steps: int | None = None
-    """The run's length, if it was given in steps. A trainer stops there by itself."""
+    """The length of the run, if it was given in steps. The trainer must not play more."""
 
     def torch_device(self) -> str:
-        """`device`, checked; `auto` is a GPU if there is one."""
+        """The torch device to train on, after a check that it works. `auto` prefers a GPU."""
         import torch
 
         if self.device == "auto":
@@ -41,10 +41,10 @@ class Training:
 
 @dataclass(frozen=True)
 class Progress:
-    """Where a run stands."""
+    """How far a training run has come."""
 
     steps: int
-    """Steps of the game played since the run began, before any resume too."""
+    """The steps of the game that the run has played, including those before it was resumed."""
     figures: Mapping[str, float] = field(default_factory=dict)
     """Recent figures for the progress line and the learning curve, the main one first."""
 
@@ -52,8 +52,8 @@ class Progress:
 class Trainer(ABC):
     """A learner in training. The engine keeps time, shows progress and makes writes atomic.
 
-    `Agent.refusal` is about playing, so it is not asked: a trainer that cannot learn a game
-    raises `UsageError` as it is made.
+    `Agent.refusal` only covers playing, and is not consulted. If a trainer cannot learn a game, its
+    constructor raises `UsageError`.
     """
 
     snapshot_options: Mapping[str, Any] = {}
@@ -63,8 +63,8 @@ class Trainer(ABC):
     def advance(self, done: float) -> Progress:
         """Trains for about a second. `done` is the part of the run, 0 to 1, that has passed.
 
-        It is only as fine as these calls, so for a seed to repeat a run, take the greater of it
-        and the share of `Training.steps` that has been played.
+        `done` changes only between calls, whose length depends on the machine. For a seed to repeat
+        a run, use the greater of `done` and the share of `Training.steps` that has been played.
         """
 
     @abstractmethod

@@ -39,11 +39,11 @@ def save_weights(
     recipe: Mapping[str, str] | None = None,
     version: int = 1,
 ) -> None:
-    """Writes arrays for one agent and game. `version` is that of the agent's own layout."""
+    """Writes arrays for one agent and game. `version` numbers the agent's own file layout."""
     metadata = {
         "format_version": str(version),
         "agent": agent,
-        **_fit(game),
+        **_game_metadata(game),
         "settings": json.dumps(dict(settings or {})),
         "recipe": json.dumps(dict(recipe or {})),
     }
@@ -56,7 +56,7 @@ def load_weights(path: Path, *, agent: str, game: GameSpec, version: int = 1) ->
     try:
         with safetensors.safe_open(path, "numpy") as file:
             metadata = file.metadata() or {}
-            if problem := _misfit(metadata, agent, game, version):
+            if problem := _mismatch(metadata, agent, game, version):
                 raise UsageError(f"{path} {problem}")
             names = file.keys()
             arrays = {name: file.get_tensor(name) for name in names}
@@ -67,8 +67,9 @@ def load_weights(path: Path, *, agent: str, game: GameSpec, version: int = 1) ->
         raise UsageError(f"cannot read the weights {path}: {error}") from None
 
 
-def _fit(game: GameSpec) -> dict[str, str]:
-    # Facts in words, such as a ROM, pick out a game. Numbers, such as komi, only vary it.
+def _game_metadata(game: GameSpec) -> dict[str, str]:
+    # A fact that is text selects one game of a family, so the weights must match it. A fact that
+    # is a number only varies the game, and the same weights can still play it.
     names = {key: fact for key, fact in sorted(game.facts.items()) if isinstance(fact, str)}
     shapes = f"{game.players} players, {game.actions} actions"
     return {
@@ -77,14 +78,14 @@ def _fit(game: GameSpec) -> dict[str, str]:
     }
 
 
-def _misfit(metadata: Mapping[str, str], agent: str, game: GameSpec, version: int) -> str | None:
+def _mismatch(metadata: Mapping[str, str], agent: str, game: GameSpec, version: int) -> str | None:
     if "format_version" not in metadata:
         return "was not written by `arena train`"
     if metadata["agent"] != agent:
         return f"holds weights for the agent {metadata['agent']}, not {agent}"
     if metadata["format_version"] != str(version):
         return f"is in format {metadata['format_version']}, and this {agent} reads format {version}"
-    for key, wanted in _fit(game).items():
+    for key, wanted in _game_metadata(game).items():
         if metadata[key] != wanted:
             typed = json.loads(metadata["recipe"]).get("game")
             hint = f": it is for --game {typed}" if typed else ""

@@ -69,7 +69,7 @@ class Match:
                 self._close(seat, agent)
 
     def play_seated(self, agents: Sequence[Agent]) -> MatchRecord:
-        """Plays the match between agents that somebody else makes and closes."""
+        """Plays the match between agents that the caller makes and closes."""
         self._shared.counters[IN_PLAY] = 1
         try:
             return self._play_rounds(agents)
@@ -77,7 +77,7 @@ class Match:
             return self._sheet.forfeited(error.forfeit, self._packed_actions())
 
     def settle(self, forfeit: Forfeit, actions: Sequence[int]) -> MatchRecord:
-        """Scores a match whose worker died, from the actions that its journal held."""
+        """Scores a match whose worker died, from the actions that its shared state held."""
         for frame in frames(self._game, self._game_seed, self._rounds, actions):
             self._sheet.rewards.extend(frame.rewards)
             if frame.last:
@@ -99,8 +99,8 @@ class Match:
         listeners = [(seat, agent.observe) for seat, agent in enumerate(agents) if listens(agent)]
         nobody: list[Any] = [None] * players
         opening: list[int] = []
-        blank = object.__new__  # Filling in a view here is twice as quick as its constructor.
-        lease = lend = None
+        new_object = object.__new__  # Setting a view's fields here is twice as fast as __init__.
+        lease = copy_state = None
         legal: Sequence[int]
 
         for _ in range(self._rounds):
@@ -108,8 +108,8 @@ class Match:
             if has_opening:
                 opening = [*game.opening(deal)][::-1]
             if searchable:
-                lend = (lease := _StateLease(state)).copy
-            alters = type(state).heard is not State.heard
+                copy_state = (lease := _StateLease(state)).copy
+            hides_moves = type(state).heard is not State.heard
             views, legals = nobody.copy(), nobody.copy()
             to_move, resigner = state.to_move, None
 
@@ -122,9 +122,9 @@ class Match:
                         if (view := views[seat]) is None:
                             if type(legal := state.legal_actions(seat)) not in _FROZEN:
                                 legal = _frozen(legal)
-                            view = blank(View)
+                            view = new_object(View)
                             view.observation = state.observe(seat)
-                            view.legal_actions, view._copy_state = legal, lend
+                            view.legal_actions, view._copy_state = legal, copy_state
                         else:
                             legal = legals[seat]
                         if not legal:
@@ -139,7 +139,7 @@ class Match:
                         if monotonic() > deadline:
                             raise _late(seat, move_time)
                         if type(action) is not int or action not in legal:
-                            action = self._unusual(state, seat, action, legal)
+                            action = self._check_answer(state, seat, action, legal)
                             if action == RESIGN and resigner is None:
                                 resigner = seat
                     chosen[seat] = shared[length] = action
@@ -148,12 +148,12 @@ class Match:
                 actions = tuple(chosen)
                 if lease:
                     lease.state = None
-                    lend = (lease := _StateLease(state)).copy
+                    copy_state = (lease := _StateLease(state)).copy
                 if resigner is None:
                     rewards = tuple(state.step(actions, chance))
                     to_move = state.to_move
                 else:
-                    rewards, to_move, alters = defeat(spec, resigner), (), False
+                    rewards, to_move, hides_moves = defeat(spec, resigner), (), False
                 if len(rewards) != players:
                     raise ArenaError(f"step returned {len(rewards)} rewards for {players} seats")
                 if length > MAX_ACTIONS:
@@ -166,12 +166,12 @@ class Match:
                 for seat, observe in listeners:
                     legal = state.legal_actions(seat) if truncated or seat in to_move else ()
                     legals[seat] = legal = legal if type(legal) in _FROZEN else _frozen(legal)
-                    step = blank(Step)
-                    step.actions = state.heard(seat, actions) if alters else actions
+                    step = new_object(Step)
+                    step.actions = state.heard(seat, actions) if hides_moves else actions
                     step.rewards, step.terminated, step.truncated = rewards, terminated, truncated
-                    step.view = views[seat] = view = blank(View)
+                    step.view = views[seat] = view = new_object(View)
                     view.observation = state.observe(seat)
-                    view.legal_actions, view._copy_state = legal, lend
+                    view.legal_actions, view._copy_state = legal, copy_state
                     view._deadline = deadlines[seat] = deadline = monotonic() + move_time
                     try:
                         observe(step)
@@ -192,8 +192,8 @@ class Match:
             return record._replace(summary=f"{names[resigner]} resigned")
         return record
 
-    def _unusual(self, state: State, seat: int, action: Any, legal: Sequence[int]) -> int:
-        """Judges an answer that is not simply a legal int."""
+    def _check_answer(self, state: State, seat: int, action: Any, legal: Sequence[int]) -> int:
+        """Returns the action that an unusual answer stands for, or raises its forfeit."""
         number = as_action(action)
         if number is None:
             raise ForfeitError(seat, "illegal", not_an_action(action))
@@ -231,7 +231,7 @@ class Match:
 
 
 def listens(agent: Agent) -> bool:
-    """Whether an agent does anything with the steps that it hears."""
+    """Whether an agent overrides `observe`, and so needs to be told of each step."""
     return getattr(agent.observe, "__func__", None) is not Agent.observe
 
 
@@ -251,7 +251,7 @@ def not_an_action(answer: Any) -> str:
     return f"an action is an integer, not {type(answer).__name__}{shown}"
 
 
-def overrun(seconds: float) -> str:
+def timeout_detail(seconds: float) -> str:
     """The detail of a timeout."""
     return f"no answer within {seconds:g} s"
 
@@ -264,7 +264,7 @@ def _frozen(legal: Sequence[int]) -> tuple[int, ...]:
 
 
 class _StateLease:
-    """Lets views copy the live state until it moves on."""
+    """Lets views copy the live state, until the next step changes it."""
 
     __slots__ = ("state",)
 
@@ -290,4 +290,4 @@ def _crash(seat: int, error: BaseException) -> Exception:
 
 
 def _late(seat: int, seconds: float) -> ForfeitError:
-    return ForfeitError(seat, "timeout", overrun(seconds))
+    return ForfeitError(seat, "timeout", timeout_detail(seconds))

@@ -1,4 +1,4 @@
-"""What is kept of a match."""
+"""The record that is stored of a match, and the exceptions that interrupt one."""
 
 from __future__ import annotations
 
@@ -15,11 +15,12 @@ Curves: TypeAlias = Mapping[str, Sequence[Sequence[float]]]
 
 _COMPRESSED: Final = 0x80
 _LEVEL: Final = 3
-"""zlib's default takes four times as long on few kinds of action, to save a tenth."""
+"""zlib's compression level. In games of few actions, its default is four times slower and saves
+only a tenth more."""
 
 
 class Forfeit(NamedTuple):
-    """A match lost by a fault."""
+    """An agent's fault that cost it a match."""
 
     seat: int
     reason: Reason
@@ -48,7 +49,7 @@ class MatchRecord(NamedTuple):
     forfeit: Forfeit | None = None
     summary: str = ""
     output: str = ""
-    """The last that the agents printed."""
+    """The end of what the agents printed."""
 
     @property
     def actions(self) -> list[int]:
@@ -57,7 +58,7 @@ class MatchRecord(NamedTuple):
 
 
 def pack_actions(actions: memoryview, count: int) -> bytes:
-    """Actions below `count` as the narrowest integers that hold them, compressed if long.
+    """Packs actions in the narrowest integers that hold `count` values, compressed if long.
 
     The first byte gives the width and marks compression; -1 stands for a resignation.
     """

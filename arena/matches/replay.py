@@ -28,13 +28,12 @@ class Frame(NamedTuple):
 
 @dataclass(frozen=True)
 class Replay:
-    """A match that can be walked through."""
+    """A stored match, whose positions can be visited in order."""
 
     game: Game
     labels: Sequence[str]
     rounds: int
     game_seed: int
-    """The game's seed."""
     record: MatchRecord
 
     @property
@@ -48,7 +47,7 @@ class Replay:
         return self.record.forfeit
 
     def action_name(self, action: int) -> str:
-        """An action as a player would say it, a resignation included."""
+        """The name that a player would use for an action, which may be a resignation."""
         return "resigns" if action == RESIGN else str(self.game.action_name(action))
 
     def frames(self) -> Iterator[Frame]:
@@ -57,7 +56,7 @@ class Replay:
 
 
 def frames(game: Game, game_seed: int, rounds: int, actions: Sequence[int]) -> Iterator[Frame]:
-    """The positions that some actions lead through, as far as they go."""
+    """The positions that a list of actions leads through. It stops when the actions run out."""
     generators = game_generators(game_seed)
     unplayed = iter(actions)  # The opening's moves are among them.
     for number in range(rounds):

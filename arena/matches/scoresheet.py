@@ -23,7 +23,7 @@ def defeat(spec: GameSpec, loser: int) -> tuple[float, ...]:
 
 
 class Scoresheet:
-    """Flat logs that the match loop appends to, which is all that it has time for."""
+    """Logs a match's rewards in flat arrays, which are quick to append to, and totals them."""
 
     def __init__(self, game: Game) -> None:
         self._game = game

@@ -1,4 +1,7 @@
-"""Seeds are hashed from what they may depend on, so none depends on order or reveals another."""
+"""Derives each game's and agent's seed from the tournament's.
+
+Each is a hash, so that no seed depends on the order of play, and none reveals another.
+"""
 
 import random
 import sys
@@ -9,7 +12,7 @@ import numpy as np
 
 
 def game_seed(seed: int, repetition: int) -> int:
-    """The luck that every match of a repetition shares."""
+    """The seed of the game's chance events, which every match of a repetition shares."""
     return hashed(f"game {seed} {repetition}".encode())
 
 
@@ -25,7 +28,7 @@ def game_generators(seed: int) -> tuple[np.random.Generator, np.random.Generator
 
 
 def global_seed(seat_seed: int) -> int:
-    """A seed for the global generators, which says nothing of the seat's."""
+    """A seed for the global generators of `random`, NumPy and torch."""
     return hashed(b"global %d" % seat_seed)
 
 
@@ -38,5 +41,5 @@ def seed_globals(seed: int) -> None:
 
 
 def hashed(data: bytes) -> int:
-    """63 bits that tell nothing of the data."""
+    """A 63-bit cryptographic hash."""
     return int.from_bytes(blake2b(data, digest_size=8).digest()) >> 1

@@ -13,18 +13,22 @@ _COUNTERS_END: Final = _DEADLINES_END + 8 * 4
 SIZE: Final = _COUNTERS_END + 4 * (MAX_ACTIONS + MAX_PLAYERS)
 """Bytes of address space; only the pages that a match touches take memory."""
 
+# Indexes into `SharedMatchState.counters`.
 LENGTH: Final = 0
-"""The counter of the match's actions."""
+"""How many actions the match has had."""
 IN_PLAY: Final = 1
-"""The counter that is 1 while the move clock applies, and 0 while agents start or close."""
+"""1 while the move clock applies, and 0 while agents start or close."""
 PLACE: Final = 2
-"""The counter that holds the match's place in its batch."""
+"""The index of the match in its batch."""
 BATCHES: Final = 3
-"""The counter of batches sent to the worker."""
+"""How many batches have been sent to the worker."""
 
 
 class SharedMatchState:
-    """Who is on move, until when, and the actions so far. Writing it costs no message."""
+    """Which seat is on move, its deadline, and the actions so far.
+
+    A worker writes it at every move, which is far cheaper than sending a message.
+    """
 
     def __init__(self, shared_file: int = -1) -> None:
         flags = mmap.MAP_PRIVATE if shared_file < 0 else mmap.MAP_SHARED

@@ -162,9 +162,9 @@ arena.tournament("prisoners-dilemma", [Stuck, "random"])
     toys.wait_for(lambda: not toys.running(family))
 
 
-def test_workers_and_nurseries_killed_from_outside_cost_nobody_a_match(cli, db):
+def test_workers_and_fork_servers_killed_from_outside_cost_nobody_a_match(cli, db):
     run, rng = cli.start(*sixty_matches(0.02)), random.Random(0)
-    for moment, part in [(5, "workers.worker"), (20, "workers.worker"), (35, "bots.nursery")]:
+    for moment, part in [(5, "workers.worker"), (20, "workers.worker"), (35, "bots.fork_server")]:
         toys.wait_for(lambda moment=moment: toys.stored(db) >= moment)
         rng.choice(toys.wait_for(lambda part=part: started(run, part))).kill()
     run.communicate()
@@ -174,10 +174,10 @@ def test_workers_and_nurseries_killed_from_outside_cost_nobody_a_match(cli, db):
 
 
 def started(run, module):
-    """The run's processes that execute a module, without the players that they forked."""
+    """The run's processes that execute a module, without the bots that they forked."""
     try:
         family = psutil.Process(run.pid).children(recursive=True)
-        found = [p for p in family if f"arena.{module}" in p.cmdline()]
+        found = [p for p in family if f"arena.runtime.{module}" in p.cmdline()]
         return [process for process in found if process.parent() not in found]
     except psutil.Error:
         return []

@@ -10,7 +10,7 @@ import cloudpickle
 
 from arena.agent import Agent, Step, View
 from arena.errors import describe
-from arena.matches.match import overrun
+from arena.matches.match import timeout_detail
 from arena.matches.record import ForfeitError, NobodysFaultError
 from arena.runtime.bots.bot_process import BotError, BotProcess
 from arena.runtime.bots.host import SentStep, SentView, StartRequest
@@ -75,7 +75,7 @@ class RemoteAgent(Agent):
         return self._last_view[1]
 
     def _forfeit(self, error: BotError, allowed: float) -> ForfeitError:
-        detail = overrun(allowed) if error.reason == "timeout" else str(error)
+        detail = timeout_detail(allowed) if error.reason == "timeout" else str(error)
         return ForfeitError(self.seat.index, error.reason, detail)
 
 

@@ -1,5 +1,5 @@
-"""Plays matches in other processes.
+"""Plays matches in worker processes, on this machine or on a cluster.
 
-`dispatch` hands batches of jobs to a pool, `local` or `cluster`. There a `supervisor` watches one
-`worker` process, whose `referee` seats the agents and runs the match loop.
+`dispatch` feeds batches of jobs to a `local` or `cluster` pool. In either, a `supervisor` watches
+each `worker` process, in which a `referee` makes the agents and runs the match loop.
 """

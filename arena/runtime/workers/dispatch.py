@@ -16,14 +16,14 @@ _BATCHES_PER_WORKER: Final = 2
 
 
 class Pool(Protocol):
-    """Somewhere to play batches."""
+    """A set of workers that play batches of matches."""
 
     @property
     def size(self) -> int:
         """How many batches can be in play at once."""
 
     def submit(self, batch: Sequence[Job]) -> Future[BatchResult]:
-        """Plays a batch, or as much of it as fits a short while."""
+        """Starts a batch. The worker hands back the jobs that it has no time for."""
 
     def close(self) -> None:
         """Abandons what is in play, and ends the workers."""

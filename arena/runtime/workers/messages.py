@@ -19,12 +19,12 @@ class WorkerSetup:
 
     game: GameChoice
     entries: Mapping[int, Entry]
-    """By the number that the store gave each entrant."""
+    """The tournament's entries, by id."""
     settings: Settings
 
 
 class InterruptedMatch(NamedTuple):
-    """What was left of a match in which an agent hung or killed its worker."""
+    """What remains of a match in which an agent hung or killed its worker."""
 
     forfeit: Forfeit
     actions: Sequence[int]
@@ -32,14 +32,14 @@ class InterruptedMatch(NamedTuple):
 
 
 class Job(NamedTuple):
-    """A fixture on its way through the workers, seated by the store's numbers for entrants."""
+    """One match for a worker to play. `seating` has the id of the entry in each seat."""
 
     repetition: int
     seating: tuple[int, ...]
     attempts: int = 0
-    """How often a process was lost while playing it."""
-    verdict: InterruptedMatch | None = None
-    """If set, the match is only to be scored."""
+    """How many times a process has been killed from outside during this match."""
+    interrupted: InterruptedMatch | None = None
+    """If set, the match has already been played this far, and only needs scoring."""
 
     @property
     def is_last_attempt(self) -> bool:
@@ -50,10 +50,10 @@ class Job(NamedTuple):
 
 
 class EarlyResult(NamedTuple):
-    """A result that is sent ahead, so that it stands whatever its agents do in closing."""
+    """A result that is sent before its agents are closed, so that a hang there cannot lose it."""
 
     place: int
-    """In its batch."""
+    """The index of the match in its batch."""
     record: MatchRecord
 
 

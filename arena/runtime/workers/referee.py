@@ -1,4 +1,4 @@
-"""Seats the agents of a job, and plays it."""
+"""Makes the agents for a job inside a worker, and plays their match."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 _MAX_FORK_SERVERS: Final = 6
 _LATE_STARTS_FORGIVEN: Final = 2
-"""After so many in a row, a bot that never starts gets a twentieth of the start-up time."""
+"""After this many start-up timeouts in a row, a bot gets a twentieth of the start-up time."""
 
 
 class Referee:
@@ -57,8 +57,10 @@ class Referee:
             startup_time=settings.startup_time,
             shared=self._shared,
         )
-        if verdict := job.verdict:
-            return match.settle(verdict.forfeit, verdict.actions)._replace(output=verdict.output)
+        if interrupted := job.interrupted:
+            return match.settle(interrupted.forfeit, interrupted.actions)._replace(
+                output=interrupted.output
+            )
 
         entries = [self._setup.entries[entrant] for entrant in job.seating]
         labels = [entry.label for entry in entries]
@@ -128,7 +130,7 @@ class Referee:
             if len(self._fork_servers) >= max(_MAX_FORK_SERVERS, self._game.spec.players):
                 self._fork_servers.pop(
                     next(iter(self._fork_servers))
-                ).close()  # The longest unused.
+                ).close()  # The least recently used.
             # Only a searchable game is all public, and only its states are sent to bots.
             fork_server = ForkServer(
                 libraries, self._setup.game if self._game.spec.searchable else None

@@ -19,7 +19,7 @@ import cloudpickle
 
 from arena.errors import ArenaError
 from arena.matches import shared_state
-from arena.matches.match import overrun
+from arena.matches.match import timeout_detail
 from arena.matches.record import Forfeit
 from arena.runtime.processes import (
     KILLED_FROM_OUTSIDE,
@@ -37,13 +37,13 @@ from arena.runtime.workers.messages import (
 )
 from arena.runtime.workers.worker import take_output, with_output
 
-GAME_PATIENCE: Final = 600.0
+MAX_SECONDS_PER_STEP: Final = 600.0
 """Seconds that a game may take over one step, compilation included."""
 
-_GRACE: Final = 0.3
-"""Lets a worker notice an overrun by itself, which spares starting another."""
-_LOOK_EVERY: Final = 0.05
-_MOST_OUTPUT: Final = 1 << 24
+_GRACE_SECONDS: Final = 0.3
+"""How long past a deadline a worker may run. If its agent returns by then, the worker is kept."""
+_POLL_SECONDS: Final = 0.05
+_MAX_OUTPUT_BYTES: Final = 1 << 24
 
 
 class Supervisor:
@@ -58,15 +58,15 @@ class Supervisor:
         """Returns once the worker has answered or is gone."""
         worker = self._worker = self._worker or self._new_worker()
         worker.shared.counters[shared_state.BATCHES] += 1
-        decided = None
+        early = None
         with suppress(EOFError, OSError):
             worker.connection.send(batch)
             while self._has_answered(worker):
                 if isinstance(answer := worker.connection.recv(), BatchResult):
                     return answer
-                decided = answer
+                early = answer
         try:
-            return self._diagnose_exit(worker, batch, decided)
+            return self._diagnose_exit(worker, batch, early)
         finally:
             self.close()
 
@@ -83,21 +83,21 @@ class Supervisor:
         try:
             return _Worker(self._setup)
         except OSError as error:
-            hint = f" (`ulimit -f` must allow {shared_state.SIZE:,} bytes)" * (
-                error.errno == errno.EFBIG
-            )
+            hint = ""
+            if error.errno == errno.EFBIG:
+                hint = f" (`ulimit -f` must allow {shared_state.SIZE:,} bytes)"
             raise ArenaError(f"cannot start a worker: {error.strerror}{hint}") from None
 
     def _has_answered(self, worker: _Worker) -> bool:
         """Waits for a message; false if none will come."""
-        while not worker.connection.poll(_LOOK_EVERY):
+        while not worker.connection.poll(_POLL_SECONDS):
             worker.check()
             if worker.is_hung or worker.has_died() or self._stopping.is_set():
                 return False
         return True
 
     def _diagnose_exit(
-        self, worker: _Worker, batch: Sequence[Job], decided: EarlyResult | None
+        self, worker: _Worker, batch: Sequence[Job], early: EarlyResult | None
     ) -> BatchResult:
         hung = worker.is_hung
         if not hung and not self._stopping.is_set():
@@ -111,25 +111,25 @@ class Supervisor:
         output, on_move = take_output(worker.output), worker.shared.on_move()
         death = f"its worker {describe_exit(status)}"
 
-        if decided and decided.place == place:
+        if early and early.place == place:
             if on_move:
-                why = overrun(self._setup.settings.startup_time) if hung else death
+                why = timeout_detail(self._setup.settings.startup_time) if hung else death
                 output += f"seat {on_move[0]} failed to close: {why}"
-            return BatchResult([(job, with_output(decided.record, output))], unplayed=others)
+            return BatchResult([(job, with_output(early.record, output))], unplayed=others)
         forfeit = None
         if on_move and on_move[1] < monotonic() and hung:
             settings = self._setup.settings
             in_play = worker.shared.counters[shared_state.IN_PLAY]
             allowed = settings.move_time if in_play else settings.startup_time
-            forfeit = Forfeit(on_move[0], "timeout", overrun(allowed))
+            forfeit = Forfeit(on_move[0], "timeout", timeout_detail(allowed))
         elif on_move and not hung and (status not in KILLED_FROM_OUTSIDE or job.is_last_attempt):
             forfeit = Forfeit(on_move[0], "crash", death)
 
         if forfeit:
-            verdict = InterruptedMatch(forfeit, worker.shared.played().tolist(), output)
-            return BatchResult(unplayed=[job._replace(verdict=verdict), *others])
+            interrupted = InterruptedMatch(forfeit, worker.shared.played().tolist(), output)
+            return BatchResult(unplayed=[job._replace(interrupted=interrupted), *others])
         if worker.game_is_stuck:
-            cause = f"the game took more than {GAME_PATIENCE:g} s over one step"
+            cause = f"the game took more than {MAX_SECONDS_PER_STEP:g} s over one step"
         elif job.is_last_attempt:
             cause = " ".join([f"{death} outside any agent's turn.", *output.splitlines()[-1:]])
         else:
@@ -138,7 +138,7 @@ class Supervisor:
 
 
 class _Worker:
-    """A worker's process, connection, journal and output."""
+    """A worker's process, with its connection, shared state and output."""
 
     def __init__(self, setup: WorkerSetup) -> None:
         with ExitStack() as resources:
@@ -171,18 +171,20 @@ class _Worker:
 
     def check(self) -> None:
         """Notices a hang, and keeps the output short."""
-        if os.fstat(self.output).st_size > _MOST_OUTPUT:
+        if os.fstat(self.output).st_size > _MAX_OUTPUT_BYTES:
             os.write(self.output, take_output(self.output).encode())
         now, on_move = monotonic(), self.shared.on_move()
         progress = tuple(self.shared.counters)
         if on_move or progress != self._progress:
             self._progress, self._progress_at = progress, now
-        self.game_is_stuck = now - self._progress_at > GAME_PATIENCE
-        self.is_hung = self.game_is_stuck or (on_move is not None and now > on_move[1] + _GRACE)
+        self.game_is_stuck = now - self._progress_at > MAX_SECONDS_PER_STEP
+        self.is_hung = self.game_is_stuck or (
+            on_move is not None and now > on_move[1] + _GRACE_SECONDS
+        )
 
 
 def _file_in_memory() -> IO[bytes]:
-    """A file on a full disk would make an agent's print raise, and a mapped write kill."""
+    """A temporary file off the disk. On a full disk, printing would raise and mmap would crash."""
     if hasattr(os, "memfd_create"):
         return open(os.memfd_create("arena"), "r+b")
     return tempfile.TemporaryFile()
