@@ -22,7 +22,9 @@ from arena.errors import UsageError
 @click.command()
 @click.argument("file", required=False, type=click.Path(path_type=Path))
 @click.option(
-    "--game", metavar="GAME", help="name[:key=value,...] or a .py file; see `arena games`."
+    "--game",
+    metavar="GAME",
+    help="The game, as name[:key=value,...] or a .py file. `arena games` lists the names.",
 )
 @flags.agents
 @flags.settings()
@@ -34,8 +36,9 @@ from arena.errors import UsageError
 def tournament(context: click.Context, /, file: Path | None, **arguments: Any) -> None:
     """Play a tournament, store it and print the standings.
 
-    What is not given is the game's default, the entrants too. FILE is a TOML file with the
-    flags' names as keys; a flag overrides it, and --agent adds to its entrants.
+    The game supplies a default for every setting that you leave out, and for the entrants. FILE
+    is a TOML file whose keys are the flags' names. A flag overrides the same key in the file,
+    except that --agent adds to the file's entrants.
     """
     if file is not None:
         from arena.tournaments.tournament_file import read_tournament_file
@@ -60,9 +63,14 @@ def tournament(context: click.Context, /, file: Path | None, **arguments: Any) -
 @click.option(
     "--drop", multiple=True, metavar="LABEL", help="Take an entrant out of the standings."
 )
-@click.option("--repetitions", type=int, help="Go on to this many in all.")
 @click.option(
-    "--budget", type=int, metavar="MATCHES", help="Let the adaptive schedule go on to this."
+    "--repetitions", type=int, help="Extend the tournament to this many repetitions in total."
+)
+@click.option(
+    "--budget",
+    type=int,
+    metavar="MATCHES",
+    help="Raise the schedule's budget to this many matches in total.",
 )
 @flags.execution
 @flags.rating
@@ -71,8 +79,8 @@ def tournament(context: click.Context, /, file: Path | None, **arguments: Any) -
 def resume(number: str | None, **arguments: Any) -> None:
     """Finish a tournament, or add entrants to it.
 
-    Only the missing matches are played. Without ID it is the latest tournament. An entrant whose
-    files have changed plays afresh, in place of its old version.
+    Only the missing matches are played. Without ID, the latest tournament is resumed. If an
+    entrant's files have changed, its new version replaces the old one and replays its matches.
     """
     if number is not None and not re.fullmatch(r"[0-9]{1,30}", number):
         advice = _advice(number, arguments["db"])
@@ -81,7 +89,10 @@ def resume(number: str | None, **arguments: Any) -> None:
 
 
 def _advice(typed: str, db: str | None) -> str:
-    """Where to find the number. A tournament file names a game, and may name a database."""
+    """Says how to find a tournament's number, to a user who gave `resume` something else.
+
+    If that was a tournament file, its game and database lead to the exact command.
+    """
     from arena.entrants.games import choose_game, suite_of
     from arena.store.database import open_database, resume_command
     from arena.store.tournaments import Tournaments
@@ -95,15 +106,15 @@ def _advice(typed: str, db: str | None) -> str:
     with open_database(db or stated.get("db")) as connection:
         if played := [t for t in Tournaments(connection).all() if t.conditions.title in titles]:
             command = resume_command(connection, played[-1].suite or played[-1].id)
-            return f"For the latest of {game.title}, run `{command}`"
-    return f"None of {game.title} has begun: run `arena tournament {shlex.quote(typed)}`"
+            return f"For the latest tournament of {game.title}, run `{command}`"
+    return f"No tournament of {game.title} has begun: run `arena tournament {shlex.quote(typed)}`"
 
 
 def _play(run: Callable[..., Any], /, table_format: str, **arguments: Any) -> None:
     try:
         result = run(progress=True, **arguments)
     except arena.UnfinishedError as error:
-        with suppress(BrokenPipeError):  # The fault matters more.
+        with suppress(BrokenPipeError):  # A closed pipe must not hide the real error.
             print_result(error.result, table_format)
         raise
     if (

@@ -14,29 +14,51 @@ from arena.display.tables import Column, Table
 
 @click.command()
 @click.argument("agent")
-@click.option("--game", metavar="GAME", required=True, help="name[:key=value,...] or a .py file.")
-@click.option("--out", metavar="FILE", required=True, help="Where the weights go.")
-@click.option("--minutes", type=float, help="Train until the run has had this long in all.")
-@click.option("--steps", type=int, help="Train until the run has played this many steps in all.")
-@click.option("--seed", type=int, help="With --steps, repeats a run.  [default: a fresh one]")
-@click.option("--workers", type=int, help="Cores to use.  [default: every core]")
-@click.option("--device", default="auto", help="Such as cpu or cuda.  [default: a GPU, if any]")
+@click.option(
+    "--game", metavar="GAME", required=True, help="The game, as name[:key=value,...] or a .py file."
+)
+@click.option("--out", metavar="FILE", required=True, help="The file to write the weights to.")
+@click.option(
+    "--minutes",
+    type=float,
+    help="Train for this many minutes in total, counting the time before any resume.",
+)
+@click.option(
+    "--steps",
+    type=int,
+    help="Train for this many steps in total, counting the steps before any resume.",
+)
+@click.option(
+    "--seed",
+    type=int,
+    help="The same seed and --steps repeat a run. By default, a fresh seed is drawn.",
+)
+@click.option("--workers", type=int, help="How many cores to use. By default, all of them.")
+@click.option(
+    "--device",
+    default="auto",
+    help="The torch device, such as cpu or cuda. By default, a GPU if there is one.",
+)
 @click.option(
     "--strength",
     type=int,
     default=2,
     metavar="REPETITIONS",
-    help="Of a closing tournament among snapshots, in a game ranked by outcome; 0 skips it.",
+    help="In a game ranked by outcome, snapshots of the weights are rated afterwards in a "
+    "tournament with this many repetitions. 0 skips it.  [default: 2]",
 )
-@click.option("--overwrite", is_flag=True, help="Start afresh, keeping a copy of an existing FILE.")
+@click.option(
+    "--overwrite", is_flag=True, help="Start a new run even if FILE exists. A copy of FILE is kept."
+)
 @flags.table_format
 def train(table_format: str, **arguments: Any) -> None:
-    """Train a learner; AGENT:weights=FILE then plays with it.
+    """Train a learning agent and save its weights.
 
-    The same command resumes a stopped run, and with a greater length continues a finished one.
+    Afterwards, the entrant AGENT:weights=FILE plays with them. Run the same command again to
+    resume a run that was stopped, or with more --minutes or --steps to continue a finished one.
     The learning curve is written beside FILE.
     """
-    from arena.training.progress import figure
+    from arena.training.progress import format_figure
 
     run = arena.train(**arguments)
     row = {**vars(run), "weights": str(run.weights), "curve": str(run.curve), "plot": str(run.plot)}
@@ -47,8 +69,11 @@ def train(table_format: str, **arguments: Any) -> None:
         Column("Minutes", "minutes", ".1f"),
         Column("Seed", "seed", "d"),
     ]
-    notes = [f"Lately: {', '.join(f'{k} {figure(v)}' for k, v in run.figures.items())}."]
-    notes = [*notes[: bool(run.figures)], f"Learning curve: {run.plot} and {run.curve.name}"]
+    notes = []
+    if run.figures:
+        latest = (f"{name} {format_figure(value)}" for name, value in run.figures.items())
+        notes.append(f"Latest figures: {', '.join(latest)}.")
+    notes.append(f"Learning curve: {run.plot} and {run.curve.name}")
     tables = [Table(columns, [{**run.figures, **shown}], notes=notes)]
     if run.strength and table_format != "csv":
         columns = [

@@ -28,7 +28,7 @@ def agent_parameters(agent: type[Agent]) -> dict[str, options.Parameter]:
 def checked_options(
     agent: type[Agent], given: Mapping[str, Any], game: GameSpec, folder: Path = Path()
 ) -> dict[str, Any]:
-    """The given options as their annotated types. Raises if the agent cannot play with them."""
+    """Converts options to their annotated types. Raises if the agent then refuses the game."""
     name = name_of(agent)
     if inspect.isabstract(agent):
         raise UsageError(f"{name} lacks the method {', '.join(agent.__abstractmethods__)}")
@@ -46,7 +46,7 @@ def all_options(agent: type[Agent], typed: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def agent_files(agent: type[Agent], typed: Mapping[str, Any], game: GameSpec) -> list[Path]:
-    """The weights and executables that an agent plays with, which count in its version."""
+    """The weights and executables that an agent uses. Its version includes their hashes."""
     values = all_options(agent, typed)
     with _as_load_failure(agent):
         declared = agent.files(game, values)
@@ -55,6 +55,7 @@ def agent_files(agent: type[Agent], typed: Mapping[str, Any], game: GameSpec) ->
 
 @contextmanager
 def _as_load_failure(agent: type[Agent]) -> Iterator[None]:
+    """Reports an exception from the agent's own class methods as a failure to load it."""
     try:
         yield
     except ArenaError:

@@ -10,27 +10,30 @@ from typing import Any
 
 
 def file_digest(path: Path) -> str:
-    """The hash of a file's contents, read again only if it has changed."""
+    """The hash of a file's contents, cached until its size or modification time changes."""
     status = path.stat()
     return _file_digest(path, status.st_mtime_ns, status.st_size)
 
 
 def object_digest(value: Any) -> str:
-    """The type and the hash of any object."""
+    """An object's type name and the hash of its pickle, such as `Model#3fa9c01b22de`."""
     import cloudpickle
 
-    with suppress(Exception):  # It cannot go to a worker either, which is where that is said.
+    # An object that cannot be pickled is reported later, when it is sent to a worker.
+    with suppress(Exception):
         return f"{type(value).__name__}#{short_digest(cloudpickle.dumps(value))}"
     return type(value).__name__
 
 
 def short_digest(data: bytes) -> str:
+    """The first 12 hexadecimal digits of a SHA-256 hash."""
     return hashlib.sha256(data).hexdigest()[:12]
 
 
 @lru_cache(maxsize=4096)
 def _file_digest(path: Path, _modified: int, _size: int) -> str:
-    if path.suffix.lower() == ".py":  # Line ends and a byte-order mark do not make another program.
+    if path.suffix.lower() == ".py":
+        # Read as text, so that other line endings or a byte-order mark give the same hash.
         return short_digest(path.read_text(encoding="utf-8-sig", errors="replace").encode())
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

@@ -17,14 +17,14 @@ class Entrant:
 
     def __init__(self, agent: str | os.PathLike[str] | type[Agent], /, **options: Any) -> None:
         self.agent: str | type[Agent]
-        """A name, a path or a class."""
+        """An installed agent's name, the path of a file or folder, or a class."""
         typed = None
         if isinstance(agent, os.PathLike):
             self.agent = os.path.abspath(agent)
         elif isinstance(agent, str):
             typed = None if options else agent.strip()
-            self.agent, spelt = specs.parse(agent)
-            options = spelt | options
+            self.agent, from_spec = specs.parse(agent)
+            options = from_spec | options
         elif isinstance(agent, type) and issubclass(agent, Agent):
             self.agent = agent
         else:
@@ -37,13 +37,13 @@ class Entrant:
         self.label = None if label is None else str(label)
         self.options = options
         self.typed = typed
-        """The text that it was named by, which labels it if nothing else does."""
+        """The spec exactly as the user typed it, if there was one. It is the default label."""
         self.folder = Path()
-        """What its paths are relative to."""
+        """The folder that relative paths start from, in `agent` and in the options."""
 
     @property
     def file(self) -> Path | None:
-        """The file of a bot that is named by a path; for a folder, its `agent.py`."""
+        """The bot's file if `agent` is a path (for a folder, its `agent.py`), or else None."""
         if not isinstance(self.agent, str) or not is_path(self.agent):
             return None
         path, _ = split_path(self.agent, self.folder)
@@ -54,5 +54,5 @@ EntrantLike: TypeAlias = str | os.PathLike[str] | type[Agent] | Entrant
 
 
 def as_entrant(agent: EntrantLike) -> Entrant:
-    """An agent in any form that users may name it by."""
+    """Wraps a spec, a path or a class in an `Entrant`, unless it is one already."""
     return agent if isinstance(agent, Entrant) else Entrant(agent)

@@ -10,12 +10,12 @@ from typing import Any, Literal, TypeAlias
 from arena.entrants.sources import NOT_LOADED, Source
 
 DropReason: TypeAlias = Literal["withdrawn", "replaced", "broken"]
-"""A user dropped it, a newer version took its place, or it no longer loads."""
+"""Why an entry left: the user dropped it, a newer version replaced it, or it no longer loads."""
 
 
 @dataclass(frozen=True, order=True)
 class Identity:
-    """Whose results these are. Different identities never share a rating."""
+    """The key under which an agent's results are stored. Each identity has its own rating."""
 
     label: str
     name: str
@@ -30,7 +30,7 @@ class Entry:
 
     identity: Identity
     target: str
-    """The name or absolute path that finds the agent again; empty for a class from a script."""
+    """The name or absolute path by which to load the agent again. A script's class has none."""
     options: Mapping[str, Any]
     """The options that the user gave, without the defaults."""
 
@@ -42,10 +42,11 @@ class Entry:
     # Known once the agent has been loaded. The database does not keep them.
     source: Source = NOT_LOADED
     files: Mapping[Path, str] = field(default_factory=dict)
-    """The files that count in the agent's version, each with its hash."""
+    """The files that the agent's version covers, each with its hash."""
     fixed_files: tuple[Path, ...] = ()
-    """The files that must not change during a run. A bot may write to the others itself."""
+    """Those of `files` that must not change during a run. A bot may write to its other files."""
     label_from: Literal["option", "agent", "folder"] = "agent"
+    """Where the label came from: the option `label`, the agent's name, or its place in a folder."""
     libraries: tuple[str, ...] = ()
     """The installed packages that a bot's file imports."""
 
@@ -54,6 +55,6 @@ class Entry:
         return self.identity.label
 
     def relabelled(self, label: str) -> Entry:
-        """The same agent under another label, in which any bytes that are not text become `?`."""
+        """A copy with another label. Bytes of a file name that are not valid text become `?`."""
         storable = label.encode(errors="replace").decode()
         return replace(self, identity=replace(self.identity, label=storable))

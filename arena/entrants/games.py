@@ -1,4 +1,4 @@
-"""From a game's name to the game."""
+"""Finds a game by its name, file or class, and checks its options."""
 
 from __future__ import annotations
 
@@ -22,22 +22,23 @@ from arena.matches.shared_state import MAX_PLAYERS
 
 @dataclass(frozen=True)
 class GameChoice:
-    """A game with its options settled: small enough to send, and `build` makes it anywhere."""
+    """A game's class and checked options. It can be pickled, and built in any process."""
 
     source: Source
     name: str
-    """The name of the preset that fits, or else the game's own."""
+    """The name of the preset that matches the options, or else the game's own name."""
     options: Mapping[str, Any]
-    """Every option."""
+    """The value of every option, defaults included."""
     title: str
-    """The shortest spelling."""
+    """The shortest spec that names this game with these options, for display."""
     spec_string: str
-    """A spelling that finds the same game from any folder; empty if it has none."""
+    """A spec that finds the same game from any folder. A class from a script has none."""
     version: str
     files: tuple[Path, ...]
+    """The user's files that the game is read from. Its version includes their hashes."""
 
     def build(self) -> Game:
-        """Makes the game."""
+        """Creates the game, and checks its `GameSpec`."""
         try:
             game: Game = self.source.load()(**self.options)
         except ArenaError:
@@ -53,7 +54,7 @@ class GameChoice:
         return game
 
     def conditions(self, game: Game, rounds: int, move_time: float) -> Conditions:
-        """The board on which matches of this length and pace are pooled."""
+        """The conditions of a match with these settings. Equal conditions share a leaderboard."""
         return Conditions(
             title=self.title,
             game=name_of(type(game)),
@@ -71,12 +72,12 @@ class GameChoice:
 
 
 def measure_names(game: Game, rounds: int) -> tuple[str, ...]:
-    """The extra columns of a match."""
+    """The names of the figures that a match records for each seat, besides its score."""
     return (*game.measures, *(["final_score"] if rounds > 1 else []))
 
 
 def make_game(game: str | type[Game], **overrides: Any) -> Game:
-    """The game that a spelling such as `go9:komi=7` names."""
+    """Creates the game that a spec such as `go9:komi=7` names."""
     return choose_game(game, overrides=overrides).build()
 
 
@@ -90,11 +91,11 @@ def choose_game(
     source: Source
     if is_path(target):
         source, plugin = _from_file(target, folder)
-        files, findable = files_of(source.path), str(source)
+        files, locator = files_of(source.path), str(source)
     else:
         plugin = registry().game(target) if isinstance(game, str) else game
         source, files = source_of(plugin), []
-        findable = name_of(plugin) if registry().holds(plugin) else ""
+        locator = name_of(plugin) if registry().holds(plugin) else ""
 
     known = options.parameters(plugin)
     preset = plugin.presets.get(target.lower(), {})
@@ -102,29 +103,34 @@ def choose_game(
     converted = options.convert(target or name_of(plugin), known, asked, folder)
     values = plugin.complete_options(options.with_defaults(known, converted))
     files += files_under(value for value in values.values() if isinstance(value, Path))
-    name, changed = _shortest(plugin, known, values)
+    name, changed = _shortest_spec(plugin, known, values)
     declared = plugin.version if isinstance(source, InFile) else class_version(plugin)
-    stated = {key: v for key, v in values.items() if key in changed or _is_typable(known[key], v)}
+    stated = {
+        key: v for key, v in values.items() if key in changed or _survives_formatting(known[key], v)
+    }
     return GameChoice(
         source=source,
         name=name,
         options=values,
         title=specs.format_spec(name, changed),
-        spec_string=findable and specs.format_spec(findable, stated),
+        spec_string=locator and specs.format_spec(locator, stated),
         version=version_of(declared, files),
         files=tuple(files),
     )
 
 
 def suite_of(game: str | type[Game]) -> list[GameChoice]:
-    """The games that a suite names; none if it is one game."""
+    """The games that make up a suite, or an empty list if `game` is a single game."""
     return [choose_game(game, overrides=each) for each in choose_game(game).build().suite()]
 
 
 def find_stored_game(game: str | type[Game], conditions: Conditions) -> GameChoice:
-    """The game that a stored board was played under, provided that its rules are unchanged."""
+    """Finds the game of a stored tournament. Raises if its version or options have changed."""
     if not game:
-        raise ArenaError(f"{conditions.title} was a class in a script: pass it as `game` in Python")
+        raise ArenaError(
+            f"{conditions.title} was a class in a script, which is not stored: "
+            "pass it as `game` in Python"
+        )
     choice = choose_game(game)
     stored, current = json.loads(conditions.options), json.loads(options_json(choice.options))
     if choice.version != conditions.version or any(current.get(k) != v for k, v in stored.items()):
@@ -137,7 +143,7 @@ def find_stored_game(game: str | type[Game], conditions: Conditions) -> GameChoi
 def _from_file(target: str, folder: Path) -> tuple[InFile, type[Game]]:
     path, class_name = split_path(target, folder)
     if not path.is_file():
-        raise UsageError(f"a game is one .py file, and {path} is not")
+        raise UsageError(f"a game is one .py file, and {path} is not a file")
     try:
         found = classes_in(path, Game, class_name)  # type: ignore[type-abstract]
     except ArenaError:
@@ -152,12 +158,12 @@ def _from_file(target: str, folder: Path) -> tuple[InFile, type[Game]]:
     return InFile(path, class_name), plugin
 
 
-def _shortest(
+def _shortest_spec(
     plugin: type[Game],
     known: Mapping[str, options.Parameter],
     values: Mapping[str, Any],
 ) -> tuple[str, dict[str, Any]]:
-    """The preset that leaves the fewest options to state, and those options."""
+    """The name or preset that needs the fewest options to give `values`, and those options."""
 
     def changes(preset: Mapping[str, Any]) -> dict[str, Any]:
         fixed = {key: known[key].convert(value, Path()) for key, value in preset.items()}
@@ -173,8 +179,12 @@ def _shortest(
     return min([*fitting, (name_of(plugin), changes({}))], key=lambda pair: len(pair[1]))
 
 
-def _is_typable(parameter: options.Parameter, default: Any) -> bool:
-    """Whether a default can be pinned in the stored spelling, to outlast a change of default."""
+def _survives_formatting(parameter: options.Parameter, default: Any) -> bool:
+    """Whether a value reads back unchanged after it is written in a spec.
+
+    Such defaults are written into the stored spec, so that it still names the same game after
+    a later release changes them.
+    """
     try:
         return bool(parameter.convert(specs.format_value(default), Path()) == default)
     except UsageError:

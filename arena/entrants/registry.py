@@ -21,7 +21,7 @@ T = TypeVar("T")
 
 @dataclass
 class Plugin:
-    """One entry point of the group `arena`, and what it gave."""
+    """One entry point of the group `arena`, with the names that it registered and its errors."""
 
     entry_point: EntryPoint
     games: list[str] = field(default_factory=list)
@@ -30,11 +30,11 @@ class Plugin:
 
 
 class Registry:
-    """The games and agents of some entry points."""
+    """Loads entry points, and looks up the games and agents that they register."""
 
     def __init__(self, points: Iterable[EntryPoint]) -> None:
         self.games: dict[str, type[Game]] = {}
-        """By name, and by the name of each preset."""
+        """Each game under its own name and under each of its presets' names, in lower case."""
         self.agents: dict[str, type[Agent]] = {}
         self.plugins: list[Plugin] = []
         for point in sorted(points, key=lambda point: point.value):
@@ -59,14 +59,14 @@ class Registry:
         return plugin in (self.games.get(name), self.agents.get(name))
 
     def unknown(self, kind: str, name: str, known: Iterable[str]) -> UsageError:
-        """The error for a name that is none of those known."""
+        """Builds the error for a name that is not in `known`, with the closest names as a hint."""
         message = f"there is no {kind} '{name:.80}'. {did_you_mean(name, known)}"
         if any(plugin.errors for plugin in self.plugins):
             message += " A plugin failed to load: see `arena plugins`."
         return UsageError(message)
 
     def _load(self, plugin: Plugin) -> None:
-        # A manager for each plugin, so that a fault in one hook call cannot hide the others.
+        # Each plugin gets its own manager, so that one failing hook cannot hide other plugins.
         manager = pluggy.PluginManager("arena")
         manager.add_hookspecs(hooks)
         manager.register(plugin.entry_point.load())
@@ -74,10 +74,10 @@ class Registry:
         for games in manager.hook.arena_games():
             for game in games:
                 for name in (_checked_name(game, Game), *game.presets):
-                    _claim(name, game, self.games, plugin.games, plugin)
+                    _register(name, game, self.games, plugin.games, plugin)
         for agents in manager.hook.arena_agents():
             for agent in agents:
-                _claim(_checked_name(agent, Agent), agent, self.agents, plugin.agents, plugin)
+                _register(_checked_name(agent, Agent), agent, self.agents, plugin.agents, plugin)
 
     def _find(self, kind: str, name: str, known: Mapping[str, T]) -> T:
         if name.lower() in known:
@@ -87,12 +87,12 @@ class Registry:
 
 @cache
 def registry() -> Registry:
-    """What is installed."""
+    """The registry of all installed plugins, loaded on first use."""
     return Registry(entry_points(group="arena"))
 
 
 def name_of(plugin: type) -> str:
-    """A class's own name; a subclass does not answer to its parent's."""
+    """The `name` that a class itself declares, or else its class name. It is never inherited."""
     return str(vars(plugin).get("name") or plugin.__name__)
 
 
@@ -100,13 +100,15 @@ def _checked_name(plugin: Any, base: type) -> str:
     if not (isinstance(plugin, type) and issubclass(plugin, base)):
         raise TypeError(f"{plugin!r} is not a subclass of arena.{base.__name__}")
     if not re.fullmatch(r"[\w.+-]+", name := name_of(plugin)):
-        raise ValueError(f"the name {name!r} cannot be typed: use letters, digits and dashes")
+        raise ValueError(
+            f"the name {name!r} cannot be used on a command line: use letters, digits and dashes"
+        )
     return name
 
 
-def _claim(name: str, claimant: T, known: dict[str, T], own: list[str], plugin: Plugin) -> None:
-    holder = known.setdefault(name.lower(), claimant)
-    if holder is claimant:
+def _register(name: str, cls: T, known: dict[str, T], own: list[str], plugin: Plugin) -> None:
+    holder = known.setdefault(name.lower(), cls)
+    if holder is cls:
         own.append(name)
     else:
         plugin.errors.append(f"the name '{name}' is taken by {holder.__module__}")

@@ -24,7 +24,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Installed:
-    """A plugin's class."""
+    """A class that any process can import, such as an installed plugin's."""
 
     module: str
     class_name: str
@@ -49,7 +49,7 @@ class InFile:
 
 @dataclass(frozen=True)
 class Pickled:
-    """A class from a script or a notebook. It travels to workers and is never stored."""
+    """A class from a script or a notebook. Its pickle is sent to workers, and is never stored."""
 
     data: bytes
 
@@ -71,14 +71,14 @@ Source: TypeAlias = Installed | InFile | Pickled | NotLoaded
 
 
 def source_of(plugin: type) -> Installed | Pickled:
-    """How another process on this machine can get a class that this one has."""
+    """Chooses how another process on this machine will load a class: by import, or by pickle."""
     if is_importable(plugin):
         return Installed(plugin.__module__, plugin.__qualname__)
     return pickled(plugin, whole_module=not _has_importable_module(plugin))
 
 
 def is_importable(plugin: type) -> bool:
-    """False for a class from a script or a notebook, or one made inside a function."""
+    """Whether another process can import a class: not one from a script, notebook or function."""
     module = sys.modules.get(plugin.__module__)
     return getattr(module, plugin.__qualname__, None) is plugin and _has_importable_module(plugin)
 
@@ -89,7 +89,7 @@ def _has_importable_module(plugin: type) -> bool:
 
 
 def pickled(plugin: type, *, whole_module: bool) -> Pickled:
-    """A class by value; with `whole_module`, also all that it uses from its module."""
+    """Pickles a class with its code and, if `whole_module`, all that it uses from its module."""
     import cloudpickle
 
     module = sys.modules.get(plugin.__module__) if whole_module else None
@@ -105,12 +105,12 @@ def pickled(plugin: type, *, whole_module: bool) -> Pickled:
 
 
 def is_path(target: str) -> bool:
-    """Whether a name is spelt as a file or a folder."""
+    """Whether a spec's target is written as a path: it has a slash, or ends in `.py`."""
     return "/" in target or target.partition("::")[0].lower().endswith(".py")
 
 
 def split_path(target: str, folder: Path) -> tuple[Path, str]:
-    """The existing path and the class name, if any, in `path` or `path::Class`."""
+    """Splits `path` or `path::Class` into an absolute path, which must exist, and a class name."""
     typed, _, class_name = target.partition("::")
     path = folder.resolve() / os.path.expanduser(typed)
     if not os.path.exists(path):
@@ -121,12 +121,13 @@ def split_path(target: str, folder: Path) -> tuple[Path, str]:
 @cache
 def load_file(path: Path) -> ModuleType:
     """Runs a file as a module that can import the modules beside it."""
-    # After the standard library, so that a classmate's queue.py breaks nobody else.
+    # The file's folder goes after the standard library on sys.path, so that a file there with a
+    # name such as queue.py does not hide the standard module from the other bots in the folder.
     library = sysconfig.get_path("stdlib")
     ahead = [i for i, entry in enumerate(sys.path) if entry in (library, f"{library}/lib-dynload")]
     sys.path.insert(max(ahead, default=-1) + 1, str(path.parent))
     module = ModuleType(f"arena_file_{short_digest(bytes(path))}")
-    # As a package, so that `from .helper import x` works as well as `import helper`.
+    # Make the module a package, so that `from .helper import x` works like `import helper`.
     module.__file__, module.__path__, module.__package__ = (
         str(path),
         [str(path.parent)],
@@ -138,7 +139,11 @@ def load_file(path: Path) -> ModuleType:
 
 
 def classes_in(path: Path, base: type[T], wanted: str = "") -> dict[str, type[T]]:
-    """The games or agents that a file defines, or failing that imports from beside it."""
+    """Imports a file and returns the subclasses of `base` that it defines, by class name.
+
+    If it defines none, those that it imports from its own folder count instead. With `wanted`,
+    only the class of that name is returned.
+    """
     module = load_file(path)
     found = {
         name: value

@@ -1,5 +1,7 @@
-"""From names to stored matches.
+"""Plays tournaments and stores their matches.
 
-`playing` and `comparisons` are what users call. They check `drafts`, which a `file` may describe,
-and the `runner` plays what a stored tournament lacks.
+Users call the functions in `playing` and `comparisons`. A new tournament, which a
+`tournament_file` may describe, is first checked as one of the `drafts`, with its agents loaded by
+the `entrant_loader`. A resumed one gets a `roster_update`. The `runner` then plays the matches
+that its schedule asks for and the database lacks.
 """

@@ -21,7 +21,7 @@ from arena.standings.ratings.sequential import LEAST_SCORES, examine
 from arena.standings.table import finite
 from arena.store.database import DatabaseName
 from arena.tournaments.drafts import Draft, draft
-from arena.tournaments.entrant_loader import distinct
+from arena.tournaments.entrant_loader import with_unique_labels
 from arena.tournaments.execution import ExecutionOptions
 from arena.tournaments.playing import play_drafts
 from arena.tournaments.schedules.compare import leads, needs_field
@@ -151,7 +151,7 @@ def compare(
         if not (field := draft(choice, against, given).entries):
             raise UsageError("none of the field could be entered")
         entries += field
-    planned = replace(planned, entries=distinct(entries))
+    planned = replace(planned, entries=with_unique_labels(entries))
     result = play_drafts([planned], execution, "trueskill", db, progress, is_suite=False)
     assert isinstance(result, Leaderboard)
     return Comparison.of(result)

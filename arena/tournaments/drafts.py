@@ -15,7 +15,7 @@ from arena.errors import UsageError
 from arena.matches.conditions import Conditions
 from arena.matches.settings import Settings, settings_for
 from arena.store import StoredTournament, Tournaments
-from arena.tournaments.entrant_loader import EntrantLoader, check_size, distinct
+from arena.tournaments.entrant_loader import EntrantLoader, check_size, with_unique_labels
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Draft:
     settings: Settings
 
     def store(self, connection: sqlite3.Connection) -> StoredTournament:
-        """Stores it, inside the caller's transaction."""
+        """Stores the tournament and its entries, inside the caller's transaction."""
         tournaments = Tournaments(connection)
         number = tournaments.add(self.conditions, self.game.spec_string, self.settings)
         for entry in self.entries:
@@ -39,20 +39,20 @@ class Draft:
 def draft(
     choice: GameChoice, agents: Sequence[EntrantLike] | None, given: Mapping[str, Any]
 ) -> Draft:
-    """Checks a game's settings and entrants; with no agents, the game's default field."""
+    """Checks the settings and loads the agents. With no agents, it loads the game's defaults."""
     game = choice.build()
     settings = settings_for(game, given)
     with closing(EntrantLoader(game.spec, settings)) as loader:
-        entries = loader.admit(as_list(agents) or game.default_agents, optional=not agents)
+        entries = loader.load_all(as_list(agents) or game.default_agents, optional=not agents)
     check_size(len(entries))
-    if settings.schedule == "gauntlet" and agents and not loader.admitted_first:
+    if settings.schedule == "gauntlet" and agents and not loader.first_was_entered:
         raise UsageError("a gauntlet cannot be played without its first entrant")
     conditions = choice.conditions(game, settings.rounds, settings.move_time)
-    return Draft(choice, conditions, distinct(entries), settings)
+    return Draft(choice, conditions, with_unique_labels(entries), settings)
 
 
 def as_list(names: Sequence[Any] | None) -> list[Any]:
-    """Refuses one name in place of a list, since text is a sequence too."""
+    """Copies names to a list. A lone string is refused, since it would be read as its letters."""
     if isinstance(names, str):
         raise UsageError(f"expected a list, such as [{names!r}]")
     return list(names or ())

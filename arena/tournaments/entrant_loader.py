@@ -1,4 +1,4 @@
-"""From the agents that a user names to a field of distinct, checked entries."""
+"""Loads the agents that a user names, checks them against the game, and labels them."""
 
 from __future__ import annotations
 
@@ -37,14 +37,14 @@ class EntrantLoader:
     def __init__(self, game: GameSpec, settings: Settings) -> None:
         self._game = game
         self._inspector = BotInspector(game, settings.memory, settings.startup_time)
-        self.admitted_first = True
+        self.first_was_entered = True
         """Whether the first agent that was named has been entered."""
 
     def close(self) -> None:
         self._inspector.close()
 
-    def admit(self, agents: Sequence[EntrantLike], *, optional: bool = False) -> list[Entry]:
-        """Entries for all that were named. If `optional`, those that refuse are left out."""
+    def load_all(self, agents: Sequence[EntrantLike], *, optional: bool = False) -> list[Entry]:
+        """Loads all the agents. One that refuses the game is an error, or skipped if `optional`."""
         check_size(len(agents))
         entries = []
         for agent in agents:
@@ -54,11 +54,11 @@ class EntrantLoader:
                 if isinstance(error, RefusalError) and not optional:
                     raise
                 log.warning("Not entered: %s", error)
-                self.admitted_first &= bool(entries)
+                self.first_was_entered &= bool(entries)
         return entries
 
     def entries(self, entrant: Entrant) -> list[Entry]:
-        """The entries that one name, class, file or folder gives."""
+        """Loads one name, class, file or folder. A file or a folder may give several entries."""
         target = entrant.agent
         if not isinstance(target, str) or not _names_a_path(target, entrant.folder):
             return [self._installed(entrant)]
@@ -120,27 +120,27 @@ class EntrantLoader:
 
 
 def _names_a_path(target: str, folder: Path) -> bool:
-    """A folder needs no slash, unless an agent has its name."""
+    """Whether a target is a path. A bare word is one if it names a folder and no known agent."""
     may_be_folder = bool(target) and target.lower() not in registry().agents
     return is_path(target) or (may_be_folder and os.path.isdir(folder / target))
 
 
 def check_size(entrants: int) -> None:
-    """Refuses a field past the limit."""
+    """Raises if a tournament would have more entrants than the limit."""
     if entrants > MAX_ENTRANTS:
         raise UsageError(f"a tournament takes at most {MAX_ENTRANTS:,} entrants, not {entrants:,}")
 
 
-def distinct(entries: Sequence[Entry], taken: Iterable[str] = ()) -> list[Entry]:
+def with_unique_labels(entries: Sequence[Entry], taken: Iterable[str] = ()) -> list[Entry]:
     """The entries, with a numbered suffix on each label that has been used before."""
     used = set(taken)
     asked_for = {entry.label for entry in entries}
-    settled = []
+    labelled = []
     for entry in entries:
         label = entry.label
         if label in used:
             numbered = (f"{entry.label}-{number}" for number in count(2))
             label = next(new for new in numbered if new not in used and new not in asked_for)
         used.add(label)
-        settled.append(entry.relabelled(label))
-    return settled
+        labelled.append(entry.relabelled(label))
+    return labelled

@@ -1,4 +1,4 @@
-"""`arena.tournament` and `arena.resume`: from names to a leaderboard."""
+"""`arena.tournament` and `arena.resume`, which play a tournament and return its standings."""
 
 from __future__ import annotations
 
@@ -32,14 +32,15 @@ log = logging.getLogger("arena")
 
 
 class UnfinishedError(ArenaError):
-    """Some matches stayed unplayed through no agent's fault. The rest are stored."""
+    """Some matches could not be played, and no agent was to blame. The others are stored."""
 
     def __init__(
         self, faults: Mapping[str, int], result: Leaderboard | Suite, command: str
     ) -> None:
         cause = max(faults, key=faults.__getitem__)
         super().__init__(
-            f"matches were left unplayed, as nobody's loss: {cause}. `{command}` tries them again"
+            f"some matches could not be played, and count as nobody's loss: {cause}. "
+            f"`{command}` tries them again"
         )
         self.result = result
         """The standings so far."""
@@ -82,13 +83,13 @@ def play_drafts(
     """Stores and plays a new tournament, or the games of a suite."""
     for each in drafts:
         plan_for(each.conditions, len(each.entries), each.settings)
-    with open_database(db, "create") as connection, ExitStack() as claimed:
+    with open_database(db, "create") as connection, ExitStack() as locks:
         with transaction(connection):
             stored = [each.store(connection) for each in drafts]
             if is_suite:
                 Tournaments(connection).link_suite([each.id for each in stored])
-            # Before the commit, so that nobody takes it for a run that has stopped.
-            claimed.enter_context(lock_tournament(connection, stored[0]))
+            # Lock before the commit, or another process could see it unlocked and resume it.
+            locks.enter_context(lock_tournament(connection, stored[0]))
         runs = [(t, d.game, d.entries) for t, d in zip(stored, drafts, strict=True)]
         return _play_stored(connection, runs, execution, rating, progress)
 
@@ -106,9 +107,10 @@ def resume(
     progress: bool = False,
     **execution_options: Any,
 ) -> Leaderboard | Suite:
-    """Finishes a tournament, by default the latest, with entrants added or dropped, or lengthened.
+    """Plays the missing matches of a tournament, by default the latest, and returns its standings.
 
-    Classes from a script are not stored: pass them again as `agents` and `game`.
+    `agents` are added and the labels in `drop` are taken out. `repetitions` and `budget` make the
+    tournament longer. Classes from a script are not stored: pass them again as `agents` and `game`.
     """
     execution = ExecutionOptions(**execution_options)
     check_rating(rating)
@@ -118,14 +120,14 @@ def resume(
     ):
         tournaments = Tournaments(connection)
         changes = []
-        # Read again, since a run that we waited for may have changed it.
+        # Read the tournament again: another run may have changed it before we got the lock.
         for stored in tournaments.with_suite(tournaments.get(asked.id)):
             choice = find_stored_game(game or stored.game, stored.conditions)
             settings = extended(stored.settings, repetitions=repetitions, budget=budget)
             entrants = tournaments.entrants(stored.id, dropped_too=True)
             with closing(EntrantLoader(choice.build().spec, settings)) as loader:
                 update = RosterUpdate(
-                    loader, entrants, loader.admit(as_list(agents)), as_list(drop)
+                    loader, entrants, loader.load_all(as_list(agents)), as_list(drop)
                 )
             if update.adds_matches or settings != stored.settings or not stored.finished:
                 update.require_everyone()
@@ -140,7 +142,7 @@ def resume(
 
 
 def _check_roles(settings: Settings, entrants: Sequence[Entry], update: RosterUpdate) -> None:
-    """Some schedules give the first entrants a role, which must not pass to others."""
+    """Refuses a change that would replace a gauntlet's challenger or a comparison's agents."""
     leaving = [*update.withdrawn, *update.broken]
     if settings.schedule == "compare" and (update.adds_matches or leaving):
         raise UsageError("a comparison's agents cannot change: start another one")
@@ -158,7 +160,7 @@ def _store_changes(
         tournaments.drop(stored.id, entrant.id, "withdrawn")
     for entrant in update.broken:
         tournaments.drop(stored.id, entrant.id, "broken")
-    for number, entry in update.successors.items():
+    for number, entry in update.reloaded.items():
         tournaments.enter(stored.id, entry, in_place_of=number)
     for entry in update.newcomers:
         tournaments.enter(stored.id, entry)
@@ -171,7 +173,7 @@ def _play_stored(
     rating: Rating,
     progress: bool,
 ) -> Leaderboard | Suite:
-    """Plays what some stored tournaments lack: one, or the games of a suite."""
+    """Plays the missing matches of one stored tournament, or of each game of a suite."""
     faults: dict[str, int] = {}
     number = runs[0][0].id
     command = resume_command(connection, number)

@@ -1,4 +1,4 @@
-"""Settles the field of a tournament that is resumed: who stays, who is new and who has changed."""
+"""Works out which entrants of a resumed tournament stay, leave, are new or have changed."""
 
 from __future__ import annotations
 
@@ -12,13 +12,16 @@ from arena.entrants.entry import Entry
 from arena.entrants.stored_options import options_json
 from arena.errors import ArenaError, UsageError, did_you_mean
 from arena.runtime.bots.discovery import LoadError
-from arena.tournaments.entrant_loader import EntrantLoader, check_size, distinct
+from arena.tournaments.entrant_loader import EntrantLoader, check_size, with_unique_labels
 
 log = logging.getLogger("arena")
 
 
 class RosterUpdate:
-    """The changes to a field. An entrant whose files have changed starts afresh in its place."""
+    """The changes to a resumed tournament's entrants.
+
+    If an entrant's files have changed, the new version takes its place and replays its matches.
+    """
 
     def __init__(
         self,
@@ -28,7 +31,7 @@ class RosterUpdate:
         drop: Sequence[str],
     ) -> None:
         self._loader = loader
-        self._waiting = list(newcomers)
+        self._unmatched = list(newcomers)
         self._unloadable: dict[str, ArenaError] = {}
         playing = [entrant for entrant in stored if not entrant.dropped]
         labels = [entrant.identity.label for entrant in playing]
@@ -38,15 +41,17 @@ class RosterUpdate:
 
         self.withdrawn = [entrant for entrant in playing if entrant.identity.label in drop]
         self.staying = [entrant for entrant in playing if entrant.identity.label not in drop]
-        self.successors: dict[int, Entry] = {}
-        """For each staying entrant that loads, by its number, the entry that it now gives."""
+        self.reloaded: dict[int, Entry] = {}
+        """Maps the stored id of each staying entrant that loads to its freshly loaded entry."""
         for entrant in self.staying:
-            self._renew(entrant)
+            self._reload(entrant)
         for entrant in (*self.withdrawn, *(each for each in stored if each.dropped == "withdrawn")):
-            self._keep_out(entrant)
-        self.newcomers = distinct(self._waiting, (each.identity.label for each in self.staying))
+            self._keep_dropped(entrant)
+        self.newcomers = with_unique_labels(
+            self._unmatched, (each.identity.label for each in self.staying)
+        )
         self.broken: list[Entry] = []
-        """Those that are dropped until they load again."""
+        """The staying entrants that no longer load. They are dropped until they do."""
         check_size(self.size)
 
     @property
@@ -56,16 +61,16 @@ class RosterUpdate:
     @property
     def entries(self) -> list[Entry]:
         """Everyone who can play."""
-        return [*self.successors.values(), *self.newcomers]
+        return [*self.reloaded.values(), *self.newcomers]
 
     @property
     def adds_matches(self) -> bool:
-        """Whether anyone is new, or new in its version."""
+        """Whether any entrant is new or has a new version, and so has matches to play."""
         known = {entrant.identity for entrant in self.staying}
         return any(entry.identity not in known for entry in self.entries)
 
     def require_everyone(self) -> None:
-        """With matches to play, a broken bot leaves the standings and a lost one is an error."""
+        """Call before playing: drops the bots that fail to load, and raises if one is missing."""
         for entrant in self.staying:
             label = entrant.identity.label
             if isinstance(error := self._unloadable.get(label), LoadError):
@@ -74,37 +79,37 @@ class RosterUpdate:
             elif error:
                 raise UsageError(f"{label} cannot be loaded: {error}. Enter it again, or drop it")
 
-    def _renew(self, entrant: Entry) -> None:
+    def _reload(self, entrant: Entry) -> None:
         label = entrant.identity.label
         try:
-            entry = self._take_from_newcomers(entrant) or self._find_again(entrant)
+            entry = self._take_from_newcomers(entrant) or self._load_stored(entrant)
         except ArenaError as error:
             self._unloadable[label] = error
             return
-        self.successors[entrant.id] = entry = entry.relabelled(label)
+        self.reloaded[entrant.id] = entry = entry.relabelled(label)
         if entry.identity != entrant.identity:
             log.warning("%s has changed: its new version replaces it and plays afresh", label)
 
     def _take_from_newcomers(self, entrant: Entry) -> Entry | None:
-        same = [entry for entry in self._waiting if _is_same_entrant(entry, entrant)]
+        same = [entry for entry in self._unmatched if _is_same_entrant(entry, entrant)]
         # A file may hold several agents, and its one agent's class may have been renamed.
         same = [entry for entry in same if entry.target == entrant.target] or same
         if same:
-            self._waiting.remove(same[0])
+            self._unmatched.remove(same[0])
         return same[0] if same else None
 
-    def _keep_out(self, entrant: Entry) -> None:
-        """A folder does not bring back a bot that was dropped from it; naming its file does."""
-        for entry in list(self._waiting):
+    def _keep_dropped(self, entrant: Entry) -> None:
+        """Keeps a dropped bot out when its folder is named again. Naming its file re-enters it."""
+        for entry in list(self._unmatched):
             if entry.label_from == "folder" and _is_same_entrant(entry, entrant):
                 log.warning("%s stays dropped; name its file to enter it again", entry.label)
-                self._waiting.remove(entry)
+                self._unmatched.remove(entry)
 
-    def _find_again(self, stored: Entry) -> Entry:
+    def _load_stored(self, stored: Entry) -> Entry:
         if not stored.target:
             raise UsageError("it was a class in a script, which arena.resume must be given")
         entrant = Entrant("stored", **stored.options)
-        entrant.agent = stored.target  # A path as it is, whatever it has in it.
+        entrant.agent = stored.target  # Set directly, so that the path is not parsed as a spec.
         try:
             return self._loader.entries(entrant)[0]
         except UsageError:

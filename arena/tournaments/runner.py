@@ -1,4 +1,4 @@
-"""Plays what a stored tournament still lacks."""
+"""Plays the matches that a stored tournament's schedule asks for and the database lacks."""
 
 from __future__ import annotations
 
@@ -20,11 +20,11 @@ from arena.store import Matches, StoredTournament, Tournaments
 from arena.tournaments import schedules
 from arena.tournaments.execution import ExecutionOptions
 
-_MOST_FAULTS_IN_A_ROW: Final = 50
+_MAX_FAULTS_IN_A_ROW: Final = 50
 
 
 def plan_for(conditions: Conditions, entrants: int, settings: Settings) -> schedules.Plan:
-    """A tournament's plan, or the reason that it can have none."""
+    """Builds a tournament's plan. Raises if the schedule does not fit, or is too long."""
     plan = schedules.SCHEDULES[settings.schedule](
         conditions,
         entrants,
@@ -39,7 +39,7 @@ def plan_for(conditions: Conditions, entrants: int, settings: Settings) -> sched
 
 
 class Runner:
-    """One run of one tournament."""
+    """Sends one tournament's missing matches to the workers, and stores the results."""
 
     def __init__(
         self,
@@ -87,8 +87,9 @@ class Runner:
                 yield Job(repetition, seating)
 
     def _play(self, pool: Pool, jobs: Iterable[Job], count: Callable[[int], None]) -> None:
-        # More than one entrant's matches in a repetition, so that no one entrant stops the run.
-        hopeless, faults_in_a_row = _MOST_FAULTS_IN_A_ROW + 4 * len(self._entrants), 0
+        # Give up after a long run of matches that could not be played. The limit exceeds one
+        # entrant's matches in a repetition, so that a single entrant cannot stop the tournament.
+        fault_limit, faults_in_a_row = _MAX_FAULTS_IN_A_ROW + 4 * len(self._entrants), 0
         for result in dispatch(pool, jobs):
             if result.finished:
                 rows = [(job.repetition, job.seating, record) for job, record in result.finished]
@@ -97,6 +98,7 @@ class Runner:
                 faults_in_a_row = 0
             for _, cause in result.faults:
                 self._faults[cause] += 1
-            faults_in_a_row += len(result.faults) * (not result.finished)
-            if faults_in_a_row >= hopeless:
+            if not result.finished:
+                faults_in_a_row += len(result.faults)
+            if faults_in_a_row >= fault_limit:
                 return

@@ -1,4 +1,4 @@
-"""Agents and matches in this process, with no clock and no store: for tests and for training."""
+"""Plays one match in this process, with no time limits and no database. For tests and training."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ def find_agent(agent: EntrantLike) -> tuple[type[Agent], dict[str, Any]]:
 def make_agent(
     agent: EntrantLike, game: Game | str, index: int = 0, seed: int = 0, rounds: int = 1
 ) -> Agent:
-    """An agent, checked and seated."""
+    """Checks an agent's options against a game, and creates it for the seat `index`."""
     spec = (game if isinstance(game, Game) else make_game(game)).spec
     plugin, given = find_agent(entrant := as_entrant(agent))
     options = checked_options(plugin, given, spec, entrant.folder)
@@ -54,11 +54,11 @@ def play(
     if len(agents) != game.spec.players:
         raise UsageError(f"{game.spec.name} needs {game.spec.players} agents, not {len(agents)}")
     seat_seeds = seeds.seat_seeds(seed, 0, [""] * len(agents))
-    with ExitStack() as made:
+    with ExitStack() as cleanup:
         seated: list[Agent] = []
         for index, agent in enumerate(agents):
             if not isinstance(agent, Agent):
                 agent = make_agent(agent, game, index, seat_seeds[index], rounds)
-                made.callback(agent.close)
+                cleanup.callback(agent.close)
             seated.append(agent)
         return Match(game, rounds, seeds.game_seed(seed, 0)).play_seated(seated)

@@ -48,13 +48,13 @@ def read_tournament_file(path: Path) -> dict[str, Any]:
     except UnicodeDecodeError:
         raise UsageError(f"{path} is not UTF-8 text: save it as UTF-8") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        hint = " In a path, write / for \\." * ("\\" in text)
+        hint = " In a path, write / for \\." if "\\" in text else ""
         raise UsageError(f"{path} is not valid TOML: {error}.{hint}") from None
 
     folder, arguments = path.resolve().parent, {}
     for key, value in document.items():
         name = key.lower().replace("-", "_")
-        with _located(path, text, key):
+        with _errors_with_line_number(path, text, key):
             if name in arguments:
                 raise UsageError(f"{key} is given twice")
             arguments[name] = _read(name, value, folder)
@@ -65,12 +65,12 @@ def read_tournament_file(path: Path) -> dict[str, Any]:
 
 def _read(name: str, value: Any, folder: Path) -> Any:
     if name == "game":
-        return choose_game(_spelling(value, "the game", folder), folder).spec_string
+        return choose_game(_spec_from(value, "the game", folder), folder).spec_string
     if name == "agents":
         if not isinstance(value, list) or not value:
             raise UsageError('agents must be a list, such as ["mcts", "bots/"]')
         check_size(len(value))
-        return [_located_entrant(agent, folder) for agent in value]
+        return [_entrant_with_error_note(agent, folder) for agent in value]
     if name not in _FLAGS:
         keys = ["game", "agents", *(flag.replace("_", "-") for flag in _FLAGS)]
         typed = name.replace("_", "-")
@@ -81,11 +81,13 @@ def _read(name: str, value: Any, folder: Path) -> Any:
     return str(folder / Path(converted).expanduser()) if name == "db" else converted
 
 
-def _spelling(value: Any, what: str, folder: Path) -> str:
-    """Text as it is, or a table of `name` and options."""
+def _spec_from(value: Any, what: str, folder: Path) -> str:
+    """Reads a game or an agent as a spec, from a string or from a table of `name` and options."""
     if isinstance(value, Mapping) and isinstance(value.get("name"), str):
-        target, spelt = specs.parse(value["name"])
-        value = specs.format_spec(target, spelt | {k: v for k, v in value.items() if k != "name"})
+        target, from_spec = specs.parse(value["name"])
+        value = specs.format_spec(
+            target, from_spec | {k: v for k, v in value.items() if k != "name"}
+        )
     if not isinstance(value, str):
         raise UsageError(f"{what} must be text in quotes, or a table with a name and options")
     target = specs.parse(value)[0]
@@ -94,9 +96,9 @@ def _spelling(value: Any, what: str, folder: Path) -> str:
     return value
 
 
-def _located_entrant(agent: Any, folder: Path) -> Entrant:
+def _entrant_with_error_note(agent: Any, folder: Path) -> Entrant:
     try:
-        return _entrant(_spelling(agent, "an agent", folder), folder)
+        return _entrant(_spec_from(agent, "an agent", folder), folder)
     except UsageError as error:
         error.add_note(str(agent.get("name") if isinstance(agent, Mapping) else agent))
         raise
@@ -107,13 +109,15 @@ def _entrant(spec_string: str, folder: Path) -> Entrant:
     entrant.folder, target = folder, str(entrant.agent)
     if is_path(target):
         split_path(target, folder)
-    elif not os.path.isdir(folder / target):  # Checked now, while its place in the file is known.
+    elif not os.path.isdir(folder / target):
+        # Check the options now, while an error can still be given its line in the file.
         options.convert(target, agent_parameters(registry().agent(target)), entrant.options, folder)
     return entrant
 
 
 @contextmanager
-def _located(path: Path, text: str, key: str) -> Iterator[None]:
+def _errors_with_line_number(path: Path, text: str, key: str) -> Iterator[None]:
+    """Adds the file's name and the line of `key` to any usage error."""
     try:
         yield
     except UsageError as error:
@@ -121,7 +125,8 @@ def _located(path: Path, text: str, key: str) -> Iterator[None]:
             rf"""^[ \t\[]*["']?{re.escape(key)}["']?[ \t]*[=.\]]""", text, re.MULTILINE
         )
         place = found.start() if found else 0
-        for item in getattr(error, "__notes__", ()):  # The item of a list that may span lines.
+        # A list may span lines. A note on the error says which of its items is at fault.
+        for item in getattr(error, "__notes__", ()):
             place = max(place, text.find(item, place))
         line = text.count("\n", 0, place) + 1
         raise UsageError(f"{path}, line {line}: {error}") from None

@@ -1,4 +1,4 @@
-"""The loop around a learner's Trainer: time, progress, checkpoints and the learning curve."""
+"""Drives a learner's `Trainer`, and keeps its time, progress, checkpoints and learning curve."""
 
 from arena.training.run import Trained, train
 

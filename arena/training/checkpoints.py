@@ -1,7 +1,7 @@
-"""A run's files. Whenever the process dies, they hold one whole checkpoint and whole weights.
+"""A training run's files. A kill at any moment leaves a complete checkpoint and complete weights.
 
 FILE                          a copy of the latest checkpoint's weights
-FILE.checkpoint/run.json      the ledger; replacing it commits a checkpoint
+FILE.checkpoint/run.json      the run's record; replacing this file commits a checkpoint
 FILE.checkpoint/7/            checkpoint 7: the trainer's state, and its weights
 FILE.checkpoint/snapshots/    earlier weights, for the strength curve
 """
@@ -23,37 +23,37 @@ from arena.errors import ArenaError, UsageError
 from arena.trainer import Trainer
 
 _FORMAT: Final = 1
-_SNAPSHOTS: Final = 3
+_MAX_SNAPSHOTS: Final = 3
 _SNAPSHOT_SPACING: Final = 2.5
 
 
 @dataclass
-class Ledger:
-    """What is known of a run."""
+class RunRecord:
+    """A training run's settings and progress, as stored in run.json."""
 
     settings: dict[str, Any]
-    """What must be the same for it to go on."""
+    """The agent, game and options. The run can be resumed only if they are unchanged."""
     seed: int
     format: int = _FORMAT
     number: int = 0
-    """The latest checkpoint's; 0 before the first."""
+    """The number of the latest checkpoint, or 0 before the first one."""
     steps: int = 0
     seconds: float = 0.0
     finished: bool = False
     curve: list[dict[str, float]] = field(default_factory=list)
     snapshots: list[tuple[int, float]] = field(default_factory=list)
-    """The checkpoint number and the seconds of each."""
+    """For each snapshot, its checkpoint number and the seconds of training up to it."""
     digests: list[str] = field(default_factory=list)
-    """Of the weights that the run may replace: its own latest."""
+    """Hashes of the run's own latest weights. It overwrites FILE only if that has one of them."""
 
 
 class Checkpoints:
-    """The files of the run that writes `out`, locked against other runs while entered."""
+    """The files of the run that writes `out`. As a context manager, it locks out other runs."""
 
     def __init__(self, out: Path) -> None:
         self.out = out
         self.folder = out.with_name(f"{out.name}.checkpoint")
-        self._ledger = self.folder / "run.json"
+        self._record_file = self.folder / "run.json"
 
     def __enter__(self) -> Self:
         if self.out.is_dir():
@@ -75,94 +75,97 @@ class Checkpoints:
             self.folder.rmdir()
         os.close(self._lock)
 
-    def read(self) -> Ledger | None:
-        """The latest checkpoint's ledger, if there is one."""
-        if not self._ledger.exists():
+    def read(self) -> RunRecord | None:
+        """Reads the record of the latest checkpoint, or returns None if there is none."""
+        if not self._record_file.exists():
             return None
         try:
-            ledger = Ledger(**json.loads(self._ledger.read_bytes()))
+            record = RunRecord(**json.loads(self._record_file.read_bytes()))
         except (ValueError, TypeError):
-            ledger = None
-        if ledger is None or ledger.format != _FORMAT or not self.weights(ledger).exists():
+            record = None
+        if record is None or record.format != _FORMAT or not self.weights(record).exists():
             raise UsageError(
                 f"{self.folder} is damaged or from another version; --overwrite starts afresh"
             )
-        return ledger
+        return record
 
-    def state(self, ledger: Ledger) -> Path:
+    def state(self, record: RunRecord) -> Path:
         """The folder with the trainer's latest state."""
-        return self.folder / str(ledger.number) / "state"
+        return self.folder / str(record.number) / "state"
 
-    def weights(self, ledger: Ledger) -> Path:
-        """The latest weights. They have `out`'s suffix, since some libraries go by it."""
-        return self.folder / str(ledger.number) / f"weights{self.out.suffix}"
+    def weights(self, record: RunRecord) -> Path:
+        """The latest weights' file. It has `out`'s suffix, as some libraries need it."""
+        return self.folder / str(record.number) / f"weights{self.out.suffix}"
 
     def snapshot(self, number: int) -> Path:
         """The weights that were kept from an earlier checkpoint."""
         return self.folder / "snapshots" / f"{number}{self.out.suffix}"
 
-    def out_is_foreign(self, ledger: Ledger) -> bool:
+    def out_belongs_to_others(self, record: RunRecord) -> bool:
         """Whether `out` holds something that this run did not put there."""
-        return self.out.exists() and _digest(self.out) not in ledger.digests
+        return self.out.exists() and _digest(self.out) not in record.digests
 
-    def keep_a_copy(self) -> Path:
-        """Copies `out` to a free name beside it."""
+    def back_up_weights(self) -> Path:
+        """Copies `out` to an unused name such as NAME.old.SUFFIX, and returns that path."""
         names = (f"{self.out.stem}.old{n or ''}{self.out.suffix}" for n in count())
         copy = next(path for name in names if not (path := self.out.with_name(name)).exists())
         return Path(shutil.copy2(self.out, copy))
 
-    def write(self, ledger: Ledger, trainer: Trainer, recipe: Mapping[str, str]) -> None:
+    def write(self, record: RunRecord, trainer: Trainer, recipe: Mapping[str, str]) -> None:
         """Commits a checkpoint, then publishes its weights as `out`."""
-        # A fresh run numbers on from an old one's checkpoint, which stays whole until the commit.
+        # Use a number that no checkpoint has, so that the old one stays intact until the commit.
         taken = [int(path.name) for path in self.folder.iterdir() if path.name.isdecimal()]
-        ledger.number = max([ledger.number, *taken]) + 1
-        state, weights = self.state(ledger), self.weights(ledger)
+        record.number = max([record.number, *taken]) + 1
+        state, weights = self.state(record), self.weights(record)
         state.mkdir(parents=True)
         trainer.checkpoint(state)
         trainer.save(weights, recipe)
         if not weights.is_file():
             written = [path.name for path in weights.parent.iterdir() if path != state]
             raise ArenaError(
-                f"save() was to write {weights.name}, and wrote {', '.join(written) or 'nothing'}"
+                f"save() should have written {weights.name}, "
+                f"but wrote {', '.join(written) or 'nothing'}"
             )
-        self._keep_snapshot(ledger)
-        ledger.digests = [_digest(path) for path in (weights, self.out) if path.exists()]
+        self._keep_snapshot(record)
+        record.digests = [_digest(path) for path in (weights, self.out) if path.exists()]
         for path in weights.parent.rglob("*"):
             _flush(path)
-        draft = self.folder / "draft"
-        draft.write_text(json.dumps(asdict(ledger)))
-        _move(draft, self._ledger)
-        self.publish(ledger)
+        temporary = self.folder / "draft"
+        temporary.write_text(json.dumps(asdict(record)))
+        _replace_atomically(temporary, self._record_file)
+        self.publish(record)
         for number in taken:
             shutil.rmtree(self.folder / str(number))
-        wanted = {self.snapshot(number) for number, _ in ledger.snapshots}
+        wanted = {self.snapshot(number) for number, _ in record.snapshots}
         for path in set((self.folder / "snapshots").iterdir()) - wanted:
             path.unlink()
 
-    def publish(self, ledger: Ledger) -> None:
-        """Makes `out` the latest checkpoint's weights."""
-        _move(Path(shutil.copy(self.weights(ledger), self.folder / "draft")), self.out)
+    def publish(self, record: RunRecord) -> None:
+        """Replaces `out`, in one step, with a copy of the latest checkpoint's weights."""
+        _replace_atomically(
+            Path(shutil.copy(self.weights(record), self.folder / "draft")), self.out
+        )
 
-    def _keep_snapshot(self, ledger: Ledger) -> None:
-        if ledger.snapshots and ledger.seconds < _SNAPSHOT_SPACING * ledger.snapshots[-1][1]:
+    def _keep_snapshot(self, record: RunRecord) -> None:
+        if record.snapshots and record.seconds < _SNAPSHOT_SPACING * record.snapshots[-1][1]:
             return
-        path = self.snapshot(ledger.number)
+        path = self.snapshot(record.number)
         path.parent.mkdir(exist_ok=True)
-        shutil.copy(self.weights(ledger), path)
-        ledger.snapshots = [*ledger.snapshots, (ledger.number, ledger.seconds)][-_SNAPSHOTS:]
+        shutil.copy(self.weights(record), path)
+        record.snapshots = [*record.snapshots, (record.number, record.seconds)][-_MAX_SNAPSHOTS:]
 
 
 def _digest(path: Path) -> str:
     return hashlib.sha256(path.read_bytes()).hexdigest()
 
 
-def _move(draft: Path, path: Path) -> None:
-    _flush(draft)
-    draft.replace(path)
+def _replace_atomically(temporary: Path, path: Path) -> None:
+    _flush(temporary)
+    temporary.replace(path)
 
 
 def _flush(path: Path) -> None:
-    """Gets a file onto the disk, so that a power cut cannot commit an empty one."""
+    """Forces a file onto the disk, so that a power cut cannot commit an empty one."""
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)

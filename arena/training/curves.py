@@ -11,32 +11,36 @@ from arena.display.output import print_table
 from arena.display.plots import Curve, Panel, plot_curves
 from arena.display.tables import Table
 
-_ROWS: Final = 500
+_ROW_RESOLUTION: Final = 500
+"""New rows are kept at least 1/500 of the run's length so far apart."""
 _AXES: Final = ("minutes", "steps")
 
 
 def paths(out: Path) -> tuple[Path, Path]:
-    """Where the table and the picture go."""
+    """The paths of the curve's CSV file and its picture, beside the weights `out`."""
     return out.with_name(f"{out.name}.csv"), out.with_name(f"{out.name}.png")
 
 
 def figures(row: Mapping[str, float]) -> dict[str, float]:
-    """The trainer's part of a row."""
+    """The figures in a row that the trainer reported: all but the minutes and steps."""
     return {name: value for name, value in row.items() if name not in _AXES}
 
 
 def extend(
     curve: list[dict[str, float]], steps: int, seconds: float, latest: Mapping[str, float]
 ) -> None:
-    """Adds a row. Rows thin out as a run grows long, and the last is always the latest."""
-    if len(curve) > 1 and curve[-1]["minutes"] - curve[-2]["minutes"] < seconds / 60 / _ROWS:
+    """Appends a row. It replaces the last row if that one came too soon after the one before."""
+    if (
+        len(curve) > 1
+        and curve[-1]["minutes"] - curve[-2]["minutes"] < seconds / 60 / _ROW_RESOLUTION
+    ):
         curve.pop()
     finite = {name: float(value) for name, value in latest.items() if math.isfinite(value)}
     curve.append({"minutes": round(seconds / 60, 4), "steps": int(steps), **finite})
 
 
 def write(out: Path, curve: Sequence[Mapping[str, float]]) -> None:
-    """Writes the table."""
+    """Writes the curve as CSV, beside the weights `out`."""
     with paths(out)[0].open("w", encoding="utf-8", newline="") as file:
         print_table(Table((), curve), "csv", file)
 

@@ -1,4 +1,4 @@
-"""A run's progress, on standard error."""
+"""Shows a training run's progress on standard error."""
 
 from __future__ import annotations
 
@@ -19,7 +19,10 @@ _SECONDS_BETWEEN_LINES: Final = 30
 
 @contextmanager
 def progress_line(title: str) -> Iterator[Callable[[float, float, Progress], None]]:
-    """Yields a function of the part done, the seconds and the progress. A log gets lines."""
+    """Yields `show(fraction_done, seconds, progress)`.
+
+    In a terminal or a notebook it updates a bar. Anywhere else it prints a line now and then.
+    """
     console = Console(stderr=True)
     live = console.is_terminal or console.is_jupyter
     text = bars.TextColumn("{task.description}", markup=False)
@@ -33,7 +36,7 @@ def progress_line(title: str) -> Iterator[Callable[[float, float, Progress], Non
             f"{title}: {done:.0%}",
             str(timedelta(seconds=round(seconds))),
             f"{progress.steps:,} steps ({progress.steps / seconds:,.0f}/s)",
-            *(f"{name} {figure(value)}" for name, value in progress.figures.items()),
+            *(f"{name} {format_figure(value)}" for name, value in progress.figures.items()),
         ]
         if live:
             bar.start()
@@ -49,6 +52,6 @@ def progress_line(title: str) -> Iterator[Callable[[float, float, Progress], Non
             bar.stop()
 
 
-def figure(value: float) -> str:
-    """A trainer's figure, short whatever its size."""
+def format_figure(value: float) -> str:
+    """Formats a number with no decimals if it is 100 or more, or else to three digits."""
     return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"

@@ -1,4 +1,4 @@
-"""`arena.train`: from names to a trainer, and the run from its checkpoint to its end."""
+"""`arena.train`: creates a trainer, resumes it from any checkpoint, and runs it to the end."""
 
 from __future__ import annotations
 
@@ -31,13 +31,13 @@ from arena.runtime.processes import usable_cores
 from arena.tournaments.single_match import find_agent
 from arena.trainer import Trainer, Training
 from arena.training import curves
-from arena.training.checkpoints import Checkpoints, Ledger
+from arena.training.checkpoints import Checkpoints, RunRecord
 from arena.training.progress import progress_line
 from arena.training.self_play import SelfPlayTrainer
 from arena.training.strength import rate_snapshots
 
 _MAX_WORKERS: Final = 4096
-_MOST_SECONDS_UNSAVED: Final = 60
+_MAX_SECONDS_BETWEEN_CHECKPOINTS: Final = 60
 
 
 @dataclass(frozen=True)
@@ -53,20 +53,22 @@ class Trained:
     curve: Path
     """The learning curve as CSV."""
     plot: Path
+    """The learning curve as a picture."""
     strength: list[dict[str, Any]]
     """In a game ranked by outcome, the minutes, rating mean and sigma of some snapshots."""
 
 
 @dataclass(frozen=True)
-class _Length:
+class _RunLength:
     """How long a run is: by the clock, in steps, or whichever ends first."""
 
     minutes: float | None
     steps: int | None
 
-    def done(self, ledger: Ledger) -> float:
-        by_clock = ledger.seconds / 60 / (self.minutes or math.inf)
-        return min(1.0, max(by_clock, ledger.steps / (self.steps or math.inf)))
+    def done(self, record: RunRecord) -> float:
+        """The fraction of the run that has been completed, from 0 to 1."""
+        by_clock = record.seconds / 60 / (self.minutes or math.inf)
+        return min(1.0, max(by_clock, record.steps / (self.steps or math.inf)))
 
 
 def train(
@@ -82,51 +84,56 @@ def train(
     strength: int = 2,
     overwrite: bool = False,
 ) -> Trained:
-    """Trains a learner until it has had `minutes` or `steps` in all, going on from a checkpoint.
+    """Trains a learner for a total of `minutes` or `steps`, resuming from any checkpoint.
 
-    `strength` is the repetitions of a closing tournament among snapshots, in games ranked by
-    outcome. `overwrite` starts afresh whatever is at `out`, of which a copy is kept.
+    In a game ranked by outcome, snapshots of the weights then play a tournament of `strength`
+    repetitions. `overwrite` starts a new run even if `out` exists, and keeps a copy of that file.
     """
-    _check(minutes=minutes, steps=steps, seed=seed, workers=workers, strength=strength)
-    length, workers = _Length(minutes, steps), workers or usable_cores()
+    _check_ranges(minutes=minutes, steps=steps, seed=seed, workers=workers, strength=strength)
+    length, workers = _RunLength(minutes, steps), workers or usable_cores()
     choice = choose_game(game)
-    rules = choice.build()
-    if rules.suite():
+    built_game = choice.build()
+    if built_game.suite():
         raise UsageError(f"{choice.title} is a suite: train on one of its games at a time")
 
-    with Checkpoints(Path(out).expanduser().resolve()) as files, _plugin_code():
+    with Checkpoints(Path(out).expanduser().resolve()) as files, _running_plugin_code():
         plugin, given = find_agent(agent)
         name, known = name_of(plugin), agent_parameters(plugin)
         given = options.convert(name, known, given, Path())
         values = options.with_defaults(known, given)
-        ledger = _ledger(files, _settings(name, values, choice), seed, overwrite)
-        training = Training(rules, choice.title, ledger.seed, workers, device, steps)
+        record = _resumed_or_new_record(
+            files, _settings_to_match(name, values, choice), seed, overwrite
+        )
+        training = Training(built_game, choice.title, record.seed, workers, device, steps)
         trainer = plugin.trainer(training, values)
         with closing(
             trainer or SelfPlayTrainer(training, plugin, given, files.out.suffix)
         ) as trainer:
-            if length.done(ledger) < 1:
-                _run(trainer, ledger, files, length, _recipe(plugin, given, training, length))
+            if length.done(record) < 1:
+                _run(trainer, record, files, length, _recipe(plugin, given, training, length))
             else:
-                files.publish(ledger)
-                say(f"{files.out.name} has had that much already: ask for more in all to go on.")
+                files.publish(record)
+                say(
+                    f"{files.out.name} has already been trained for that long. "
+                    "To continue, give a greater total with --minutes or --steps."
+                )
                 strength = 0
 
         ratings = []
-        if strength and rules.spec.ranking == "outcome" and rules.spec.players > 1:
+        if strength and built_game.spec.ranking == "outcome" and built_game.spec.players > 1:
             entrant = agent if isinstance(agent, Entrant) else Entrant(agent)
             player = Entrant(entrant.agent, **{**given, **trainer.snapshot_options})
-            ratings = rate_snapshots(player, game, files, ledger, strength, workers)
+            ratings = rate_snapshots(player, game, files, record, strength, workers)
         curve, plot = curves.paths(files.out)
         if ratings or not plot.exists() or plot.stat().st_mtime < curve.stat().st_mtime:
-            curves.draw(files.out, f"{name} on {choice.title}", ledger.curve, ratings)
-    figures = curves.figures(ledger.curve[-1])
+            curves.draw(files.out, f"{name} on {choice.title}", record.curve, ratings)
+    figures = curves.figures(record.curve[-1])
     return Trained(
-        files.out, ledger.seed, ledger.steps, ledger.seconds / 60, figures, curve, plot, ratings
+        files.out, record.seed, record.steps, record.seconds / 60, figures, curve, plot, ratings
     )
 
 
-def _check(**given: float | None) -> None:
+def _check_ranges(**given: float | None) -> None:
     if given["minutes"] is None and given["steps"] is None:
         raise UsageError("say how long to train, with --minutes or --steps")
     bounds = {
@@ -142,7 +149,7 @@ def _check(**given: float | None) -> None:
             options.Parameter(name, kind, None, limits).convert(given[name], Path())
 
 
-def _settings(agent: str, values: Mapping[str, Any], game: GameChoice) -> dict[str, Any]:
+def _settings_to_match(agent: str, values: Mapping[str, Any], game: GameChoice) -> dict[str, Any]:
     return {
         "the agent": agent,
         "the game": game.title,
@@ -151,29 +158,29 @@ def _settings(agent: str, values: Mapping[str, Any], game: GameChoice) -> dict[s
     }
 
 
-def _ledger(
+def _resumed_or_new_record(
     files: Checkpoints, settings: dict[str, Any], seed: int | None, overwrite: bool
-) -> Ledger:
-    """The run to go on with, or a new one."""
+) -> RunRecord:
+    """The record of the run to resume, or a new record. Raises if the settings differ."""
     found = None if overwrite else files.read()
-    ledger = found or Ledger(settings, fresh_seed() if seed is None else seed)
+    record = found or RunRecord(settings, fresh_seed() if seed is None else seed)
     advice = "Choose another --out, or start afresh with --overwrite."
-    before = {**ledger.settings, "the seed": ledger.seed}
-    for key, value in {**settings, "the seed": ledger.seed if seed is None else seed}.items():
+    before = {**record.settings, "the seed": record.seed}
+    for key, value in {**settings, "the seed": record.seed if seed is None else seed}.items():
         if before.get(key) != value:
             was, now = specs.format_value(before.get(key)), specs.format_value(value)
             raise UsageError(
                 f"{files.folder} was made with other settings: {key} was {was}, not {now}. {advice}"
             )
-    if not overwrite and files.out_is_foreign(ledger):
-        raise UsageError(f"{files.out} exists, and no checkpoint beside it made it. {advice}")
-    return ledger
+    if not overwrite and files.out_belongs_to_others(record):
+        raise UsageError(f"{files.out} exists, and was not written by this training run. {advice}")
+    return record
 
 
 def _recipe(
-    agent: type[Agent], given: Mapping[str, Any], training: Training, length: _Length
+    agent: type[Agent], given: Mapping[str, Any], training: Training, length: _RunLength
 ) -> dict[str, str]:
-    """How weights were made, with no path that would give away where."""
+    """Describes how the weights were trained. Paths are cut to file names, to keep them private."""
     shown = {key: v.name if isinstance(v, Path) else v for key, v in given.items()}
     command = [
         "arena",
@@ -193,48 +200,52 @@ def _recipe(
 
 
 def _run(
-    trainer: Trainer, ledger: Ledger, files: Checkpoints, length: _Length, recipe: dict[str, str]
+    trainer: Trainer,
+    record: RunRecord,
+    files: Checkpoints,
+    length: _RunLength,
+    recipe: dict[str, str],
 ) -> None:
-    if ledger.number:
+    if record.number:
         try:
-            trainer.restore(files.state(ledger))
+            trainer.restore(files.state(record))
         except Exception as error:
             raise ArenaError(
                 f"cannot go on from {files.folder} ({describe(error)}); --overwrite starts afresh"
             ) from error
-        say(f"Resuming from {ledger.steps:,} steps and {ledger.seconds / 60:.1f} minutes.")
-    # Learning can go wrong, so finished weights are never the only copy that is replaced.
-    precious = files.out.exists() and (ledger.finished or not ledger.number)
-    start, next_save = monotonic() - ledger.seconds, 0.0
+        say(f"Resuming from {record.steps:,} steps and {record.seconds / 60:.1f} minutes.")
+    # More training can make weights worse, so back up finished weights before replacing them.
+    needs_backup = files.out.exists() and (record.finished or not record.number)
+    start, next_save = monotonic() - record.seconds, 0.0
     with _deferred_interrupts() as interrupted, progress_line(files.out.name) as show:
         while True:
-            progress = trainer.advance(length.done(ledger))
-            ledger.steps, ledger.seconds = progress.steps, monotonic() - start
-            ledger.finished = length.done(ledger) == 1
-            curves.extend(ledger.curve, ledger.steps, ledger.seconds, progress.figures)
-            show(length.done(ledger), ledger.seconds, progress)
+            progress = trainer.advance(length.done(record))
+            record.steps, record.seconds = progress.steps, monotonic() - start
+            record.finished = length.done(record) == 1
+            curves.extend(record.curve, record.steps, record.seconds, progress.figures)
+            show(length.done(record), record.seconds, progress)
             stopping = interrupted.is_set()
-            if ledger.finished or stopping or ledger.seconds >= next_save:
-                if precious:
-                    say(f"The earlier {files.out.name} is kept as {files.keep_a_copy()}.")
-                    precious = False
-                spent = {"steps": str(ledger.steps), "minutes": f"{ledger.seconds / 60:.1f}"}
-                curves.write(files.out, ledger.curve)
-                files.write(ledger, trainer, recipe | spent)
-                # Often while a run is young, and never for more than a twentieth of its time.
-                cost = monotonic() - start - ledger.seconds
-                wait = max(min(ledger.seconds / 4, _MOST_SECONDS_UNSAVED), 20 * cost)
-                next_save = ledger.seconds + wait
-            if ledger.finished:
+            if record.finished or stopping or record.seconds >= next_save:
+                if needs_backup:
+                    say(f"The earlier {files.out.name} is kept as {files.back_up_weights()}.")
+                    needs_backup = False
+                spent = {"steps": str(record.steps), "minutes": f"{record.seconds / 60:.1f}"}
+                curves.write(files.out, record.curve)
+                files.write(record, trainer, recipe | spent)
+                # Save often early in a run, but spend at most a twentieth of the time on saving.
+                cost = monotonic() - start - record.seconds
+                wait = max(min(record.seconds / 4, _MAX_SECONDS_BETWEEN_CHECKPOINTS), 20 * cost)
+                next_save = record.seconds + wait
+            if record.finished:
                 return
             if stopping:
-                say(f"Stopped at {ledger.steps:,} steps. The same command goes on from there.")
+                say(f"Stopped at {record.steps:,} steps. The same command goes on from there.")
                 raise KeyboardInterrupt
 
 
 @contextmanager
-def _plugin_code() -> Iterator[None]:
-    """Keeps a learner's prints out of the results, and words its exceptions."""
+def _running_plugin_code() -> Iterator[None]:
+    """Sends a learner's prints to standard error, and turns its exceptions into `ArenaError`."""
     try:
         with redirect_stdout(sys.stderr):
             yield
@@ -246,19 +257,22 @@ def _plugin_code() -> Iterator[None]:
 
 @contextmanager
 def _deferred_interrupts() -> Iterator[threading.Event]:
-    """Notes the first Ctrl-C or SIGTERM, to leave time for a checkpoint. A second stops at once."""
+    """Sets an event on the first Ctrl-C or SIGTERM, so that a checkpoint can still be written.
+
+    A second signal stops the run at once.
+    """
     interrupted = threading.Event()
 
-    def note(*_: object) -> None:
+    def on_signal(*_: object) -> None:
         if interrupted.is_set():
             raise KeyboardInterrupt
         interrupted.set()
 
     in_main = threading.current_thread() is threading.main_thread()
     numbers = (signal.SIGINT, signal.SIGTERM) if in_main else ()
-    former = {number: signal.signal(number, note) for number in numbers}
+    previous_handlers = {number: signal.signal(number, on_signal) for number in numbers}
     try:
         yield interrupted
     finally:
-        for number, handler in former.items():
+        for number, handler in previous_handlers.items():
             signal.signal(number, handler)

@@ -1,4 +1,4 @@
-"""The trainer for a learner that has none: it plays itself, and `Agent.save` keeps the result."""
+"""The default trainer: the agent plays against itself, and `Agent.save` writes the weights."""
 
 from __future__ import annotations
 
@@ -18,11 +18,11 @@ from arena.matches import seeds
 from arena.tournaments.single_match import play
 from arena.trainer import Progress, Trainer, Training
 
-_STEPS_A_MATCH: Final = 500
+_STEPS_PER_MATCH: Final = 500
 
 
 class SelfPlayTrainer(Trainer):
-    """One object for each seat plays match after match. The first seat's is the one saved."""
+    """Creates one agent for each seat, which plays every match. The first seat's agent is saved."""
 
     def __init__(
         self, training: Training, agent: type[Agent], given: Mapping[str, Any], suffix: str
@@ -34,52 +34,52 @@ class SelfPlayTrainer(Trainer):
             )
         self._training, self._agent, self._suffix = training, agent, suffix
         self._options = checked_options(agent, given, training.game.spec)
-        self._seated: list[Agent] = []
+        self._agents: list[Agent] = []
         self._steps = self._rounds = 0
         self._scores: deque[float] = deque(maxlen=20)
 
     def advance(self, done: float) -> Progress:
-        if not self._seated:
-            self._seat(None)
+        if not self._agents:
+            self._create_agents(None)
         length, end = self._training.steps, monotonic() + 1
         while monotonic() < end and not (length and self._steps >= length):
-            self._play(min(_STEPS_A_MATCH, length - self._steps) if length else _STEPS_A_MATCH)
+            self._play(min(_STEPS_PER_MATCH, length - self._steps) if length else _STEPS_PER_MATCH)
         return Progress(self._steps, {"score": fmean(self._scores)})
 
     def save(self, path: Path, recipe: Mapping[str, str]) -> None:
-        self._seated[0].save(path)
+        self._agents[0].save(path)
 
     def checkpoint(self, folder: Path) -> None:
-        for index, agent in enumerate(self._seated):
+        for index, agent in enumerate(self._agents):
             agent.save(self._file(folder, index))
         (folder / "counts.json").write_text(json.dumps([self._steps, self._rounds]))
 
     def restore(self, folder: Path) -> None:
         self._steps, self._rounds = json.loads((folder / "counts.json").read_bytes())
-        self._seat(folder)
+        self._create_agents(folder)
 
     def close(self) -> None:
-        for agent in self._seated:
+        for agent in self._agents:
             agent.close()
 
     def _file(self, folder: Path, index: int) -> Path:
         return folder / f"seat{index}{self._suffix}"
 
-    def _seat(self, saved: Path | None) -> None:
+    def _create_agents(self, saved: Path | None) -> None:
         game = self._training.game
-        own_seeds = seeds.seat_seeds(self._training.seed, self._rounds, [""] * game.spec.players)
-        seeds.seed_globals(own_seeds[0])
-        for index, seed in enumerate(own_seeds):
+        agent_seeds = seeds.seat_seeds(self._training.seed, self._rounds, [""] * game.spec.players)
+        seeds.seed_globals(agent_seeds[0])
+        for index, seed in enumerate(agent_seeds):
             weights = {"weights": self._file(saved, index)} if saved else {}
             seat = Seat(index, game.spec, game.default_rounds, seed)
-            self._seated.append(self._agent(seat, **{**self._options, **weights}))
+            self._agents.append(self._agent(seat, **{**self._options, **weights}))
 
     def _play(self, steps: int) -> None:
-        """Plays as many whole rounds as should take that many steps."""
+        """Plays one match, with as many whole rounds as are expected to take `steps` steps."""
         rounds = max(1, steps * self._rounds // max(1, self._steps))
-        first = _Counted(self._seated[0])
+        first = _StepCounter(self._agents[0])
         seed = seeds.game_seed(self._training.seed, self._rounds)
-        record = play(self._training.game, [first, *self._seated[1:]], rounds, seed)
+        record = play(self._training.game, [first, *self._agents[1:]], rounds, seed)
         if fault := record.forfeit:
             raise ArenaError(f"{name_of(self._agent)} forfeited ({fault.reason}): {fault.detail}")
         self._steps += first.steps
@@ -87,8 +87,8 @@ class SelfPlayTrainer(Trainer):
         self._scores.append(record.scores[0])
 
 
-class _Counted(Agent):
-    """Counts the steps that an agent hears."""
+class _StepCounter(Agent):
+    """Wraps an agent, and counts the steps that it observes."""
 
     def __init__(self, agent: Agent) -> None:
         super().__init__(agent.seat)

@@ -11,22 +11,22 @@ from arena.display.notices import say
 from arena.entrants.entrant import Entrant, EntrantLike
 from arena.entrants.registry import registry
 from arena.game import Game
-from arena.training.checkpoints import Checkpoints, Ledger
+from arena.training.checkpoints import Checkpoints, RunRecord
 
 
 def rate_snapshots(
     player: Entrant,
     game: str | type[Game],
     files: Checkpoints,
-    ledger: Ledger,
+    record: RunRecord,
     repetitions: int,
     workers: int,
 ) -> list[dict[str, Any]]:
-    """A row for each snapshot, earliest first. `random` stands for no training at all."""
-    kept = {files.snapshot(n): seconds for n, seconds in ledger.snapshots if n != ledger.number}
+    """Rates the snapshots, and returns a row for each, earliest first. `random` is at minute 0."""
+    kept = {files.snapshot(n): seconds for n, seconds in record.snapshots if n != record.number}
     field: list[EntrantLike] = ["random"] if "random" in registry().agents else []
     minutes = {"random": 0.0}
-    for weights, seconds in {**kept, files.out: ledger.seconds}.items():
+    for weights, seconds in {**kept, files.out: record.seconds}.items():
         label = "final" if weights == files.out else f"after {seconds / 60:.2f} min"
         minutes[label] = seconds / 60
         field.append(Entrant(player.agent, **player.options | {"weights": weights, "label": label}))
@@ -36,7 +36,7 @@ def rate_snapshots(
             game,
             field,
             repetitions=repetitions,
-            seed=ledger.seed,
+            seed=record.seed,
             workers=workers,
             db=Path(folder, "snapshots.db"),
         )

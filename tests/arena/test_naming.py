@@ -44,18 +44,18 @@ def test_parse(text, name, values):
     ],
     ids=lambda value: value[:12],
 )
-def test_bad_spellings_name_their_cause(text, cause):
+def test_bad_specs_name_their_cause(text, cause):
     with pytest.raises(arena.UsageError, match=cause):
         specs.parse(text)
 
 
 @given(st.dictionaries(st.from_regex(r"[a-z_]{1,5}", fullmatch=True), st.text(), max_size=4))
-def test_any_text_survives_spelling(values):
+def test_any_text_survives_a_spec(values):
     assert specs.parse(specs.format_spec("agent", values)) == ("agent", values)
 
 
 @given(st.lists(st.lists(st.floats(allow_nan=False, allow_infinity=False))))
-def test_nested_lists_survive_spelling(table):
+def test_nested_lists_survive_a_spec(table):
     parameter = options.Parameter("t", list[list[float]], None, arena.Option())
     assert (
         parameter.convert(specs.parse(specs.format_spec("g", {"t": table}))[1]["t"], Path())
@@ -64,7 +64,7 @@ def test_nested_lists_survive_spelling(table):
 
 
 @given(st.text(alphabet="ab1:=,[]\"' \\-.", max_size=30))
-def test_fuzzed_spellings_parse_or_are_refused(text):
+def test_fuzzed_specs_parse_or_are_refused(text):
     try:
         name, values = specs.parse(text)
         for value in values.values():

@@ -98,7 +98,7 @@ def test_a_dropped_entrant_leaves_the_standings_but_not_the_store(db):
     assert arena.resume(agents=["grim"]).matches == len(outcomes(db)) == 6
 
 
-def test_boards_and_identities_are_kept_apart():
+def test_conditions_and_identities_are_kept_apart():
     for game, rounds, agent in [
         ("prisoners-dilemma", 2, "constant:action=0,label=x"),
         ("prisoners-dilemma:noise=0.1", 3, "grim"),
