@@ -11,10 +11,10 @@ import numpy as np
 import torch
 
 import arena
-from arena_plugins.alphazero.evaluator import Evaluator, Predictor
+from arena_plugins.alphazero.evaluator import LeafEvaluator, Predictor
 from arena_plugins.alphazero.player import BATCH
-from arena_plugins.alphazero.recipes import Recipe
-from arena_plugins.alphazero.selfplay import SelfPlay
+from arena_plugins.alphazero.recipes import AlphaZeroRecipe
+from arena_plugins.alphazero.selfplay import SelfPlayActor
 from benchmarks.shared.timing import rate, show
 
 KATAGO_VISITS = 600
@@ -22,7 +22,7 @@ KATAGO_VISITS = 600
 
 def beside_bare(run, evaluator, network, planes):
     """The rates of `run` and of the network alone, taken in turns so that noise hits both."""
-    bare = Evaluator(network.layout, Predictor(network), np.random.default_rng(0))
+    bare = LeafEvaluator(network.layout, Predictor(network), np.random.default_rng(0))
 
     def evaluated(by, call):
         while True:
@@ -60,8 +60,11 @@ def main() -> None:
     network, states = agent.player.network, positions(game, 40)
     planes = np.array([state.observe(state.to_move[0]) for state in states] * 4)
     turns = cycle(states[::2])
-    recipe, weights = Recipe(blocks=network.blocks, channels=network.channels), network.arrays()
-    self_play = SelfPlay(game, network.layout, recipe, [0])
+    recipe, weights = (
+        AlphaZeroRecipe(blocks=network.blocks, channels=network.channels),
+        network.arrays(),
+    )
+    self_play = SelfPlayActor(game, network.layout, recipe, [0])
     self_play.play(weights, 2000)
 
     def move():

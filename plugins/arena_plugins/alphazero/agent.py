@@ -49,7 +49,7 @@ class AlphaZero(arena.Agent):
         replay: Annotated[int | None, Option("The most positions in replay", 1, 10**10)] = None,
     ) -> None:
         from arena_plugins.alphazero.network import from_weights
-        from arena_plugins.alphazero.player import Player
+        from arena_plugins.alphazero.player import MatchPlayer
 
         super().__init__(seat)
         self.simulations = simulations or (None if seconds else DEFAULT_SIMULATIONS)
@@ -57,13 +57,14 @@ class AlphaZero(arena.Agent):
         self.simulations_run = 0
         """In all its moves so far."""
         game = seat.game
-        trained = _load(weights or _shipped(game), game)
+        trained = _load(weights or _shipped_weights(game), game)
         network = from_weights(game, trained)
         # Under another komi, say, the network cannot tell a lost game.
         resign &= (
-            game.ranking == "outcome" and trained.settings.get("numbers") == network.layout.numbers
+            game.ranking == "outcome"
+            and trained.settings.get("numbers") == network.layout.numeric_facts
         )
-        self.player = Player(network, seat.rng, resign)
+        self.player = MatchPlayer(network, seat.rng, resign)
 
     def act(self, view: arena.View) -> int:
         if len(view.legal_actions) == 1:
@@ -75,32 +76,36 @@ class AlphaZero(arena.Agent):
 
     @classmethod
     def refusal(cls, game: arena.GameSpec, options: Mapping[str, Any]) -> str | None:
-        if problem := _misfit(game):
+        if problem := _why_unsupported(game):
             return problem
-        path = options["weights"] or _shipped(game)
+        path = options["weights"] or _shipped_weights(game)
         if not path.exists():
             return (
                 "it has no weights for this game. Make them with `arena train alphazero --game "
                 "GAME --minutes 30 --out FILE`, then enter alphazero:weights=FILE"
             )
         if options["weights"]:
-            _load_whole(path, game)
+            _load_and_check(path, game)
         elif unused := recipes.for_training_only(options):
             return f"{min(unused)} is for `arena train`, and does not change the shipped weights"
         return None
 
     @classmethod
     def files(cls, game: arena.GameSpec, options: Mapping[str, Any]) -> Sequence[Path]:
-        return [] if options["weights"] or not _shipped(game).exists() else [_shipped(game)]
+        return (
+            []
+            if options["weights"] or not _shipped_weights(game).exists()
+            else [_shipped_weights(game)]
+        )
 
     @classmethod
     def trainer(cls, training: arena.Training, options: Mapping[str, Any]) -> arena.Trainer:
         game = training.game.spec
-        if problem := _misfit(game):
+        if problem := _why_unsupported(game):
             raise arena.UsageError(f"alphazero cannot learn {training.game_name}: {problem}")
         if options["seconds"]:
             raise arena.UsageError("alphazero: self-play counts simulations, not seconds")
-        start = options["weights"] and _load_whole(options["weights"], game)
+        start = options["weights"] and _load_and_check(options["weights"], game)
         sizes = {size: start.settings[size] for size in ("blocks", "channels") if start}
         for size, has in sizes.items():
             if (options[size] or has) < has:
@@ -110,11 +115,11 @@ class AlphaZero(arena.Agent):
 
         from arena_plugins.alphazero.trainer import AlphaZeroTrainer
 
-        defaults = sizes if training.torch_device() == "cpu" else sizes | recipes.ON_A_GPU
+        defaults = sizes if training.torch_device() == "cpu" else sizes | recipes.GPU_DEFAULTS
         return AlphaZeroTrainer(training, recipes.choose(options, defaults), start)
 
 
-def _misfit(game: arena.GameSpec) -> str | None:
+def _why_unsupported(game: arena.GameSpec) -> str | None:
     if game.players != 2 or not game.zero_sum:
         return "it needs a zero-sum game of two players"
     if not game.searchable:
@@ -124,7 +129,7 @@ def _misfit(game: arena.GameSpec) -> str | None:
     return None
 
 
-def _shipped(game: arena.GameSpec) -> Path:
+def _shipped_weights(game: arena.GameSpec) -> Path:
     """Where the package would keep weights for the game: for Go on 9x9, `go9`."""
     return _SHIPPED / f"{game.facts.get('rules')}{game.facts.get('size')}.safetensors"
 
@@ -133,7 +138,7 @@ def _load(path: Path, game: arena.GameSpec) -> arena.Weights:
     return arena.load_weights(path, agent=AlphaZero.name, game=game)
 
 
-def _load_whole(path: Path, game: arena.GameSpec) -> arena.Weights:
+def _load_and_check(path: Path, game: arena.GameSpec) -> arena.Weights:
     """Also tries them in a network, which costs the import of torch."""
     from arena_plugins.alphazero.network import from_weights
 

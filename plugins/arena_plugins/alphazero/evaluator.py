@@ -7,59 +7,61 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from arena_plugins.alphazero.cuda import BATCH_STEP, MOST_BATCH, CudaNetwork
-from arena_plugins.alphazero.layout import Layout
-from arena_plugins.alphazero.network import Network
-from arena_plugins.alphazero.quantized import ByteNetwork
-from arena_plugins.precision import has_quick_bytes
+from arena_plugins.alphazero.cuda import BATCH_STEP, MAX_BATCH, CudaNetwork
+from arena_plugins.alphazero.layout import GameLayout
+from arena_plugins.alphazero.network import PolicyValueNetwork
+from arena_plugins.alphazero.quantized import Int8Network
+from arena_plugins.precision import has_quick_int8
 
 Images: TypeAlias = NDArray[Any]
 """`[position, row, column, plane]`, in the layout's `plane_type`."""
-Opinions: TypeAlias = tuple[NDArray[np.float32], NDArray[np.float32]]
+PolicyValue: TypeAlias = tuple[NDArray[np.float32], NDArray[np.float32]]
 """`logits[position, action]` and `values[position]`."""
 
-_ON_CPU: Final = 4, 128
+_CPU_BATCH_LIMITS: Final = 4, 128
 """The step in a batch's size, since oneDNN compiles for each, and the most that fit in cache."""
 
 
 class Predictor:
     """Gives a network's opinions of images."""
 
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: PolicyValueNetwork) -> None:
         self.network, device = network.eval(), network.device
-        self._step, self._most = _ON_CPU if device.type == "cpu" else (BATCH_STEP, MOST_BATCH)
-        self._quick: CudaNetwork | ByteNetwork | None = None
+        self._step, self._max_batch = (
+            _CPU_BATCH_LIMITS if device.type == "cpu" else (BATCH_STEP, MAX_BATCH)
+        )
+        self._optimised: CudaNetwork | Int8Network | None = None
         if device.type == "cuda":
-            self._quick = CudaNetwork(network)
-        elif network.layout.binary and has_quick_bytes(device):
-            self._quick = ByteNetwork(network)
+            self._optimised = CudaNetwork(network)
+        elif network.layout.binary and has_quick_int8(device):
+            self._optimised = Int8Network(network)
 
     def load(self, weights: Mapping[str, NDArray[Any]]) -> None:
         self.network.load(weights)
-        if self._quick:
-            self._quick.refresh()
+        if self._optimised:
+            self._optimised.refresh()
 
     @torch.inference_mode()
-    def __call__(self, *parts: Images) -> Opinions:
+    def __call__(self, *parts: Images) -> PolicyValue:
         """Takes its arguments as one batch."""
         count = sum(map(len, parts))
         padding = np.zeros((-count % self._step, *parts[0].shape[1:]), parts[0].dtype)
         images = torch.from_numpy(np.concatenate([*parts, padding])).permute(0, 3, 1, 2)
         logits = np.empty((len(images), self.network.layout.game.actions), np.float32)
         values = np.empty(len(images), np.float32)
-        for start in range(0, count, self._most):
-            rows = slice(start, start + self._most)
-            prediction = (self._quick or self.network)(images[rows])
+        for start in range(0, count, self._max_batch):
+            rows = slice(start, start + self._max_batch)
+            prediction = (self._optimised or self.network)(images[rows])
             torch.from_numpy(logits[rows]).copy_(prediction.logits)
             torch.from_numpy(values[rows]).copy_(prediction.values)
         return logits[:count], values[:count]
 
 
-class Evaluator:
+class LeafEvaluator:
     """Gives opinions of a search's planes. Each batch is seen in a random symmetry."""
 
     def __init__(
-        self, layout: Layout, predict: Callable[[Images], Opinions], rng: np.random.Generator
+        self, layout: GameLayout, predict: Callable[[Images], PolicyValue], rng: np.random.Generator
     ) -> None:
         self.positions = 0
         """How many it has evaluated."""
@@ -71,7 +73,7 @@ class Evaluator:
             for cells, actions in layout.symmetries
         ]
 
-    def __call__(self, planes: NDArray[np.float32]) -> Opinions:
+    def __call__(self, planes: NDArray[np.float32]) -> PolicyValue:
         count, depth, rows, columns = planes.shape
         self.positions += count
         order, image_of = self._views[self._rng.integers(len(self._views))]

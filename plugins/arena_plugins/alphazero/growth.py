@@ -5,11 +5,11 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from arena_plugins.alphazero.network import Layer, Network
+from arena_plugins.alphazero.network import ConvLayer, PolicyValueNetwork
 
 
 @torch.no_grad()
-def transplant(small: Network, large: Network) -> None:
+def copy_into_larger(small: PolicyValueNetwork, large: PolicyValueNetwork) -> None:
     """The small network becomes the large one's first channels, and some of its blocks.
 
     What is new keeps its random weights, but nothing listens to it yet (Chen et al. 2016).
@@ -20,7 +20,7 @@ def transplant(small: Network, large: Network) -> None:
     for number, layer in enumerate(small.all_layers[1:]):
         # A block must stay on its side of the overview, which is half way up.
         is_upper = number // 2 >= small.blocks // 2
-        shift = 2 * (large.blocks // 2 - small.blocks // 2) * is_upper
+        shift = 2 * (large.blocks // 2 - small.blocks // 2) if is_upper else 0
         _copy_layer(layer, large.all_layers[1 + number + shift])
     for name in ("overview", "local", "hidden", "value", "other_actions"):
         old, new = small.get_submodule(name), large.get_submodule(name)
@@ -31,7 +31,7 @@ def transplant(small: Network, large: Network) -> None:
     large.hidden.weight[:, -1] = small.hidden.weight[:, -1]
 
 
-def _copy_layer(old: Layer, new: Layer) -> None:
+def _copy_layer(old: ConvLayer, new: ConvLayer) -> None:
     _copy_weight(old.conv, new.conv)
     for name in ("weight", "bias", "running_mean", "running_var"):
         _copy_start(getattr(old.norm, name), getattr(new.norm, name))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
@@ -15,8 +15,16 @@ from numpy.typing import NDArray
 import arena
 from arena_plugins.search.guided import GuidedSearch, guided_search
 
-_SURVEY_GAMES: Final = 12
-_SURVEY_MOVES: Final = 300
+_SAMPLE_GAMES: Final = 12
+_SAMPLE_MOVES: Final = 300
+_STORED_FIELDS: Final = {
+    "turns": "symmetry_ids",
+    "binary": "binary",
+    "territory": "territory",
+    "margin": "margin_weight",
+    "stakes": "reward_scale",
+}
+"""Maps each key in a weights file to the field of `GameLayout` that it fills."""
 
 
 @runtime_checkable
@@ -38,17 +46,17 @@ class Symmetry(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Layout:
+class GameLayout:
     """Everything but `game` is stored with the weights."""
 
     game: arena.GameSpec
-    turns: Sequence[int] = (0,)
+    symmetry_ids: Sequence[int] = (0,)
     """Which of the square's eight symmetries the game has."""
     binary: bool = False
     """Whether planes hold only 0 and 1."""
     territory: bool = False
-    margin: float = 0.0
-    stakes: float = 1.0
+    margin_weight: float = 0.0
+    reward_scale: float = 1.0
     """The score that a value of 1 stands for."""
 
     @property
@@ -57,7 +65,7 @@ class Layout:
 
     @property
     def shape(self) -> tuple[int, int, int]:
-        """The network's input. `Position` adds a plane unless the game has a compiled search."""
+        """The network's input. `NetworkState` adds a plane unless the game has a compiled search."""
         planes, rows, columns = self.game.observation_shape
         return planes + (not self.compiled), rows, columns
 
@@ -75,47 +83,52 @@ class Layout:
         return self.game.actions - self.cells in (0, 1)
 
     @property
-    def numbers(self) -> dict[str, float]:
+    def numeric_facts(self) -> dict[str, float]:
         """The facts that vary a game without making its weights useless, such as komi."""
         return {key: fact for key, fact in self.game.facts.items() if isinstance(fact, int | float)}
 
     @cached_property
     def symmetries(self) -> list[Symmetry]:
-        return [cast(Symmetry, self.symmetry(turn)) for turn in self.turns]
+        return [cast(Symmetry, self.symmetry(symmetry_id)) for symmetry_id in self.symmetry_ids]
 
-    def symmetry(self, turn: int) -> Symmetry | None:
+    def symmetry(self, symmetry_id: int) -> Symmetry | None:
         """Bits 0, 1 and 2 mirror, flip and transpose. None if the actions cannot follow."""
         grid = np.arange(self.cells).reshape(self.shape[1:])
-        image = grid[:: -1 if turn & 2 else 1, :: -1 if turn & 1 else 1]
-        image = image.T if turn & 4 else image
+        image = grid[:: -1 if symmetry_id & 2 else 1, :: -1 if symmetry_id & 1 else 1]
+        image = image.T if symmetry_id & 4 else image
         actions = np.arange(self.game.actions)
         if image.shape != grid.shape:
             return None
         if self.spatial:
             actions[: self.cells] = image.ravel()
-        elif turn == 1 and actions.size == grid.shape[1]:
+        elif symmetry_id == 1 and actions.size == grid.shape[1]:
             actions = image[0]
-        elif turn:
+        elif symmetry_id:
             return None
         return Symmetry(image.ravel(), actions)
 
     def search(self, rng: np.random.Generator, **settings: Any) -> GuidedSearch:
         """A search whose roots are `Position.root`."""
         game = replace(self.game, observation_shape=self.shape)
-        return guided_search(game, rng, margin=self.margin, **settings)
+        return guided_search(game, rng, margin_weight=self.margin_weight, **settings)
 
     def settings(self) -> dict[str, Any]:
-        names = ("turns", "binary", "territory", "margin", "stakes")
-        return {name: getattr(self, name) for name in names}
+        """The fields that a weights file stores, under the file's keys."""
+        return {key: getattr(self, name) for key, name in _STORED_FIELDS.items()}
+
+    @classmethod
+    def from_settings(cls, game: arena.GameSpec, stored: Mapping[str, Any]) -> Self:
+        """The inverse of `settings`."""
+        return cls(game, **{_STORED_FIELDS[key]: value for key, value in stored.items()})
 
 
-class Position(arena.State):
+class NetworkState(arena.State):
     """A state with the network's planes, and with rewards on the scale of its values."""
 
     __slots__ = ("layout", "state", "to_move")
     to_move: Sequence[int]
 
-    def __init__(self, layout: Layout, state: arena.State) -> None:
+    def __init__(self, layout: GameLayout, state: arena.State) -> None:
         self.layout, self.state, self.to_move = layout, state, state.to_move
 
     @property
@@ -138,12 +151,12 @@ class Position(arena.State):
 
     def step(self, actions: arena.Actions, rng: np.random.Generator) -> Sequence[float]:
         layout = self.layout
-        worth = (1 - layout.margin) * self.state.step(actions, rng)[0] / layout.stakes
+        value = (1 - layout.margin_weight) * self.state.step(actions, rng)[0] / layout.reward_scale
         self.to_move = self.state.to_move
-        if layout.margin and not self.to_move:
+        if layout.margin_weight and not self.to_move:
             lead = cast(Territory, self.state).score()
-            worth += layout.margin * tanh(lead / (2 * sqrt(layout.cells)))
-        return worth, -worth
+            value += layout.margin_weight * tanh(lead / (2 * sqrt(layout.cells)))
+        return value, -value
 
 
 def play(state: arena.State, action: int, rng: np.random.Generator) -> Sequence[float]:
@@ -151,7 +164,7 @@ def play(state: arena.State, action: int, rng: np.random.Generator) -> Sequence[
     return state.step((None, action) if state.to_move[0] else (action, None), rng)
 
 
-class _Move(NamedTuple):
+class _SampledMove(NamedTuple):
     seat: int
     planes: NDArray[np.float32]
     legal: Sequence[int]
@@ -159,49 +172,51 @@ class _Move(NamedTuple):
     reward: float
 
 
-def survey(game: arena.Game, margin: float) -> Layout:
+def infer_layout(game: arena.Game, margin_weight: float) -> GameLayout:
     """Plays some random games, then their mirror images to see which the rules allow."""
-    played = [list(islice(_random_moves(game, n), _SURVEY_MOVES)) for n in range(_SURVEY_GAMES)]
+    played = [list(islice(_random_moves(game, n), _SAMPLE_MOVES)) for n in range(_SAMPLE_GAMES)]
     territory = isinstance(game.new_state(np.random.default_rng(0)), Territory)
     scores = game.spec.score_range or [sum(move.reward for move in moves) for moves in played]
-    layout = Layout(
+    layout = GameLayout(
         game.spec,
         binary=all(((m.planes == 0) | (m.planes == 1)).all() for moves in played for m in moves),
         territory=territory,
-        margin=margin if territory else 0.0,
-        stakes=float(np.abs(scores).max()) or 1.0,
+        margin_weight=margin_weight if territory else 0.0,
+        reward_scale=float(np.abs(scores).max()) or 1.0,
     )
-    turns = [0] + [
-        turn
-        for turn in range(1, 8)
-        if (symmetry := layout.symmetry(turn))
-        and all(_has_image(game, seed, moves, symmetry) for seed, moves in enumerate(played))
+    symmetry_ids = [0] + [
+        symmetry_id
+        for symmetry_id in range(1, 8)
+        if (symmetry := layout.symmetry(symmetry_id))
+        and all(_is_symmetric(game, seed, moves, symmetry) for seed, moves in enumerate(played))
     ]
-    return replace(layout, turns=turns)
+    return replace(layout, symmetry_ids=symmetry_ids)
 
 
-def _random_moves(game: arena.Game, seed: int) -> Iterator[_Move]:
-    luck, chooser = np.random.default_rng(seed), np.random.default_rng([seed, 1])
-    state = game.new_state(luck)
+def _random_moves(game: arena.Game, seed: int) -> Iterator[_SampledMove]:
+    game_rng, chooser = np.random.default_rng(seed), np.random.default_rng([seed, 1])
+    state = game.new_state(game_rng)
     while state.to_move:
         if len(state.to_move) > 1:
             raise arena.UsageError("alphazero cannot learn a game in which seats move at once")
         seat = state.to_move[0]
         planes, legal = np.asarray(state.observe(seat)), sorted(state.legal_actions(seat))
         action = legal[chooser.integers(len(legal))]
-        yield _Move(seat, planes, legal, action, play(state, action, luck)[0])
+        yield _SampledMove(seat, planes, legal, action, play(state, action, game_rng)[0])
 
 
-def _has_image(game: arena.Game, seed: int, moves: Sequence[_Move], symmetry: Symmetry) -> bool:
-    luck, image_of = np.random.default_rng(seed), np.argsort(symmetry.actions)
-    state = game.new_state(luck)
+def _is_symmetric(
+    game: arena.Game, seed: int, moves: Sequence[_SampledMove], symmetry: Symmetry
+) -> bool:
+    game_rng, image_of = np.random.default_rng(seed), np.argsort(symmetry.actions)
+    state = game.new_state(game_rng)
     for seat, planes, legal, action, reward in moves:
         image = planes.reshape(len(planes), -1)[:, symmetry.cells].reshape(planes.shape)
         if (
             tuple(state.to_move) != (seat,)
             or not np.array_equal(state.observe(seat), image)
             or set(state.legal_actions(seat)) != set(image_of[legal].tolist())
-            or play(state, int(image_of[action]), luck)[0] != reward
+            or play(state, int(image_of[action]), game_rng)[0] != reward
         ):
             return False
     return True

@@ -10,14 +10,14 @@ from torch import Tensor
 from torch.nn import functional
 from torch.optim.swa_utils import get_ema_multi_avg_fn
 
-from arena_plugins.alphazero.cuda import Recorded
-from arena_plugins.alphazero.network import Network, Prediction
+from arena_plugins.alphazero.cuda import CudaGraphFunction
+from arena_plugins.alphazero.network import PolicyValueNetwork, Prediction
 from arena_plugins.alphazero.optimizers import optimizers
-from arena_plugins.alphazero.recipes import Recipe
-from arena_plugins.alphazero.replay import Examples, example_type
+from arena_plugins.alphazero.recipes import AlphaZeroRecipe
+from arena_plugins.alphazero.replay_buffer import Examples, example_type
 from arena_plugins.precision import has_quick_bfloat16
 
-_WARM_UP: Final = 20
+_WARM_UP_UPDATES: Final = 20
 _RECENT_UPDATES: Final = 50
 
 
@@ -34,10 +34,10 @@ def losses(prediction: Prediction, batch: Mapping[str, Tensor]) -> dict[str, Ten
     }
 
 
-class Learner:
+class AlphaZeroLearner:
     """Holds the network that learns, and the running average of it that plays."""
 
-    def __init__(self, network: Network, recipe: Recipe, device: str) -> None:
+    def __init__(self, network: PolicyValueNetwork, recipe: AlphaZeroRecipe, device: str) -> None:
         self.network = network.to(device).train()
         self.average = copy.deepcopy(network).eval().requires_grad_(False)
         self.updates = 0
@@ -49,7 +49,7 @@ class Learner:
             "policy": 1.0,
             "value": recipe.value_weight,
             "reply": recipe.reply_weight,
-            "owner": recipe.owner_weight * network.layout.territory,
+            "owner": recipe.owner_weight if network.layout.territory else 0.0,
         }
         self._recent_losses = torch.zeros(len(self._weights), device=device)
         self._averages, self._latest = (
@@ -60,7 +60,7 @@ class Learner:
         if network.device.type == "cuda":
             blank = np.zeros(recipe.batch, example_type(network.layout))
             columns = [column.to(device) for column in self._tensors(blank)]
-            self._differentiate = Recorded(self._gradients, columns, [recipe.batch])
+            self._differentiate = CudaGraphFunction(self._gradients, columns, [recipe.batch])
             # The blank batches have spoilt the normalisations' statistics.
             network.load_state_dict(self.average.state_dict())
 
@@ -70,9 +70,11 @@ class Learner:
         parts = self._differentiate(*self._tensors(examples))
         self._recent_losses.lerp_(parts, 1 / min(self.updates, _RECENT_UPDATES))
         for optimizer in self._optimizers:
-            optimizer.param_groups[0]["lr"] = optimizer.defaults["lr"] * self._pace(done)
+            optimizer.param_groups[0]["lr"] = optimizer.defaults["lr"] * self._learning_rate_factor(
+                done
+            )
             optimizer.step()
-        share = max(self._recipe.averaging, 10 / (10 + self.updates))
+        share = max(self._recipe.ema_rate, 10 / (10 + self.updates))
         get_ema_multi_avg_fn(1 - share)(self._averages, self._latest, None)  # type: ignore[no-untyped-call]
 
     def recent_losses(self) -> dict[str, float]:
@@ -97,10 +99,10 @@ class Learner:
         loss.backward()  # type: ignore[no-untyped-call]
         return torch.stack([parts[name] for name in self._weights]).detach()
 
-    def _pace(self, done: float) -> float:
+    def _learning_rate_factor(self, done: float) -> float:
         if self._recipe.optimizer == "sgd":
             return 0.1 ** ((done > 4 / 7) + (done > 6 / 7))
-        return min(1, self.updates / _WARM_UP) * (1 - 0.92 * done)
+        return min(1, self.updates / _WARM_UP_UPDATES) * (1 - 0.92 * done)
 
     def snapshot(self) -> dict[str, Tensor]:
         """All that `restore` needs."""
@@ -115,14 +117,14 @@ class Learner:
     def restore(self, tensors: Mapping[str, Tensor]) -> None:
         self.updates = int(tensors["updates"])
         self._recent_losses.copy_(tensors["losses"])
-        self.network.load_state_dict(_under("network.", tensors))
-        self.average.load_state_dict(_under("average.", tensors))
+        self.network.load_state_dict(_with_prefix("network.", tensors))
+        self.average.load_state_dict(_with_prefix("average.", tensors))
         for number, optimizer in enumerate(self._optimizers):
             count = len(optimizer.param_groups[0]["params"])
-            state = {index: _under(f"{number}.{index}.", tensors) for index in range(count)}
+            state = {index: _with_prefix(f"{number}.{index}.", tensors) for index in range(count)}
             optimizer.load_state_dict(optimizer.state_dict() | {"state": state})
 
 
-def _under(prefix: str, tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
+def _with_prefix(prefix: str, tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
     names = (name for name in tensors if name.startswith(prefix))
     return {name.removeprefix(prefix): tensors[name] for name in names}

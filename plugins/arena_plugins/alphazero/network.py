@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 import arena
-from arena_plugins.alphazero.layout import Layout
+from arena_plugins.alphazero.layout import GameLayout
 
-CEILING: Final = 6.0
+MAX_ACTIVATION: Final = 6.0
 """Activations are cut off here, so that bytes can hold them with no calibration."""
-GEOMETRY: Final = ([1, 1], [1, 1], [1, 1], 1)
+CONV_GEOMETRY: Final = ([1, 1], [1, 1], [1, 1], 1)
 """Every convolution's stride, padding, dilation and groups."""
 _HIDDEN: Final = 64
 _POLICY_PLANES: Final = 4
@@ -31,7 +31,7 @@ class Prediction(NamedTuple):
     """`[position, cell]`: the logit of owning the cell at the end."""
 
 
-class Layer(nn.Module):
+class ConvLayer(nn.Module):
     """A 3x3 convolution and its batch normalisation."""
 
     def __init__(self, inputs: int, outputs: int) -> None:
@@ -41,7 +41,7 @@ class Layer(nn.Module):
 
     def forward(self, planes: Tensor, skip: Tensor | None = None) -> Tensor:
         result: Tensor = self.norm(self.conv(planes))
-        return nn.functional.hardtanh(result if skip is None else result + skip, 0, CEILING)
+        return nn.functional.hardtanh(result if skip is None else result + skip, 0, MAX_ACTIVATION)
 
     @torch.no_grad()
     def folded(self) -> tuple[Tensor, Tensor]:
@@ -51,14 +51,14 @@ class Layer(nn.Module):
         return self.conv.weight * gains[:, None, None, None], norm.bias - gains * norm.running_mean
 
 
-class Network(nn.Module):
+class PolicyValueNetwork(nn.Module):
     """A first layer, then blocks of two. Half way, each cell is told the whole board's mean."""
 
-    def __init__(self, layout: Layout, blocks: int, channels: int) -> None:
+    def __init__(self, layout: GameLayout, blocks: int, channels: int) -> None:
         super().__init__()
         self.layout, self.blocks, self.channels = layout, blocks, channels
-        self.stem = Layer(layout.shape[0], channels)
-        layers = [Layer(channels, channels) for _ in range(2 * blocks)]
+        self.stem = ConvLayer(layout.shape[0], channels)
+        layers = [ConvLayer(channels, channels) for _ in range(2 * blocks)]
         for layer in layers[1::2]:
             nn.init.constant_(layer.norm.weight, 0.2)
         self.layers = nn.ModuleList(layers)
@@ -79,16 +79,20 @@ class Network(nn.Module):
         return self.value.weight.device
 
     @property
-    def all_layers(self) -> list[Layer]:
-        return cast(list[Layer], [self.stem, *self.layers])
+    def all_layers(self) -> list[ConvLayer]:
+        return cast(list[ConvLayer], [self.stem, *self.layers])
 
     def trunk(self, planes: Tensor, layers: Sequence[Callable[..., Tensor]]) -> Tensor:
         """`layers` is `all_layers`, or quicker forms of them."""
         features = layers[0](planes)
         for block in range(self.blocks):
             if block == self.blocks // 2:
-                news = self.overview(nn.functional.adaptive_avg_pool2d(features, 1).flatten(1))
-                features = nn.functional.hardtanh(features + news[:, :, None, None], 0, CEILING)
+                global_bias = self.overview(
+                    nn.functional.adaptive_avg_pool2d(features, 1).flatten(1)
+                )
+                features = nn.functional.hardtanh(
+                    features + global_bias[:, :, None, None], 0, MAX_ACTIVATION
+                )
             features = layers[2 * block + 2](layers[2 * block + 1](features), features)
         return features
 
@@ -115,7 +119,7 @@ class Network(nn.Module):
     def settings(self) -> dict[str, Any]:
         """What `from_weights` needs beside the arrays."""
         size = {"blocks": self.blocks, "channels": self.channels}
-        return size | {"layout": self.layout.settings(), "numbers": self.layout.numbers}
+        return size | {"layout": self.layout.settings(), "numbers": self.layout.numeric_facts}
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         return {name: tensor.numpy(force=True).copy() for name, tensor in self.state_dict().items()}
@@ -129,16 +133,16 @@ def by_cell(features: Tensor) -> Tensor:
     return features.permute(0, 2, 3, 1).flatten(1, 2)
 
 
-def from_weights(game: arena.GameSpec, weights: arena.Weights) -> Network:
+def from_weights(game: arena.GameSpec, weights: arena.Weights) -> PolicyValueNetwork:
     settings = weights.settings
     try:
-        layout = Layout(game, **settings["layout"])
-        network = Network(layout, settings["blocks"], settings["channels"])
+        layout = GameLayout.from_settings(game, settings["layout"])
+        network = PolicyValueNetwork(layout, settings["blocks"], settings["channels"])
         network.load(weights.arrays)
-        is_whole = bool(layout.symmetries) and all(layout.symmetries)
-    except (KeyError, TypeError, ValueError, RuntimeError):
-        is_whole = False
-    if not is_whole:
+        is_valid = bool(layout.symmetries) and all(layout.symmetries)
+    except (AttributeError, KeyError, TypeError, ValueError, RuntimeError):
+        is_valid = False
+    if not is_valid:
         raise arena.UsageError("the weights do not fit the network that they describe")
     if not all(tensor.isfinite().all() for tensor in network.state_dict().values()):
         raise arena.UsageError("the weights are damaged: some are not numbers")

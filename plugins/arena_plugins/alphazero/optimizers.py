@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from arena_plugins.alphazero.network import Network
-from arena_plugins.alphazero.recipes import Recipe
+from arena_plugins.alphazero.network import PolicyValueNetwork
+from arena_plugins.alphazero.recipes import AlphaZeroRecipe
 
 L2: Final = 1e-4
 """The paper's c."""
@@ -16,7 +16,7 @@ _ADAM_SHARE: Final = 0.4
 """The learning rate of the heads and the normalisations, as a share of the convolutions'."""
 
 
-def optimizers(network: Network, recipe: Recipe) -> list[torch.optim.Optimizer]:
+def optimizers(network: PolicyValueNetwork, recipe: AlphaZeroRecipe) -> list[torch.optim.Optimizer]:
     rate, weights = recipe.learning_rate, list(network.parameters())
     if recipe.optimizer == "sgd":
         # Weight decay of 2c is the gradient of the loss's term c |theta|^2.
@@ -47,16 +47,18 @@ class Muon(torch.optim.Optimizer):
         gradients = torch.stack([weight.grad for weight in weights]).flatten(2)
         momentum = self.state[weights[0]].setdefault("momentum", torch.zeros_like(gradients))
         momentum.lerp_(gradients, 1 - group["momentum"])
-        changes = _unit(_orthogonalise(gradients.lerp(momentum, group["momentum"])))
+        changes = _unit_norm(_orthogonalise(gradients.lerp(momentum, group["momentum"])))
         before = torch.stack(weights).flatten(2)
-        after = _unit(_unit(before) - group["lr"] * changes) * before.norm(2, (1, 2), keepdim=True)
+        after = _unit_norm(_unit_norm(before) - group["lr"] * changes) * before.norm(
+            2, (1, 2), keepdim=True
+        )
         for weight, matrix in zip(weights, after, strict=True):
             weight.copy_(matrix.view(weight.shape))
 
 
 def _orthogonalise(matrices: Tensor) -> Tensor:
     """Brings the singular values near 1, by Newton-Schulz steps with Muon's coefficients."""
-    matrices = _unit(matrices)
+    matrices = _unit_norm(matrices)
     for _ in range(5):
         gram = matrices @ matrices.mT
         polynomial = torch.baddbmm(gram, gram, gram, beta=-4.775, alpha=2.0315)
@@ -64,5 +66,5 @@ def _orthogonalise(matrices: Tensor) -> Tensor:
     return matrices
 
 
-def _unit(matrices: Tensor) -> Tensor:
+def _unit_norm(matrices: Tensor) -> Tensor:
     return functional.normalize(matrices, dim=(1, 2))  # type: ignore[arg-type]

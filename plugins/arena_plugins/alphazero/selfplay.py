@@ -8,35 +8,35 @@ import numpy as np
 from numpy.typing import NDArray
 
 import arena
-from arena_plugins.alphazero import roots
-from arena_plugins.alphazero.evaluator import Evaluator, Predictor
-from arena_plugins.alphazero.layout import Layout, Position, Territory, play
-from arena_plugins.alphazero.network import Network
-from arena_plugins.alphazero.recipes import Recipe
-from arena_plugins.alphazero.replay import Examples, example_type, pack
-from arena_plugins.alphazero.server import Client
+from arena_plugins.alphazero import root_search
+from arena_plugins.alphazero.evaluator import LeafEvaluator, Predictor
+from arena_plugins.alphazero.inference import InferenceClient
+from arena_plugins.alphazero.layout import GameLayout, NetworkState, Territory
+from arena_plugins.alphazero.network import PolicyValueNetwork
+from arena_plugins.alphazero.recipes import AlphaZeroRecipe
+from arena_plugins.alphazero.replay_buffer import Examples, example_type, pack
 
-DECIDED: Final = 0.8
+DECIDED_VALUE: Final = 0.8
 """A game is decided once three searches in a row value it beyond this, for the same seat."""
 _SEARCHED_WHEN_DECIDED: Final = 0.2
 _RESULT_SHARE: Final = 0.25
 """The least part of a value's target that is the game's result, which corrects stale beliefs."""
 _OPENING_SHARE: Final = 0.7
 """How many games begin with the game's own opening, as tournament games do."""
-_FIRST_MOVES: Final = 30 / 361
+_SAMPLED_MOVES_PER_CELL: Final = 30 / 361
 """For each cell, the moves at the start that are drawn at random: the paper's 30 on 19x19."""
 
 
-class Harvest(NamedTuple):
+class SelfPlayBatch(NamedTuple):
     """What a spell of self-play gave."""
 
-    packet: bytes
+    compressed: bytes
     """The examples, from `pack`."""
     steps: int
     games: int
 
 
-class Move(NamedTuple):
+class MoveRecord(NamedTuple):
     """Rewards and values are seat 0's. A move made without a search has only the first three."""
 
     seat: int
@@ -47,49 +47,65 @@ class Move(NamedTuple):
     policy: Any = None
 
 
+class _TrainingGame(arena.Game):
+    """A game as self-play sees it: states are wrapped for the network, and openings are mixed."""
+
+    def __init__(self, game: arena.Game, layout: GameLayout) -> None:
+        self.spec, self._game, self._layout = game.spec, game, layout
+
+    def new_state(self, rng: np.random.Generator) -> NetworkState:
+        return NetworkState(self._layout, self._game.new_state(rng))
+
+    def opening(self, rng: np.random.Generator) -> Sequence[int]:
+        return self._game.opening(rng) if rng.random() < _OPENING_SHARE else ()
+
+
 @dataclass
-class _Game:
-    position: Position
-    drawn_moves: int
-    moves: list[Move] = field(default_factory=list)
+class _GameInProgress:
+    stepper: arena.Stepper
+    position: NetworkState
+    sampled_moves: int
+    moves: list[MoveRecord] = field(default_factory=list)
     values: list[float] = field(default_factory=list)
 
     @property
     def decided(self) -> bool:
         last = self.values[-3:]
         is_late = len(last) == 3 and 3 * len(self.moves) >= self.position.layout.cells
-        return is_late and (min(last) > DECIDED or max(last) < -DECIDED)
+        return is_late and (min(last) > DECIDED_VALUE or max(last) < -DECIDED_VALUE)
 
 
-def most_leaves(recipe: Recipe) -> int:
+def max_leaves(recipe: AlphaZeroRecipe) -> int:
     """The largest batch that self-play asks a network about."""
-    return recipe.games * roots.MOST_CANDIDATES
+    return recipe.games * root_search.MAX_CANDIDATES
 
 
-class SelfPlay:
+class SelfPlayActor:
     """Games go on from one `play` to the next, under new weights: those given, or a server's."""
 
     def __init__(
         self,
         game: arena.Game,
-        layout: Layout,
-        recipe: Recipe,
+        layout: GameLayout,
+        recipe: AlphaZeroRecipe,
         seed: Sequence[int],
-        client: Client | None = None,
+        client: InferenceClient | None = None,
     ) -> None:
-        self._game, self._layout, self._recipe = game, layout, recipe
+        self._game, self._layout, self._recipe = _TrainingGame(game, layout), layout, recipe
         self._rng = np.random.default_rng(seed)
-        self._predict = client or Predictor(Network(layout, recipe.blocks, recipe.channels))
-        self.evaluate = Evaluator(layout, self._predict, self._rng)
+        self._predict = client or Predictor(
+            PolicyValueNetwork(layout, recipe.blocks, recipe.channels)
+        )
+        self.evaluate = LeafEvaluator(layout, self._predict, self._rng)
         self._search = layout.search(
             self._rng,
             trees=recipe.games,
-            batch=most_leaves(recipe),
-            reduction=recipe.reduction,
+            batch=max_leaves(recipe),
+            fpu_reduction=recipe.fpu_reduction,
         )
         self._games = [self._new_game(tree) for tree in range(recipe.games)]
 
-    def play(self, weights: Mapping[str, NDArray[Any]], steps: int) -> Harvest:
+    def play(self, weights: Mapping[str, NDArray[Any]], steps: int) -> SelfPlayBatch:
         """Makes exactly `steps` moves, spread over the games."""
         if isinstance(self._predict, Predictor):
             self._predict.load(weights)
@@ -98,60 +114,61 @@ class SelfPlay:
             games = self._games[: steps - made]
             self._move(games)
             for tree, game in enumerate(games):
-                if game.position.to_move:
+                if game.stepper.to_move:
                     self._search.set_root(tree, game.position.root, reuse=True)
                 else:
-                    finished.append(examples_of(game.moves, game.position, self._recipe.trace))
+                    finished.append(examples_of(game.moves, game.position, self._recipe.td_lambda))
                     self._games[tree] = self._new_game(tree)
         examples = np.concatenate([np.zeros(0, example_type(self._layout)), *finished])
-        return Harvest(pack(examples), steps, len(finished))
+        return SelfPlayBatch(pack(examples), steps, len(finished))
 
-    def _new_game(self, tree: int) -> _Game:
+    def _new_game(self, tree: int) -> _GameInProgress:
         rng = self._rng
-        position = Position(self._layout, self._game.new_state(rng))
-        for action in self._game.opening(rng) if rng.random() < _OPENING_SHARE else ():
-            play(position, action, rng)
+        stepper = arena.Stepper(self._game, rng)
+        for moves in stepper.opening():
+            stepper.step(moves)
+        position = cast(NetworkState, stepper.state)
         self._search.set_root(tree, position.root)
-        drawn_moves = max(2, round(_FIRST_MOVES * self._layout.cells))
-        if self._recipe.hurry:
-            drawn_moves = int(rng.exponential(drawn_moves / 2))
-        return _Game(position, drawn_moves)
+        sampled_moves = max(2, round(_SAMPLED_MOVES_PER_CELL * self._layout.cells))
+        if self._recipe.skip_searches:
+            sampled_moves = int(rng.exponential(sampled_moves / 2))
+        return _GameInProgress(stepper, position, sampled_moves)
 
-    def _move(self, games: Sequence[_Game]) -> None:
+    def _move(self, games: Sequence[_GameInProgress]) -> None:
         search, evaluate, rng, recipe = self._search, self.evaluate, self._rng, self._recipe
         unseen = [tree for tree in range(len(games)) if not search.is_open(tree)]
-        roots.simulate(search, evaluate, np.array(unseen, np.int64))
-        exploring = np.array([len(game.moves) < game.drawn_moves for game in games])
-        hurried = np.array([game.decided for game in games])
-        hurried &= rng.random(len(games)) > _SEARCHED_WHEN_DECIDED
-        hurried = (hurried | exploring) & recipe.hurry
+        root_search.simulate(search, evaluate, np.array(unseen, np.int64))
+        exploring = np.array([len(game.moves) < game.sampled_moves for game in games])
+        unsearched = np.array([game.decided for game in games])
+        unsearched &= rng.random(len(games)) > _SEARCHED_WHEN_DECIDED
+        unsearched = (unsearched | exploring) & recipe.skip_searches
 
-        hunches = roots.choose(search.root_table().priors[: len(games)], exploring, rng)
-        for tree in hurried.nonzero()[0]:
-            position, action = games[tree].position, int(hunches[tree])
-            seat = position.to_move[0]
-            games[tree].moves.append(Move(seat, action, play(position, action, rng)[0]))
+        prior_moves = root_search.choose(search.root_table().priors[: len(games)], exploring, rng)
+        for tree in unsearched.nonzero()[0]:
+            game, action = games[tree], int(prior_moves[tree])
+            seat = game.stepper.to_move[0]
+            game.moves.append(MoveRecord(seat, action, game.stepper.step({seat: action})[0]))
 
-        trees = (~hurried).nonzero()[0]
-        if recipe.root == "gumbel":
-            verdicts = roots.gumbel(search, evaluate, trees, recipe.simulations, rng)
+        trees = (~unsearched).nonzero()[0]
+        if recipe.root_policy == "gumbel":
+            results = root_search.gumbel(search, evaluate, trees, recipe.simulations, rng)
         else:
-            verdicts = roots.puct(
+            results = root_search.puct(
                 search, evaluate, trees, recipe.simulations, rng, exploring[trees]
             )
-        actions, values = verdicts.actions.tolist(), verdicts.values.tolist()
+        actions, values = results.actions.tolist(), results.values.tolist()
         for tree, action, policy, value in zip(
-            trees, actions, verdicts.policies, values, strict=True
+            trees, actions, results.policies, values, strict=True
         ):
             game = games[tree]
-            seat = game.position.to_move[0]
+            seat = game.stepper.to_move[0]
             planes = game.position.observe(seat)
             game.values.append(-value if seat else value)
-            reward = play(game.position, action, rng)[0]
-            game.moves.append(Move(seat, action, reward, game.values[-1], planes, policy))
+            reward = game.stepper.step({seat: action})[0]
+            game.moves.append(MoveRecord(seat, action, reward, game.values[-1], planes, policy))
 
 
-def examples_of(moves: Sequence[Move], end: Position, trace: float) -> Examples:
+def examples_of(moves: Sequence[MoveRecord], end: NetworkState, td_lambda: float) -> Examples:
     """An example for each searched move of a finished game.
 
     The value's target is the result, drawn towards the values that searches found on the way.
@@ -161,7 +178,7 @@ def examples_of(moves: Sequence[Move], end: Position, trace: float) -> Examples:
     for index, move in reversed(list(enumerate(moves))):
         result, later = result + move.reward, later + move.reward
         if move.value is not None:
-            later += (1 - trace) * (move.value - later)
+            later += (1 - td_lambda) * (move.value - later)
         returns[index] = later + _RESULT_SHARE * (result - later)
     searched = [index for index, move in enumerate(moves) if move.value is not None]
     examples = np.zeros(len(searched), example_type(layout))

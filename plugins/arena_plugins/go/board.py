@@ -21,9 +21,11 @@ PASS = 0
 """A point of the border, which also stands for "no point"."""
 HISTORY = 2048
 
-AROUND = np.array([STRIDE, 1, -STRIDE, -1, STRIDE + 1, 1 - STRIDE, -1 - STRIDE, STRIDE - 1])
+NEIGHBOURS = np.array([STRIDE, 1, -STRIDE, -1, STRIDE + 1, 1 - STRIDE, -1 - STRIDE, STRIDE - 1])
 """The four sides, then the four diagonals, both clockwise. Direction `d ^ 2` is opposite `d`."""
-_OFFSETS = [[AROUND[side] for side in range(4) if sides >> 2 * side & 1] for sides in range(0x56)]
+_OFFSETS = [
+    [NEIGHBOURS[side] for side in range(4) if sides >> 2 * side & 1] for sides in range(0x56)
+]
 # For each set of sides from `sides_with`: the first's offset, how many there are, and sums.
 FIRST_SIDE = np.array([offsets[0] if offsets else 0 for offsets in _OFFSETS])
 SIDE_COUNT = np.array([len(offsets) for offsets in _OFFSETS], np.uint8)
@@ -49,23 +51,23 @@ BOARD = np.dtype(
         ("hash", "i8"),
         ("empty_count", "i8"),
         ("liberties", "i8", POINTS),  # Of the chain that a stone heads: a sum of `LIBERTY`.
-        ("weight", "u2", POINTS),  # How many stones that chain has.
+        ("chain_size", "u2", POINTS),  # How many stones that chain has.
         ("chain", "u2", POINTS),  # A stone's head; 0 where there is no stone.
         ("next", "u2", POINTS),  # The stones of a chain form a ring.
-        ("pattern", "u2", POINTS),  # The colours `AROUND` a point, two bits each.
+        ("pattern", "u2", POINTS),  # The colours `NEIGHBOURS` a point, two bits each.
         ("empties", "u2", POINTS),  # The empty points, in no order.
         ("slot", "u2", POINTS),  # An empty point's place in `empties`.
         ("colour", "u1", POINTS),
-        ("vacated", "u1", POINTS),  # The colours ever captured on a point, as bits.
+        ("captured_colours", "u1", POINTS),  # The colours ever captured on a point, as bits.
         ("history", "i8", HISTORY),  # The hash before each move.
         ("owner", "u1", POINTS),  # Filled in by `score`.
-        ("found", "u2", POINTS),  # Room for kernels to list points.
+        ("scratch", "u2", POINTS),  # Room for kernels to list points.
     ],
     align=True,
 )
 HISTORY_OFFSET = int(BOARD.fields["history"][1])  # type: ignore[index]
 
-Board: TypeAlias = Any
+BoardRecord: TypeAlias = Any
 """One record of `BOARD`. Kernels read its fields as attributes."""
 
 
@@ -79,7 +81,7 @@ def new_boards(count: int, size: int, komi: float, suicide: bool, limit: int) ->
     boards["turn"], boards["colour"], boards["empty_count"] = BLACK, colour, points.size
     boards["empties"][:, : points.size] = points
     boards["slot"][:, points] = np.arange(points.size)
-    boards["pattern"][:, points] = colour[points[:, None] + AROUND] @ 4 ** np.arange(8)
+    boards["pattern"][:, points] = colour[points[:, None] + NEIGHBOURS] @ 4 ** np.arange(8)
     return boards
 
 
@@ -90,30 +92,30 @@ def points_of(size: int) -> NDArray[np.int64]:
 
 
 @inner
-def point_of(board: Board, action: int) -> int:
+def point_of(board: BoardRecord, action: int) -> int:
     size: int = board.size
     return PASS if action == size * size else action + (action // size) * (STRIDE - size) + 21
 
 
 @inner
-def action_of(board: Board, point: int) -> int:
+def action_of(board: BoardRecord, point: int) -> int:
     size: int = board.size
     return size * size if point == PASS else point - (point // STRIDE) * (STRIDE - size) - size - 1
 
 
 @inner
-def copy_board(target: Board, source: Board) -> None:
+def copy_board(target: BoardRecord, source: BoardRecord) -> None:
     copy_bytes(target, source, HISTORY_OFFSET + 8 * min(source.moves, HISTORY))
 
 
 @inner
-def _inside(point: int) -> int:
+def _with_known_range(point: int) -> int:
     """The same point, in a form which shows the compiler that no neighbour's index is negative."""
     return (point - 21 & 511) + 21
 
 
 @inner
-def is_over(board: Board) -> bool:
+def is_over(board: BoardRecord) -> bool:
     return bool(board.passes >= 2 or board.moves >= board.limit)
 
 
@@ -125,70 +127,70 @@ def sides_with(pattern: int, colour: int) -> int:
 
 
 @inner
-def is_single(liberties: int) -> bool:
+def at_most_one_liberty(liberties: int) -> bool:
     """Whether pseudo-liberties are all one point, or there are none: their variance is zero."""
     total = liberties >> 28 & 0xFFFFF
     return (liberties >> 48) * (liberties & 0xFFFFFFF) == total * total
 
 
 @inner
-def in_atari(board: Board, stone: int) -> bool:
-    return is_single(board.liberties[board.chain[stone]])
+def in_atari(board: BoardRecord, stone: int) -> bool:
+    return at_most_one_liberty(board.liberties[board.chain[stone]])
 
 
 @inlined
-def can_play(board: Board, point: int) -> bool:
+def can_play(board: BoardRecord, point: int) -> bool:
     """Whether an empty point is legal for the side to move, short of the superko rule."""
-    point = _inside(point)
+    point = _with_known_range(point)
     if sides_with(board.pattern[point], EMPTY):
         return True
     turn = board.turn
-    breathes = False
+    has_liberty = False
     for side in range(4):
-        other = point + AROUND[side]
+        other = point + NEIGHBOURS[side]
         # A friend with a liberty to spare, or an enemy with none.
-        breathes |= board.colour[other] == turn ^ 3 * in_atari(board, other)
-    if board.suicide and not breathes:
+        has_liberty |= board.colour[other] == turn ^ 3 * in_atari(board, other)
+    if board.suicide and not has_liberty:
         # The suicide of a lone stone would repeat the position.
         return sides_with(board.pattern[point], turn) != 0
-    return bool(breathes & (point != board.ko))
+    return bool(has_liberty & (point != board.ko))
 
 
 @inner
-def _hash_after(board: Board, point: int) -> int:
+def _hash_after(board: BoardRecord, point: int) -> int:
     turn = board.turn
     captured = friends = 0
-    breathes = False
+    has_liberty = False
     for side in range(4):
-        other = point + AROUND[side]
+        other = point + NEIGHBOURS[side]
         head = board.chain[other]
-        board.found[side] = head
+        board.scratch[side] = head
         if head == 0 or not in_atari(board, other):
-            breathes |= board.colour[other] == EMPTY or board.colour[other] == turn
+            has_liberty |= board.colour[other] == EMPTY or board.colour[other] == turn
             continue
         is_new = True
         for earlier in range(side):
-            is_new &= board.found[earlier] != head
+            is_new &= board.scratch[earlier] != head
         stone = head
-        for _ in range(board.weight[head] if is_new else 0):
+        for _ in range(board.chain_size[head] if is_new else 0):
             if board.colour[head] == turn:
                 friends ^= ZOBRIST[turn, stone]
             else:
                 captured ^= ZOBRIST[turn ^ 3, stone]
-                breathes = True
+                has_liberty = True
             stone = board.next[stone]
-    return as_int(board.hash ^ (captured ^ ZOBRIST[turn, point] if breathes else friends))
+    return as_int(board.hash ^ (captured ^ ZOBRIST[turn, point] if has_liberty else friends))
 
 
 @inner
-def fault(board: Board, point: int) -> int:
+def broken_rule(board: BoardRecord, point: int) -> int:
     """`LEGAL`, or the rule that forbids the side to move a point."""
     if board.colour[point] != EMPTY:
         return LEGAL if point == PASS else OCCUPIED
     if not can_play(board, point):
         return KO if point == board.ko else SUPERKO if board.suicide else SUICIDE
     # A new stone can only repeat a position if one like it has been captured here.
-    if board.vacated[point] & board.turn or board.suicide:
+    if board.captured_colours[point] & board.turn or board.suicide:
         after = _hash_after(board, point)
         for move in range(min(board.moves, HISTORY)):
             if board.history[move] == after:
@@ -197,66 +199,66 @@ def fault(board: Board, point: int) -> int:
 
 
 @inlined
-def _recolour(board: Board, point: int, colour: int, sign: int) -> None:
+def _toggle_stone(board: BoardRecord, point: int, colour: int, sign: int) -> None:
     """Adds a stone (sign 1) or takes it away (-1), in all but its own chain."""
-    point = _inside(point)
+    point = _with_known_range(point)
     board.colour[point] += sign * colour
     board.hash ^= ZOBRIST[colour, point]
     board.lead += sign * (3 - 2 * colour)
     for direction in range(8):
-        board.pattern[point + AROUND[direction]] += sign * colour << 2 * (direction ^ 2)
+        board.pattern[point + NEIGHBOURS[direction]] += sign * colour << 2 * (direction ^ 2)
     for side in range(4):
-        board.liberties[board.chain[point + AROUND[side]]] -= sign * LIBERTY[point]
+        board.liberties[board.chain[point + NEIGHBOURS[side]]] -= sign * LIBERTY[point]
 
 
 @inner
-def _remove(board: Board, head: int) -> int:
+def _remove(board: BoardRecord, head: int) -> int:
     """Takes a chain off the board, and says how many stones it had."""
-    colour, stone, weight = as_int(board.colour[head]), head, as_int(board.weight[head])
-    for _ in range(weight):
-        _recolour(board, stone, colour, -1)
+    colour, stone, chain_size = as_int(board.colour[head]), head, as_int(board.chain_size[head])
+    for _ in range(chain_size):
+        _toggle_stone(board, stone, colour, -1)
         board.chain[stone] = 0
-        board.vacated[stone] |= colour
+        board.captured_colours[stone] |= colour
         board.empties[board.empty_count] = stone
         board.slot[stone] = board.empty_count
         board.empty_count += 1
         stone = as_int(board.next[stone])
-    return weight
+    return chain_size
 
 
 @inner
-def _join(board: Board, head: int, other: int) -> int:
+def _join(board: BoardRecord, head: int, other: int) -> int:
     """Makes two chains one, and returns its head."""
-    if board.weight[head] <= board.weight[other]:
+    if board.chain_size[head] <= board.chain_size[other]:
         head, other = other, head
     stone = other
-    for _ in range(board.weight[other]):
+    for _ in range(board.chain_size[other]):
         board.chain[stone] = head
         stone = as_int(board.next[stone])
     board.next[head], board.next[other] = board.next[other], board.next[head]
-    board.weight[head] += board.weight[other]
+    board.chain_size[head] += board.chain_size[other]
     board.liberties[head] += board.liberties[other]
     return head
 
 
 @inlined
-def _connect(board: Board, point: int, colour: int) -> int:
+def _connect(board: BoardRecord, point: int, colour: int) -> int:
     """Puts a new stone in a chain with its friends, and returns the head.
 
     Mispredicted branches are most of a playout's time, so the usual cases take none.
     """
     board.chain[point] = board.next[point] = point
-    board.weight[point] = board.liberties[point] = 0
+    board.chain_size[point] = board.liberties[point] = 0
     head = as_int(board.chain[point + FIRST_SIDE[sides_with(board.pattern[point], colour)]])
     board.chain[point] = head
     board.next[point], board.next[head] = board.next[head], point
-    board.weight[head] += 1
+    board.chain_size[head] += 1
     free = sides_with(board.pattern[point], EMPTY)
     shift = _OFFSET_SUMS[free] * ((1 << 28) + 2 * point) + _SQUARE_SUMS[free]
     board.liberties[head] += SIDE_COUNT[free] * LIBERTY[point] + shift
     apart = 0
     for side in range(4):
-        apart |= (board.chain[point + AROUND[side]] != head) << 2 * side
+        apart |= (board.chain[point + NEIGHBOURS[side]] != head) << 2 * side
     apart &= sides_with(board.pattern[point], colour)
     while apart:
         other = as_int(board.chain[point + FIRST_SIDE[apart]])
@@ -267,7 +269,7 @@ def _connect(board: Board, point: int, colour: int) -> int:
 
 
 @inner
-def play(board: Board, point: int) -> None:
+def play(board: BoardRecord, point: int) -> None:
     """Plays a legal move for the side to move."""
     turn = board.turn
     board.history[board.moves & HISTORY - 1] = board.hash
@@ -278,18 +280,18 @@ def play(board: Board, point: int) -> None:
     if point == PASS:
         board.passes += 1
         return
-    point = _inside(point)
+    point = _with_known_range(point)
     board.passes = 0
     board.empty_count -= 1
     moved = board.empties[board.empty_count]
     board.empties[board.slot[point]] = moved
     board.slot[moved] = board.slot[point]
-    _recolour(board, point, turn, 1)
+    _toggle_stone(board, point, turn, 1)
 
     head = _connect(board, point, turn)
     enclosed = sides_with(board.pattern[point], EMPTY) | sides_with(board.pattern[point], turn) == 0
     for side in range(4):
-        other = point + AROUND[side]
+        other = point + NEIGHBOURS[side]
         if board.liberties[board.chain[other]] == 0 and board.colour[other] == turn ^ 3:
             board.captured += _remove(board, as_int(board.chain[other]))
             board.ko = other if enclosed and board.captured == 1 else 0

@@ -1,21 +1,21 @@
 """Counts that take a walk over the board: each side's area, and a chain's true liberties."""
 
 from arena_plugins.go.board import (
-    AROUND,
     BLACK,
     EDGE,
     EMPTY,
     FIRST_SIDE,
+    NEIGHBOURS,
     POINTS,
     WHITE,
-    Board,
+    BoardRecord,
     sides_with,
 )
 from arena_plugins.jit import as_int, inner, kernel
 
 
 @kernel
-def score(board: Board) -> float:
+def score(board: BoardRecord) -> float:
     """Black's area less White's and the komi. Leaves in `owner` the colours each point reaches."""
     for point in range(POINTS):
         board.owner[point] = EMPTY if board.colour[point] == EDGE else board.colour[point]
@@ -28,7 +28,7 @@ def score(board: Board) -> float:
             point = board.empties[slot]
             reached = board.owner[point]
             for side in range(4):
-                reached |= board.owner[point + AROUND[side]]
+                reached |= board.owner[point + NEIGHBOURS[side]]
             spreading |= reached != board.owner[point]
             board.owner[point] = reached
             lead += (reached == BLACK) - (reached == WHITE)
@@ -36,17 +36,17 @@ def score(board: Board) -> float:
 
 
 @inner
-def list_liberties(board: Board, stone: int, enough: int) -> int:
-    """Lists a chain's distinct liberties in `found`, stopping at `enough`, and counts them."""
+def list_liberties(board: BoardRecord, stone: int, enough: int) -> int:
+    """Lists a chain's distinct liberties in `scratch`, stopping at `enough`, and counts them."""
     count = 0
-    for _ in range(board.weight[board.chain[stone]]):
+    for _ in range(board.chain_size[board.chain[stone]]):
         sides = sides_with(board.pattern[stone], EMPTY)
         while sides:
             liberty = stone + FIRST_SIDE[sides]
             is_new = True
             for earlier in range(count):
-                is_new &= board.found[earlier] != liberty
-            board.found[count] = liberty
+                is_new &= board.scratch[earlier] != liberty
+            board.scratch[count] = liberty
             count += is_new
             if count == enough:
                 return count

@@ -17,7 +17,8 @@ def star_points(size: int) -> set[tuple[int, int]]:
     lines = [near, size - 1 - near] if size >= 8 else []
     if size % 2 == 0:
         return set(product(lines, lines))
-    lines += [middle] * (size >= 15)
+    if size >= 15:
+        lines.append(middle)
     return {*product(lines, lines), (middle, middle)}
 
 

@@ -107,4 +107,4 @@ class Go(arena.Game):
     def export(self, replay: arena.Replay, file_format: str) -> bytes:
         from arena_plugins.go.sgf import write_sgf
 
-        return write_sgf(self, replay)
+        return write_sgf(self.spec, replay)

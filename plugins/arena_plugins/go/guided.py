@@ -13,40 +13,40 @@ from arena_plugins.go.board import (
     LEGAL,
     PASS,
     POINTS,
-    Board,
+    BoardRecord,
+    broken_rule,
     copy_board,
-    fault,
     is_over,
     play,
     point_of,
 )
 from arena_plugins.go.counting import score
 from arena_plugins.go.planes import write_planes
-from arena_plugins.go.reuse import follow
+from arena_plugins.go.reuse import advance_root
 from arena_plugins.go.shapes import is_own_eye
 from arena_plugins.go.state import GoState, boards_for
 from arena_plugins.jit import as_int, inner, kernel
-from arena_plugins.search.guided import GuidedSearch, Settings
+from arena_plugins.search.guided import GuidedSearch, GuidedSettings
 from arena_plugins.search.tree import (
     NO_NODE,
     Nodes,
     Tree,
     add_child,
-    add_pending,
-    back_up_in_turns,
+    add_virtual_loss,
+    back_up_alternating,
     find_child,
     select_puct,
     set_priors,
 )
 
 LEAF = np.dtype([("length", "i8"), ("path", "i8", HISTORY)], align=True)
-ROOM_FOR_A_MOVE = 2**18
+NODES_PER_MOVE = 2**18
 
 
 class GuidedGoSearch(GuidedSearch):
     """All its trees share one array of nodes."""
 
-    def __init__(self, game: arena.GameSpec, settings: Settings) -> None:
+    def __init__(self, game: arena.GameSpec, settings: GuidedSettings) -> None:
         super().__init__(game, settings)
         self._boards = boards_for(game, settings.trees + 1)
         self._leaves = np.zeros(settings.batch, LEAF)
@@ -62,11 +62,11 @@ class GuidedGoSearch(GuidedSearch):
     def set_root(self, tree: int, state: GoState, reuse: bool = False) -> None:
         self.tree.make_room(1)
         roots = self.tree.roots
-        kept = follow(self.tree.nodes, roots[tree], self._boards[tree], state.board)
+        kept = advance_root(self.tree.nodes, roots[tree], self._boards[tree], state.board)
         roots[tree] = kept if reuse and kept != NO_NODE else self.tree.new_node()
         if reuse:
             # Making room copies every live node, and there are never fewer than now.
-            self.tree.make_room(ROOM_FOR_A_MOVE)
+            self.tree.make_room(NODES_PER_MOVE)
 
     def _root(self, tree: int) -> tuple[Tree, int]:
         return self.tree, self.tree.roots[tree]
@@ -80,8 +80,7 @@ class GuidedGoSearch(GuidedSearch):
             trees,
             forced,
             self._puct,
-            self.settings.prune,
-            float(self.settings.margin),
+            float(self.settings.margin_weight),
             self._leaves,
             self._flat_planes,
         )
@@ -91,11 +90,11 @@ class GuidedGoSearch(GuidedSearch):
 
 
 @inner
-def _add_moves(nodes: Nodes, parent: int, board: Board, prune: bool) -> None:
+def _add_moves(nodes: Nodes, parent: int, board: BoardRecord) -> None:
     for action in range(board.size**2 + 1):
         point = point_of(board, action)
-        is_pruned = prune and board.colour[point] == EMPTY and is_own_eye(board, point)
-        if point == PASS or (not is_pruned and fault(board, point) == LEGAL):
+        is_pruned = board.colour[point] == EMPTY and is_own_eye(board, point)
+        if point == PASS or (not is_pruned and broken_rule(board, point) == LEGAL):
             add_child(nodes, parent, action, as_int(board.empty_count + 1))
 
 
@@ -107,8 +106,7 @@ def _select_leaves(
     trees: NDArray[np.int64],
     forced: NDArray[np.int64],
     puct: tuple[float, float],
-    prune: bool,
-    margin: float,
+    margin_weight: float,
     leaves: NDArray[Any],
     planes: NDArray[np.float32],
 ) -> int:
@@ -126,11 +124,13 @@ def _select_leaves(
             leaf.length += 1
         if is_over(board):
             lead = score(board) * (-1 if board.turn == BLACK else 1)
-            outcome = (1 - margin) * np.sign(lead) + margin * np.tanh(lead / (2 * board.size))
-            back_up_in_turns(nodes, leaf.path, leaf.length, outcome)
-        elif nodes[node].pending == 0:
-            _add_moves(nodes, node, board, prune)
-            add_pending(nodes, leaf.path[: leaf.length], as_int(1))
+            outcome = (1 - margin_weight) * np.sign(lead) + margin_weight * np.tanh(
+                lead / (2 * board.size)
+            )
+            back_up_alternating(nodes, leaf.path, leaf.length, outcome)
+        elif nodes[node].virtual_loss == 0:
+            _add_moves(nodes, node, board)
+            add_virtual_loss(nodes, leaf.path[: leaf.length], as_int(1))
             write_planes(board, board.turn, planes[count])
             count += 1
     return count
@@ -143,5 +143,5 @@ def _back_up_leaves(
     for row in range(values.size):
         leaf = leaves[row]
         set_priors(nodes, leaf.path[leaf.length - 1], logits[row])
-        add_pending(nodes, leaf.path[: leaf.length], as_int(-1))
-        back_up_in_turns(nodes, leaf.path, leaf.length, -values[row])
+        add_virtual_loss(nodes, leaf.path[: leaf.length], as_int(-1))
+        back_up_alternating(nodes, leaf.path, leaf.length, -values[row])

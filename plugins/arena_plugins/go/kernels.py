@@ -1,11 +1,14 @@
 """The compiled searches that Go offers to agents, through `spec.kernels`."""
 
 import arena
+from arena_plugins.go.endgame import cleanup_moves
 from arena_plugins.go.guided import GuidedGoSearch
-from arena_plugins.go.searches import InformedSearch, PlainSearch
+from arena_plugins.go.searches import RaveSearch, UctSearch
+
+__all__ = ["cleanup_moves", "guided_search", "playout_search"]
 
 guided_search = GuidedGoSearch
 
 
-def playout_search(seat: arena.Seat, plain: bool, resign: bool) -> PlainSearch:
-    return (PlainSearch if plain else InformedSearch)(seat, resign)
+def playout_search(seat: arena.Seat, plain: bool, resign: bool) -> UctSearch:
+    return (UctSearch if plain else RaveSearch)(seat, resign)

@@ -9,9 +9,9 @@ from arena_plugins.go.board import (
     KO,
     LEGAL,
     PASS,
-    Board,
+    BoardRecord,
     action_of,
-    fault,
+    broken_rule,
     point_of,
 )
 from arena_plugins.go.counting import list_liberties
@@ -22,10 +22,10 @@ PASSED, IS_BLACK, ONES = 9, 10, 11
 
 
 @inner
-def _write_chain(board: Board, head: int, colour: int, planes: NDArray[np.float32]) -> None:
+def _write_chain(board: BoardRecord, head: int, colour: int, planes: NDArray[np.float32]) -> None:
     side = OWN if board.colour[head] == colour else OTHER
     liberties, stone = list_liberties(board, head, 4), head
-    for _ in range(board.weight[head]):
+    for _ in range(board.chain_size[head]):
         action = action_of(board, stone)
         planes[side, action] = 1
         if liberties < 4:
@@ -34,17 +34,17 @@ def _write_chain(board: Board, head: int, colour: int, planes: NDArray[np.float3
 
 
 @kernel
-def write_planes(board: Board, colour: int, planes: NDArray[np.float32]) -> None:
+def write_planes(board: BoardRecord, colour: int, planes: NDArray[np.float32]) -> None:
     """Fills `planes[plane, action]` from one colour's side."""
     for plane in range(ONES + 1):
-        is_lit = plane == ONES or (plane == IS_BLACK and colour == BLACK)
-        is_lit |= plane == PASSED and board.passes > 0
+        is_all_ones = plane == ONES or (plane == IS_BLACK and colour == BLACK)
+        is_all_ones |= plane == PASSED and board.passes > 0
         for action in range(planes.shape[1]):
-            planes[plane, action] = is_lit
+            planes[plane, action] = is_all_ones
     for action in range(planes.shape[1]):
         point = point_of(board, action)
         if board.colour[point] == EMPTY and board.turn == colour:
-            rule = fault(board, point)
+            rule = broken_rule(board, point)
             planes[ALLOWED, action] = rule == LEGAL
             planes[BANNED, action] = rule >= KO
         elif board.chain[point] == point:

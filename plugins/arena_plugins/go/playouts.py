@@ -1,13 +1,13 @@
 """How playouts choose their moves: uniformly, or by local tactics and shape."""
 
 from arena_plugins.go.board import (
-    AROUND,
     EMPTY,
     FIRST_SIDE,
+    NEIGHBOURS,
     PASS,
-    Board,
+    BoardRecord,
+    at_most_one_liberty,
     can_play,
-    is_single,
     sides_with,
 )
 from arena_plugins.go.counting import list_liberties
@@ -24,14 +24,14 @@ from arena_plugins.go.tactics import (
 from arena_plugins.jit import Random, as_int, inlined, inner, random_below, random_bits
 
 # How often, out of 256, each kind of reply is tried. Playouts that always obey are blinkered.
-VITAL_RATE, ATARI_RATE, FIGHT_RATE, SHAPE_RATE = 210, 230, 150, 230
+VITAL_RATE, ATARI_RATE, TWO_LIBERTY_RATE, SHAPE_RATE = 210, 230, 150, 230
 
-_LISTED = 8
-"""Candidate moves are listed in `found` from here, clear of `list_liberties`."""
+_FIRST_CANDIDATE = 8
+"""Candidate moves are listed in `scratch` from here, clear of `list_liberties`."""
 
 
 @inner
-def draw_empty(board: Board, left: int, random: Random) -> int:
+def draw_empty(board: BoardRecord, left: int, random: Random) -> int:
     """Draws one of the first `left` empty points, and puts it last among them."""
     slot = random_below(random, left)
     point, last = board.empties[slot], board.empties[left - 1]
@@ -41,7 +41,7 @@ def draw_empty(board: Board, left: int, random: Random) -> int:
 
 
 @inlined
-def uniform_move(board: Board, random: Random) -> int:
+def uniform_move(board: BoardRecord, random: Random) -> int:
     """Any legal move that fills no own eye, all equally likely; or else a pass."""
     for left in range(board.empty_count, 0, -1):
         point = draw_empty(board, left, random)
@@ -51,7 +51,7 @@ def uniform_move(board: Board, random: Random) -> int:
 
 
 @inner
-def is_sensible(board: Board, point: int) -> bool:
+def is_sensible(board: BoardRecord, point: int) -> bool:
     """Whether a point is legal, fills no own eye and throws no stones away."""
     return bool(
         board.colour[point] == EMPTY
@@ -67,20 +67,20 @@ def is_sensible(board: Board, point: int) -> bool:
 
 
 @inner
-def _pick(board: Board, end: int, random: Random) -> int:
+def _pick(board: BoardRecord, end: int, random: Random) -> int:
     """One of the listed moves that is legal and no self-atari, or `PASS`."""
-    while end > _LISTED:
-        place = _LISTED + random_below(random, end - _LISTED)
-        point = as_int(board.found[place])
+    while end > _FIRST_CANDIDATE:
+        place = _FIRST_CANDIDATE + random_below(random, end - _FIRST_CANDIDATE)
+        point = as_int(board.scratch[place])
         if can_play(board, point) and self_atari(board, point, board.turn)[0] == 0:
             return point
         end -= 1
-        board.found[place] = board.found[end]
+        board.scratch[place] = board.scratch[end]
     return PASS
 
 
 @inner
-def _eye_stealing_move(board: Board) -> int:
+def _vital_point_move(board: BoardRecord) -> int:
     """The vital point of an eye space that the last move made."""
     if 3 <= board.captured <= 6:
         # The captured points are the last in the list of empty ones.
@@ -98,38 +98,38 @@ def _eye_stealing_move(board: Board) -> int:
 
 
 @inner
-def _list_atari_moves(board: Board) -> int:
+def _list_atari_moves(board: BoardRecord) -> int:
     """Captures the last stone, or saves what it put in atari."""
-    end = _LISTED
+    end = _FIRST_CANDIDATE
     liberties = board.liberties[board.chain[board.last]]
-    if is_single(liberties):
-        board.found[end] = only_liberty(liberties)
+    if at_most_one_liberty(liberties):
+        board.scratch[end] = only_liberty(liberties)
         end += 1
     sides = sides_with(board.pattern[board.last], board.turn)
     while sides:
         stone = board.last + FIRST_SIDE[sides]
         liberties = board.liberties[board.chain[stone]]
-        if is_single(liberties):
+        if at_most_one_liberty(liberties):
             capture = counter_capture(board, stone)
-            board.found[end] = only_liberty(liberties) if capture == PASS else capture
+            board.scratch[end] = only_liberty(liberties) if capture == PASS else capture
             end += 1
         sides &= sides - 1
     return end
 
 
 @inner
-def _list_fighting_moves(board: Board) -> int:
+def _list_two_liberty_moves(board: BoardRecord) -> int:
     """Takes the liberty by which a chain with two, at or beside the last move, would get away."""
-    end = _LISTED
+    end = _FIRST_CANDIDATE
     sides = sides_with(board.pattern[board.last], board.turn)
     stone = board.last
     while True:
         is_short = board.liberties[board.chain[stone]] >> 48 <= 4
         if is_short and list_liberties(board, stone, 3) == 2:
             for which in range(2):
-                liberty = as_int(board.found[which])
-                board.found[end] = liberty
-                end += gains_liberties(board, stone, liberty, as_int(board.found[1 - which]))
+                liberty = as_int(board.scratch[which])
+                board.scratch[end] = liberty
+                end += gains_liberties(board, stone, liberty, as_int(board.scratch[1 - which]))
         if not sides:
             return end
         stone = board.last + FIRST_SIDE[sides]
@@ -137,35 +137,35 @@ def _list_fighting_moves(board: Board) -> int:
 
 
 @inner
-def _list_shape_moves(board: Board) -> int:
-    end = _LISTED
+def _list_shape_moves(board: BoardRecord) -> int:
+    end = _FIRST_CANDIDATE
     for direction in range(8):
-        point = board.last + AROUND[direction]
-        board.found[end] = point
+        point = board.last + NEIGHBOURS[direction]
+        board.scratch[end] = point
         end += (board.colour[point] == EMPTY) & is_good_shape(as_int(board.pattern[point]))
     return end
 
 
 @inner
-def urgent_move(board: Board, random: Random) -> int:
+def urgent_move(board: BoardRecord, random: Random) -> int:
     """A local answer to the last move, or `PASS` if it needs none."""
     if board.colour[board.last] != board.turn ^ 3:
         return PASS
-    dice = as_int(random_bits(random))
+    bits = as_int(random_bits(random))
     point = PASS
-    if dice & 255 < ATARI_RATE:
+    if bits & 255 < ATARI_RATE:
         point = _pick(board, _list_atari_moves(board), random)
-    if point == PASS and dice >> 8 & 255 < VITAL_RATE:
-        point = _eye_stealing_move(board)
-    if point == PASS and dice >> 16 & 255 < FIGHT_RATE:
-        point = _pick(board, _list_fighting_moves(board), random)
-    if point == PASS and dice >> 24 & 255 < SHAPE_RATE:
+    if point == PASS and bits >> 8 & 255 < VITAL_RATE:
+        point = _vital_point_move(board)
+    if point == PASS and bits >> 16 & 255 < TWO_LIBERTY_RATE:
+        point = _pick(board, _list_two_liberty_moves(board), random)
+    if point == PASS and bits >> 24 & 255 < SHAPE_RATE:
         point = _pick(board, _list_shape_moves(board), random)
     return point
 
 
 @inner
-def sensible_move(board: Board, random: Random) -> int:
+def sensible_move(board: BoardRecord, random: Random) -> int:
     """Any sensible move, or else a pass."""
     for left in range(board.empty_count, 0, -1):
         point = draw_empty(board, left, random)

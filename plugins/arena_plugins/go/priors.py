@@ -10,9 +10,9 @@ from arena_plugins.go.board import (
     PASS,
     POINTS,
     STRIDE,
-    Board,
+    BoardRecord,
     action_of,
-    fault,
+    broken_rule,
 )
 from arena_plugins.go.counting import list_liberties, score
 from arena_plugins.go.shapes import is_good_shape, is_own_eye
@@ -24,7 +24,7 @@ from arena_plugins.search.tree import Nodes, add_child
 EVEN = 10
 SHAPE = 10
 ONE_STONE, MORE_STONES = 15, 30
-FIGHT = 8
+TWO_LIBERTIES = 8
 SELF_ATARI, BLUNDER = 10, 40
 LINE = 10
 NEARNESS = np.array([0, 20, 18, 7, 0])
@@ -32,27 +32,27 @@ NEARNESS = np.array([0, 20, 18, 7, 0])
 
 
 @inner
-def _weigh_chains(board: Board, trial: Board, urgency: NDArray[np.int16]) -> None:
+def _weigh_chains(board: BoardRecord, trial: BoardRecord, urgency: NDArray[np.int16]) -> None:
     """Scores the liberties of the chains that have one or two."""
     for point in range(POINTS):
         urgency[point] = 0
     for head in range(STRIDE, STRIDE * (board.size + 1)):
         count = list_liberties(board, head, 3) if board.chain[head] == head else 3
         is_own = board.colour[head] == board.turn
-        stake = ONE_STONE if board.weight[head] == 1 else MORE_STONES
+        bonus = ONE_STONE if board.chain_size[head] == 1 else MORE_STONES
         for which in range(count if count < 3 else 0):
-            liberty = as_int(board.found[which])
+            liberty = as_int(board.scratch[which])
             if count == 1 and not is_own:
-                urgency[liberty] += stake
+                urgency[liberty] += bonus
             elif count == 1:
-                urgency[liberty] += -stake if dies_in_ladder(board, trial, liberty, head) else stake
-            elif gains_liberties(board, head, liberty, as_int(board.found[1 - which])):
+                urgency[liberty] += -bonus if dies_in_ladder(board, trial, liberty, head) else bonus
+            elif gains_liberties(board, head, liberty, as_int(board.scratch[1 - which])):
                 is_ladder = not is_own and dies_in_ladder(board, trial, liberty, head)
-                urgency[liberty] += stake if is_ladder else FIGHT
+                urgency[liberty] += bonus if is_ladder else TWO_LIBERTIES
 
 
 @inner
-def _is_lonely(board: Board, row: int, column: int) -> bool:
+def _is_in_empty_area(board: BoardRecord, row: int, column: int) -> bool:
     """Whether no stone is within three steps, or two of the first line."""
     reach = 2 if min(row, column) == 1 or max(row, column) == board.size else 3
     for near_row in range(max(row - reach, 1), min(row + reach, board.size) + 1):
@@ -64,7 +64,7 @@ def _is_lonely(board: Board, row: int, column: int) -> bool:
 
 
 @inner
-def _weigh_move(board: Board, point: int, urgency: int) -> tuple[int, int]:
+def _weigh_move(board: BoardRecord, point: int, urgency: int) -> tuple[int, int]:
     """Imagined wins and losses."""
     wins, losses = max(urgency, 0), max(-urgency, 0)
     if self_atari(board, point, board.turn)[0]:
@@ -75,14 +75,16 @@ def _weigh_move(board: Board, point: int, urgency: int) -> tuple[int, int]:
     if board.last != PASS:
         distance = abs(row - board.last // STRIDE) + abs(column - board.last % STRIDE)
         wins += NEARNESS[min(distance, 4)] // (2 if line == 1 else 1)
-    if line <= 4 and _is_lonely(board, row, column):
+    if line <= 4 and _is_in_empty_area(board, row, column):
         wins += LINE * (line > 2)
         losses += LINE * max(3 - line, 0)
     return wins, losses
 
 
 @inner
-def _add_move(nodes: Nodes, parent: int, board: Board, point: int, wins: int, losses: int) -> None:
+def _add_move(
+    nodes: Nodes, parent: int, board: BoardRecord, point: int, wins: int, losses: int
+) -> None:
     node = nodes[add_child(nodes, parent, action_of(board, point), board.empty_count + 1)]
     node.prior = (wins - losses) / (EVEN + wins + losses)
     node.prior_visits = min(EVEN + wins + losses, 255)
@@ -90,13 +92,13 @@ def _add_move(nodes: Nodes, parent: int, board: Board, point: int, wins: int, lo
 
 @inner
 def expand_with_priors(
-    nodes: Nodes, parent: int, board: Board, trial: Board, urgency: NDArray[np.int16]
+    nodes: Nodes, parent: int, board: BoardRecord, trial: BoardRecord, urgency: NDArray[np.int16]
 ) -> None:
     """Adds every legal move that fills no own eye, and the pass."""
     _weigh_chains(board, trial, urgency)
     for slot in range(board.empty_count):
         point = as_int(board.empties[slot])
-        if not is_own_eye(board, point) and fault(board, point) == LEGAL:
+        if not is_own_eye(board, point) and broken_rule(board, point) == LEGAL:
             wins, losses = _weigh_move(board, point, as_int(urgency[point]))
             _add_move(nodes, parent, board, point, wins, losses)
     pass_wins = board.passes > 0 and (score(board) > 0) == (board.turn == BLACK)

@@ -2,7 +2,7 @@
 
 from arena_plugins.go.board import (
     HISTORY,
-    Board,
+    BoardRecord,
     action_of,
     copy_board,
     play,
@@ -12,7 +12,7 @@ from arena_plugins.search.tree import NO_NODE, Nodes, find_child
 
 
 @kernel
-def follow(nodes: Nodes, root: int, board: Board, now: Board) -> int:
+def advance_root(nodes: Nodes, root: int, board: BoardRecord, now: BoardRecord) -> int:
     """Makes the root's `board` a copy of `now`, and returns that position's node or `NO_NODE`."""
     behind = now.moves - board.moves
     node = root if 0 <= behind <= 2 else NO_NODE

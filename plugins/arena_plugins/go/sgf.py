@@ -10,12 +10,11 @@ from sgfmill import sgf
 import arena
 
 if TYPE_CHECKING:
-    from arena_plugins.go.game import Go
     from arena_plugins.go.state import GoState
 
 
-def write_sgf(game: Go, replay: arena.Replay) -> bytes:
-    trees = []
+def write_sgf(game: arena.GameSpec, replay: arena.Replay) -> bytes:
+    size, trees = game.facts["size"], []
     for number, frames in groupby(replay.frames(), key=lambda frame: frame.round):
         tree = _new_tree(game, replay, number)
         for frame in frames:
@@ -24,7 +23,7 @@ def write_sgf(game: Go, replay: arena.Replay) -> bytes:
                 if action == arena.RESIGN:
                     tree.get_root().set("RE", f"{'WB'[seat]}+R")
                 elif action is not None:
-                    point = None if action == game.size**2 else divmod(int(action), game.size)
+                    point = None if action == size**2 else divmod(int(action), size)
                     tree.extend_main_sequence().set_move("bw"[seat], point)
                     if not state.to_move:
                         tree.get_root().set("RE", state.result())
@@ -39,12 +38,12 @@ def write_sgf(game: Go, replay: arena.Replay) -> bytes:
     return b"".join(tree.serialise() for tree in trees)
 
 
-def _new_tree(game: Go, replay: arena.Replay, number: int) -> sgf.Sgf_game:
-    tree = sgf.Sgf_game(game.size)
+def _new_tree(game: arena.GameSpec, replay: arena.Replay, number: int) -> sgf.Sgf_game:
+    tree = sgf.Sgf_game(game.facts["size"])
     root = tree.get_root()
     root.set("PB", replay.labels[0])
     root.set("PW", replay.labels[1])
-    root.set("KM", game.komi)
-    root.set("RU", "Tromp-Taylor" if game.suicide else "Chinese")
+    root.set("KM", game.facts["komi"])
+    root.set("RU", "Tromp-Taylor" if game.facts["suicide"] else "Chinese")
     root.set("RO", str(number + 1))
     return tree

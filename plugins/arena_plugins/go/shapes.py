@@ -5,7 +5,7 @@ from functools import reduce
 import numpy as np
 from numpy.typing import NDArray
 
-from arena_plugins.go.board import BLACK, EDGE, EMPTY, WHITE, Board
+from arena_plugins.go.board import BLACK, EDGE, EMPTY, WHITE, BoardRecord
 from arena_plugins.jit import inner
 
 # As listed in Petr Baudis's michi. Rows read from the top; the move is in the middle.
@@ -25,7 +25,7 @@ _SHAPES = (
     "OX? X.O ###",
 )
 _CELLS = (1, 5, 7, 3, 2, 8, 6, 0)
-"""Where each direction of `AROUND` is in a shape's nine cells."""
+"""Where each direction of `NEIGHBOURS` is in a shape's nine cells."""
 
 
 def _shape_bits() -> NDArray[np.uint8]:
@@ -57,7 +57,7 @@ def is_good_shape(pattern: int) -> bool:
 
 
 @inner
-def is_own_eye(board: Board, point: int) -> bool:
+def is_own_eye(board: BoardRecord, point: int) -> bool:
     """Whether the mover encloses a point, with at most one enemy diagonal (none on the edge)."""
     pattern = board.pattern[point]
     own_or_edge = board.turn * 0x55

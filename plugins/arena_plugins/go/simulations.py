@@ -16,10 +16,10 @@ from arena_plugins.go.board import (
     PASS,
     POINTS,
     WHITE,
-    Board,
+    BoardRecord,
     action_of,
+    broken_rule,
     copy_board,
-    fault,
     is_over,
     play,
     point_of,
@@ -37,7 +37,7 @@ from arena_plugins.search.tree import (
     NO_NODE,
     Nodes,
     add_child,
-    back_up_in_turns,
+    back_up_alternating,
     back_up_rave,
     has_room,
     select_rave,
@@ -51,7 +51,7 @@ MARGIN_WEIGHT = 0.05
 PLAYOUT_MOVES = 3
 """For each point. Playouts know only the simple ko, so they could cycle."""
 
-MEMORY = np.dtype(
+WORKSPACE = np.dtype(
     [
         ("path", "i8", HISTORY),
         ("line", "u2", 2 * HISTORY),  # The points played in this simulation.
@@ -61,24 +61,24 @@ MEMORY = np.dtype(
     ],
     align=True,
 )
-Memory: TypeAlias = Any
-"""One record of `MEMORY`: a search's working space."""
+Workspace: TypeAlias = Any
+"""One record of `WORKSPACE`: a search's working space."""
 
 
 @inner
 def _add_untried_move(
-    nodes: Nodes, parent: int, board: Board, memory: Memory, random: Random
+    nodes: Nodes, parent: int, board: BoardRecord, workspace: Workspace, random: Random
 ) -> int:
     """Adds a random legal move that has no node yet, the pass last of all."""
     node = nodes[parent]
     for action in range(POINTS):
-        memory.marks[action] = False
+        workspace.marks[action] = False
     for child in range(node.first, node.first + node.count):
-        memory.marks[nodes[child].action] = True
+        workspace.marks[nodes[child].action] = True
     move = PASS
     for left in range(board.empty_count, 0, -1):
         point = draw_empty(board, left, random)
-        if not memory.marks[action_of(board, point)] and fault(board, point) == LEGAL:
+        if not workspace.marks[action_of(board, point)] and broken_rule(board, point) == LEGAL:
             move = point
             break
     node.expanded = move == PASS
@@ -86,59 +86,61 @@ def _add_untried_move(
 
 
 @kernel
-def simulate_plain(
-    nodes: Nodes, root: int, boards: NDArray[Any], memory: Memory, random: Random, count: int
+def simulate_uct(
+    nodes: Nodes, root: int, boards: NDArray[Any], workspace: Workspace, random: Random, count: int
 ) -> int:
     board = boards[1]
     for done in range(count):
         if not has_room(nodes, 2 * POINTS):
             return done
         copy_board(board, boards[0])
-        node = memory.path[0] = root
+        node = workspace.path[0] = root
         length, is_new = 1, False
         while not is_new and not is_over(board):
             is_new = not nodes[node].expanded
             if is_new:
-                node = _add_untried_move(nodes, node, board, memory, random)
+                node = _add_untried_move(nodes, node, board, workspace, random)
             else:
                 node = select_uct(nodes, node, EXPLORATION)
             play(board, point_of(board, nodes[node].action))
-            memory.path[length] = node
+            workspace.path[length] = node
             length += 1
         sign = -1 if board.turn == BLACK else 1
         board.limit = min(board.limit, board.moves + PLAYOUT_MOVES * board.size**2)
         while not is_over(board):
             play(board, uniform_move(board, random))
-        back_up_in_turns(nodes, memory.path, length, sign * np.sign(score(board)))
+        back_up_alternating(nodes, workspace.path, length, sign * np.sign(score(board)))
     return count
 
 
 @inner
-def _learn(nodes: Nodes, board: Board, memory: Memory, length: int, moves: int) -> None:
+def _back_up_playout(
+    nodes: Nodes, board: BoardRecord, workspace: Workspace, length: int, moves: int
+) -> None:
     """Backs up a finished playout whose path has `length` nodes and whose line has `moves`."""
     lead = score(board)
     margin = max(-1.0, min(1.0, lead / board.size**2))
     for_black = (1 - MARGIN_WEIGHT) * np.sign(lead) + MARGIN_WEIGHT * margin
     for point in range(POINTS):
-        memory.ownership[point] += (board.owner[point] == BLACK) - (board.owner[point] == WHITE)
-        memory.marks[point] = -1
+        workspace.ownership[point] += (board.owner[point] == BLACK) - (board.owner[point] == WHITE)
+        workspace.marks[point] = -1
     # From the last move back, so that each point keeps the first move made on it.
     value = for_black if board.turn == BLACK else -for_black
     for move in range(moves - 1, -1, -1):
         value = -value
-        if memory.line[move] != PASS:
-            memory.marks[action_of(board, as_int(memory.line[move]))] = move
+        if workspace.line[move] != PASS:
+            workspace.marks[action_of(board, as_int(workspace.line[move]))] = move
         if move < length:
-            back_up_rave(nodes, memory.path[move], memory.marks, move, moves, value)
-    back_up_in_turns(nodes, memory.path, length, value if length % 2 == 0 else -value)
+            back_up_rave(nodes, workspace.path[move], workspace.marks, move, moves, value)
+    back_up_alternating(nodes, workspace.path, length, value if length % 2 == 0 else -value)
 
 
 @kernel
-def simulate_informed(
+def simulate_rave(
     nodes: Nodes,
     root: int,
     boards: NDArray[Any],
-    memory: Memory,
+    workspace: Workspace,
     random: Random,
     count: int,
     forced: int,
@@ -146,21 +148,23 @@ def simulate_informed(
     """Every simulation goes through the root's child `forced`, unless that is `NO_NODE`."""
     board = boards[1]
     # Children take memory, so wide nodes wait longer for theirs.
-    patience = max(2, board.size**2 // 24)
+    expansion_visits = max(2, board.size**2 // 24)
     for done in range(count):
         if not has_room(nodes, 2 * POINTS):
             return done
         copy_board(board, boards[0])
-        node = memory.path[0] = root
+        node = workspace.path[0] = root
         length = 1
         while not is_over(board):
             if not nodes[node].expanded:
-                if length > 1 and (nodes[node].visits < patience or not has_room(nodes, POINTS)):
+                if length > 1 and (
+                    nodes[node].visits < expansion_visits or not has_room(nodes, POINTS)
+                ):
                     break
-                expand_with_priors(nodes, node, board, boards[2], memory.urgency)
+                expand_with_priors(nodes, node, board, boards[2], workspace.urgency)
             node = forced if length == 1 and forced != NO_NODE else select_rave(nodes, node)
             play(board, point_of(board, nodes[node].action))
-            memory.path[length], memory.line[length - 1] = node, board.last
+            workspace.path[length], workspace.line[length - 1] = node, board.last
             length += 1
         moves = length - 1
         board.limit = min(board.limit, board.moves + PLAYOUT_MOVES * board.size**2)
@@ -169,7 +173,7 @@ def simulate_informed(
             if point == PASS:
                 point = sensible_move(board, random)
             play(board, point)
-            memory.line[moves] = point
+            workspace.line[moves] = point
             moves += 1
-        _learn(nodes, board, memory, length, moves)
+        _back_up_playout(nodes, board, workspace, length, moves)
     return count

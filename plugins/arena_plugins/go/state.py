@@ -12,12 +12,21 @@ from numpy.typing import NDArray
 import arena
 from arena_plugins.go import board as rules
 from arena_plugins.go import counting, drawing, notation
-from arena_plugins.go.board import BLACK, BOARD, LEGAL, Board, fault, is_over, play, point_of
+from arena_plugins.go.board import (
+    BLACK,
+    BOARD,
+    LEGAL,
+    BoardRecord,
+    broken_rule,
+    is_over,
+    play,
+    point_of,
+)
 from arena_plugins.go.planes import ONES, write_planes
 from arena_plugins.jit import kernel
 
 _SIGNS = np.array([0, 1, -1, 0], np.int8)
-_FAULTS = {
+_RULE_MESSAGES = {
     LEGAL: "",
     rules.OCCUPIED: "{} is occupied",
     rules.SUICIDE: "{} is suicide: it captures nothing and leaves its own chain without a liberty",
@@ -27,16 +36,16 @@ _FAULTS = {
 
 
 @kernel
-def _list_faults(board: Board, faults: NDArray[np.uint8]) -> None:
-    for action in range(faults.size):
-        faults[action] = fault(board, point_of(board, action))
+def _list_broken_rules(board: BoardRecord, broken: NDArray[np.uint8]) -> None:
+    for action in range(broken.size):
+        broken[action] = broken_rule(board, point_of(board, action))
 
 
 @kernel
-def _try_move(board: Board, action: int) -> int:
+def _try_move(board: BoardRecord, action: int) -> int:
     """Plays an action and returns the colour to move, 0 if the game is over, or -1 if illegal."""
     point = point_of(board, action)
-    if fault(board, point) != LEGAL:
+    if broken_rule(board, point) != LEGAL:
         return -1
     play(board, point)
     return 0 if is_over(board) else int(board.turn)
@@ -69,7 +78,7 @@ class GoState(arena.State):
 
     def __init__(self, record: bytes | bytearray, to_move: tuple[int, ...]) -> None:
         self._bytes = bytearray(record).ljust(BOARD.itemsize, b"\0")
-        self.board: Board = np.frombuffer(self._bytes, BOARD)[0]
+        self.board: BoardRecord = np.frombuffer(self._bytes, BOARD)[0]
         self.size = int(self.board["size"])
         self.to_move = to_move
 
@@ -89,18 +98,20 @@ class GoState(arena.State):
         return not self.to_move and bool(self.board["passes"] < 2)
 
     def legal_actions(self, seat: int) -> list[int]:
-        actions: list[int] = (self._faults() == LEGAL).nonzero()[0].tolist()
+        actions: list[int] = (self._broken_rules() == LEGAL).nonzero()[0].tolist()
         return actions
 
     def why_illegal(self, seat: int, action: int) -> str:
         if not 0 <= action <= self.size**2:
             return f"{action} is off the board: actions run from 0 to {self.size**2}, the pass"
-        return _FAULTS[self._faults()[action]].format(notation.vertex(action, self.size))
+        return _RULE_MESSAGES[self._broken_rules()[action]].format(
+            notation.vertex(action, self.size)
+        )
 
-    def _faults(self) -> NDArray[np.uint8]:
-        faults = np.empty(self.size**2 + 1, np.uint8)
-        _list_faults(self.board, faults)
-        return faults
+    def _broken_rules(self) -> NDArray[np.uint8]:
+        broken = np.empty(self.size**2 + 1, np.uint8)
+        _list_broken_rules(self.board, broken)
+        return broken
 
     def observe(self, seat: int) -> NDArray[np.float32]:
         planes = np.empty((ONES + 1, self.size**2), np.float32)

@@ -1,17 +1,17 @@
 """Quick local reading for playouts and priors: self-atari, rescues, vital points and ladders."""
 
 from arena_plugins.go.board import (
-    AROUND,
     EMPTY,
     FIRST_SIDE,
     LIBERTY,
+    NEIGHBOURS,
     PASS,
     SIDE_COUNT,
-    Board,
+    BoardRecord,
+    at_most_one_liberty,
     can_play,
     copy_board,
     in_atari,
-    is_single,
     play,
     sides_with,
 )
@@ -20,7 +20,7 @@ from arena_plugins.jit import as_int, inner
 
 
 @inner
-def empty_sides(board: Board, point: int) -> int:
+def empty_sides(board: BoardRecord, point: int) -> int:
     return as_int(SIDE_COUNT[sides_with(board.pattern[point], EMPTY)])
 
 
@@ -31,14 +31,14 @@ def only_liberty(liberties: int) -> int:
 
 
 @inner
-def self_atari(board: Board, point: int, colour: int) -> tuple[int, int]:
+def self_atari(board: BoardRecord, point: int, colour: int) -> tuple[int, int]:
     """How many of its own stones a move leaves in atari, and their liberty; or (0, `PASS`)."""
     if empty_sides(board, point) >= 2:
         return 0, PASS
     liberties, stones, captures = 0, 1, 0
     previous = (0, 0, 0)
     for side in range(4):
-        other = point + AROUND[side]
+        other = point + NEIGHBOURS[side]
         head = as_int(board.chain[other])
         if board.colour[other] == EMPTY:
             liberties += LIBERTY[other]
@@ -46,18 +46,18 @@ def self_atari(board: Board, point: int, colour: int) -> tuple[int, int]:
             liberties -= LIBERTY[point]
             if head != previous[0] and head != previous[1] and head != previous[2]:
                 liberties += board.liberties[head]
-                stones += board.weight[head]
+                stones += board.chain_size[head]
                 previous = (head, previous[0], previous[1])
         elif head and in_atari(board, other):
             liberties += LIBERTY[other]
-            captures += board.weight[head]
-    if captures >= min(stones, 2) or not is_single(liberties):
+            captures += board.chain_size[head]
+    if captures >= min(stones, 2) or not at_most_one_liberty(liberties):
         return 0, PASS
     return stones, only_liberty(liberties)
 
 
 @inner
-def is_blunder(board: Board, point: int) -> bool:
+def is_blunder(board: BoardRecord, point: int) -> bool:
     """Whether a move throws stones away. Throw-ins, and shapes that kill an eye, do not."""
     turn = board.turn
     stones, liberty = self_atari(board, point, turn)
@@ -72,10 +72,10 @@ def is_blunder(board: Board, point: int) -> bool:
     fewest = most = as_int(SIDE_COUNT[friends])
     while friends:
         stone = point + FIRST_SIDE[friends]
-        for _ in range(board.weight[board.chain[stone]]):
+        for _ in range(board.chain_size[board.chain[stone]]):
             contacts = as_int(SIDE_COUNT[sides_with(board.pattern[stone], turn)])
             for side in range(4):
-                contacts += stone + AROUND[side] == point
+                contacts += stone + NEIGHBOURS[side] == point
             fewest, most = min(fewest, contacts), max(most, contacts)
             stone = as_int(board.next[stone])
         friends &= friends - 1
@@ -83,11 +83,11 @@ def is_blunder(board: Board, point: int) -> bool:
 
 
 @inner
-def gains_liberties(board: Board, stone: int, liberty: int, other_liberty: int) -> bool:
+def gains_liberties(board: BoardRecord, stone: int, liberty: int, other_liberty: int) -> bool:
     """Whether a chain with two liberties would have more after extending to one of them."""
     gained = 0
     for side in range(4):
-        other = liberty + AROUND[side]
+        other = liberty + NEIGHBOURS[side]
         if board.colour[other] == EMPTY:
             gained += other != other_liberty
         elif (
@@ -98,25 +98,25 @@ def gains_liberties(board: Board, stone: int, liberty: int, other_liberty: int) 
 
 
 @inner
-def counter_capture(board: Board, stone: int) -> int:
+def counter_capture(board: BoardRecord, stone: int) -> int:
     """The move that captures the largest enemy in atari beside a chain, or `PASS`."""
     enemy = board.colour[stone] ^ 3
     move, largest = PASS, 0
-    for _ in range(board.weight[board.chain[stone]]):
+    for _ in range(board.chain_size[board.chain[stone]]):
         sides = sides_with(board.pattern[stone], enemy)
         while sides:
             head = board.chain[stone + FIRST_SIDE[sides]]
-            if is_single(board.liberties[head]) and board.weight[head] > largest:
+            if at_most_one_liberty(board.liberties[head]) and board.chain_size[head] > largest:
                 liberty = only_liberty(board.liberties[head])
                 if liberty != board.ko:
-                    move, largest = liberty, board.weight[head]
+                    move, largest = liberty, board.chain_size[head]
             sides &= sides - 1
         stone = as_int(board.next[stone])
     return move
 
 
 @inner
-def vital_point(board: Board, point: int) -> int:
+def vital_point(board: BoardRecord, point: int) -> int:
     """The centre of the enemy's eye space of three or four points at an empty point, or `PASS`."""
     sides = sides_with(board.pattern[point], EMPTY)
     centre = point + FIRST_SIDE[sides] if SIDE_COUNT[sides] == 1 else point
@@ -132,25 +132,25 @@ def vital_point(board: Board, point: int) -> int:
 
 
 @inner
-def dies_in_ladder(board: Board, trial: Board, move: int, stone: int) -> bool:
+def dies_in_ladder(board: BoardRecord, trial: BoardRecord, move: int, stone: int) -> bool:
     """Whether a chain is caught after a move by either side, if each atari blocks its best way."""
     copy_board(trial, board)
-    prey = board.colour[stone]
+    hunted_colour = board.colour[stone]
     for _ in range(8 * board.size):
         if not can_play(trial, move):
-            return bool(trial.turn == prey)
+            return bool(trial.turn == hunted_colour)
         play(trial, move)
-        liberties = list_liberties(trial, stone, 3) if trial.colour[stone] == prey else 0
-        move = as_int(trial.found[0])
-        if trial.turn == prey and liberties:
+        liberties = list_liberties(trial, stone, 3) if trial.colour[stone] == hunted_colour else 0
+        move = as_int(trial.scratch[0])
+        if trial.turn == hunted_colour and liberties:
             if liberties > 1 or counter_capture(trial, stone) != PASS:
                 return False
         elif liberties != 2:
             return liberties < 2
         else:
-            other = as_int(trial.found[1])
+            other = as_int(trial.scratch[1])
             if empty_sides(trial, other) > empty_sides(trial, move):
                 move, other = other, move
-            if self_atari(trial, move, prey ^ 3)[0]:
+            if self_atari(trial, move, hunted_colour ^ 3)[0]:
                 move = other
     return False

@@ -9,7 +9,7 @@ _LAG_SHARE: Final = 0.1
 
 
 @dataclass
-class Clock:
+class GtpClock:
     """One colour's time: main time, and then periods of `period` seconds for `stones` moves."""
 
     left: float = inf

@@ -24,16 +24,16 @@ import arena
 )
 def gtp(agent: str, game: str | None, seed: int | None, move_time: float) -> None:
     """Serve a Go agent as a GTP engine, on standard input and output."""
-    from arena_plugins.gtp.server import Server
-    from arena_plugins.gtp.session import Session
+    from arena_plugins.gtp.server import GtpServer
+    from arena_plugins.gtp.session import GtpSession
 
     entrant = arena.Entrant(agent)
     entrant.folder = Path.cwd()
     if file := entrant.file:  # A bot runs in its own folder, as in a tournament.
         os.chdir(file.parent)
     commands, replies = _take_streams()
-    with closing(Session(entrant, game, seed)) as session:
-        Server(session, move_time).serve(commands, replies)
+    with closing(GtpSession(entrant, game, seed)) as session:
+        GtpServer(session, move_time).serve(commands, replies)
 
 
 def _take_streams() -> tuple[BinaryIO, BinaryIO]:

@@ -16,14 +16,14 @@ _QUIT_SECONDS: Final = 0.5
 _POLL_SECONDS: Final = 0.1
 
 
-class Reply(NamedTuple):
+class GtpReply(NamedTuple):
     """What followed `=`, or else `?`."""
 
     ok: bool
     text: str
 
 
-class Connection:
+class GtpConnection:
     """A running engine. Its standard error is ours, and it waits as long as the engine thinks."""
 
     def __init__(self, command: Sequence[str]) -> None:
@@ -42,7 +42,7 @@ class Connection:
         self._command = ""
         self._reply_bytes = 0
 
-    def ask(self, command: str) -> Reply:
+    def ask(self, command: str) -> GtpReply:
         """Sends a command and reads its reply."""
         self._command, self._reply_bytes = command, 0
         with suppress(BrokenPipeError):  # Reading finds out why.
@@ -51,7 +51,7 @@ class Connection:
             if first:  # A banner or a stray print belongs with the engine's other output.
                 print(first, file=sys.stderr)
         lines = [first[1:], *iter(self._read_line, "")]
-        return Reply(first[0] == "=", "\n".join(lines).strip())
+        return GtpReply(first[0] == "=", "\n".join(lines).strip())
 
     def require(self, command: str) -> str:
         """The reply to a command that must succeed."""
@@ -83,9 +83,9 @@ class Connection:
         # A process that the engine started can hold the pipe open after the engine has died.
         while not self._selector.select(_POLL_SECONDS):
             if self._process.poll() is not None and not self._selector.select(0):
-                self._report_death()
+                self._raise_exited()
         if not (data := self._output.read(65536)):
-            self._report_death()
+            self._raise_exited()
         self._unread += data
         self._reply_bytes += len(data)
         if self._reply_bytes > MAX_REPLY_BYTES:
@@ -93,7 +93,7 @@ class Connection:
                 f"the engine's reply to '{self._command}' is over {MAX_REPLY_BYTES:,} bytes"
             )
 
-    def _report_death(self) -> NoReturn:
+    def _raise_exited(self) -> NoReturn:
         status = self._wait_for_exit()
         cause = "closed its output" if status is None else arena.describe_exit(status)
         raise arena.ArenaError(f"the engine {cause} during '{self._command}'")

@@ -6,9 +6,8 @@ from typing import Final, cast
 
 import arena
 from arena_plugins.go.notation import parse_vertex, vertex
-from arena_plugins.gtp.connection import Connection
-from arena_plugins.gtp.moves import COLOURS, Move
-from arena_plugins.gtp.position import Position
+from arena_plugins.gtp.connection import GtpConnection
+from arena_plugins.gtp.moves import COLOURS, GtpMove, board_after, setup_moves
 
 _CLEANUP: Final = "kgs-genmove_cleanup"
 _CLOCK_SHARE: Final = 0.8
@@ -23,8 +22,8 @@ class EnginePlayer(arena.Agent):
     whenever the opponent has just passed.
     """
 
-    _moves: list[Move]
-    _engine_moves: list[Move] | None
+    _moves: list[GtpMove]
+    _engine_moves: list[GtpMove] | None
     """The game on the engine's board; None if that must be cleared."""
     _has_passed: bool
     _clock_is_set: bool
@@ -36,17 +35,17 @@ class EnginePlayer(arena.Agent):
         self._size: int = seat.game.facts["size"]
         self._pass = seat.game.actions - 1
         self._colour = COLOURS[seat.index]
-        self._engine = Connection(command)
+        self._engine = GtpConnection(command)
         try:
             if clock is None:  # Told its time, GNU Go drifts from the level that it was given.
                 clock = self._engine.ask("name").text != "GNU Go"
-            self._known = self._engine.ask("list_commands").text.split()
+            self._known_commands = self._engine.ask("list_commands").text.split()
             self._engine.require(f"boardsize {self._size}")
             self._clear_board()
         except BaseException:
             self.close()
             raise
-        self._clock = clock and "time_settings" in self._known
+        self._clock = clock and "time_settings" in self._known_commands
         self._start_round()
 
     def observe(self, step: arena.Step) -> None:
@@ -55,21 +54,21 @@ class EnginePlayer(arena.Agent):
             self._engine_moves = None
         else:
             made = enumerate(step.actions)
-            self._moves += [Move(seat, action) for seat, action in made if action is not None]
+            self._moves += [GtpMove(seat, action) for seat, action in made if action is not None]
 
     def act(self, view: arena.View) -> int:
         self._synchronise()
         pass_would_end = bool(self._moves) and self._moves[-1].action == self._pass
-        if _CLEANUP in self._known and (self._has_passed or pass_would_end):
+        if _CLEANUP in self._known_commands and (self._has_passed or pass_would_end):
             return self._generate(_CLEANUP, view)
-        had = view.seconds_left
+        seconds_before = view.seconds_left
         action = self._generate("genmove", view)
         if action != self._pass:
             return action
         self._has_passed = True
-        if view.seconds_left < min(had - view.seconds_left, 1 / _CLOCK_SHARE):
+        if view.seconds_left < min(seconds_before - view.seconds_left, 1 / _CLOCK_SHARE):
             return action  # Another question would lose on time.
-        if _CLEANUP in self._known:
+        if _CLEANUP in self._known_commands:
             self._synchronise()
             return self._generate(_CLEANUP, view)
         return self._capture_dead_stones(view)
@@ -92,7 +91,7 @@ class EnginePlayer(arena.Agent):
         if self._send_moves() is None:
             return
         # Its rules forbid a move that ours allow, such as a suicide: show it the outcome instead.
-        self._moves = Position(self._size, self._moves).stones()
+        self._moves = setup_moves(board_after(self._size, self._moves))
         self._engine_moves = None
         if refusal := self._send_moves():
             raise arena.ArenaError(refusal)
@@ -119,7 +118,7 @@ class EnginePlayer(arena.Agent):
             action = parse_vertex(answer, self._size)
         except ValueError:
             return cast("int", answer[:80])  # The referee quotes it as an illegal move.
-        self._engine_moves = [*self._moves, Move(self.seat.index, action)]
+        self._engine_moves = [*self._moves, GtpMove(self.seat.index, action)]
         return action
 
     def _tell_time(self, seconds_left: float) -> None:
@@ -130,16 +129,18 @@ class EnginePlayer(arena.Agent):
         if not self._clock_is_set:
             self._engine.ask(f"time_settings 0 {seconds} 1")
             self._clock_is_set = True
-        if "time_left" in self._known:
+        if "time_left" in self._known_commands:
             self._engine.ask(f"time_left {self._colour} {seconds} 1")
 
     def _capture_dead_stones(self, view: arena.View) -> int:
         """A move against the stones that the engine calls dead, or else a pass."""
-        if "final_status_list" not in self._known:
+        from arena_plugins.go.endgame import capturing_move
+
+        if "final_status_list" not in self._known_commands:
             return self._pass
         reply = self._engine.ask("final_status_list dead")
         named = reply.text.upper().split() if reply.ok else []
         dead = [point for point in range(self._pass) if vertex(point, self._size) in named]
-        position = Position(self._size, self._moves)
-        action = position.capturing_move(self.seat.index, dead, view.legal_actions)
+        board = board_after(self._size, self._moves)
+        action = capturing_move(board, self._colour, dead, view.legal_actions)
         return self._pass if action is None else action

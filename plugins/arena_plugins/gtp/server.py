@@ -14,10 +14,10 @@ import numpy as np
 import arena
 from arena_plugins.go import Go
 from arena_plugins.go.notation import parse_vertex, vertex
-from arena_plugins.gtp.clock import Clock
+from arena_plugins.gtp.clock import GtpClock
 from arena_plugins.gtp.handicap import fixed_points, most_fixed_stones
-from arena_plugins.gtp.moves import Move
-from arena_plugins.gtp.session import Session
+from arena_plugins.gtp.moves import GtpMove
+from arena_plugins.gtp.session import GtpSession
 
 MAX_LINE_BYTES: Final = 100_000
 _CONTROLS: Final = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
@@ -25,14 +25,14 @@ _SEATS: Final = {"b": 0, "black": 0, "w": 1, "white": 1}
 _SYNTAX: Final = "syntax error"
 
 
-class Server:
+class GtpServer:
     """Answers commands. Each handler takes the command's words, and fails with an ArenaError."""
 
-    def __init__(self, session: Session, move_time: float = math.inf) -> None:
+    def __init__(self, session: GtpSession, move_time: float = math.inf) -> None:
         self._session = session
         self._move_time = move_time
         self._has_quit = False
-        self._set_clocks(Clock())
+        self._set_clocks(GtpClock())
         self._handlers: dict[str, Callable[..., str | None]] = {
             "protocol_version": lambda: "2",
             "name": lambda: f"arena {' '.join(str(session.entrant.typed).split())}",
@@ -43,7 +43,7 @@ class Server:
             "boardsize": self._boardsize,
             "clear_board": self._clear_board,
             "komi": lambda komi: session.set_komi(_number(komi)),
-            "play": lambda colour, point: session.play(Move(_seat(colour), self._action(point))),
+            "play": lambda colour, point: session.play(GtpMove(_seat(colour), self._action(point))),
             "genmove": self._genmove,
             "kgs-genmove_cleanup": self._genmove,  # Our agents know that dead stones count.
             "undo": session.undo,
@@ -145,15 +145,15 @@ class Server:
         return self._vertices(points)
 
     def _time_settings(self, main: str, period: str, stones: str) -> None:
-        clock = Clock(_number(main), _number(period), _count(stones))
+        clock = GtpClock(_number(main), _number(period), _count(stones))
         if not clock.period:
             clock.stones = 0
-        self._set_clocks(Clock() if clock.period and not clock.stones else clock)
+        self._set_clocks(GtpClock() if clock.period and not clock.stones else clock)
 
     def _kgs_time_settings(self, *words: str) -> None:
         match words:
             case ["none"]:
-                self._set_clocks(Clock())
+                self._set_clocks(GtpClock())
             case ["absolute", main]:
                 self._time_settings(main, "0", "0")
             case ["canadian", main, period, stones]:
@@ -169,7 +169,7 @@ class Server:
         clock.left = _number(seconds)
         clock.stones_left = min(count, 1) if clock.japanese else count
 
-    def _set_clocks(self, clock: Clock) -> None:
+    def _set_clocks(self, clock: GtpClock) -> None:
         self._first_clock = clock
         self._clocks = [replace(clock), replace(clock)]
 

@@ -12,7 +12,7 @@ import numpy as np
 
 import arena
 from arena_plugins.go import Go
-from arena_plugins.gtp.moves import Move
+from arena_plugins.gtp.moves import GtpMove
 
 if TYPE_CHECKING:
     from arena_plugins.go.state import GoState
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 _USUAL_BOARDS: Final = ("go19", "go9", "go13")
 
 
-class Session:
+class GtpSession:
     """Each colour has an agent of its own, made when first needed and told the game so far."""
 
     game: Go
@@ -31,7 +31,7 @@ class Session:
     ) -> None:
         self.entrant = entrant
         self.rng = np.random.default_rng(seed)
-        self.moves: list[Move] = []
+        self.moves: list[GtpMove] = []
         self.handicap = 0
         self._agents: dict[int, arena.Agent] = {}
         refusals = []
@@ -71,10 +71,10 @@ class Session:
         """Puts black stones on an empty board."""
         self.clear()
         for point in points:
-            self.play(Move(0, point))
+            self.play(GtpMove(0, point))
         self.handicap = len(points)
 
-    def play(self, move: Move) -> None:
+    def play(self, move: GtpMove) -> None:
         """Makes a move for either colour."""
         trial = self.state.copy()
         trial.give_turn(move.seat)
@@ -84,29 +84,29 @@ class Session:
         _advance(self.state, move)
         for seat, agent in list(self._agents.items()):
             # The move stands. If the agent fails again when it is made anew, genmove says so.
-            with suppress(arena.ArenaError), self._guarded(seat):
-                _tell(agent, seat, self.state, move)
+            with suppress(arena.ArenaError), self._catch_agent_errors(seat):
+                _notify(agent, seat, self.state, move)
 
     def generate(self, seat: int, seconds: float) -> int:
         """Plays and returns the agent's move, or returns `arena.RESIGN`."""
         deadline = monotonic() + seconds
         self.state.give_turn(seat)
-        with self._guarded(seat):
+        with self._catch_agent_errors(seat):
             if seat not in self._agents:
-                self._seat_agent(seat)
+                self._start_agent(seat)
             view = arena.View.of(self.state, seat, deadline - monotonic())
             action: Any = self._agents[seat].act(view)
         is_integer = isinstance(action, int | np.integer) and not isinstance(action, bool)
         if not is_integer or action not in (arena.RESIGN, *self.state.legal_actions(seat)):
             raise arena.ArenaError(f"the agent chose the illegal move {action!r:.80}")
         if action != arena.RESIGN:
-            self.play(Move(seat, int(action)))
+            self.play(GtpMove(seat, int(action)))
         return int(action)
 
     def close(self) -> None:
         """Closes the agents."""
         for seat in list(self._agents):
-            self._dismiss(seat)
+            self._close_agent(seat)
 
     def _begin(self, game: Go) -> None:
         """Making an agent checks that it plays this board, and compiles off the clock."""
@@ -131,14 +131,14 @@ class Session:
     def _make_agent(self, game: Go, seat: int) -> arena.Agent:
         return arena.make_agent(self.entrant, game, seat, seed=int(self.rng.integers(2**63)))
 
-    def _seat_agent(self, seat: int) -> None:
+    def _start_agent(self, seat: int) -> None:
         agent = self._agents[seat] = self._make_agent(self.game, seat)
         state = self.game.new_state()
         for move in self.moves:
             _advance(state, move)
-            _tell(agent, seat, state, move)
+            _notify(agent, seat, state, move)
 
-    def _dismiss(self, seat: int) -> None:
+    def _close_agent(self, seat: int) -> None:
         if (agent := self._agents.pop(seat, None)) is not None:
             try:
                 agent.close()
@@ -146,26 +146,26 @@ class Session:
                 traceback.print_exc()
 
     @contextmanager
-    def _guarded(self, seat: int) -> Iterator[None]:
+    def _catch_agent_errors(self, seat: int) -> Iterator[None]:
         """An agent's fault costs one command, not the session."""
         try:
             yield
         except (Exception, SystemExit) as error:
             traceback.print_exc()
-            self._dismiss(seat)
+            self._close_agent(seat)
             raise arena.ArenaError(f"the agent failed: {type(error).__name__}: {error}") from None
 
 
-def _advance(state: GoState, move: Move) -> None:
+def _advance(state: GoState, move: GtpMove) -> None:
     """Only the controller knows when a game is over, so the next colour may always move."""
     state.give_turn(move.seat)
-    state.step(_joint(move))
+    state.step(_joint_action(move))
     state.give_turn(1 - move.seat)
 
 
-def _tell(agent: arena.Agent, seat: int, state: GoState, move: Move) -> None:
-    agent.observe(arena.Step(_joint(move), (0.0, 0.0), arena.View.of(state, seat)))
+def _notify(agent: arena.Agent, seat: int, state: GoState, move: GtpMove) -> None:
+    agent.observe(arena.Step(_joint_action(move), (0.0, 0.0), arena.View.of(state, seat)))
 
 
-def _joint(move: Move) -> arena.Actions:
+def _joint_action(move: GtpMove) -> arena.Actions:
     return (None, move.action) if move.seat else (move.action, None)

@@ -31,7 +31,7 @@ class Budget:
         """The seconds until the move would be forfeited."""
         return self._start + self._clock - monotonic()
 
-    def portions(self, size: int, share: float = 1.0) -> Iterator[int]:
+    def chunks(self, size: int, share: float = 1.0) -> Iterator[int]:
         """Counts of up to `size` simulations to run, until `share` of the whole budget is spent.
 
         A budget always yields a first portion, so that there is a move to choose.

@@ -22,12 +22,12 @@ from numpy.typing import ArrayLike, NDArray
 
 import arena
 from arena_plugins.jit import kernel
-from arena_plugins.search.positions import Descent, Positions, trial_tree
+from arena_plugins.search.state_tree import Descent, StateTree, warm_up_tree
 from arena_plugins.search.tree import (
     NO_NODE,
     Nodes,
     Tree,
-    add_pending,
+    add_virtual_loss,
     find_child,
     select_puct,
     set_priors,
@@ -35,17 +35,15 @@ from arena_plugins.search.tree import (
 
 
 @dataclass(frozen=True)
-class Settings:
+class GuidedSettings:
     trees: int = 1
     batch: int = 8
     """The most descents that one `select` may make."""
     exploration: float = 1.25
     """The weight of U, for values in [-1, 1]."""
-    reduction: float | None = 0.2
+    fpu_reduction: float | None = 0.2
     """How far below its siblings an untried move's Q starts; None starts it at 0."""
-    prune: bool = True
-    """Whether to leave out moves that the game knows to be senseless: in Go, filling own eyes."""
-    margin: float = 0.0
+    margin_weight: float = 0.0
     """In a compiled search, the share of a finished game's value that comes from its score."""
 
 
@@ -72,13 +70,13 @@ def _fill_row(
 class GuidedSearch(ABC):
     """Alternate `select` and `back_up`. Set roots only between a `back_up` and a `select`."""
 
-    def __init__(self, game: arena.GameSpec, settings: Settings) -> None:
+    def __init__(self, game: arena.GameSpec, settings: GuidedSettings) -> None:
         self.game, self.settings = game, settings
         self.planes = np.zeros((settings.batch, *game.observation_shape), np.float32)
         """The observations of the last `select`'s leaves, each from its mover's side."""
         self._waiting = 0
-        reduction = np.nan if settings.reduction is None else settings.reduction
-        self._puct = float(settings.exploration), float(reduction)
+        fpu_reduction = np.nan if settings.fpu_reduction is None else settings.fpu_reduction
+        self._puct = float(settings.exploration), float(fpu_reduction)
 
     @abstractmethod
     def set_root(self, tree: int, state: Any, reuse: bool = False) -> None:
@@ -140,28 +138,32 @@ class GuidedSearch(ABC):
 
 
 def guided_search(game: arena.GameSpec, rng: np.random.Generator, **settings: Any) -> GuidedSearch:
-    """A search with `Settings`: the game's compiled one if it offers kernels. It compiles now."""
+    """A search with `GuidedSettings`: the game's compiled one if it offers kernels. It compiles now."""
     if kernels := game.kernels:
-        search: GuidedSearch = import_module(kernels).guided_search(game, Settings(**settings))
+        search: GuidedSearch = import_module(kernels).guided_search(
+            game, GuidedSettings(**settings)
+        )
         return search
-    return GuidedStateSearch(game, Settings(**settings), rng)
+    return GuidedStateSearch(game, GuidedSettings(**settings), rng)
 
 
 class GuidedStateSearch(GuidedSearch):
     """Through the public State. Chance, rewards along the way and double turns are all fine."""
 
-    def __init__(self, game: arena.GameSpec, settings: Settings, rng: np.random.Generator) -> None:
+    def __init__(
+        self, game: arena.GameSpec, settings: GuidedSettings, rng: np.random.Generator
+    ) -> None:
         super().__init__(game, settings)
         self._rng = rng
-        self._trees: dict[int, Positions] = {}
-        self._descents: list[tuple[Positions, Descent]] = []
-        scrap, root, path = trial_tree()
-        set_priors(scrap.nodes, root, np.zeros(1, np.float32))
-        add_pending(scrap.nodes, path, 0)
-        self._pick(scrap, 1, root)
+        self._trees: dict[int, StateTree] = {}
+        self._descents: list[tuple[StateTree, Descent]] = []
+        scratch, root, path = warm_up_tree()
+        set_priors(scratch.nodes, root, np.zeros(1, np.float32))
+        add_virtual_loss(scratch.nodes, path, 0)
+        self._pick(scratch, 1, root)
 
     def set_root(self, tree: int, state: arena.State, reuse: bool = False) -> None:
-        self._trees[tree] = Positions(self.game, state.copy(), self._rng)
+        self._trees[tree] = StateTree(self.game, state.copy(), self._rng)
 
     def _root(self, tree: int) -> tuple[Tree, int]:
         owner = self._trees[tree].tree if tree in self._trees else Tree()
@@ -175,34 +177,34 @@ class GuidedStateSearch(GuidedSearch):
         for tree, count in Counter(trees.tolist()).items():
             self._trees[tree].make_room(count)
         for tree, action in zip(trees.tolist(), forced.tolist(), strict=True):
-            positions = self._trees[tree]
-            descent = self._descend(positions, action)
+            state_tree = self._trees[tree]
+            descent = self._descend(state_tree, action)
             if not descent.state.to_move:
-                positions.back_up(descent)
+                state_tree.back_up(descent)
                 continue
             if len(descent.state.to_move) > 1:
                 raise arena.ArenaError("a guided search needs a game with one move at a time")
-            seat, leaf = descent.state.to_move[0], positions.tree.roots[descent.position]
-            if positions.tree.nodes[leaf]["pending"] == 0:
-                descent.note(leaf, seat)
-                add_pending(positions.tree.nodes, np.array(descent.nodes, np.int64), 1)
+            seat, leaf = descent.state.to_move[0], state_tree.tree.roots[descent.position]
+            if state_tree.tree.nodes[leaf]["virtual_loss"] == 0:
+                descent.record(leaf, seat)
+                add_virtual_loss(state_tree.tree.nodes, np.array(descent.nodes, np.int64), 1)
                 self.planes[len(self._descents)] = descent.state.observe(seat)
-                self._descents.append((positions, descent))
+                self._descents.append((state_tree, descent))
         return len(self._descents)
 
-    def _descend(self, positions: Positions, action: int) -> Descent:
-        tree, descent = positions.tree, positions.start()
+    def _descend(self, state_tree: StateTree, action: int) -> Descent:
+        tree, descent = state_tree.tree, state_tree.start()
         while descent.state.to_move and tree.nodes[tree.roots[descent.position]]["expanded"]:
-            positions.advance(descent, partial(self._pick, tree, action))
+            state_tree.advance(descent, partial(self._pick, tree, action))
             action = -1
         return descent
 
     def _back_up(self, logits: NDArray[np.float32], values: NDArray[np.float64]) -> None:
-        for row, (positions, descent) in enumerate(self._descents):
-            nodes, mover = positions.tree.nodes, descent.seats[-1]
+        for row, (state_tree, descent) in enumerate(self._descents):
+            nodes, mover = state_tree.tree.nodes, descent.seats[-1]
             set_priors(nodes, descent.nodes[-1], logits[row])
-            add_pending(nodes, np.array(descent.nodes, np.int64), -1)
+            add_virtual_loss(nodes, np.array(descent.nodes, np.int64), -1)
             descent.rewards[mover] += values[row]
             descent.rewards[1 - mover] -= values[row]
-            positions.back_up(descent)
+            state_tree.back_up(descent)
         self._descents.clear()

@@ -7,7 +7,7 @@ from operator import add
 import arena
 from arena_plugins.search.budget import Budget
 
-MOST_STEPS = 1000
+MAX_PLAYOUT_STEPS = 1000
 """A playout that is made step by step stops here, with what it has earned."""
 
 
@@ -23,7 +23,7 @@ class Playouts:
         if state.to_move and (rewards := state.play_out(self._rng)) is not None:
             return [*map(add, earned, rewards)]
         totals, draw = [*earned], self._draw
-        for _ in range(MOST_STEPS):
+        for _ in range(MAX_PLAYOUT_STEPS):
             if not (movers := state.to_move) or self._budget.is_late:
                 break
             actions: list[int | None] = [None] * len(totals)

@@ -14,12 +14,12 @@ Bounds: TypeAlias = NDArray[np.float64]
 """The lowest and the highest return so far, to whose spread exploration is scaled."""
 
 
-def first_bounds(game: arena.GameSpec, plain: bool) -> Bounds:
+def initial_bounds(game: arena.GameSpec, plain: bool) -> Bounds:
     return np.array(game.score_range if plain and game.score_range else (inf, -inf), np.float64)
 
 
 @kernel
-def widen(bounds: Bounds, values: NDArray[np.float64]) -> None:
+def update_bounds(bounds: Bounds, values: NDArray[np.float64]) -> None:
     for value in values:
         bounds[0], bounds[1] = min(bounds[0], value), max(bounds[1], value)
 

@@ -20,7 +20,7 @@ NODE = np.dtype(
         ("prior", "f4"),  # A probability for `select_puct`, a value for `select_rave`.
         ("prior_visits", "u1"),  # How many visits that value is worth.
         ("expanded", "?"),  # Whether all its children are there, ready to select from.
-        ("pending", "u2"),  # Descents through it that await a network.
+        ("virtual_loss", "u2"),  # Descents through it that await a network.
         ("visits", "i8"),
         ("total", "f8"),
         ("rave_visits", "f8"),  # Simulations in which the seat made this move now or later.
@@ -37,7 +37,7 @@ MAX_NODES = 2**24
 """With more than half as many alive, a tree sheds its least visited branches."""
 RAVE_EQUIVALENCE = 3500
 """The most own visits that a move's all-moves-as-first results can be worth."""
-RAVE_WEIGHT, RAVE_FADING = 1.5, 1.2
+RAVE_WEIGHT, RAVE_DECAY = 1.5, 1.2
 """What such a result counts for if the move came at once, and how much less if it came last."""
 
 
@@ -69,10 +69,10 @@ class Tree:
         if self.free >= count:
             return
         roots = np.array(self.roots, np.int64)
-        for least_visits in (0, 8, 64, 512, 4096):
+        for min_visits in (0, 8, 64, 512, 4096):
             # Zeroed pages take no memory until they are written.
             fresh = np.zeros(2 * (self.nodes.size + count), NODE)
-            alive = _copy_branches(self.nodes, roots, least_visits, fresh)
+            alive = _copy_branches(self.nodes, roots, min_visits, fresh)
             if alive <= MAX_NODES // 2:
                 break
         self.nodes = fresh[: 2 * (alive + count)]
@@ -85,14 +85,14 @@ def most_visited(children: Nodes) -> Any:
 
 
 @kernel
-def _copy_branches(nodes: Nodes, roots: NDArray[np.int64], least_visits: int, fresh: Nodes) -> int:
+def _copy_branches(nodes: Nodes, roots: NDArray[np.int64], min_visits: int, fresh: Nodes) -> int:
     """Copies breadth first, with the new array as the queue, and returns the nodes used."""
     for number in range(roots.size):
         fresh[1 + number] = nodes[roots[number]]
     index, end = 1, 1 + roots.size
     while index < end:
         node = fresh[index]
-        if node.visits < least_visits and index > roots.size:
+        if node.visits < min_visits and index > roots.size:
             node.count, node.expanded = 0, False
         for child in range(node.count):
             fresh[end + child] = nodes[node.first + child]
@@ -172,27 +172,31 @@ def select_rave(nodes: Nodes, parent: int) -> int:
 
 
 @kernel
-def select_puct(nodes: Nodes, parent: int, exploration: float, reduction: float) -> int:
+def select_puct(nodes: Nodes, parent: int, exploration: float, fpu_reduction: float) -> int:
     """The child with the highest Q + U, counting each pending descent as a loss.
 
-    An untried child's Q is its siblings' mean less `reduction` times the root of their share of
-    the prior, or 0 if `reduction` is NaN.
+    An untried child's Q is its siblings' mean less `fpu_reduction` times the root of their share of
+    the prior, or 0 if `fpu_reduction` is NaN.
     """
     first, count = nodes[parent].first, nodes[parent].count
-    visits = pending = total = share = 0.0
+    visits = virtual_loss = total = share = 0.0
     for child in range(first, first + count):
         node = nodes[child]
         visits += node.visits
-        pending += node.pending
+        virtual_loss += node.virtual_loss
         total += node.total
         share += node.prior * (node.visits > 0)
-    untried = 0.0 if np.isnan(reduction) else total / max(visits, 1.0) - reduction * np.sqrt(share)
-    width = exploration * np.sqrt(max(visits + pending, 1.0))
+    untried = (
+        0.0
+        if np.isnan(fpu_reduction)
+        else total / max(visits, 1.0) - fpu_reduction * np.sqrt(share)
+    )
+    width = exploration * np.sqrt(max(visits + virtual_loss, 1.0))
     best, highest = NO_NODE, -np.inf
     for child in range(first, first + count):
         node = nodes[child]
-        tries = node.visits + node.pending
-        mean = (node.total - node.pending) / tries if tries else untried
+        tries = node.visits + node.virtual_loss
+        mean = (node.total - node.virtual_loss) / tries if tries else untried
         bound = mean + width * node.prior / (1 + tries)
         if bound > highest or best == NO_NODE:
             best, highest = child, bound
@@ -215,9 +219,9 @@ def set_priors(nodes: Nodes, parent: int, logits: NDArray[np.float32]) -> None:
 
 
 @kernel
-def add_pending(nodes: Nodes, path: NDArray[np.int64], change: int) -> None:
+def add_virtual_loss(nodes: Nodes, path: NDArray[np.int64], change: int) -> None:
     for node in path:
-        nodes[node].pending += change
+        nodes[node].virtual_loss += change
 
 
 @inner
@@ -234,7 +238,7 @@ def back_up(nodes: Nodes, path: NDArray[np.int64], values: NDArray[np.float64]) 
 
 
 @inner
-def back_up_in_turns(nodes: Nodes, path: NDArray[np.int64], length: int, value: float) -> None:
+def back_up_alternating(nodes: Nodes, path: NDArray[np.int64], length: int, value: float) -> None:
     """`back_up` for two opponents who alternate. `value` is for the last node of the path."""
     for depth in range(length - 1, -1, -1):
         _visit(nodes, path[depth], value)
@@ -249,10 +253,10 @@ def back_up_rave(
 
     Two seats took turns at moves `now` to `end`. `first_played[action]` is such a move, or -1.
     """
-    fading = RAVE_FADING / (end - now)
+    decay = RAVE_DECAY / (end - now)
     for child in range(nodes[parent].first, nodes[parent].first + nodes[parent].count):
         node = nodes[child]
         delay = first_played[node.action] - now
-        weight = ((delay >= 0) & (delay & 1 == 0)) * (RAVE_WEIGHT - fading * delay)
+        weight = ((delay >= 0) & (delay & 1 == 0)) * (RAVE_WEIGHT - decay * delay)
         node.rave_visits += weight
         node.rave_total += weight * value

@@ -7,15 +7,15 @@ import numpy as np
 
 import arena
 from arena_plugins.jit import new_random
-from arena_plugins.search import mixing, turns
+from arena_plugins.search import sequential, simultaneous
 from arena_plugins.search.budget import Budget
 from arena_plugins.search.playouts import Playouts
-from arena_plugins.search.positions import Positions, trial_tree
-from arena_plugins.search.selection import first_bounds, select, widen
+from arena_plugins.search.selection import initial_bounds, select, update_bounds
+from arena_plugins.search.state_tree import StateTree, warm_up_tree
 from arena_plugins.search.tree import MAX_NODES, most_visited
 
-PORTION = 64
-"""The simulations between two checks that a game still fits a `TurnTree`."""
+CHUNK_SIZE = 64
+"""The simulations between two checks that a game still fits a `SequentialTree`."""
 
 
 class StateSearch:
@@ -27,65 +27,67 @@ class StateSearch:
 
     def __init__(self, seat: arena.Seat, plain: bool) -> None:
         self._seat, self._plain = seat, plain
-        self._bounds = first_bounds(seat.game, plain)
+        self._bounds = initial_bounds(seat.game, plain)
         self._random = new_random(seat.rng)
-        self._in_turns = True
-        self._mixers: dict[int, mixing.Mixer] = {}
-        self._tree, root, _ = trial_tree()
+        self._is_sequential = True
+        self._matchers: dict[int, simultaneous.RegretMatcher] = {}
+        self._tree, root, _ = warm_up_tree()
         self._select(root)
-        widen(self._bounds, np.zeros(0))
-        turns.compile_kernels()
-        mixing.compile_kernels()
+        update_bounds(self._bounds, np.zeros(0))
+        sequential.compile_kernels()
+        simultaneous.compile_kernels()
 
     def choose(self, state: arena.State, budget: Budget) -> int:
-        if self._in_turns and len(state.to_move) == 1:
-            tree = turns.TurnTree(self._seat, state, budget, self._bounds, self._plain)
-            tree.grow(budget.portions(PORTION, share=0.5))
-            self._in_turns = tree.fits
-            if tree.fits:  # Past half-way, this tree knows more than a new one could.
-                tree.grow(budget.portions(PORTION))
-                self._in_turns = tree.fits
+        if self._is_sequential and len(state.to_move) == 1:
+            tree = sequential.SequentialTree(self._seat, state, budget, self._bounds, self._plain)
+            tree.grow(budget.chunks(CHUNK_SIZE, share=0.5))
+            self._is_sequential = tree.is_applicable
+            if tree.is_applicable:  # Past half-way, this tree knows more than a new one could.
+                tree.grow(budget.chunks(CHUNK_SIZE))
+                self._is_sequential = tree.is_applicable
                 return tree.best_action()
         return self._choose_in_any_game(state, budget)
 
     def _choose_in_any_game(self, state: arena.State, budget: Budget) -> int:
-        positions = Positions(self._seat.game, state, self._seat.rng)
+        state_tree = StateTree(self._seat.game, state, self._seat.rng)
         playouts = Playouts(self._seat, budget)
-        self._tree, self._mixers = positions.tree, {}
-        for _ in budget.portions(1):
-            self._simulate(positions, playouts)
+        self._tree, self._matchers = state_tree.tree, {}
+        for _ in budget.chunks(1):
+            self._simulate(state_tree, playouts)
             if self._tree.nodes.size > MAX_NODES:
                 break
         place = list(state.to_move).index(self._seat.index)
         children = self._tree.children(self._tree.roots[place])
         if len(state.to_move) == 1:
             return int(most_visited(children)["action"])
-        return int(children["action"][self._mixers[place].final_pick()])
+        return int(children["action"][self._matchers[place].final_pick()])
 
-    def _simulate(self, positions: Positions, playouts: Playouts) -> None:
-        positions.make_room(1)
-        descent, is_known = positions.start(), True
-        meetings = []
+    def _simulate(self, state_tree: StateTree, playouts: Playouts) -> None:
+        state_tree.make_room(1)
+        descent, is_known = state_tree.start(), True
+        joint_moves = []
         while is_known:
             if len(descent.state.to_move) == 1:
-                is_known = positions.advance(descent, self._select)
+                is_known = state_tree.advance(descent, self._select)
                 continue
-            mixers = [self._mixer(descent.position + n) for n in range(len(descent.state.to_move))]
-            moves = tuple(mixer.pick() for mixer in mixers)
-            meetings.append((len(descent.nodes), mixers, moves))
-            is_known = positions.advance(descent, partial(self._next_child, iter(moves)))
+            matchers = [
+                self._matcher(descent.position + n) for n in range(len(descent.state.to_move))
+            ]
+            moves = tuple(matcher.pick() for matcher in matchers)
+            joint_moves.append((len(descent.nodes), matchers, moves))
+            is_known = state_tree.advance(descent, partial(self._next_child, iter(moves)))
         descent.rewards = playouts.finish(descent.state, descent.rewards)
-        values = positions.back_up(descent)
-        widen(self._bounds, values)
-        for depth, mixers, moves in meetings:
-            for n, mixer in enumerate(mixers):
-                mixer.learn(moves[n], moves[:n] + moves[n + 1 :], values.item(depth + 2 * n))
+        values = state_tree.back_up(descent)
+        update_bounds(self._bounds, values)
+        for depth, matchers, moves in joint_moves:
+            for n, matcher in enumerate(matchers):
+                matcher.learn(moves[n], moves[:n] + moves[n + 1 :], values.item(depth + 2 * n))
 
-    def _mixer(self, root: int) -> mixing.Mixer:
-        if root not in self._mixers:
+    def _matcher(self, root: int) -> simultaneous.RegretMatcher:
+        if root not in self._matchers:
             moves = self._tree.children(self._tree.roots[root]).size
-            self._mixers[root] = mixing.Mixer(moves, self._random)
-        return self._mixers[root]
+            self._matchers[root] = simultaneous.RegretMatcher(moves, self._random)
+        return self._matchers[root]
 
     def _next_child(self, moves: Iterator[int], parent: int) -> int:
         return int(self._tree.nodes[parent]["first"]) + next(moves)

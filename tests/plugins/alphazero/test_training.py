@@ -9,7 +9,7 @@ import pytest
 import torch
 
 import arena
-from arena_plugins.alphazero.layout import Position
+from arena_plugins.alphazero.layout import NetworkState
 from arena_plugins.alphazero.network import from_weights
 from tests.plugins.alphazero.small import Noughts, TicTacToe, decisions
 
@@ -29,7 +29,7 @@ def share_of_perfect_moves(path):
     """Of the bare network's first choices, over all of tic-tac-toe."""
     network = from_weights(arena.make_game(TicTacToe).spec, load(path, TicTacToe))
     cases = decisions()
-    planes = [Position(network.layout, state).observe(state.to_move[0]) for state, _ in cases]
+    planes = [NetworkState(network.layout, state).observe(state.to_move[0]) for state, _ in cases]
     logits = network(torch.tensor(np.array(planes))).logits.tolist()
     choices = [
         max(state.legal_actions(0), key=row.__getitem__) in best
@@ -72,17 +72,17 @@ def test_a_seed_repeats_a_run_on_several_processes(tmp_path):
 
 
 def test_a_checkpoint_holds_all_that_learning_needs(tmp_path):
-    from arena_plugins.alphazero.recipes import Recipe
+    from arena_plugins.alphazero.recipes import AlphaZeroRecipe
     from arena_plugins.alphazero.trainer import AlphaZeroTrainer
 
-    recipe = Recipe(blocks=1, channels=8, games=4, simulations=2, batch=16)
+    recipe = AlphaZeroRecipe(blocks=1, channels=8, games=4, simulations=2, batch=16)
     training = arena.Training(arena.make_game(GO), GO, seed=1, device="cpu", steps=400)
     first, second = (AlphaZeroTrainer(replace(training, seed=n), recipe, None) for n in (1, 2))
     while first.advance(0).steps < 400:
         pass
     first.checkpoint(tmp_path)
     second.restore(tmp_path)
-    assert second.tally == first.tally
+    assert second.counters == first.counters
     for trainer in (second, first):
         trainer.learner.update(trainer.replay.sample(16, np.random.default_rng(0)), 0.5)
         trainer.close()
@@ -148,10 +148,10 @@ def test_what_cannot_be_trained_is_explained(tmp_path, agent, game, message):
 
 
 def test_the_rate_follows_the_clock_if_that_will_end_the_run_first():
-    from arena_plugins.alphazero.recipes import Recipe
+    from arena_plugins.alphazero.recipes import AlphaZeroRecipe
     from arena_plugins.alphazero.trainer import AlphaZeroTrainer
 
-    recipe = Recipe(blocks=1, channels=4, games=4, simulations=2, batch=8)
+    recipe = AlphaZeroRecipe(blocks=1, channels=4, games=4, simulations=2, batch=8)
     training = arena.Training(arena.make_game(TicTacToe), "", seed=1, device="cpu:0", steps=10**9)
     assert training.torch_device() == "cpu"
     trainer = AlphaZeroTrainer(training, recipe, None)

@@ -18,7 +18,7 @@ from sgfmill.boards import Board
 
 from arena_plugins.go import Go
 from arena_plugins.go.notation import parse_vertex, vertex
-from arena_plugins.gtp.connection import Connection
+from arena_plugins.gtp.connection import GtpConnection
 
 GAMES = {(5, False): 600, (6, False): 100, (7, False): 90, (9, False): 50, (13, False): 6}
 GAMES |= {(19, False): 2, (5, True): 140, (9, True): 12}
@@ -54,7 +54,7 @@ class Sgfmill:
 
 def start_gnugo(suicide):
     flags = "--mode gtp --positional-superko" + " --allow-suicide" * suicide
-    return closing(Connection(["sh", "-c", f"PATH=$PATH:/usr/games exec gnugo {flags}"]))
+    return closing(GtpConnection(["sh", "-c", f"PATH=$PATH:/usr/games exec gnugo {flags}"]))
 
 
 def check_game(size, suicide, rng, gnugo, met):

@@ -9,11 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import arena
+from arena_plugins.go.endgame import capturing_move
 from arena_plugins.go.notation import parse_vertex, vertex
 from arena_plugins.gtp.agents import Gtp
-from arena_plugins.gtp.connection import Connection
-from arena_plugins.gtp.moves import Move
-from arena_plugins.gtp.position import Position
+from arena_plugins.gtp.connection import GtpConnection
+from arena_plugins.gtp.moves import GtpMove, board_after
 
 GO5 = "go:size=5,opening=0"
 
@@ -113,15 +113,15 @@ def test_without_cleanup_the_stones_that_an_engine_calls_dead_are_captured(fake,
 
 def test_capturing_gives_up_no_large_chain():
     def moves(seat, names):
-        return [Move(seat, parse_vertex(name, 5)) for name in names.split()]
+        return [GtpMove(seat, parse_vertex(name, 5)) for name in names.split()]
 
     black = moves(0, "A1 B1 C1 D1 A2 B2 C2")
     white = moves(1, "A3 B3 C3 D3 D2 E3")
     dead = [move.action for move in white]
     shared = [parse_vertex("E2", 5)]
-    assert Position(5, black + white).capturing_move(0, dead, shared) == shared[0]
-    joined = Position(5, black + white + moves(0, "E1"))
-    assert joined.capturing_move(0, dead, shared) is None
+    assert capturing_move(board_after(5, black + white), "b", dead, shared) == shared[0]
+    joined = board_after(5, black + white + moves(0, "E1"))
+    assert capturing_move(joined, "b", dead, shared) is None
 
 
 @settings(max_examples=60)
@@ -129,7 +129,7 @@ def test_capturing_gives_up_no_large_chain():
 def test_any_output_is_a_reply_or_a_clear_error(tmp_path_factory, chunks):
     output = tmp_path_factory.getbasetemp() / "engine-output"
     output.write_bytes(b"".join(chunks) + b"\n\n= the end\n\n")
-    with closing(Connection(["cat", str(output)])) as engine:
+    with closing(GtpConnection(["cat", str(output)])) as engine:
         while (reply := engine.ask("name")).text != "the end":
             assert "\n\n" not in reply.text
         with pytest.raises(arena.ArenaError, match="exited with status 0 during 'name'"):

@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from sgfmill.boards import Board
 
 import arena
-from arena_plugins.gtp.clock import Clock
-from arena_plugins.gtp.connection import Connection
-from arena_plugins.gtp.server import Server
-from arena_plugins.gtp.session import Session
+from arena_plugins.gtp.clock import GtpClock
+from arena_plugins.gtp.connection import GtpConnection
+from arena_plugins.gtp.server import GtpServer
+from arena_plugins.gtp.session import GtpSession
 
 REQUIRED = (
     "protocol_version name version known_command list_commands quit boardsize clear_board komi "
@@ -25,8 +25,8 @@ def talk(text, agent="random", game="go9", **options):
     """The replies to commands that semicolons separate."""
     replies = io.BytesIO()
     data = text if isinstance(text, bytes) else text.replace(";", "\n").encode()
-    with closing(Session(arena.Entrant(agent), game, seed=1)) as session:
-        Server(session, **options).serve(io.BytesIO(data), replies)
+    with closing(GtpSession(arena.Entrant(agent), game, seed=1)) as session:
+        GtpServer(session, **options).serve(io.BytesIO(data), replies)
     return [reply.strip() for reply in replies.getvalue().decode().split("\n\n")[:-1]]
 
 
@@ -87,7 +87,7 @@ def test_a_ko_stays_closed_after_a_refused_move():
 
 
 def test_fixed_handicaps_are_gnugos():
-    with closing(Connection(["sh", "-c", "PATH=$PATH:/usr/games gnugo --mode gtp"])) as gnugo:
+    with closing(GtpConnection(["sh", "-c", "PATH=$PATH:/usr/games gnugo --mode gtp"])) as gnugo:
         for size in (7, 8, 9, 10, 11, 13, 14, 19):  # On 12x12, GNU Go departs from the protocol.
             for stones in range(1, 11):
                 gnugo.require(f"boardsize {size}")
@@ -141,7 +141,7 @@ def test_the_agent_gets_its_share_of_the_clock(bot, capsys, commands, seconds):
 
 @given(st.integers(0, 600), st.integers(1, 600), st.integers(1, 25))
 def test_spending_every_allowance_never_loses_on_time(main, period, stones):
-    clock = Clock(main, period, stones)
+    clock = GtpClock(main, period, stones)
     for empty in range(361, 0, -2):
         seconds = clock.allowance(empty)
         assert 0 < seconds < clock.left + (0 if clock.stones_left else period)

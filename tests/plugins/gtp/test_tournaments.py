@@ -12,7 +12,7 @@ from sgfmill import sgf
 
 import arena
 from arena_plugins.go.notation import vertex
-from arena_plugins.gtp.connection import Connection
+from arena_plugins.gtp.connection import GtpConnection
 
 GO = "go9:opening=0"
 
@@ -103,7 +103,7 @@ def test_plain_gnugo_wins_what_it_has_won(cli, tmp_path, cleanup):
 
 def test_plain_gnugo_leaves_nothing_that_it_calls_dead():
     engine = 'gtp:command="gnugo --mode gtp --level 1 --seed {seed}"'
-    with closing(Connection(["sh", "-c", "PATH=$PATH:/usr/games gnugo --mode gtp"])) as judge:
+    with closing(GtpConnection(["sh", "-c", "PATH=$PATH:/usr/games gnugo --mode gtp"])) as judge:
         for seed in range(3):
             record = arena.play("go:size=7", [engine, engine], seed=seed)
             judge.require("boardsize 7")

@@ -4,6 +4,10 @@ import numpy as np
 import pytest
 
 from arena_plugins.go import Go
+from arena_plugins.go.board import point_of
+from arena_plugins.go.shapes import is_own_eye
+from arena_plugins.go.state import GoState
+from arena_plugins.jit import kernel
 from arena_plugins.search.guided import guided_search
 from tests.plugins.go.drawn import play, position
 from tests.plugins.search.tiny import Nim, Script, spec, turn
@@ -35,12 +39,23 @@ def started(game, *states, **settings):
     return search
 
 
-def test_compiled_go_builds_the_same_trees_as_the_public_state():
+@kernel
+def fills_own_eye(board, action):
+    return action < board.size**2 and is_own_eye(board, point_of(board, action))
+
+
+def test_compiled_go_builds_the_same_trees_as_the_public_state(monkeypatch):
+    legal_actions = GoState.legal_actions
+
+    def without_own_eyes(state, seat):
+        return [a for a in legal_actions(state, seat) if not fills_own_eye(state.board, a)]
+
+    monkeypatch.setattr(GoState, "legal_actions", without_own_eyes)
     late = GO.new_state()
     play(late, "C3 C2 B2 D2 B1 D3 C4 D4 C1 D1 C5 pass")
     tables = []
     for game in BOTH_WAYS:
-        search = started(game, GO.new_state(), late, prune=False)
+        search = started(game, GO.new_state(), late)
         run(search, arbitrary, 150, [0, 0, 0, 1, 1, 1], [-1, -1, 7, -1, -1, -1])
         tables.append(search.root_table())
     compiled, public = tables
@@ -65,12 +80,12 @@ def test_the_root_comes_first_and_virtual_loss_spreads_a_batch(game):
         search.select([0])
     search.back_up(np.zeros((8, 26)), np.full(8, 0.5))
     children = search.children(0)
-    assert (children["total"].sum(), children["pending"].sum()) == (-4, 0)
+    assert (children["total"].sum(), children["virtual_loss"].sum()) == (-4, 0)
 
 
 @pytest.mark.parametrize("game", BOTH_WAYS)
 def test_with_equal_values_visits_follow_the_priors(game):
-    search = started(game, GO.new_state(), reduction=None)
+    search = started(game, GO.new_state(), fpu_reduction=None)
     run(search, blank, 1)
     children = search.children(0)
     children["prior"] = np.select([children["action"] == 3, children["action"] == 9], [0.75, 0.25])
@@ -107,8 +122,7 @@ def test_reuse_keeps_the_branch_that_was_played_and_only_that():
     assert not search.is_open(0)
 
 
-@pytest.mark.parametrize("prune", [False, True])
-def test_pruning_leaves_out_own_eyes(prune):
+def test_the_compiled_search_leaves_out_own_eyes():
     game, state = position("""
         . . . . .
         . . . . .
@@ -116,6 +130,6 @@ def test_pruning_leaves_out_own_eyes(prune):
         X X . . .
         . X . . .
     """)
-    search = started(game.spec, state, prune=prune)
+    search = started(game.spec, state)
     run(search, blank, 1)
-    assert search.root_table().legal[0, 0] != prune
+    assert search.root_table().legal[0, [0, 2]].tolist() == [False, True]

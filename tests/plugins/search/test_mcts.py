@@ -4,7 +4,7 @@ from collections import Counter
 import pytest
 
 import arena
-from arena_plugins.search import MCTS, budget, turns
+from arena_plugins.search import MCTS, budget, sequential
 from tests.plugins.search.tiny import Nim, Script, spec, together, turn
 
 
@@ -92,12 +92,12 @@ def test_states_that_are_not_kept_are_reached_again(monkeypatch):
         return [act(Nim(pile), Nim.SPEC, simulations=300) for pile in range(9, 30)]
 
     with_all = moves()
-    monkeypatch.setattr(turns, "MOST_KEPT", 3)
+    monkeypatch.setattr(sequential, "MAX_CACHED_STATES", 3)
     assert moves() == with_all
 
 
 def test_a_full_tree_ends_the_search(monkeypatch):
-    monkeypatch.setattr(turns, "MAX_NODES", 5000)
+    monkeypatch.setattr(sequential, "MAX_NODES", 5000)
     agent = MCTS(arena.Seat(0, Nim.SPEC), simulations=10**9)
     assert agent.act(arena.View.of(Nim(50), 0)) in (1, 2, 3)
     assert 1000 < agent.simulations_run < 10_000
@@ -155,4 +155,4 @@ def test_a_budget_ends_at_its_first_limit(monkeypatch, simulations, seconds, lef
     monkeypatch.setattr(budget, "monotonic", Clock())
     view = type("View", (), {"seconds_left": left})
     allowance = budget.Budget(view, simulations, seconds)
-    assert sum(allowance.portions(10)) == allowance.spent == spent
+    assert sum(allowance.chunks(10)) == allowance.spent == spent

@@ -12,17 +12,17 @@ from arena_plugins.search.guided import GuidedSearch, RootTable
 Trees: TypeAlias = NDArray[np.int64]
 Evaluate: TypeAlias = Callable[[NDArray[np.float32]], tuple[NDArray[Any], NDArray[Any]]]
 
-MOST_CANDIDATES: Final = 16
-SHARPNESS: Final = 16.0
+MAX_CANDIDATES: Final = 16
+VALUE_SCALE: Final = 16.0
 """The logits that a move gains for a value higher by 1."""
-_FORGETTING: Final = 0.9
+_LOGIT_DECAY: Final = 0.9
 """Shrinks the logits in each target, so that a move once written off is tried again."""
 _NOISE_SHARE: Final = 0.25
 _NOISE_TOTAL: Final = 0.03 * 361
 """The paper's Dirichlet parameter, summed over its board."""
 
 
-class Verdicts(NamedTuple):
+class RootResults(NamedTuple):
     """A row for each tree that was searched."""
 
     actions: NDArray[np.intp]
@@ -40,7 +40,7 @@ def simulate(
 
 def gumbel(
     search: GuidedSearch, evaluate: Evaluate, trees: Trees, budget: int, rng: np.random.Generator
-) -> Verdicts:
+) -> RootResults:
     """Samples moves without replacement, and halves them by value (Danihelka et al. 2022).
 
     Unlike visit counts, its target improves on the network's policy with very few simulations.
@@ -49,7 +49,7 @@ def gumbel(
     logits = np.where(table.legal, np.log(table.priors + 1e-30), -np.inf)
     drawn = logits + rng.gumbel(size=logits.shape)
     # The widest field in which every phase can afford a visit for each candidate.
-    phases = max([1] + [n for n in range(1, MOST_CANDIDATES.bit_length()) if n << n <= budget])
+    phases = max([1] + [n for n in range(1, MAX_CANDIDATES.bit_length()) if n << n <= budget])
     candidates = np.argsort(-drawn)[:, : 1 << phases]
     for phase in range(phases):
         width = candidates.shape[1]
@@ -60,12 +60,12 @@ def gumbel(
         budget -= visits * width
         table = _rows(search, trees)
         values = _completed_values(table)
-        merits = np.take_along_axis(drawn + SHARPNESS * values, candidates, 1)
-        candidates = np.take_along_axis(candidates, np.argsort(-merits)[:, : ceil(width / 2)], 1)
-    improved = _FORGETTING * logits + SHARPNESS * values
-    policies = _shares(np.exp(improved - improved.max(1, keepdims=True)))
-    expected = (_shares(policies * (table.visits > 0)) * values).sum(1)
-    return Verdicts(candidates[:, 0], policies, expected)
+        scores = np.take_along_axis(drawn + VALUE_SCALE * values, candidates, 1)
+        candidates = np.take_along_axis(candidates, np.argsort(-scores)[:, : ceil(width / 2)], 1)
+    improved = _LOGIT_DECAY * logits + VALUE_SCALE * values
+    policies = _normalise(np.exp(improved - improved.max(1, keepdims=True)))
+    expected = (_normalise(policies * (table.visits > 0)) * values).sum(1)
+    return RootResults(candidates[:, 0], policies, expected)
 
 
 def puct(
@@ -75,7 +75,7 @@ def puct(
     budget: int,
     rng: np.random.Generator,
     exploring: NDArray[np.bool_],
-) -> Verdicts:
+) -> RootResults:
     """The paper's: noise in the root's priors, Q + U, and visit counts as the target.
 
     Trees that are `exploring` draw their move by its visits; the others take the most visited.
@@ -87,9 +87,9 @@ def puct(
     for _ in range(budget):
         simulate(search, evaluate, trees)
     table = _rows(search, trees)
-    policies = _shares(table.visits)
+    policies = _normalise(table.visits)
     values = table.totals.sum(1) / table.visits.sum(1)
-    return Verdicts(choose(policies, exploring, rng), policies, values)
+    return RootResults(choose(policies, exploring, rng), policies, values)
 
 
 def choose(
@@ -109,10 +109,10 @@ def _completed_values(table: RootTable) -> NDArray[np.float64]:
     """Each move's mean value. An untried move gets the tried ones' mean, weighted by prior."""
     tried = table.visits > 0
     means = table.totals / np.maximum(table.visits, 1)
-    usual = (_shares((table.priors + 1e-30) * tried) * means).sum(1, keepdims=True)
+    usual = (_normalise((table.priors + 1e-30) * tried) * means).sum(1, keepdims=True)
     return np.where(tried, means, usual)
 
 
-def _shares(amounts: NDArray[Any]) -> NDArray[np.float64]:
+def _normalise(amounts: NDArray[Any]) -> NDArray[np.float64]:
     shares: NDArray[np.float64] = amounts / amounts.sum(1, keepdims=True)
     return shares

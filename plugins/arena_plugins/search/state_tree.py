@@ -15,7 +15,7 @@ from arena_plugins.search.tree import Tree, back_up, expand
 
 @dataclass(slots=True)
 class Descent:
-    """One way down from a root. Entry i of `nodes`, `seats` and `banked` belong together."""
+    """One way down from a root. Entry i of `nodes`, `seats` and `rewards_before` belong together."""
 
     state: arena.State
     position: int
@@ -24,17 +24,17 @@ class Descent:
     """Each seat's total so far."""
     nodes: list[int]
     seats: list[int]
-    banked: list[float]
+    rewards_before: list[float]
     """What the seat had earned before it got to the node."""
     met_chance: bool = False
 
-    def note(self, node: int, seat: int) -> None:
+    def record(self, node: int, seat: int) -> None:
         self.nodes.append(node)
         self.seats.append(seat)
-        self.banked.append(self.rewards[seat])
+        self.rewards_before.append(self.rewards[seat])
 
 
-class Positions:
+class StateTree:
     """Gives each position one node for each seat that moves there, with its moves as children.
 
     Seats that move at once thus choose apart, each from its own results. A position is reached
@@ -44,7 +44,7 @@ class Positions:
     def __init__(self, game: arena.GameSpec, root: arena.State, rng: np.random.Generator) -> None:
         self.tree = Tree()
         self._game, self._root, self._rng = game, root, rng
-        self._following: dict[Hashable, int] = {}
+        self._successors: dict[Hashable, int] = {}
         self.make_room(1)
         self._add(root)
 
@@ -75,31 +75,31 @@ class Positions:
             parent = tree.roots[descent.position + place]
             child = select(parent)
             actions[seat] = int(tree.nodes[child]["action"])
-            descent.note(parent, seat)
-            descent.note(child, seat)
-        dice = None if descent.met_chance else self._rng.bit_generator.state
+            descent.record(parent, seat)
+            descent.record(child, seat)
+        rng_state = None if descent.met_chance else self._rng.bit_generator.state
         for seat, reward in enumerate(state.step(actions, self._rng)):
             descent.rewards[seat] += reward
         if not state.to_move:
             return False
-        descent.met_chance = descent.met_chance or self._rng.bit_generator.state != dice
-        key = (descent.position, *actions, _outcome(state) if descent.met_chance else None)
-        is_known = key in self._following
+        descent.met_chance = descent.met_chance or self._rng.bit_generator.state != rng_state
+        key = (descent.position, *actions, _chance_outcome(state) if descent.met_chance else None)
+        is_known = key in self._successors
         if not is_known:
-            self._following[key] = self._add(state)
-        descent.position = self._following[key]
+            self._successors[key] = self._add(state)
+        descent.position = self._successors[key]
         return is_known
 
     def back_up(self, descent: Descent) -> NDArray[np.float64]:
         """Credits each node with what its seat earned from there on, and returns those values."""
         totals = map(descent.rewards.__getitem__, descent.seats)
-        values = np.fromiter(map(sub, totals, descent.banked), np.float64)
+        values = np.fromiter(map(sub, totals, descent.rewards_before), np.float64)
         back_up(self.tree.nodes, np.array(descent.nodes, np.int64), values)
         return values
 
 
-def trial_tree() -> tuple[Tree, int, NDArray[np.int64]]:
-    """A tree, its root and a path, to compile kernels on. It compiles those of `Positions`."""
+def warm_up_tree() -> tuple[Tree, int, NDArray[np.int64]]:
+    """A tree, its root and a path, to compile kernels on. It compiles those of `StateTree`."""
     tree, path = Tree(), np.ones(1, np.int64)
     tree.make_room(2)
     root = tree.new_node()
@@ -108,7 +108,7 @@ def trial_tree() -> tuple[Tree, int, NDArray[np.int64]]:
     return tree, root, path
 
 
-def _outcome(state: arena.State) -> Hashable:
+def _chance_outcome(state: arena.State) -> Hashable:
     return tuple(
         (seat, _as_bytes(state.observe(seat)), *state.legal_actions(seat)) for seat in state.to_move
     )

@@ -13,29 +13,29 @@ import cloudpickle
 import torch
 
 import arena
-from arena_plugins.alphazero.selfplay import Harvest, SelfPlay
-from arena_plugins.alphazero.server import Client
+from arena_plugins.alphazero.inference import InferenceClient
+from arena_plugins.alphazero.selfplay import SelfPlayActor, SelfPlayBatch
 
 
-class LocalWorker:
-    """A `SelfPlay` in this process, for a run on one core."""
+class LocalActor:
+    """A `SelfPlayActor` in this process, for a run on one core."""
 
     def __init__(self, *arguments: Any) -> None:
-        self._self_play = SelfPlay(*arguments)
+        self._self_play = SelfPlayActor(*arguments)
 
-    def play(self, *order: Any) -> Future[Harvest]:
-        harvest: Future[Harvest] = Future()
-        harvest.set_result(self._self_play.play(*order))
-        return harvest
+    def play(self, *request: Any) -> Future[SelfPlayBatch]:
+        played: Future[SelfPlayBatch] = Future()
+        played.set_result(self._self_play.play(*request))
+        return played
 
     def close(self) -> None:
         pass
 
 
-class Worker:
-    """A `SelfPlay` in a child process. A thread hands it orders, so that nobody waits on a pipe."""
+class ActorProcess:
+    """A `SelfPlayActor` in a child process. A thread hands it orders, so that nobody waits on a pipe."""
 
-    def __init__(self, *arguments: Any, client: Client | None = None) -> None:
+    def __init__(self, *arguments: Any, client: InferenceClient | None = None) -> None:
         self._pipe, theirs = Pipe()
         with theirs:
             self._child = arena.Child(
@@ -44,16 +44,16 @@ class Worker:
                 stdout=sys.__stderr__,
                 env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OMP_NUM_THREADS": "1"},
             )
-        self._courier = ThreadPoolExecutor(1)
-        self._courier.submit(self._pipe.send_bytes, cloudpickle.dumps((*arguments, client)))
+        self._sender = ThreadPoolExecutor(1)
+        self._sender.submit(self._pipe.send_bytes, cloudpickle.dumps((*arguments, client)))
 
-    def play(self, *order: Any) -> Future[Harvest]:
-        return self._courier.submit(self._ask, order)
+    def play(self, *request: Any) -> Future[SelfPlayBatch]:
+        return self._sender.submit(self._ask, request)
 
-    def _ask(self, order: tuple[Any, ...]) -> Harvest:
+    def _ask(self, request: tuple[Any, ...]) -> SelfPlayBatch:
         try:
-            self._pipe.send(order)
-            answer: Harvest | str = self._pipe.recv()
+            self._pipe.send(request)
+            answer: SelfPlayBatch | str = self._pipe.recv()
         except (EOFError, OSError):
             answer = f"its process {arena.describe_exit(self._child.process.wait())}"
         if isinstance(answer, str):
@@ -62,7 +62,7 @@ class Worker:
 
     def close(self) -> None:
         self._child.kill()
-        self._courier.shutdown(cancel_futures=True)
+        self._sender.shutdown(cancel_futures=True)
         self._pipe.close()
 
 
@@ -72,10 +72,10 @@ def _serve(pipe: Connection) -> None:
     torch.set_num_threads(1)
     arguments, self_play = pipe.recv_bytes(), None
     while True:
-        order = pipe.recv()
+        request = pipe.recv()
         try:
-            self_play = self_play or SelfPlay(*cloudpickle.loads(arguments))
-            pipe.send(self_play.play(*order))
+            self_play = self_play or SelfPlayActor(*cloudpickle.loads(arguments))
+            pipe.send(self_play.play(*request))
         except Exception as error:
             pipe.send(format_exception_only(error)[-1].strip())
 

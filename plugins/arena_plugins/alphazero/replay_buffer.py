@@ -11,17 +11,17 @@ import safetensors.numpy
 from numpy.typing import NDArray
 
 import arena
-from arena_plugins.alphazero.layout import Layout
+from arena_plugins.alphazero.layout import GameLayout
 
 Examples: TypeAlias = NDArray[Any]
 """An array of `example_type`."""
 
-_FIRST_WINDOW: Final = 4000
-_GROWTH: Final = 0.2
+_INITIAL_WINDOW: Final = 4000
+_WINDOW_GROWTH: Final = 0.2
 """The window takes in this share of all the examples so far: early ones go stale soonest."""
 
 
-def example_type(layout: Layout) -> np.dtype[Any]:
+def example_type(layout: GameLayout) -> np.dtype[Any]:
     """A position and its targets, from the side of the seat to move."""
     return np.dtype(
         [
@@ -39,8 +39,8 @@ def pack(examples: Examples) -> bytes:
     return zlib.compress(examples.tobytes(), 1)
 
 
-class Replay:
-    def __init__(self, layout: Layout, capacity: int) -> None:
+class ExampleBuffer:
+    def __init__(self, layout: GameLayout, capacity: int) -> None:
         needed, memory = capacity * example_type(layout).itemsize, psutil.virtual_memory().total
         if needed > memory:
             raise arena.UsageError(
@@ -55,36 +55,38 @@ class Replay:
         self._cells, self._actions = map(np.array, zip(*layout.symmetries, strict=True))
         # The last column keeps "no reply" as it is.
         self._images = np.pad(np.argsort(self._actions), ((0, 0), (0, 1)), constant_values=-1)
-        self._packets: deque[tuple[int, bytes]] = deque()
+        self._chunks: deque[tuple[int, bytes]] = deque()
 
     def __len__(self) -> int:
-        return min(self.total, len(self._ring), _FIRST_WINDOW + int(_GROWTH * self.total))
+        return min(self.total, len(self._ring), _INITIAL_WINDOW + int(_WINDOW_GROWTH * self.total))
 
-    def add(self, packet: bytes) -> None:
-        examples = np.frombuffer(zlib.decompress(packet), np.uint8).reshape(-1, self._type.itemsize)
-        self._packets.append((self.total, packet))
+    def add(self, compressed: bytes) -> None:
+        examples = np.frombuffer(zlib.decompress(compressed), np.uint8).reshape(
+            -1, self._type.itemsize
+        )
+        self._chunks.append((self.total, compressed))
         self._ring[(self.total + np.arange(len(examples))) % len(self._ring)] = examples
         self.total += len(examples)
-        while len(self._packets) > 1 and self._packets[1][0] <= self.total - len(self):
-            self._packets.popleft()
+        while len(self._chunks) > 1 and self._chunks[1][0] <= self.total - len(self):
+            self._chunks.popleft()
 
     def sample(self, count: int, rng: np.random.Generator) -> Examples:
         places = (self.total - 1 - rng.choice(len(self), count)) % len(self._ring)
         batch: Examples = self._ring.take(places, 0).view(self._type)[:, 0]
         shares = np.array_split(batch, len(self._cells))
-        for turn, share in zip(rng.permutation(len(shares)), shares, strict=True):
-            cells, actions = self._cells[turn], self._actions[turn]
+        for symmetry_id, share in zip(rng.permutation(len(shares)), shares, strict=True):
+            cells, actions = self._cells[symmetry_id], self._actions[symmetry_id]
             for name, order in (("planes", cells), ("owners", cells), ("policy", actions)):
                 share[name] = share[name].take(order, -1)
-            share["reply"] = self._images[turn, share["reply"]]
+            share["reply"] = self._images[symmetry_id, share["reply"]]
         return batch
 
     def save(self, path: Path) -> None:
-        packets = {str(first): np.frombuffer(data, np.uint8) for first, data in self._packets}
-        path.write_bytes(safetensors.numpy.save(packets))
+        chunks = {str(first): np.frombuffer(data, np.uint8) for first, data in self._chunks}
+        path.write_bytes(safetensors.numpy.save(chunks))
 
     def restore(self, path: Path) -> None:
-        packets = safetensors.numpy.load_file(path)
-        for first in sorted(map(int, packets)):
+        chunks = safetensors.numpy.load_file(path)
+        for first in sorted(map(int, chunks)):
             self.total = first
-            self.add(packets[str(first)].tobytes())
+            self.add(chunks[str(first)].tobytes())

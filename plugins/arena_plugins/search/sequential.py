@@ -15,48 +15,48 @@ import arena
 from arena_plugins.jit import Random, kernel, new_random, random_below
 from arena_plugins.search.budget import Budget
 from arena_plugins.search.playouts import Playouts
-from arena_plugins.search.selection import Bounds, select, widen
+from arena_plugins.search.selection import Bounds, select, update_bounds
 from arena_plugins.search.tree import MAX_NODES, Nodes, Tree, back_up, expand, most_visited
 
 ROOT: Final = 1
-OVER: Final = -1
+TERMINAL: Final = -1
 """In place of the seat to move, once the round has ended."""
-MOST_KEPT: Final = 100_000
+MAX_CACHED_STATES: Final = 100_000
 """Later positions are played again from the nearest one that is kept."""
 
 
-class TurnTree:
+class SequentialTree:
     """A tree that only grows, so that a node's number also indexes the arrays beside it."""
 
     def __init__(
         self, seat: arena.Seat, state: arena.State, budget: Budget, bounds: Bounds, plain: bool
     ) -> None:
-        self.fits = True
+        self.is_applicable = True
         """Whether every step so far was by one seat, and drew no random number."""
         self._budget, self._bounds, self._plain = budget, bounds, plain
         self._players = seat.game.players
         self._playouts = Playouts(seat, budget)
         self._random = new_random(seat.rng)
-        self._dice = np.random.default_rng(seat.rng.integers(2**63))
-        self._unrolled = self._dice.bit_generator.state
+        self._step_rng = np.random.default_rng(seat.rng.integers(2**63))
+        self._initial_rng_state = self._step_rng.bit_generator.state
         self._tree = Tree()
         self._movers = np.zeros(0, np.int8)
         self._returns = np.zeros((0, self._players))
         """Each seat's total from the root on, in the simulation that ended at a node."""
         self._path = np.array([ROOT])
-        self._kept: dict[int, tuple[arena.State, Sequence[float]]] = {}
+        self._cached_states: dict[int, tuple[arena.State, Sequence[float]]] = {}
         self._used = ROOT + 1
         self._make_room(0)
         self._tree.new_node()
-        self._open(ROOT, state, [0.0] * self._players)
+        self._expand(ROOT, state, [0.0] * self._players)
 
-    def grow(self, portions: Iterable[int]) -> None:
+    def grow(self, chunks: Iterable[int]) -> None:
         """Runs simulations until the portions end, the tree is full or the game does not fit."""
-        for count in portions:
+        for count in chunks:
             self._simulate(count)
-            if self._dice.bit_generator.state != self._unrolled:
-                self.fits = False
-            if not self.fits or self._used > MAX_NODES:
+            if self._step_rng.bit_generator.state != self._initial_rng_state:
+                self.is_applicable = False
+            if not self.is_applicable or self._used > MAX_NODES:
                 return
 
     def best_action(self) -> int:
@@ -68,32 +68,32 @@ class TurnTree:
             count, depth, leaf, is_new = _descend(*arrays, self._plain, self._random, count)
             if not count:
                 return
-            state, earned = self._reach(depth)
+            state, earned = self._state_at(depth)
             if not state.to_move:
-                self._movers[leaf], self._returns[leaf] = OVER, earned
+                self._movers[leaf], self._returns[leaf] = TERMINAL, earned
             elif is_new:
                 self._returns[leaf] = self._playouts.finish(state, earned)
-                _credit(*arrays, depth)
+                _back_up_returns(*arrays, depth)
                 count -= 1
             elif len(state.to_move) == 1:
-                self._open(leaf, state, earned)
+                self._expand(leaf, state, earned)
             else:
-                self.fits = False
+                self.is_applicable = False
                 return
 
-    def _reach(self, depth: int) -> tuple[arena.State, Sequence[float]]:
+    def _state_at(self, depth: int) -> tuple[arena.State, Sequence[float]]:
         """A new state at that depth of the path, and each seat's rewards on the way there."""
         path, start = self._path, depth - 1
-        while (kept := self._kept.get(path.item(start))) is None:
+        while (cached := self._cached_states.get(path.item(start))) is None:
             start -= 1
-        state, earned = kept[0].copy(), kept[1]
+        state, earned = cached[0].copy(), cached[1]
         for place in range(start + 1, depth + 1):
             actions: list[int | None] = [None] * self._players
             actions[state.to_move[0]] = self._actions.item(path.item(place))
-            earned = [*map(add, earned, state.step(actions, self._dice))]
+            earned = [*map(add, earned, state.step(actions, self._step_rng))]
         return state, earned
 
-    def _open(self, node: int, state: arena.State, earned: Sequence[float]) -> None:
+    def _expand(self, node: int, state: arena.State, earned: Sequence[float]) -> None:
         """Gives a leaf its children."""
         self._movers[node] = seat = state.to_move[0]
         actions = np.array(state.legal_actions(seat), np.int64)
@@ -101,8 +101,8 @@ class TurnTree:
         if self._used > self._movers.size:
             self._make_room(self._used)
         _expand_shuffled(self._tree.nodes, node, actions, self._random)
-        if len(self._kept) < MOST_KEPT:
-            self._kept[node] = state, earned
+        if len(self._cached_states) < MAX_CACHED_STATES:
+            self._cached_states[node] = state, earned
 
     def _make_room(self, count: int) -> None:
         size = max(2 * count, 4096)
@@ -119,7 +119,7 @@ def compile_kernels() -> None:
     tree.make_room(2)
     _expand_shuffled(tree.nodes, tree.new_node(), np.zeros(1, np.int64), random)
     arrays = tree.nodes, np.zeros(3, np.int8), np.zeros((3, 1)), np.full(2, ROOT), np.zeros(2)
-    _credit(*arrays, _descend(*arrays, True, random, 1)[1])
+    _back_up_returns(*arrays, _descend(*arrays, True, random, 1)[1])
 
 
 def _extended(array: NDArray[Any], size: int) -> NDArray[Any]:
@@ -150,14 +150,14 @@ def _descend(
         while nodes[leaf].count:
             depth += 1
             path[depth] = leaf = select(nodes, leaf, bounds, plain, random)
-        if not count or movers[leaf] != OVER:
+        if not count or movers[leaf] != TERMINAL:
             return count, depth, leaf, nodes[leaf].visits == 0
-        _credit(nodes, movers, returns, path, bounds, depth)
+        _back_up_returns(nodes, movers, returns, path, bounds, depth)
         count -= 1
 
 
 @kernel
-def _credit(
+def _back_up_returns(
     nodes: Nodes,
     movers: NDArray[np.int8],
     returns: NDArray[np.float64],
@@ -170,7 +170,7 @@ def _credit(
     for place in range(depth + 1):
         values[place] = returns[path[depth], movers[path[max(place - 1, 0)]]]
     back_up(nodes, path[: depth + 1], values)
-    widen(bounds, values)
+    update_bounds(bounds, values)
 
 
 @kernel

@@ -12,11 +12,11 @@ from arena_plugins.jit import Random, inner, kernel, random_below, random_fracti
 
 EXPLORATION = 0.15
 """The share of picks that are uniform."""
-NEGLIGIBLE = 0.1
+MIN_RELATIVE_WEIGHT = 0.1
 """A move with less than this share of the favourite's weight is left out of the final mix."""
 
 
-class Mixer:
+class RegretMatcher:
     """One seat's strategy at one position. Moves are places among its node's children."""
 
     def __init__(self, moves: int, random: Random) -> None:
@@ -40,14 +40,14 @@ class Mixer:
     def final_pick(self) -> int:
         """A draw from the average strategy."""
         weights = self._weights
-        return _draw(weights * (weights >= NEGLIGIBLE * weights.max()), self._random)
+        return _draw(weights * (weights >= MIN_RELATIVE_WEIGHT * weights.max()), self._random)
 
 
 def compile_kernels() -> None:
     """So that no move pays for it."""
-    mixer = Mixer(1, np.zeros(1, np.uint64))
-    mixer.learn(mixer.pick(), (), 0.0)
-    mixer.final_pick()
+    matcher = RegretMatcher(1, np.zeros(1, np.uint64))
+    matcher.learn(matcher.pick(), (), 0.0)
+    matcher.final_pick()
 
 
 @kernel
@@ -56,7 +56,7 @@ def _pick(
 ) -> int:
     total = regrets.sum()
     for move in range(regrets.size):
-        weights[move] += picks * _chance(regrets, move, total)
+        weights[move] += picks * _probability(regrets, move, total)
     if random_fraction(random) < EXPLORATION:
         return random_below(random, regrets.size)
     return _draw(regrets, random)
@@ -72,13 +72,13 @@ def _learn(
     means, total, expected = np.empty(regrets.size), regrets.sum(), 0.0
     for move in range(regrets.size):
         means[move] = results[move, 0] / results[move, 1] if results[move, 1] else value
-        expected += means[move] * _chance(regrets, move, total)
+        expected += means[move] * _probability(regrets, move, total)
     for move in range(regrets.size):
         regrets[move] = max(regrets[move] + means[move] - expected, 0.0)
 
 
 @inner
-def _chance(regrets: NDArray[np.float64], move: int, total: float) -> float:
+def _probability(regrets: NDArray[np.float64], move: int, total: float) -> float:
     return float(regrets[move] / total) if total else 1 / regrets.size
 
 
