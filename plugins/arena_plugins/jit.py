@@ -1,7 +1,12 @@
-"""Compiled kernels with a cache that never runs stale code, and a random generator for them.
+"""Decorators that compile functions with numba, and a random generator for compiled code.
 
-Numba builds a kernel's callees and global constants into it, but checks only the kernel's own
-file for changes. Here each cached kernel is filed under a digest of everything that it reaches.
+A compiled function is called a kernel. Numba builds a kernel's callees and global constants into
+it, but its cache checks only the kernel's own file for changes, and so can run stale code. Here
+each kernel is cached under a digest of all the code and constants that it reaches.
+
+Numba has no public hook for a cache's key, so this module uses its internals, and is the only one
+that does. pyproject.toml therefore bounds numba's version, and
+tests/plugins/test_library_internals.py checks those internals.
 """
 
 import inspect
@@ -22,10 +27,10 @@ from numpy.typing import NDArray
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 Random: TypeAlias = NDArray[np.uint64]
-"""A generator's state, from `new_random`."""
+"""The state of a random generator for kernels: an array of one uint64, from `new_random`."""
 
 as_int = cast(Callable[[Any], int], np.int64)
-"""In a kernel, makes a signed 64-bit integer; `int` there keeps an unsigned one unsigned."""
+"""Converts to a signed 64-bit integer in a kernel, where `int` leaves unsigned types unsigned."""
 
 
 def kernel(function: Function) -> Function:
@@ -34,9 +39,9 @@ def kernel(function: Function) -> Function:
 
 
 def inner(function: Function, **flags: bool) -> Function:
-    """A kernel that only other kernels call, and that neither makes nor returns an array.
+    """Compiles a kernel that only other kernels call, and that neither makes nor returns an array.
 
-    With no Python entry point and no reference counts, it compiles and runs sooner.
+    It needs no Python entry point and no reference counting, so it compiles and runs faster.
     """
     compiled = _compile(function, no_cpython_wrapper=True, _nrt=False, **flags)
     cast(Any, compiled).__class__ = _Inner
@@ -44,11 +49,13 @@ def inner(function: Function, **flags: bool) -> Function:
 
 
 def inlined(function: Function) -> Function:
-    """An inner kernel that is always built into its callers, however long it is."""
+    """Compiles an inner kernel that is always inlined into its callers, however long it is."""
     return inner(function, forceinline=True)
 
 
 class _Inner(CPUDispatcher):
+    """The class of inner kernels. It raises if Python calls one, which would otherwise crash."""
+
     def __call__(self, *args: Any, **kwargs: Any) -> NoReturn:
         raise TypeError(f"{self.py_func.__name__} is an inner kernel: only kernels can call it")
 
@@ -56,14 +63,15 @@ class _Inner(CPUDispatcher):
 def _compile(function: Function, **flags: bool) -> Function:
     options: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True, **flags}
     compiled: Any = numba.njit(**options)(function)
-    # Numba tries beside the source, then the user's cache folder; with neither, each run compiles.
+    # Numba caches beside the source file, or else in the user's cache folder. If it can write to
+    # neither, it raises RuntimeError, and the kernel is compiled again in each run.
     with suppress(RuntimeError):
         compiled._cache = _Cache(compiled)
     return cast(Function, compiled)
 
 
 class _Cache(FunctionCache):
-    """Gives each signature and digest files of its own, so that writers cannot mix theirs up."""
+    """Caches each signature and digest in files of its own, so concurrent writers cannot clash."""
 
     def __init__(self, compiled: Any) -> None:
         super().__init__(compiled.py_func)  # type: ignore[no-untyped-call]
@@ -82,6 +90,10 @@ class _Cache(FunctionCache):
             super().save_overload(sig, data)  # type: ignore[no-untyped-call]
 
     def _choose_files(self, sig: Any) -> tuple[str, str]:
+        """Points the cache at the files for this signature and the kernel's current digest.
+
+        Returns the prefix that all versions of these files share, and the current version's name.
+        """
         arguments = getattr(sig, "args", sig)
         family = f"{self._py_func.__module__}.{self._py_func.__name__}-{_digest(arguments)}"
         name = f"{family}-{_digest((self._compiled, np.__version__))}"
@@ -94,7 +106,10 @@ def _digest(value: object) -> str:
 
 
 def _describe(value: Any, names: tuple[str, ...], seen: set[Any]) -> Iterator[str]:
-    """Everything about a value that can change the code of a kernel that mentions `names`."""
+    """Yields text for everything about a value that can affect a kernel's compiled code.
+
+    `names` are the global and attribute names that the kernel mentions. `seen` stops cycles.
+    """
     if is_jitted(value):
         yield repr(sorted(value.targetoptions.items()))
         yield from _describe(value.py_func, names, seen)
@@ -127,7 +142,7 @@ def _describe(value: Any, names: tuple[str, ...], seen: set[Any]) -> Iterator[st
 
 
 def _in_library(module: str) -> bool:
-    """Whether the module changes only with a version number, which the cache also checks."""
+    """Whether the module is part of numba or NumPy, whose versions the cache checks separately."""
     return module.partition(".")[0] in ("numba", "numpy")
 
 
@@ -145,11 +160,11 @@ def _copy_bytes(_context: Any, target: Any, source: Any, count: Any) -> Any:
 
 
 copy_bytes = cast(Callable[[Any, Any, int], None], _copy_bytes)
-"""In a kernel, `copy_bytes(target, source, count)` copies the start of one record to another."""
+"""In a kernel, `copy_bytes(target, source, count)` copies a record's first `count` bytes."""
 
 
 def new_random(rng: np.random.Generator) -> Random:
-    """A generator for kernels, seeded from a NumPy one."""
+    """Makes a random generator for kernels, seeded from a NumPy generator."""
     return rng.integers(2**64, size=1, dtype=np.uint64)
 
 
@@ -165,11 +180,11 @@ def random_bits(random: Random) -> np.uint64:
 
 @inner
 def random_below(random: Random, bound: int) -> int:
-    """A whole number in `range(bound)`, for a bound below 2**31."""
+    """A random integer in `range(bound)`. The bound must be below 2**31."""
     return as_int(random_bits(random) >> np.uint64(32)) * bound >> 32
 
 
 @inner
 def random_fraction(random: Random) -> float:
-    """A number in [0, 1)."""
+    """A random float, uniform in [0, 1)."""
     return float(random_bits(random) >> np.uint64(11)) * 2.0**-53

@@ -1,14 +1,18 @@
-"""Which small number formats a device is quick at. Elsewhere torch emulates them, slowly."""
+"""Tells which low-precision number formats a device runs natively. Torch emulates others slowly."""
 
 import torch
 
 
 def has_quick_bfloat16(device: torch.device) -> bool:
+    """Whether the device has instructions for bfloat16 arithmetic."""
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 def has_quick_int8(device: torch.device) -> bool:
-    """Whether it has VNNI, without which oneDNN's sums of bytes can also overflow."""
+    """Whether the device is a CPU with AVX-512 VNNI, the instructions for 8-bit dot products.
+
+    Without them, oneDNN's 8-bit convolutions are slower, and their sums can overflow.
+    """
     return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_vnni"))

@@ -1,4 +1,4 @@
-"""AlphaGo Zero: a network that guides the search, and learns from playing itself."""
+"""The `alphazero` agent: a tree search guided by a neural network that learns by self-play."""
 
 import arena
 from arena_plugins.alphazero.agent import AlphaZero

@@ -1,4 +1,4 @@
-"""All the self-play of a run: how many workers it has, their orders, and their weights."""
+"""The pool of self-play actors in a training run: starts them, and hands out work and weights."""
 
 from collections import deque
 from concurrent.futures import Future
@@ -15,19 +15,20 @@ from arena_plugins.alphazero.recipes import AlphaZeroRecipe
 from arena_plugins.alphazero.selfplay import SelfPlayBatch, max_leaves
 
 _SIMULATIONS_PER_REQUEST: Final = 240
-"""For each of a worker's games."""
+"""The size of one request to an actor, in simulations for each of its games."""
 _ACTORS_PER_CORE: Final = 1.5
-"""Each spends part of its time waiting for the GPU."""
+"""Actors that use a GPU outnumber the cores, because each spends time waiting for the GPU."""
 _SERVERS: Final = 2
-"""One copies batches while the GPU works for the other."""
+"""With two inference servers, one can copy its batch while the GPU works for the other."""
 _MAX_GPU_ACTORS: Final = 24
-"""These keep the servers busy."""
+"""This many actors keep the inference servers fully busy."""
 
 
 class ActorPool:
-    """Orders go to the workers in turn, and are collected in the order that they were given.
+    """Self-play actors that each run their own copy of the network on a CPU.
 
-    Each carries the network's weights, so a seed repeats a run whatever the workers' timing.
+    Requests go to the actors in turn, and results are collected in the order of the requests. Each
+    request carries the network's weights, so a seed repeats a run whatever the actors' timing.
     """
 
     def __init__(
@@ -37,26 +38,26 @@ class ActorPool:
         network: PolicyValueNetwork,
         steps: int,
     ) -> None:
-        """`network` is the one that learning changes, and `steps` how many the run has had."""
+        """`network` is the one that the learner updates. `steps` counts moves already played."""
         self._training, self._recipe, self._network = training, recipe, network
-        # With the steps in it, a resumed run does not meet the luck of its first part again.
+        # The seed includes the step count, so that a resumed run does not repeat its first games.
         self._seed = [training.seed, steps]
         self._unrequested_steps = (training.steps or inf) - steps
         self._actors: deque[ActorProcess | LocalActor] = deque()
         self._requests: deque[Future[SelfPlayBatch]] = deque()
 
     def start(self, cores: int) -> None:
-        """Hires workers for the cores that the learner leaves."""
+        """Starts actors for the `cores` that the learner does not use."""
         kind = ActorProcess if self._training.workers > 1 else LocalActor
-        # One more, to use the learner's core while it waits.
+        # One extra actor uses the learner's core while the learner waits for examples.
         for _ in range(cores + 1):
             self._actors.append(kind(*self._next_arguments()))
 
     def refresh(self) -> None:
-        """Called about once a second."""
+        """Publishes new weights about once a second, in pools whose requests carry none."""
 
     def collect(self) -> SelfPlayBatch:
-        """Gives new orders, and waits for the oldest."""
+        """Tops up every actor's queue of requests, and waits for the oldest request's result."""
         recipe, weights = self._recipe, self._weights_for_requests()
         usual = recipe.games * max(1, _SIMULATIONS_PER_REQUEST // recipe.simulations)
         while self._unrequested_steps and len(self._requests) < self._queue_depth() * len(
@@ -73,6 +74,7 @@ class ActorPool:
             actor.close()
 
     def _next_arguments(self) -> tuple[Any, ...]:
+        """The arguments of the next `SelfPlayActor`, which include a seed of its own."""
         seed = [*self._seed, len(self._actors)]
         return self._training.game, self._network.layout, self._recipe, seed
 
@@ -80,12 +82,15 @@ class ActorPool:
         return self._network.arrays()
 
     def _queue_depth(self) -> int:
-        """The orders that a worker holds. One that waits keeps it busy, but grows stale."""
+        """How many requests an actor holds. More keep it busy, but carry older weights."""
         return min(2, self._training.workers)
 
 
 class GpuActorPool(ActorPool):
-    """Workers that hold no network, and ask this process's GPU. No seed repeats their play."""
+    """Self-play actors that hold no network, and send their positions to this process's GPU.
+
+    They play with whichever weights are the latest, so a seed does not repeat a run.
+    """
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
@@ -117,5 +122,5 @@ class GpuActorPool(ActorPool):
         return {}
 
     def _queue_depth(self) -> int:
-        """Enough to play on while the learner catches up with many games that ended together."""
+        """Enough requests to keep playing while the learner trains on a burst of ended games."""
         return 6

@@ -1,4 +1,4 @@
-"""Self-play in processes of its own. Run as a module, this is one of them."""
+"""Runs a self-play actor in this process or a child. The child runs this module as a script."""
 
 import os
 import sys
@@ -18,7 +18,7 @@ from arena_plugins.alphazero.selfplay import SelfPlayActor, SelfPlayBatch
 
 
 class LocalActor:
-    """A `SelfPlayActor` in this process, for a run on one core."""
+    """Runs a `SelfPlayActor` in this process, for training on one core."""
 
     def __init__(self, *arguments: Any) -> None:
         self._self_play = SelfPlayActor(*arguments)
@@ -33,7 +33,10 @@ class LocalActor:
 
 
 class ActorProcess:
-    """A `SelfPlayActor` in a child process. A thread hands it orders, so that nobody waits on a pipe."""
+    """Runs a `SelfPlayActor` in a child process.
+
+    A thread sends the requests and receives the results, so the learner never blocks on the pipe.
+    """
 
     def __init__(self, *arguments: Any, client: InferenceClient | None = None) -> None:
         self._pipe, theirs = Pipe()
@@ -67,7 +70,8 @@ class ActorProcess:
 
 
 def _serve(pipe: Connection) -> None:
-    # Everyone waits for the learner, so it gets a core whenever it wants one.
+    """The child's loop: answers each request with a `SelfPlayBatch`, or an error message."""
+    # All actors depend on the learner, so they run at a lower priority than it does.
     os.nice(10)
     torch.set_num_threads(1)
     arguments, self_play = pipe.recv_bytes(), None

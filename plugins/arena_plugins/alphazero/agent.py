@@ -1,4 +1,4 @@
-"""The `alphazero` agent: its options, and which weights it plays with."""
+"""The `alphazero` agent: its options, the games that it accepts, and the weights that it uses."""
 
 from __future__ import annotations
 
@@ -16,11 +16,12 @@ _SHIPPED: Final = Path(__file__).with_name("weights")
 
 
 class AlphaZero(arena.Agent):
-    """Tree search guided by a network that learnt from self-play (Silver et al. 2017).
+    """Searches with the guidance of a neural network that was trained by self-play.
 
-    It plays two-player zero-sum games of turns whose observation is a stack of planes. Weights
-    for go9 come with it; `arena train` makes others. The options from `recipe` on are for
-    training, and default to the recipe's values.
+    The method is AlphaGo Zero's (Silver et al. 2017). It plays two-player zero-sum games in which
+    the seats take turns and the observation is a stack of planes. Weights for go9 are included, and
+    `arena train` makes weights for other games. The options from `recipe` onwards apply only to
+    training, and take the recipe's values unless they are given.
     """
 
     name = "alphazero"
@@ -29,24 +30,24 @@ class AlphaZero(arena.Agent):
     def __init__(
         self,
         seat: arena.Seat,
-        weights: Annotated[Path | None, Option("A file from `arena train`")] = None,
+        weights: Annotated[Path | None, Option("A weights file written by `arena train`; go9 has one built in")] = None,
         simulations: Annotated[
-            int | None, Option("A move; 100 unless seconds is given, 24 in training", 1, 10**9)
+            int | None, Option("Simulations for each move; by default 100, or no limit if seconds is given, " "or the recipe's number in training", 1, 10**9)
         ] = None,
-        seconds: Annotated[float | None, Option("A move", 0.001, 86400)] = None,
-        resign: Annotated[bool, Option("Whether to give up a hopeless game")] = True,
+        seconds: Annotated[float | None, Option("Thinking time for each move, in seconds", 0.001, 86400)] = None,
+        resign: Annotated[bool, Option("Whether to resign when the search finds the game hopeless")] = True,
         recipe: Annotated[
-            Literal["fast", "paper"], Option("`paper` is AlphaGo Zero's own")
+            Literal["fast", "paper"], Option("Training method: `fast` learns soonest, and `paper` follows AlphaGo Zero")
         ] = "fast",
-        blocks: Annotated[int | None, Option("Residual blocks", 1, 80)] = None,
-        channels: Annotated[int | None, Option("Channels in each layer", 4, 1024)] = None,
-        games: Annotated[int | None, Option("Games that a process plays at once", 1, 8192)] = None,
-        learning_rate: Annotated[float | None, Option("The first step size", 0, 1)] = None,
-        batch: Annotated[int | None, Option("Positions in an update", 2, 65_536)] = None,
+        blocks: Annotated[int | None, Option("Number of residual blocks in the network", 1, 80)] = None,
+        channels: Annotated[int | None, Option("Number of channels in each convolutional layer", 4, 1024)] = None,
+        games: Annotated[int | None, Option("Number of self-play games that each process plays at once", 1, 8192)] = None,
+        learning_rate: Annotated[float | None, Option("Learning rate at the start of the run", 0, 1)] = None,
+        batch: Annotated[int | None, Option("Number of positions in each gradient update", 2, 65_536)] = None,
         reuse: Annotated[
-            float | None, Option("Times a position is learnt from", 0.01, 1000)
+            float | None, Option("Average number of times that each position is trained on", 0.01, 1000)
         ] = None,
-        replay: Annotated[int | None, Option("The most positions in replay", 1, 10**10)] = None,
+        replay: Annotated[int | None, Option("Capacity of the replay buffer, in positions", 1, 10**10)] = None,
     ) -> None:
         from arena_plugins.alphazero.network import from_weights
         from arena_plugins.alphazero.player import MatchPlayer
@@ -55,11 +56,12 @@ class AlphaZero(arena.Agent):
         self.simulations = simulations or (None if seconds else DEFAULT_SIMULATIONS)
         self.seconds = seconds
         self.simulations_run = 0
-        """In all its moves so far."""
+        """The number of simulations in all of this agent's moves so far."""
         game = seat.game
         trained = _load(weights or _shipped_weights(game), game)
         network = from_weights(game, trained)
-        # Under another komi, say, the network cannot tell a lost game.
+        # The network cannot be trusted to recognise a lost game if one of the game's numeric
+        # settings, such as a handicap in points, differs from the one that it was trained with.
         resign &= (
             game.ranking == "outcome"
             and trained.settings.get("numbers") == network.layout.numeric_facts
@@ -104,13 +106,13 @@ class AlphaZero(arena.Agent):
         if problem := _why_unsupported(game):
             raise arena.UsageError(f"alphazero cannot learn {training.game_name}: {problem}")
         if options["seconds"]:
-            raise arena.UsageError("alphazero: self-play counts simulations, not seconds")
+            raise arena.UsageError("alphazero: self-play counts simulations, not seconds, so set simulations instead")
         start = options["weights"] and _load_and_check(options["weights"], game)
         sizes = {size: start.settings[size] for size in ("blocks", "channels") if start}
         for size, has in sizes.items():
             if (options[size] or has) < has:
                 raise arena.UsageError(
-                    f"the weights have {has} {size}, too many for {options[size]}"
+                    f"the weights have {has} {size}, and a network cannot shrink to {options[size]}"
                 )
 
         from arena_plugins.alphazero.trainer import AlphaZeroTrainer
@@ -120,6 +122,7 @@ class AlphaZero(arena.Agent):
 
 
 def _why_unsupported(game: arena.GameSpec) -> str | None:
+    """The reason why this agent cannot play or learn the game, or None if it can."""
     if game.players != 2 or not game.zero_sum:
         return "it needs a zero-sum game of two players"
     if not game.searchable:
@@ -130,7 +133,8 @@ def _why_unsupported(game: arena.GameSpec) -> str | None:
 
 
 def _shipped_weights(game: arena.GameSpec) -> Path:
-    """Where the package would keep weights for the game: for Go on 9x9, `go9`."""
+    """The path of the built-in weights for a game, named by its rules and size. It may not exist.
+    """
     return _SHIPPED / f"{game.facts.get('rules')}{game.facts.get('size')}.safetensors"
 
 
@@ -139,7 +143,7 @@ def _load(path: Path, game: arena.GameSpec) -> arena.Weights:
 
 
 def _load_and_check(path: Path, game: arena.GameSpec) -> arena.Weights:
-    """Also tries them in a network, which costs the import of torch."""
+    """Loads weights and checks that they fit their network. This imports torch, which is slow."""
     from arena_plugins.alphazero.network import from_weights
 
     weights = _load(path, game)

@@ -1,4 +1,4 @@
-"""On a GPU, a small network's kernels take longer to launch than to run, so they are recorded."""
+"""Runs the network on a GPU as CUDA graphs, since its small kernels are slow to launch singly."""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import Final, Generic, TypeVar
@@ -13,16 +13,17 @@ from arena_plugins.alphazero.network import PolicyValueNetwork, Prediction, by_c
 Result = TypeVar("Result")
 
 _WARM_UP_CALLS: Final = 2
-"""Libraries set themselves up in the first calls, which must not be recorded."""
+"""Calls made before capture, since CUDA libraries initialise themselves in their first calls."""
 BATCH_STEP, MAX_BATCH = 256, 4096
-"""A `CudaNetwork` takes batches whose size is a multiple of the one, up to the other."""
+"""A `CudaNetwork` takes batch sizes that are multiples of `BATCH_STEP`, up to `MAX_BATCH`."""
 
 
 class CudaGraphFunction(Generic[Result]):
-    """Replays a function of tensors as a CUDA graph. Each call overwrites the last one's result.
+    """Captures a function of tensors as CUDA graphs, and replays them when it is called.
 
-    Every size of batch is recorded now, from the first rows of `examples`, since a recording
-    fails if another thread uses the GPU meanwhile.
+    Each call overwrites the previous call's result. A graph for each batch size in `sizes` is
+    captured at once, from the first rows of `examples`, because a capture fails if another thread
+    uses the GPU at the same time.
     """
 
     def __init__(
@@ -31,7 +32,7 @@ class CudaGraphFunction(Generic[Result]):
         self._graphs: dict[int, tuple[torch.cuda.CUDAGraph, list[Tensor], Result]] = {}
         with torch.cuda.device(examples[0].device):
             memory, stream = torch.cuda.graph_pool_handle(), torch.cuda.Stream()  # type: ignore[no-untyped-call]
-            # The largest goes first, so that the others fit in its memory.
+            # The largest batch is captured first, so that the others can reuse its memory.
             for size in sorted(sizes, reverse=True):
                 graph, slots = torch.cuda.CUDAGraph(), [example[:size] for example in examples]
                 torch.cuda.synchronize()
@@ -42,7 +43,7 @@ class CudaGraphFunction(Generic[Result]):
                     self._graphs[size] = graph, slots, function(*slots)
 
     def __call__(self, *inputs: Tensor) -> Result:
-        """Takes tensors from any device."""
+        """Copies the inputs to the GPU from any device, and replays the graph for their size."""
         graph, slots, result = self._graphs[len(inputs[0])]
         for slot, tensor in zip(slots, inputs, strict=True):
             slot.copy_(tensor)
@@ -51,7 +52,7 @@ class CudaGraphFunction(Generic[Result]):
 
 
 class CudaNetwork:
-    """A network whose trunk works in float16."""
+    """A network for inference on a GPU, with its trunk in float16."""
 
     def __init__(self, network: PolicyValueNetwork) -> None:
         self._network = network
@@ -63,6 +64,7 @@ class CudaNetwork:
         self._graph = CudaGraphFunction(self._predict, [blank], range(MAX_BATCH, 0, -BATCH_STEP))
 
     def refresh(self) -> None:
+        """Takes up the network's current weights."""
         for layer in self._layers:
             layer.refresh()
 

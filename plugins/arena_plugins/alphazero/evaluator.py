@@ -1,4 +1,4 @@
-"""Runs a network on a search's leaves, in the form that its device is quickest at."""
+"""Evaluates a search's leaves with the network, in the fastest form that the device supports."""
 
 from collections.abc import Callable, Mapping
 from typing import Any, Final, TypeAlias
@@ -14,16 +14,18 @@ from arena_plugins.alphazero.quantized import Int8Network
 from arena_plugins.precision import has_quick_int8
 
 Images: TypeAlias = NDArray[Any]
-"""`[position, row, column, plane]`, in the layout's `plane_type`."""
+"""Network inputs as `[position, row, column, plane]`, with the layout's `plane_type`."""
 PolicyValue: TypeAlias = tuple[NDArray[np.float32], NDArray[np.float32]]
-"""`logits[position, action]` and `values[position]`."""
+"""A network's outputs: `logits[position, action]` and `values[position]`."""
 
 _CPU_BATCH_LIMITS: Final = 4, 128
-"""The step in a batch's size, since oneDNN compiles for each, and the most that fit in cache."""
+"""On a CPU, batches are padded to a multiple of the first number and split at the second. oneDNN
+compiles a kernel for each batch size, and larger batches overflow the cache.
+"""
 
 
 class Predictor:
-    """Gives a network's opinions of images."""
+    """Runs a network on NumPy arrays: in float16 on a GPU, and on a CPU in int8 or float32."""
 
     def __init__(self, network: PolicyValueNetwork) -> None:
         self.network, device = network.eval(), network.device
@@ -43,7 +45,7 @@ class Predictor:
 
     @torch.inference_mode()
     def __call__(self, *parts: Images) -> PolicyValue:
-        """Takes its arguments as one batch."""
+        """Evaluates all the given arrays of images as one batch, in order."""
         count = sum(map(len, parts))
         padding = np.zeros((-count % self._step, *parts[0].shape[1:]), parts[0].dtype)
         images = torch.from_numpy(np.concatenate([*parts, padding])).permute(0, 3, 1, 2)
@@ -58,22 +60,24 @@ class Predictor:
 
 
 class LeafEvaluator:
-    """Gives opinions of a search's planes. Each batch is seen in a random symmetry."""
+    """Evaluates a search's leaves, showing the network each batch in a random symmetry."""
 
     def __init__(
         self, layout: GameLayout, predict: Callable[[Images], PolicyValue], rng: np.random.Generator
     ) -> None:
         self.positions = 0
-        """How many it has evaluated."""
+        """The number of positions evaluated so far."""
         self._predict, self._rng, self._plane_type = predict, rng, layout.plane_type
         starts = np.arange(layout.shape[0]) * layout.cells
-        # One gather both turns the board and puts planes last.
+        # For each symmetry: the indices that transform the board and move the planes to the last
+        # axis in one step, and the indices that map the resulting logits back.
         self._views = [
             ((cells[:, None] + starts).ravel(), np.argsort(actions))
             for cells, actions in layout.symmetries
         ]
 
     def __call__(self, planes: NDArray[np.float32]) -> PolicyValue:
+        """Takes `planes[position, plane, row, column]`, and gives logits in the game's order."""
         count, depth, rows, columns = planes.shape
         self.positions += count
         order, image_of = self._views[self._rng.integers(len(self._views))]

@@ -13,18 +13,23 @@ from torch import Tensor
 from arena_plugins.alphazero.network import CONV_GEOMETRY, MAX_ACTIVATION, ConvLayer
 
 ACTIVATION_SCALE: Final = MAX_ACTIVATION / 255
+"""The activation that one unit of a uint8 stands for."""
 _USUAL_BATCH: Final = 128
 _NO_ACTIVATION: Final[tuple[Any, ...]] = ("none", [], "")
 
 
 class Int8Layer:
-    """A `ConvLayer` as one oneDNN call, with a scale for each output."""
+    """A `ConvLayer` as one oneDNN convolution of uint8 activations with int8 weights.
+
+    Weights are quantised symmetrically, with one scale for each output channel. `input_step` is the
+    value that one unit of the input stands for, and `board` is (rows, columns).
+    """
 
     def __init__(self, layer: ConvLayer, input_step: float, board: tuple[int, int]) -> None:
         weight, bias = layer.folded()
         steps = weight.abs().amax((1, 2, 3)).clamp_min(1e-12) / 127
         whole = (weight / steps[:, None, None, None]).round().to(torch.int8).contiguous()
-        # Packed for no shape in particular, the weights would be packed again at every call.
+        # Without a typical input shape, oneDNN would pack the weights again at every call.
         shape = [_USUAL_BATCH, weight.shape[1], *board]
         packed = torch.ops.onednn.qconv_prepack(whole, steps, input_step, 0, *CONV_GEOMETRY, shape)
         self._weights = (input_step, 0, packed, steps, torch.zeros_like(steps, dtype=torch.int64))
@@ -32,7 +37,7 @@ class Int8Layer:
         self._convolve = torch.ops.onednn.qconv2d_pointwise
 
     def __call__(self, planes: Tensor, skip: Tensor | None = None) -> Tensor:
-        """The result is written over `skip`, if there is one."""
+        """Maps uint8 `[position, channel, row, column]` to the same, overwriting any `skip`."""
         if skip is None:
             arguments = (*self._weights, *self._rest, *_NO_ACTIVATION)
             return cast(Tensor, self._convolve.default(planes, *arguments))
@@ -50,14 +55,14 @@ class Int8Layer:
 
 
 class CudnnLayer:
-    """A `ConvLayer` as one cuDNN call and the ceiling."""
+    """A `ConvLayer` as one cuDNN call in float16, followed by the clamp to `MAX_ACTIVATION`."""
 
     def __init__(self, layer: ConvLayer) -> None:
         self._layer = layer
         self._weight, self._bias = (tensor.half() for tensor in layer.folded())
 
     def refresh(self) -> None:
-        """In place, since a recording reads from fixed addresses."""
+        """Copies the layer's weights in place, because a CUDA graph reads fixed addresses."""
         for ours, latest in zip((self._weight, self._bias), self._layer.folded(), strict=True):
             ours.copy_(latest)
 

@@ -1,4 +1,4 @@
-"""Makes a larger network that judges as a smaller one does, for a long run to go on from."""
+"""Grows a trained network into a larger one that computes the same function, to train further."""
 
 from typing import Any
 
@@ -10,15 +10,16 @@ from arena_plugins.alphazero.network import ConvLayer, PolicyValueNetwork
 
 @torch.no_grad()
 def copy_into_larger(small: PolicyValueNetwork, large: PolicyValueNetwork) -> None:
-    """The small network becomes the large one's first channels, and some of its blocks.
+    """Copies `small` into the first channels and some of the blocks of `large`.
 
-    What is new keeps its random weights, but nothing listens to it yet (Chen et al. 2016).
+    The new units keep their random weights, but their outputs get zero weight, so the larger
+    network's predictions are at first unchanged. The idea is Net2Net's (Chen et al. 2016).
     """
     for layer in large.all_layers[2::2]:
         layer.norm.weight.zero_()
     _copy_layer(small.stem, large.stem)
     for number, layer in enumerate(small.all_layers[1:]):
-        # A block must stay on its side of the overview, which is half way up.
+        # A block must stay on its own side of the global bias, which is added halfway up.
         is_upper = number // 2 >= small.blocks // 2
         shift = 2 * (large.blocks // 2 - small.blocks // 2) if is_upper else 0
         _copy_layer(layer, large.all_layers[1 + number + shift])
@@ -26,7 +27,7 @@ def copy_into_larger(small: PolicyValueNetwork, large: PolicyValueNetwork) -> No
         old, new = small.get_submodule(name), large.get_submodule(name)
         _copy_weight(old, new)
         _copy_start(old.get_parameter("bias"), new.get_parameter("bias"))
-    # The hidden layer's last input comes after the channels, however many there are.
+    # The hidden layer's last input is the predicted lead, which follows all the channels.
     large.hidden.weight[:, small.channels] = 0
     large.hidden.weight[:, -1] = small.hidden.weight[:, -1]
 

@@ -1,7 +1,8 @@
-"""Lends one process's GPU to the self-play in others.
+"""An inference server, through which self-play processes share one process's GPU.
 
-With a share of the GPU each, they would need gigabytes of it each, and lose half of its time to
-switching. Batches go through shared memory, and only their sizes through a pipe.
+If each process used the GPU itself, each would need gigabytes of its memory, and half of the GPU's
+time would go on switching between them. Batches travel through shared memory, and only their sizes
+travel through a pipe.
 """
 
 import os
@@ -26,6 +27,7 @@ from arena_plugins.alphazero.network import PolicyValueNetwork
 
 
 def _buffer_type(layout: GameLayout, capacity: int) -> np.dtype[Any]:
+    """The dtype of one client's shared memory, which holds a request and its answer."""
     depth, rows, columns = layout.shape
     return np.dtype(
         [
@@ -42,10 +44,11 @@ def _map_buffer(descriptor: int, buffer_type: np.dtype[Any]) -> Any:
 
 @dataclass(frozen=True)
 class InferenceClient:
-    """Stands in for a `Predictor`, in a child process that inherits the two descriptors."""
+    """Takes the place of a `Predictor` in a child process, by asking an `InferenceServer`."""
 
     buffer_type: np.dtype[Any]
     descriptors: tuple[int, int]
+    """The file descriptors of the pipe and the shared memory, which the child inherits."""
 
     @cached_property
     def _ends(self) -> tuple[Connection, Any]:
@@ -61,17 +64,17 @@ class InferenceClient:
         return buffer["logits"][:count].copy(), buffer["values"][:count].copy()
 
     def release(self) -> None:
-        """In the parent, once the child has started."""
+        """Closes the parent's copies of the descriptors. Call it once the child has started."""
         for descriptor in self.descriptors:
             os.close(descriptor)
 
 
 class InferenceServer:
-    """A thread that answers all the clients that wait, as one batch. It ends when they have."""
+    """A thread that answers all waiting clients in one batch, until every client has closed."""
 
     def __init__(self, network: PolicyValueNetwork, clients: int, capacity: int) -> None:
         self.weights: Mapping[str, NDArray[Any]] | None = None
-        """Set this, and the next batch is answered with them."""
+        """The latest weights. If these are replaced, the next batch uses the new ones."""
         self.clients: list[InferenceClient] = []
         self._predict = Predictor(network)
         self._loaded: object = None
@@ -85,7 +88,7 @@ class InferenceServer:
                 self._buffers[ours] = _map_buffer(memory.fileno(), buffer_type)
                 descriptors = os.dup(theirs.fileno()), os.dup(memory.fileno())
             self.clients.append(InferenceClient(buffer_type, descriptors))
-        # On a stream of its own, it need not wait for the learner.
+        # With its own CUDA stream, the server does not wait for the learner's work.
         stream = torch.cuda.Stream(network.device) if network.device.type == "cuda" else None  # type: ignore[no-untyped-call]
         self._thread = Thread(target=self._serve, args=[stream], daemon=True)
         self._thread.start()

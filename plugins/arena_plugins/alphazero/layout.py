@@ -1,4 +1,7 @@
-"""How a game looks to the network. All of it is found by playing: no game is known by name."""
+"""Describes a game to the network: its planes, symmetries and scale of rewards.
+
+All of this is inferred by playing random games, so no game needs code of its own.
+"""
 
 from __future__ import annotations
 
@@ -29,17 +32,21 @@ _STORED_FIELDS: Final = {
 
 @runtime_checkable
 class Territory(Protocol):
-    """What any game's State may offer, so that each game teaches more than who won."""
+    """Optional methods of a `State`, which give training more targets than the winner alone."""
 
     def owners(self) -> NDArray[np.int8]:
-        """`[row, column]`: 1 where a cell counts for seat 0, -1 for seat 1, else 0."""
+        """Each cell's owner as `[row, column]`: 1 for seat 0, -1 for seat 1, 0 for neither."""
 
     def score(self) -> float:
-        """Seat 0's lead, in cells."""
+        """Seat 0's lead over seat 1, counted in cells."""
 
 
 class Symmetry(NamedTuple):
-    """The image of a position has at cell i the original's `cells[i]`, and likewise for actions."""
+    """A reflection or rotation of the board, as two permutations.
+
+    Cell i of the transformed position is cell `cells[i]` of the original, and its action i is the
+    original's `actions[i]`.
+    """
 
     cells: NDArray[np.intp]
     actions: NDArray[np.intp]
@@ -47,25 +54,31 @@ class Symmetry(NamedTuple):
 
 @dataclass(frozen=True)
 class GameLayout:
-    """Everything but `game` is stored with the weights."""
+    """What the network needs to know of a game. All fields but `game` are stored with weights."""
 
     game: arena.GameSpec
     symmetry_ids: Sequence[int] = (0,)
-    """Which of the square's eight symmetries the game has."""
+    """Which of the square's eight symmetries the game has, numbered as in `symmetry`."""
     binary: bool = False
-    """Whether planes hold only 0 and 1."""
+    """Whether the planes hold only 0 and 1, so that they can be stored as bytes."""
     territory: bool = False
+    """Whether the game's states have the methods of `Territory`."""
     margin_weight: float = 0.0
+    """The share of a finished game's value that comes from the margin of victory."""
     reward_scale: float = 1.0
-    """The score that a value of 1 stands for."""
+    """The game score that corresponds to a value of 1."""
 
     @property
     def compiled(self) -> bool:
+        """Whether the game offers a compiled search."""
         return bool(self.game.kernels)
 
     @property
     def shape(self) -> tuple[int, int, int]:
-        """The network's input. `NetworkState` adds a plane unless the game has a compiled search."""
+        """The network's input as (planes, rows, columns).
+
+        Unless the game has a compiled search, `NetworkState` adds a plane for the seat to move.
+        """
         planes, rows, columns = self.game.observation_shape
         return planes + (not self.compiled), rows, columns
 
@@ -79,12 +92,12 @@ class GameLayout:
 
     @property
     def spatial(self) -> bool:
-        """Whether there is an action for each cell, and at most one more."""
+        """Whether the actions are one for each cell, and at most one more, such as a pass."""
         return self.game.actions - self.cells in (0, 1)
 
     @property
     def numeric_facts(self) -> dict[str, float]:
-        """The facts that vary a game without making its weights useless, such as komi."""
+        """The game's numeric settings, which are stored with weights to detect a later change."""
         return {key: fact for key, fact in self.game.facts.items() if isinstance(fact, int | float)}
 
     @cached_property
@@ -92,7 +105,10 @@ class GameLayout:
         return [cast(Symmetry, self.symmetry(symmetry_id)) for symmetry_id in self.symmetry_ids]
 
     def symmetry(self, symmetry_id: int) -> Symmetry | None:
-        """Bits 0, 1 and 2 mirror, flip and transpose. None if the actions cannot follow."""
+        """One of the square's eight symmetries, or None if the board or actions do not allow it.
+
+        Bit 0 of the id mirrors the columns, bit 1 flips the rows, and bit 2 transposes.
+        """
         grid = np.arange(self.cells).reshape(self.shape[1:])
         image = grid[:: -1 if symmetry_id & 2 else 1, :: -1 if symmetry_id & 1 else 1]
         image = image.T if symmetry_id & 4 else image
@@ -108,7 +124,7 @@ class GameLayout:
         return Symmetry(image.ravel(), actions)
 
     def search(self, rng: np.random.Generator, **settings: Any) -> GuidedSearch:
-        """A search whose roots are `Position.root`."""
+        """Makes a guided search for this game. Set its roots to `NetworkState.root`."""
         game = replace(self.game, observation_shape=self.shape)
         return guided_search(game, rng, margin_weight=self.margin_weight, **settings)
 
@@ -123,7 +139,7 @@ class GameLayout:
 
 
 class NetworkState(arena.State):
-    """A state with the network's planes, and with rewards on the scale of its values."""
+    """Wraps a game's state so that it observes the network's planes and pays values in [-1, 1]."""
 
     __slots__ = ("layout", "state", "to_move")
     to_move: Sequence[int]
@@ -133,6 +149,7 @@ class NetworkState(arena.State):
 
     @property
     def root(self) -> arena.State:
+        """The state to give a search. A compiled search needs the game's own state."""
         return self.state if self.layout.compiled else self
 
     def copy(self) -> Self:
@@ -144,7 +161,7 @@ class NetworkState(arena.State):
     def observe(self, seat: int) -> Any:
         if self.layout.compiled:
             return self.state.observe(seat)
-        # Many games' planes do not say whose turn it is.
+        # Many games' planes do not show whose turn it is, so the last plane holds the seat.
         planes = np.empty(self.layout.shape, np.float32)
         planes[:-1], planes[-1] = self.state.observe(seat), seat
         return planes
@@ -160,7 +177,7 @@ class NetworkState(arena.State):
 
 
 def play(state: arena.State, action: int, rng: np.random.Generator) -> Sequence[float]:
-    """Makes the move of the one seat whose turn it is, and returns the rewards."""
+    """Plays an action for the one seat whose turn it is, and returns both seats' rewards."""
     return state.step((None, action) if state.to_move[0] else (action, None), rng)
 
 
@@ -173,7 +190,7 @@ class _SampledMove(NamedTuple):
 
 
 def infer_layout(game: arena.Game, margin_weight: float) -> GameLayout:
-    """Plays some random games, then their mirror images to see which the rules allow."""
+    """Plays some random games, and replays them under each symmetry to see which ones hold."""
     played = [list(islice(_random_moves(game, n), _SAMPLE_MOVES)) for n in range(_SAMPLE_GAMES)]
     territory = isinstance(game.new_state(np.random.default_rng(0)), Territory)
     scores = game.spec.score_range or [sum(move.reward for move in moves) for moves in played]
@@ -208,6 +225,7 @@ def _random_moves(game: arena.Game, seed: int) -> Iterator[_SampledMove]:
 def _is_symmetric(
     game: arena.Game, seed: int, moves: Sequence[_SampledMove], symmetry: Symmetry
 ) -> bool:
+    """Whether a transformed game has the same turns, planes, legal moves and rewards throughout."""
     game_rng, image_of = np.random.default_rng(seed), np.argsort(symmetry.actions)
     state = game.new_state(game_rng)
     for seat, planes, legal, action, reward in moves:

@@ -1,4 +1,4 @@
-"""The loss, and the steps that lower it."""
+"""The learner: AlphaZero's loss, and the gradient updates that reduce it."""
 
 import copy
 from collections.abc import Callable, Mapping
@@ -19,10 +19,16 @@ from arena_plugins.precision import has_quick_bfloat16
 
 _WARM_UP_UPDATES: Final = 20
 _RECENT_UPDATES: Final = 50
+"""Reported losses are moving averages over about this many updates."""
 
 
 def losses(prediction: Prediction, batch: Mapping[str, Tensor]) -> dict[str, Tensor]:
-    """`value` is (z - v)^2 and `policy` is -pi log p. The other two are side tasks."""
+    """The parts of the loss, each a mean over the batch.
+
+    `policy` is the cross-entropy -pi log p, and `value` is the squared error (z - v)^2 (Silver et
+    al. 2017). `reply` and `owner` are auxiliary tasks from KataGo (Wu 2019): predicting the next
+    move, and who owns each cell at the end. `example_type` gives the batch's shapes.
+    """
     replies = batch["reply"].long()
     reply = functional.cross_entropy(prediction.replies, replies, ignore_index=-1, reduction="none")
     owned = (batch["owners"] + 1) / 2
@@ -35,7 +41,7 @@ def losses(prediction: Prediction, batch: Mapping[str, Tensor]) -> dict[str, Ten
 
 
 class AlphaZeroLearner:
-    """Holds the network that learns, and the running average of it that plays."""
+    """Trains `network`, and keeps in `average` the moving average of it that plays the games."""
 
     def __init__(self, network: PolicyValueNetwork, recipe: AlphaZeroRecipe, device: str) -> None:
         self.network = network.to(device).train()
@@ -61,11 +67,11 @@ class AlphaZeroLearner:
             blank = np.zeros(recipe.batch, example_type(network.layout))
             columns = [column.to(device) for column in self._tensors(blank)]
             self._differentiate = CudaGraphFunction(self._gradients, columns, [recipe.batch])
-            # The blank batches have spoilt the normalisations' statistics.
+            # Capturing the graph on blank batches spoilt the batch-norm statistics: restore them.
             network.load_state_dict(self.average.state_dict())
 
     def update(self, examples: Examples, done: float) -> None:
-        """One step on a batch, when `done` of the run has passed."""
+        """Makes one gradient update. `done` is the share of the run that has passed, 0 to 1."""
         self.updates += 1
         parts = self._differentiate(*self._tensors(examples))
         self._recent_losses.lerp_(parts, 1 / min(self.updates, _RECENT_UPDATES))
@@ -78,7 +84,7 @@ class AlphaZeroLearner:
         get_ema_multi_avg_fn(1 - share)(self._averages, self._latest, None)  # type: ignore[no-untyped-call]
 
     def recent_losses(self) -> dict[str, float]:
-        """The parts of the loss that the recipe uses."""
+        """The recent mean of each part of the loss that the recipe gives a weight."""
         parts = zip(self._weights, self._recent_losses.tolist(), strict=True)
         return {name: part for name, part in parts if self._weights[name] and self.updates}
 
@@ -86,7 +92,7 @@ class AlphaZeroLearner:
         return [torch.from_numpy(examples[name].copy()) for name in self._columns]
 
     def _gradients(self, *columns: Tensor) -> Tensor:
-        """Leaves the loss's gradient with the weights, and returns its parts."""
+        """Computes the loss's gradient into each weight's `grad`, and returns the loss's parts."""
         network = self.network
         batch = {
             name: column.to(network.device).float()
@@ -100,12 +106,13 @@ class AlphaZeroLearner:
         return torch.stack([parts[name] for name in self._weights]).detach()
 
     def _learning_rate_factor(self, done: float) -> float:
+        """The schedule: two tenfold drops for SGD, or else a warm-up and a linear decay."""
         if self._recipe.optimizer == "sgd":
             return 0.1 ** ((done > 4 / 7) + (done > 6 / 7))
         return min(1, self.updates / _WARM_UP_UPDATES) * (1 - 0.92 * done)
 
     def snapshot(self) -> dict[str, Tensor]:
-        """All that `restore` needs."""
+        """Both networks and the optimisers' state, as the tensors that `restore` takes."""
         tensors = {"updates": torch.tensor(self.updates), "losses": self._recent_losses}
         tensors |= self.network.state_dict(prefix="network.")
         tensors |= self.average.state_dict(prefix="average.")

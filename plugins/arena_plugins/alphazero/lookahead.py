@@ -1,4 +1,4 @@
-"""What the rules alone say about the end of a game, whatever the network believes."""
+"""Looks one move and one reply ahead by the rules, to find endings that a search may miss."""
 
 from math import inf
 
@@ -8,7 +8,7 @@ from arena_plugins.alphazero.layout import NetworkState, play
 
 
 def terminal_rewards(position: NetworkState, rng: np.random.Generator) -> dict[int, float]:
-    """The moves that end the game with no luck involved, and what each earns its maker."""
+    """Maps each move that ends the game without a chance event to the mover's reward for it."""
     seat, found = position.to_move[0], {}
     for action in position.legal_actions(seat):
         after, rng_state = position.copy(), rng.bit_generator.state
@@ -19,7 +19,10 @@ def terminal_rewards(position: NetworkState, rng: np.random.Generator) -> dict[i
 
 
 def worst_terminal_reward(position: NetworkState, action: int, rng: np.random.Generator) -> float:
-    """What a move earns if it or the reply ends the game; infinite if neither can."""
+    """The mover's reward if this move ends the game, or if the opponent's best ending reply does.
+
+    It is infinite if neither the move nor any reply ends the game.
+    """
     seat, after = position.to_move[0], position.copy()
     reward = play(after, action, rng)[seat]
     if not after.to_move:

@@ -1,4 +1,4 @@
-"""The residual network, with its policy and value heads, and its weights file."""
+"""The residual network with its policy and value heads, and how it is read from a weights file."""
 
 from collections.abc import Callable, Mapping, Sequence
 from math import sqrt
@@ -12,27 +12,28 @@ import arena
 from arena_plugins.alphazero.layout import GameLayout
 
 MAX_ACTIVATION: Final = 6.0
-"""Activations are cut off here, so that bytes can hold them with no calibration."""
+"""Activations are clamped to this (ReLU6), so that they fit 8 bits without calibration."""
 CONV_GEOMETRY: Final = ([1, 1], [1, 1], [1, 1], 1)
-"""Every convolution's stride, padding, dilation and groups."""
+"""The stride, padding, dilation and groups that all the convolutions share."""
 _HIDDEN: Final = 64
 _POLICY_PLANES: Final = 4
 
 
 class Prediction(NamedTuple):
-    """For each position, from the side of its seat to move."""
+    """The network's outputs for a batch, each from the point of view of the seat to move."""
 
     logits: Tensor
-    """`[position, action]`."""
+    """`[position, action]`: the policy's logits."""
     values: Tensor
+    """`[position]`: the expected result, from -1 to 1."""
     replies: Tensor
-    """The logits of the move after this one."""
+    """`[position, action]`: the logits of the move that follows this one."""
     owners: Tensor
-    """`[position, cell]`: the logit of owning the cell at the end."""
+    """`[position, cell]`: the logit of owning the cell when the game ends."""
 
 
 class ConvLayer(nn.Module):
-    """A 3x3 convolution and its batch normalisation."""
+    """A 3x3 convolution, batch normalisation, an optional skip connection, and ReLU6."""
 
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__()
@@ -45,14 +46,20 @@ class ConvLayer(nn.Module):
 
     @torch.no_grad()
     def folded(self) -> tuple[Tensor, Tensor]:
-        """The weight and bias of one convolution that does the normalisation too."""
+        """The weight and bias of a single convolution with the batch normalisation folded in."""
         norm: Any = self.norm
         gains = norm.weight / torch.sqrt(norm.running_var + norm.eps)
         return self.conv.weight * gains[:, None, None, None], norm.bias - gains * norm.running_mean
 
 
 class PolicyValueNetwork(nn.Module):
-    """A first layer, then blocks of two. Half way, each cell is told the whole board's mean."""
+    """A stem layer, then residual blocks of two layers each, then the heads (Silver et al. 2017).
+
+    Halfway up, a linear function of the board's mean features is added to every cell, like KataGo's
+    global pooling bias (Wu 2019). The submodules' names are keys in weights files, so they must not
+    change: `overview` computes that bias, `local` the outputs for each cell, and `other_actions`
+    the logits of actions that are not cells.
+    """
 
     def __init__(self, layout: GameLayout, blocks: int, channels: int) -> None:
         super().__init__()
@@ -63,7 +70,7 @@ class PolicyValueNetwork(nn.Module):
             nn.init.constant_(layer.norm.weight, 0.2)
         self.layers = nn.ModuleList(layers)
         self.overview = nn.Linear(channels, channels)
-        # For each cell: its owner, then what the two policies need.
+        # Each cell's outputs are its ownership logit, then its inputs to the two policies.
         self.local = nn.Linear(channels, 1 + (2 if layout.spatial else _POLICY_PLANES))
         self.hidden = nn.Linear(channels + 1, _HIDDEN)
         self.value = nn.Linear(_HIDDEN, 1)
@@ -83,7 +90,10 @@ class PolicyValueNetwork(nn.Module):
         return cast(list[ConvLayer], [self.stem, *self.layers])
 
     def trunk(self, planes: Tensor, layers: Sequence[Callable[..., Tensor]]) -> Tensor:
-        """`layers` is `all_layers`, or quicker forms of them."""
+        """Maps `[position, plane, row, column]` to `[position, channel, row, column]`.
+
+        `layers` is `all_layers`, or a faster equivalent of each of them.
+        """
         features = layers[0](planes)
         for block in range(self.blocks):
             if block == self.blocks // 2:
@@ -97,7 +107,8 @@ class PolicyValueNetwork(nn.Module):
         return features
 
     def heads(self, features: Tensor) -> Prediction:
-        """Takes the trunk's output as `[position, cell, channel]`."""
+        """Computes the predictions from the trunk's output, given as `[position, cell, channel]`.
+        """
         layout, local = self.layout, self.local(features)
         owners = local[:, :, 0].contiguous()
         lead = torch.tanh(owners / 2).sum(1, keepdim=True) / sqrt(layout.cells)
@@ -117,7 +128,7 @@ class PolicyValueNetwork(nn.Module):
         return self.heads(by_cell(features).float())
 
     def settings(self) -> dict[str, Any]:
-        """What `from_weights` needs beside the arrays."""
+        """The metadata that a weights file needs so that `from_weights` can rebuild the network."""
         size = {"blocks": self.blocks, "channels": self.channels}
         return size | {"layout": self.layout.settings(), "numbers": self.layout.numeric_facts}
 
@@ -129,11 +140,15 @@ class PolicyValueNetwork(nn.Module):
 
 
 def by_cell(features: Tensor) -> Tensor:
-    """`[position, cell, channel]`, which for channels-last planes is no copy."""
+    """Views `[position, channel, row, column]` as `[position, cell, channel]`.
+
+    No data is copied if the features are in channels-last memory format.
+    """
     return features.permute(0, 2, 3, 1).flatten(1, 2)
 
 
 def from_weights(game: arena.GameSpec, weights: arena.Weights) -> PolicyValueNetwork:
+    """Builds the network that a weights file describes, or raises UsageError if it is damaged."""
     settings = weights.settings
     try:
         layout = GameLayout.from_settings(game, settings["layout"])

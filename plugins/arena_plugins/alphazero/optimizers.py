@@ -1,4 +1,4 @@
-"""What turns gradients into steps, in each recipe."""
+"""The optimisers of the two training recipes: SGD with momentum, or Muon with AdamW."""
 
 from collections.abc import Callable, Iterable
 from typing import Any, Final
@@ -11,12 +11,13 @@ from arena_plugins.alphazero.network import PolicyValueNetwork
 from arena_plugins.alphazero.recipes import AlphaZeroRecipe
 
 L2: Final = 1e-4
-"""The paper's c."""
+"""The weight c of the L2 penalty in AlphaGo Zero's loss."""
 _ADAM_SHARE: Final = 0.4
-"""The learning rate of the heads and the normalisations, as a share of the convolutions'."""
+"""AdamW's learning rate, for the heads and the batch norms, as a share of Muon's."""
 
 
 def optimizers(network: PolicyValueNetwork, recipe: AlphaZeroRecipe) -> list[torch.optim.Optimizer]:
+    """The recipe's optimisers, which between them cover all of the network's parameters."""
     rate, weights = recipe.learning_rate, list(network.parameters())
     if recipe.optimizer == "sgd":
         # Weight decay of 2c is the gradient of the loss's term c |theta|^2.
@@ -31,10 +32,12 @@ def optimizers(network: PolicyValueNetwork, recipe: AlphaZeroRecipe) -> list[tor
 
 
 class Muon(torch.optim.Optimizer):
-    """Momentum, orthogonalised (Jordan et al. 2024), for convolutions that are then normalised.
+    """Muon (Jordan et al. 2024): Nesterov momentum, orthogonalised before each step.
 
-    Their scale means nothing, so it is held: `lr` is a step's size relative to the weights.
-    They have one shape, and step as one stack.
+    It is for convolutions that are followed by batch normalisation. Their scale has no effect, so
+    each weight's norm is held fixed, and `lr` is the size of a step relative to that norm. All the
+    weights must have the same shape, since they are updated as one stack `[layer, output, input *
+    9]`.
     """
 
     def __init__(self, weights: Iterable[Tensor], lr: float, momentum: float = 0.9) -> None:
@@ -57,7 +60,10 @@ class Muon(torch.optim.Optimizer):
 
 
 def _orthogonalise(matrices: Tensor) -> Tensor:
-    """Brings the singular values near 1, by Newton-Schulz steps with Muon's coefficients."""
+    """Moves the singular values of each of `[matrix, row, column]` close to 1.
+
+    It makes five Newton-Schulz iterations, with the quintic coefficients of Jordan et al.
+    """
     matrices = _unit_norm(matrices)
     for _ in range(5):
         gram = matrices @ matrices.mT
@@ -67,4 +73,5 @@ def _orthogonalise(matrices: Tensor) -> Tensor:
 
 
 def _unit_norm(matrices: Tensor) -> Tensor:
+    """Scales each of `[matrix, row, column]` to a Frobenius norm of 1."""
     return functional.normalize(matrices, dim=(1, 2))  # type: ignore[arg-type]

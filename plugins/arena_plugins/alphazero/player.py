@@ -1,4 +1,4 @@
-"""Plays a match: one tree, kept from move to move, with its leaves evaluated in batches."""
+"""Chooses moves in a match, with one search tree whose leaves are evaluated in batches."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,24 +19,33 @@ from arena_plugins.search.budget import Budget
 from arena_plugins.search.tree import Nodes
 
 BATCH: Final = 32
+"""The most leaves that are evaluated at once."""
 _MIN_BATCH: Final = 4
 _VISITS_PER_BATCHED_LEAF: Final = 16
-"""Leaves in one batch are chosen blind to each other, which only a large tree can afford."""
+"""A batch has one leaf for this many visits in the tree.
+
+The leaves of a batch are chosen without each other's results, which weakens a small search more
+than a large one.
+"""
 _VALUE_TOLERANCE: Final = 0.2
-"""How much worse than the search expects a certain end must be to overrule it."""
+"""A move is rejected if it allows an ending that is this much worse than the search's value."""
 _RESIGN_VALUE: Final = -0.9
 _RESIGN_MOVES: Final = 3
+"""The player resigns after this many moves in a row with a value below `_RESIGN_VALUE`."""
 _MIN_RELIABLE_VISITS: Final = 50
-"""The visits that it takes to believe that a game is lost."""
+"""A search needs this many visits before its finding that a game is lost is believed."""
 _CLEANUP_CANDIDATES, _CLEANUP_BATCHES = 3, 6
+"""How many cleanup moves are tried, and how many batches of simulations each one gets."""
 _CLEANUP_SECONDS: Final = 0.5
+"""Cleanup moves are considered only if the move's clock has this many seconds left."""
 _CLEANUP_TOLERANCE: Final = 0.15
-"""How much worse than a pass a tidying move may seem."""
+"""How far a cleanup move's value may be below that of the move that it replaces."""
 
 
 @contextmanager
 def _one_thread() -> Iterator[None]:
-    """Batches are small, and on a busy machine threads spend far longer waiting for each other."""
+    """Limits torch to one thread, since on small batches more threads mostly wait for each other.
+    """
     threads = torch.get_num_threads()
     if threads > 1:
         torch.set_num_threads(1)
@@ -52,6 +61,8 @@ def _mean(move: Any) -> float:
 
 
 class MatchPlayer:
+    """Searches with a network for one seat, and decides when to resign."""
+
     def __init__(self, network: PolicyValueNetwork, rng: np.random.Generator, resign: bool) -> None:
         self.network = network
         self.evaluate = LeafEvaluator(network.layout, Predictor(network), rng)
@@ -67,7 +78,7 @@ class MatchPlayer:
 
     @_one_thread()
     def choose(self, state: arena.State, budget: Budget) -> int:
-        """The most visited move, unless the end of the game says otherwise."""
+        """The most visited move, unless looking ahead by the rules shows a better or safer one."""
         position = NetworkState(self._layout, state)
         moves = self._run_search(position, budget)
         moves = moves[np.lexsort((moves["prior"], moves["total"], moves["visits"]))[::-1]]
@@ -79,8 +90,8 @@ class MatchPlayer:
         terminal = terminal_rewards(position, self._rng)
         action = max(terminal, key=terminal.__getitem__, default=None)
         if action is None or terminal[action] <= max(0, value):
-            # A small search can miss the reply that ends the game, such as a pass after its own.
-            # A very small one is no reason to accept a loss.
+            # A small search can miss a reply that ends the game, so each move is checked for one.
+            # If the search is too small to be reliable, no losing ending is accepted.
             threshold = min(0, value - _VALUE_TOLERANCE) if is_reliable else 0
             tried = moves["action"][: max(3, int(np.count_nonzero(moves["visits"])))].tolist()
             safe = (
@@ -115,6 +126,7 @@ class MatchPlayer:
         return chosen
 
     def _run_search(self, position: NetworkState, budget: Budget) -> Nodes:
+        """Spends the budget on a search from the position, and returns the root's children."""
         search = self.search
         search.set_root(0, position.root, reuse=True)
         if not search.is_open(0):

@@ -1,4 +1,4 @@
-"""The network in 8-bit integers, for processors that are quick at them."""
+"""Runs the network's trunk in 8-bit integers, on processors that have instructions for them."""
 
 import torch
 from torch import Tensor
@@ -8,20 +8,25 @@ from arena_plugins.alphazero.network import PolicyValueNetwork, Prediction, by_c
 
 
 class Int8Network:
-    """A network whose trunk works on bytes. A byte's own limits stand in for the activation's."""
+    """A network for inference, quantised after training (Jacob et al. 2018).
+
+    Activations from 0 to `MAX_ACTIVATION` map to 0 to 255, so saturating a uint8 applies the
+    activation function at no cost. The heads stay in float32.
+    """
 
     def __init__(self, network: PolicyValueNetwork) -> None:
         self._network = network
         self.refresh()
 
     def refresh(self) -> None:
+        """Quantises the network's current weights."""
         network, board = self._network, self._network.layout.shape[1:]
         self._stem = Int8Layer(network.stem, 1.0, board)
         self._layers = [
             Int8Layer(layer, ACTIVATION_SCALE, board) for layer in network.all_layers[1:]
         ]
         self._overview = network.overview.weight.detach()
-        # The half rounds where the cast to bytes would truncate.
+        # Adding 0.5 makes the later cast to integers round, where it would truncate.
         self._overview_bias = network.overview.bias.detach() / ACTIVATION_SCALE + 0.5
 
     def __call__(self, planes: Tensor) -> Prediction:

@@ -1,4 +1,4 @@
-"""Two ways to train: the paper's, and the one that learns fastest on a small machine."""
+"""The two training recipes: AlphaGo Zero's own, and one that learns faster on a small machine."""
 
 import json
 from collections.abc import Mapping
@@ -18,36 +18,44 @@ _STORED_KEYS: Final = {
 
 @dataclass(frozen=True, kw_only=True)
 class AlphaZeroRecipe:
-    """The defaults are the fast recipe."""
+    """The hyperparameters of a training run. The defaults are those of the `fast` recipe."""
 
     blocks: int = 6
     channels: int = 32
 
     root_policy: Literal["gumbel", "puct"] = "gumbel"
+    """How self-play divides its simulations among the root's moves: see `root_search`."""
     simulations: int = 24
     fpu_reduction: float | None = 0.2
-    """How far below its siblings an untried move's Q starts; None starts it at 0."""
+    """First-play urgency: how far below its siblings' mean an unvisited move's Q starts.
+
+    With None, it starts at 0.
+    """
     margin_weight: float = 0.3
-    """In a game with territory, the share of a result that depends on its size."""
+    """In a game with territory, the share of a result that comes from the margin of victory."""
     skip_searches: bool = True
-    """Whether most moves of a decided game, and a few first ones, go unsearched and unrecorded."""
+    """Whether a few first moves, and most moves of a decided game, are played with no search.
+
+    Such moves give no training examples.
+    """
     games: int = 48
     """How many games each process plays at once."""
 
     td_lambda: float = 0.9
-    """The lambda of TD(lambda) over the search's values. At 1 the target is the game's result."""
+    """The lambda of TD(lambda) over the searches' values. At 1, the target is the game's result."""
     value_weight: float = 2.0
     owner_weight: float = 2.0
     reply_weight: float = 0.15
     optimizer: Literal["muon", "sgd"] = "muon"
     learning_rate: float = 0.008
     ema_rate: float = 1 / 32
-    """How far each update moves the weights that play towards those that learn."""
+    """The rate of the exponential moving average of the weights, which is what plays."""
     batch: int = 128
+    """The number of positions in each gradient update."""
     reuse: float = 3.0
-    """How often a position is learnt from, on average."""
+    """The average number of times that each position is trained on."""
     replay: int = 300_000
-    """The most positions that the replay window grows to."""
+    """The capacity of the replay buffer, in positions."""
 
     def to_json(self) -> str:
         """The recipe as a weights file records it."""
@@ -73,16 +81,16 @@ RECIPES: Final = {
 }
 
 GPU_DEFAULTS: Final = {"games": 144, "batch": 2048}
-"""What either recipe needs to keep one busy."""
+"""The larger sizes that either recipe needs to keep a GPU busy."""
 
 
 def choose(options: Mapping[str, Any], defaults: Mapping[str, Any]) -> AlphaZeroRecipe:
-    """The named recipe, changed by `defaults` and then by the options that were given."""
+    """The recipe that the options name, overridden by `defaults` and then by the other options."""
     return replace(RECIPES[options["recipe"]], **{**defaults, **_given(options)})
 
 
 def for_training_only(options: Mapping[str, Any]) -> set[str]:
-    """The options that were given, and that mean nothing in a match."""
+    """The names of the options that the user gave, but that have no effect in a match."""
     named = set() if options["recipe"] == "fast" else {"recipe"}
     return named | _given(options).keys() - {"simulations"}
 

@@ -1,4 +1,4 @@
-"""The replay window: the latest examples, sampled in random symmetries."""
+"""The replay buffer: holds the latest training examples, and samples them in random symmetries."""
 
 import zlib
 from collections import deque
@@ -14,15 +14,21 @@ import arena
 from arena_plugins.alphazero.layout import GameLayout
 
 Examples: TypeAlias = NDArray[Any]
-"""An array of `example_type`."""
+"""A one-dimensional array of records whose dtype is `example_type(layout)`."""
 
 _INITIAL_WINDOW: Final = 4000
 _WINDOW_GROWTH: Final = 0.2
-"""The window takes in this share of all the examples so far: early ones go stale soonest."""
+"""Samples come from the latest `_INITIAL_WINDOW` examples plus this share of all so far.
+
+The window starts small because the network improves fastest, and outgrows its data, early on.
+"""
 
 
 def example_type(layout: GameLayout) -> np.dtype[Any]:
-    """A position and its targets, from the side of the seat to move."""
+    """The dtype of one position and its targets, from the point of view of the seat to move.
+
+    The fields are `planes[plane, cell]`, `policy[action]`, `value`, `reply` and `owners[cell]`.
+    """
     return np.dtype(
         [
             ("planes", layout.plane_type, (layout.shape[0], layout.cells)),
@@ -35,11 +41,13 @@ def example_type(layout: GameLayout) -> np.dtype[Any]:
 
 
 def pack(examples: Examples) -> bytes:
-    """Whoever makes examples compresses them, so that the learner's checkpoints cost little."""
+    """Compresses examples. Actors do this, so that the learner can write checkpoints cheaply."""
     return zlib.compress(examples.tobytes(), 1)
 
 
 class ExampleBuffer:
+    """A ring buffer of examples, which also keeps their compressed form for checkpoints."""
+
     def __init__(self, layout: GameLayout, capacity: int) -> None:
         needed, memory = capacity * example_type(layout).itemsize, psutil.virtual_memory().total
         if needed > memory:
@@ -48,19 +56,21 @@ class ExampleBuffer:
                 f"{memory / 1e9:,.1f}: choose a smaller one"
             )
         self.total = 0
-        """How many examples it has ever been given."""
+        """The number of examples that have ever been added."""
         self._type = example_type(layout)
         # NumPy copies rows of bytes several times faster than records.
         self._ring = np.zeros((capacity, self._type.itemsize), np.uint8)
         self._cells, self._actions = map(np.array, zip(*layout.symmetries, strict=True))
-        # The last column keeps "no reply" as it is.
+        # The extra column maps a reply of -1, which means that there was none, to itself.
         self._images = np.pad(np.argsort(self._actions), ((0, 0), (0, 1)), constant_values=-1)
         self._chunks: deque[tuple[int, bytes]] = deque()
 
     def __len__(self) -> int:
+        """The size of the window that samples are drawn from."""
         return min(self.total, len(self._ring), _INITIAL_WINDOW + int(_WINDOW_GROWTH * self.total))
 
     def add(self, compressed: bytes) -> None:
+        """Adds examples that were compressed by `pack`."""
         examples = np.frombuffer(zlib.decompress(compressed), np.uint8).reshape(
             -1, self._type.itemsize
         )
@@ -71,6 +81,7 @@ class ExampleBuffer:
             self._chunks.popleft()
 
     def sample(self, count: int, rng: np.random.Generator) -> Examples:
+        """Draws examples with replacement, and divides them evenly among the game's symmetries."""
         places = (self.total - 1 - rng.choice(len(self), count)) % len(self._ring)
         batch: Examples = self._ring.take(places, 0).view(self._type)[:, 0]
         shares = np.array_split(batch, len(self._cells))

@@ -1,4 +1,8 @@
-"""How self-play spends a move's simulations, and what it learns from them: Gumbel, or PUCT."""
+"""How self-play divides simulations among the root's moves, and forms its training targets.
+
+There are two methods: Gumbel search and PUCT. Both search many trees at once, and `trees` lists
+their numbers.
+"""
 
 from collections.abc import Callable
 from math import ceil
@@ -13,27 +17,32 @@ Trees: TypeAlias = NDArray[np.int64]
 Evaluate: TypeAlias = Callable[[NDArray[np.float32]], tuple[NDArray[Any], NDArray[Any]]]
 
 MAX_CANDIDATES: Final = 16
+"""The most moves that Gumbel search samples at a root."""
 VALUE_SCALE: Final = 16.0
-"""The logits that a move gains for a value higher by 1."""
+"""Converts a move's value to logits. It plays the part of sigma in Danihelka et al."""
 _LOGIT_DECAY: Final = 0.9
-"""Shrinks the logits in each target, so that a move once written off is tried again."""
+"""Scales down the logits in each policy target, so that neglected moves get tried again."""
 _NOISE_SHARE: Final = 0.25
+"""The weight of Dirichlet noise in the root's priors, under PUCT."""
 _NOISE_TOTAL: Final = 0.03 * 361
-"""The paper's Dirichlet parameter, summed over its board."""
+"""The Dirichlet parameter summed over all moves: AlphaGo Zero used 0.03 for each of 361."""
 
 
 class RootResults(NamedTuple):
-    """A row for each tree that was searched."""
+    """The outcome of searching several trees, with one row for each tree."""
 
     actions: NDArray[np.intp]
+    """`[tree]`: the move to play."""
     policies: NDArray[np.float64]
+    """`[tree, action]`: the policy target, which sums to 1 over the actions."""
     values: NDArray[np.float64]
+    """`[tree]`: the root's value for the seat to move."""
 
 
 def simulate(
     search: GuidedSearch, evaluate: Evaluate, trees: Trees, forced: NDArray[Any] | None = None
 ) -> None:
-    """One simulation for each entry of `trees`, with their leaves in one batch."""
+    """Runs one simulation for each entry of `trees`, and evaluates their leaves in one batch."""
     if count := search.select(trees, forced):
         search.back_up(*evaluate(search.planes[:count]))
 
@@ -41,14 +50,16 @@ def simulate(
 def gumbel(
     search: GuidedSearch, evaluate: Evaluate, trees: Trees, budget: int, rng: np.random.Generator
 ) -> RootResults:
-    """Samples moves without replacement, and halves them by value (Danihelka et al. 2022).
+    """Gumbel search with sequential halving (Danihelka et al. 2022), for `budget` simulations.
 
-    Unlike visit counts, its target improves on the network's policy with very few simulations.
+    It samples moves without replacement by the Gumbel-top-k trick. Each phase visits the candidates
+    equally, and keeps the better half. Unlike visit counts, its policy target improves on the
+    network's policy even with very few simulations.
     """
     table = _rows(search, trees)
     logits = np.where(table.legal, np.log(table.priors + 1e-30), -np.inf)
     drawn = logits + rng.gumbel(size=logits.shape)
-    # The widest field in which every phase can afford a visit for each candidate.
+    # Take the most phases for which the budget gives every candidate a visit in each phase.
     phases = max([1] + [n for n in range(1, MAX_CANDIDATES.bit_length()) if n << n <= budget])
     candidates = np.argsort(-drawn)[:, : 1 << phases]
     for phase in range(phases):
@@ -76,9 +87,11 @@ def puct(
     rng: np.random.Generator,
     exploring: NDArray[np.bool_],
 ) -> RootResults:
-    """The paper's: noise in the root's priors, Q + U, and visit counts as the target.
+    """AlphaGo Zero's search (Silver et al. 2017), for `budget` simulations.
 
-    Trees that are `exploring` draw their move by its visits; the others take the most visited.
+    It adds Dirichlet noise to the root's priors, selects by Q + U, and takes visit counts as the
+    policy target. Where `exploring[tree]` is true, the move is drawn in proportion to its visits.
+    Elsewhere it is the most visited.
     """
     for tree in trees:
         priors = search.children(tree)["prior"]
@@ -95,7 +108,10 @@ def puct(
 def choose(
     policies: NDArray[np.float64], exploring: NDArray[np.bool_], rng: np.random.Generator
 ) -> NDArray[np.intp]:
-    """Each row's likeliest action, or where `exploring` one drawn by its probability."""
+    """Picks an action from each row of `policies[tree, action]`.
+
+    It samples where `exploring[tree]` is true, and otherwise takes the likeliest action.
+    """
     waits = np.where(exploring[:, None], rng.exponential(size=policies.shape), 1)
     actions: NDArray[np.intp] = (policies / waits).argmax(1)
     return actions
@@ -106,7 +122,11 @@ def _rows(search: GuidedSearch, trees: Trees) -> RootTable:
 
 
 def _completed_values(table: RootTable) -> NDArray[np.float64]:
-    """Each move's mean value. An untried move gets the tried ones' mean, weighted by prior."""
+    """The completed Q-values, as `[tree, action]`.
+
+    A visited move has its mean value. Any other has the visited moves' mean, weighted by their
+    priors.
+    """
     tried = table.visits > 0
     means = table.totals / np.maximum(table.visits, 1)
     usual = (_normalise((table.priors + 1e-30) * tried) * means).sum(1, keepdims=True)

@@ -1,4 +1,4 @@
-"""Plays many games at once with one network, and turns the finished ones into examples."""
+"""Plays many games at once with one network, and turns finished games into training examples."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -17,27 +17,31 @@ from arena_plugins.alphazero.recipes import AlphaZeroRecipe
 from arena_plugins.alphazero.replay_buffer import Examples, example_type, pack
 
 DECIDED_VALUE: Final = 0.8
-"""A game is decided once three searches in a row value it beyond this, for the same seat."""
+"""A game is decided once three searches in a row give the same seat a value above this."""
 _SEARCHED_WHEN_DECIDED: Final = 0.2
+"""The share of a decided game's moves that are still searched, if the recipe skips searches."""
 _RESULT_SHARE: Final = 0.25
-"""The least part of a value's target that is the game's result, which corrects stale beliefs."""
+"""The weight of the game's result in a value target. It corrects errors in the TD return."""
 _OPENING_SHARE: Final = 0.7
-"""How many games begin with the game's own opening, as tournament games do."""
+"""The share of games that begin with the game's seeded opening, as tournament games do."""
 _SAMPLED_MOVES_PER_CELL: Final = 30 / 361
-"""For each cell, the moves at the start that are drawn at random: the paper's 30 on 19x19."""
+"""How many first moves are sampled, for each cell. AlphaGo Zero sampled 30 on 361 cells."""
 
 
 class SelfPlayBatch(NamedTuple):
-    """What a spell of self-play gave."""
+    """What an actor returns for one request: examples, and counts of moves and finished games."""
 
     compressed: bytes
-    """The examples, from `pack`."""
+    """The finished games' examples, compressed by `pack`."""
     steps: int
     games: int
 
 
 class MoveRecord(NamedTuple):
-    """Rewards and values are seat 0's. A move made without a search has only the first three."""
+    """One move of self-play. Its reward and value are from seat 0's point of view.
+
+    A move that was made without a search has no value, planes or policy.
+    """
 
     seat: int
     action: int
@@ -64,9 +68,12 @@ class _TrainingGame(arena.Game):
 class _GameInProgress:
     stepper: arena.Stepper
     position: NetworkState
+    """The stepper's state, which changes in place."""
     sampled_moves: int
+    """How many of the first moves are sampled, for variety, instead of being the best."""
     moves: list[MoveRecord] = field(default_factory=list)
     values: list[float] = field(default_factory=list)
+    """Each search's value for seat 0."""
 
     @property
     def decided(self) -> bool:
@@ -76,12 +83,16 @@ class _GameInProgress:
 
 
 def max_leaves(recipe: AlphaZeroRecipe) -> int:
-    """The largest batch that self-play asks a network about."""
+    """The largest batch of leaves that self-play sends to the network."""
     return recipe.games * root_search.MAX_CANDIDATES
 
 
 class SelfPlayActor:
-    """Games go on from one `play` to the next, under new weights: those given, or a server's."""
+    """Plays `recipe.games` games at once. Unfinished games carry over from one `play` to the next.
+
+    It evaluates positions through `client` if there is one, and otherwise with a network of its
+    own, into which each `play` loads the given weights.
+    """
 
     def __init__(
         self,
@@ -106,7 +117,7 @@ class SelfPlayActor:
         self._games = [self._new_game(tree) for tree in range(recipe.games)]
 
     def play(self, weights: Mapping[str, NDArray[Any]], steps: int) -> SelfPlayBatch:
-        """Makes exactly `steps` moves, spread over the games."""
+        """Makes exactly `steps` moves in all, and returns the examples from games that ended."""
         if isinstance(self._predict, Predictor):
             self._predict.load(weights)
         finished = []
@@ -135,6 +146,7 @@ class SelfPlayActor:
         return _GameInProgress(stepper, position, sampled_moves)
 
     def _move(self, games: Sequence[_GameInProgress]) -> None:
+        """Makes one move in each game: by a search, or straight from the network's policy."""
         search, evaluate, rng, recipe = self._search, self.evaluate, self._rng, self._recipe
         unseen = [tree for tree in range(len(games)) if not search.is_open(tree)]
         root_search.simulate(search, evaluate, np.array(unseen, np.int64))
@@ -169,9 +181,10 @@ class SelfPlayActor:
 
 
 def examples_of(moves: Sequence[MoveRecord], end: NetworkState, td_lambda: float) -> Examples:
-    """An example for each searched move of a finished game.
+    """Makes one training example for each searched move of a finished game.
 
-    The value's target is the result, drawn towards the values that searches found on the way.
+    The value target mixes the game's result with the TD(lambda) return (Sutton 1988) over the
+    values that the searches found.
     """
     layout = end.layout
     returns, result, later = np.zeros(len(moves)), 0.0, 0.0

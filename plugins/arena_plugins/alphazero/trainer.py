@@ -1,4 +1,4 @@
-"""`arena train alphazero`: processes play while this one learns from what they played before."""
+"""The trainer behind `arena train alphazero`: actors play, while this process learns from them."""
 
 import json
 import logging
@@ -26,13 +26,17 @@ log = logging.getLogger("arena")
 
 @dataclass
 class _Counters:
+    """The run's totals of moves played, games finished and positions trained on."""
+
     steps: int = 0
     games: int = 0
     learnt: int = 0
-    """The positions in all updates so far."""
+    """The number of positions in all gradient updates so far."""
 
 
 class AlphaZeroTrainer(arena.Trainer):
+    """Alternates between collecting self-play games and training on the replay buffer."""
+
     snapshot_options: Mapping[str, object] = {"simulations": 32, "seconds": None}
 
     def __init__(
@@ -54,7 +58,7 @@ class AlphaZeroTrainer(arena.Trainer):
         self.replay = ExampleBuffer(network.layout, recipe.replay)
         self.counters = _Counters()
         self._actors: ActorPool | None = None
-        # On processors, learning takes nearly half of the work.
+        # Without a GPU, learning is nearly half of the work, so it gets half of the cores.
         self._threads = max(1, training.workers // 2) if network.device.type == "cpu" else 1
         self._former_threads = torch.get_num_threads()
         torch.set_num_threads(self._threads)
@@ -84,6 +88,7 @@ class AlphaZeroTrainer(arena.Trainer):
         return self._actors
 
     def _learn(self, done: float) -> None:
+        """Trains until each position has been used `recipe.reuse` times on average."""
         recipe, learner, counters = self._recipe, self.learner, self.counters
         while counters.learnt + recipe.batch <= recipe.reuse * self.replay.total:
             rng = np.random.default_rng([learner.updates, self._training.seed])

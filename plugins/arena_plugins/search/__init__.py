@@ -1,4 +1,4 @@
-"""Tree search for any searchable game: one tree, evaluated by playouts or by a network."""
+"""Monte Carlo tree search for any searchable game, with playouts or a network to value leaves."""
 
 import arena
 from arena_plugins.search.mcts import MCTS

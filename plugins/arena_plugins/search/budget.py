@@ -1,4 +1,4 @@
-"""How long a search may think about one move."""
+"""Limits the search for one move, by a number of simulations and by time."""
 
 from collections.abc import Iterator
 from math import ceil, inf
@@ -8,33 +8,38 @@ import arena
 
 CLOCK_SHARE = 0.8
 CLOCK_RESERVE = 0.02
-"""A search leaves a fifth of the move's clock and these seconds for hiccups and for replying."""
+"""A search may use `CLOCK_SHARE` of the move's time limit, less this many seconds.
+
+The rest covers delays and sending the reply.
+"""
 
 
 class Budget:
-    """Some simulations or some seconds, whichever ends first, and always within the clock."""
+    """Allows some simulations or some seconds, whichever end first, within the move's time limit.
+    """
 
     def __init__(self, view: arena.View, simulations: int | None, seconds: float | None) -> None:
         self.spent = 0
-        """The simulations handed out so far."""
+        """The number of simulations that `chunks` has handed out so far."""
         self._start = monotonic()
         self._simulations, self._clock = simulations, view.seconds_left
         self._seconds = min(seconds or inf, CLOCK_SHARE * view.seconds_left - CLOCK_RESERVE)
 
     @property
     def is_late(self) -> bool:
-        """Whether the time is up, even for a simulation that has begun."""
+        """Whether the search's time has run out, so that even a running simulation should stop."""
         return monotonic() > self._start + self._seconds
 
     @property
     def clock_left(self) -> float:
-        """The seconds until the move would be forfeited."""
+        """The seconds that remain until the move would lose on time."""
         return self._start + self._clock - monotonic()
 
     def chunks(self, size: int, share: float = 1.0) -> Iterator[int]:
-        """Counts of up to `size` simulations to run, until `share` of the whole budget is spent.
+        """Yields numbers of simulations to run, each up to `size`, until `share` of all is spent.
 
-        A budget always yields a first portion, so that there is a move to choose.
+        The first chunk is yielded even if no time is left, so that there is always a move to
+        choose.
         """
         last = inf if self._simulations is None else ceil(share * self._simulations)
         deadline = self._start + share * self._seconds

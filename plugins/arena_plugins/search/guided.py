@@ -36,19 +36,28 @@ from arena_plugins.search.tree import (
 
 @dataclass(frozen=True)
 class GuidedSettings:
+    """The settings of a guided search, which `guided_search` takes as keyword arguments."""
+
     trees: int = 1
+    """The number of independent trees."""
     batch: int = 8
-    """The most descents that one `select` may make."""
+    """The most descents that one call of `select` may make."""
     exploration: float = 1.25
-    """The weight of U, for values in [-1, 1]."""
+    """The constant c_puct, which weighs U against Q. It assumes values in [-1, 1]."""
     fpu_reduction: float | None = 0.2
-    """How far below its siblings an untried move's Q starts; None starts it at 0."""
+    """First-play urgency: how far below its siblings' mean an unvisited move's Q starts.
+
+    With None, it starts at 0.
+    """
     margin_weight: float = 0.0
-    """In a compiled search, the share of a finished game's value that comes from its score."""
+    """In a compiled search, the share of a final value that comes from the margin of victory."""
 
 
 class RootTable(NamedTuple):
-    """Each root's moves as `[tree, action]`. Totals are for the seat to move at the root."""
+    """The statistics of every root's moves, each as an array `[tree, action]`.
+
+    `totals` are sums of values, from the point of view of the seat to move at the root.
+    """
 
     legal: NDArray[np.bool_]
     visits: NDArray[np.int64]
@@ -68,22 +77,25 @@ def _fill_row(
 
 
 class GuidedSearch(ABC):
-    """Alternate `select` and `back_up`. Set roots only between a `back_up` and a `select`."""
+    """PUCT search (Silver et al. 2017) over many trees, whose leaves the caller evaluates.
+
+    Call `select` and `back_up` alternately. Set roots only when no leaves await a `back_up`.
+    """
 
     def __init__(self, game: arena.GameSpec, settings: GuidedSettings) -> None:
         self.game, self.settings = game, settings
         self.planes = np.zeros((settings.batch, *game.observation_shape), np.float32)
-        """The observations of the last `select`'s leaves, each from its mover's side."""
+        """`[leaf, *observation_shape]`: what the seat to move sees at each selected leaf."""
         self._waiting = 0
         fpu_reduction = np.nan if settings.fpu_reduction is None else settings.fpu_reduction
         self._puct = float(settings.exploration), float(fpu_reduction)
 
     @abstractmethod
     def set_root(self, tree: int, state: Any, reuse: bool = False) -> None:
-        """Starts a tree at an unfinished position. The root is its first leaf.
+        """Starts a tree at an unfinished position. The root itself is the first leaf selected.
 
-        With `reuse`, a compiled search keeps the branch that leads there, if it has one: then
-        `is_open(tree)` at once.
+        With `reuse`, a compiled search keeps the subtree for that position if it has one, and the
+        root is then already open.
         """
 
     def select(self, trees: ArrayLike, forced: ArrayLike | None = None) -> int:
@@ -95,7 +107,7 @@ class GuidedSearch(ABC):
         trees = np.ascontiguousarray(trees, np.int64)
         forced = np.full_like(trees, -1) if forced is None else np.array(forced, np.int64)
         if self._waiting or trees.size > self.settings.batch or forced.shape != trees.shape:
-            raise ValueError("select takes at most one batch, once the last one is backed up")
+            raise ValueError("select needs the previous leaves to be backed up, at most `batch` trees, " "and one forced action for each tree if any are given")
         if trees.size and not 0 <= trees.min() <= trees.max() < self.settings.trees:
             raise ValueError(f"trees are numbered from 0 to {self.settings.trees - 1}")
         self._waiting = self._select(trees, forced)
@@ -110,16 +122,17 @@ class GuidedSearch(ABC):
         )
 
     def is_open(self, tree: int) -> bool:
-        """Whether the network has seen the root, so that its children have priors."""
+        """Whether the network has evaluated the tree's root, so that its children have priors."""
         owner, root = self._root(tree)
         return bool(owner.nodes[root]["expanded"])
 
     def children(self, tree: int) -> Nodes:
-        """The root's moves as a writable view of `NODE`, good until the next other call."""
+        """The root's children as a writable view of `NODE`, valid until the search next changes."""
         owner, root = self._root(tree)
         return owner.children(root)
 
     def root_table(self) -> RootTable:
+        """Collects the statistics of every tree's root moves."""
         shape = (self.settings.trees, self.game.actions)
         table = RootTable(*(np.zeros(shape, kind) for kind in (bool, np.int64, float, float)))
         for tree in range(self.settings.trees):
@@ -128,6 +141,9 @@ class GuidedSearch(ABC):
         return table
 
     @abstractmethod
+                                                    """The `Tree` that holds a tree's nodes, and the
+                                                    index of its root there.
+                                                    """
     def _root(self, tree: int) -> tuple[Tree, int]: ...
 
     @abstractmethod
