@@ -30,24 +30,50 @@ class AlphaZero(arena.Agent):
     def __init__(
         self,
         seat: arena.Seat,
-        weights: Annotated[Path | None, Option("A weights file written by `arena train`; go9 has one built in")] = None,
+        weights: Annotated[
+            Path | None, Option("A weights file written by `arena train`; go9 has one built in")
+        ] = None,
         simulations: Annotated[
-            int | None, Option("Simulations for each move; by default 100, or no limit if seconds is given, " "or the recipe's number in training", 1, 10**9)
+            int | None,
+            Option(
+                "Simulations for each move; by default 100, or no limit if seconds is given, "
+                "or the recipe's number in training",
+                1,
+                10**9,
+            ),
         ] = None,
-        seconds: Annotated[float | None, Option("Thinking time for each move, in seconds", 0.001, 86400)] = None,
-        resign: Annotated[bool, Option("Whether to resign when the search finds the game hopeless")] = True,
+        seconds: Annotated[
+            float | None, Option("Thinking time for each move, in seconds", 0.001, 86400)
+        ] = None,
+        resign: Annotated[
+            bool, Option("Whether to resign when the search finds the game hopeless")
+        ] = True,
         recipe: Annotated[
-            Literal["fast", "paper"], Option("Training method: `fast` learns soonest, and `paper` follows AlphaGo Zero")
+            Literal["fast", "paper"],
+            Option("Training method: `fast` learns soonest, and `paper` follows AlphaGo Zero"),
         ] = "fast",
-        blocks: Annotated[int | None, Option("Number of residual blocks in the network", 1, 80)] = None,
-        channels: Annotated[int | None, Option("Number of channels in each convolutional layer", 4, 1024)] = None,
-        games: Annotated[int | None, Option("Number of self-play games that each process plays at once", 1, 8192)] = None,
-        learning_rate: Annotated[float | None, Option("Learning rate at the start of the run", 0, 1)] = None,
-        batch: Annotated[int | None, Option("Number of positions in each gradient update", 2, 65_536)] = None,
-        reuse: Annotated[
-            float | None, Option("Average number of times that each position is trained on", 0.01, 1000)
+        blocks: Annotated[
+            int | None, Option("Number of residual blocks in the network", 1, 80)
         ] = None,
-        replay: Annotated[int | None, Option("Capacity of the replay buffer, in positions", 1, 10**10)] = None,
+        channels: Annotated[
+            int | None, Option("Number of channels in each convolutional layer", 4, 1024)
+        ] = None,
+        games: Annotated[
+            int | None, Option("Number of self-play games that each process plays at once", 1, 8192)
+        ] = None,
+        learning_rate: Annotated[
+            float | None, Option("Learning rate at the start of the run", 0, 1)
+        ] = None,
+        batch: Annotated[
+            int | None, Option("Number of positions in each gradient update", 2, 65_536)
+        ] = None,
+        reuse: Annotated[
+            float | None,
+            Option("Average number of times that each position is trained on", 0.01, 1000),
+        ] = None,
+        replay: Annotated[
+            int | None, Option("Capacity of the replay buffer, in positions", 1, 10**10)
+        ] = None,
     ) -> None:
         from arena_plugins.alphazero.network import from_weights
         from arena_plugins.alphazero.player import MatchPlayer
@@ -106,7 +132,9 @@ class AlphaZero(arena.Agent):
         if problem := _why_unsupported(game):
             raise arena.UsageError(f"alphazero cannot learn {training.game_name}: {problem}")
         if options["seconds"]:
-            raise arena.UsageError("alphazero: self-play counts simulations, not seconds, so set simulations instead")
+            raise arena.UsageError(
+                "alphazero: self-play counts simulations, not seconds, so set simulations instead"
+            )
         start = options["weights"] and _load_and_check(options["weights"], game)
         sizes = {size: start.settings[size] for size in ("blocks", "channels") if start}
         for size, has in sizes.items():
@@ -133,8 +161,7 @@ def _why_unsupported(game: arena.GameSpec) -> str | None:
 
 
 def _shipped_weights(game: arena.GameSpec) -> Path:
-    """The path of the built-in weights for a game, named by its rules and size. It may not exist.
-    """
+    """The path of a game's built-in weights, named by its rules and size. It may not exist."""
     return _SHIPPED / f"{game.facts.get('rules')}{game.facts.get('size')}.safetensors"
 
 

@@ -19,8 +19,9 @@ PolicyValue: TypeAlias = tuple[NDArray[np.float32], NDArray[np.float32]]
 """A network's outputs: `logits[position, action]` and `values[position]`."""
 
 _CPU_BATCH_LIMITS: Final = 4, 128
-"""On a CPU, batches are padded to a multiple of the first number and split at the second. oneDNN
-compiles a kernel for each batch size, and larger batches overflow the cache.
+"""On a CPU, batches are padded to a multiple of the first number, and split at the second.
+
+oneDNN compiles a kernel for each batch size, and larger batches overflow the cache.
 """
 
 

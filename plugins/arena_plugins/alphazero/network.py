@@ -107,8 +107,7 @@ class PolicyValueNetwork(nn.Module):
         return features
 
     def heads(self, features: Tensor) -> Prediction:
-        """Computes the predictions from the trunk's output, given as `[position, cell, channel]`.
-        """
+        """Computes the predictions from the trunk's output `[position, cell, channel]`."""
         layout, local = self.layout, self.local(features)
         owners = local[:, :, 0].contiguous()
         lead = torch.tanh(owners / 2).sum(1, keepdim=True) / sqrt(layout.cells)

@@ -44,8 +44,7 @@ _CLEANUP_TOLERANCE: Final = 0.15
 
 @contextmanager
 def _one_thread() -> Iterator[None]:
-    """Limits torch to one thread, since on small batches more threads mostly wait for each other.
-    """
+    """Limits torch to one thread. On small batches, more threads mostly wait for each other."""
     threads = torch.get_num_threads()
     if threads > 1:
         torch.set_num_threads(1)

@@ -1,4 +1,4 @@
-"""Go: its rules, its records, and the kernels that make searching it fast."""
+"""The game of Go: its rules, its SGF records, and compiled searches for it."""
 
 import arena
 from arena_plugins.go.game import Go

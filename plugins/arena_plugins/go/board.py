@@ -1,8 +1,12 @@
-"""The rules of Go, as kernels over one flat record.
+"""The rules of Go, as compiled kernels that work on one flat record.
 
-Points lie on a grid with a border, the same for every size, so neighbours are constant offsets.
-A chain counts a liberty once for each stone that touches it (a pseudo-liberty). Their number,
-sum and sum of squares share one integer, which tells capture and atari without a walk.
+A point is an index into a grid with a border, which is the same for every board size, so a point's
+neighbours are at constant offsets. `colour ^ 3` is the opposing colour. Each chain of stones is
+represented by one of them, called its head.
+
+A chain counts a liberty once for each of its stones that touches it (a pseudo-liberty). The count,
+sum and sum of squares of those points are packed into one integer, from which capture and atari can
+be read without visiting the stones.
 """
 
 from typing import Any, TypeAlias
@@ -18,21 +22,25 @@ LEGAL, OCCUPIED, SUICIDE, KO, SUPERKO = range(5)
 STRIDE = 20
 POINTS = 424
 PASS = 0
-"""A point of the border, which also stands for "no point"."""
+"""The point that stands for a pass, and also for "no point". It lies on the border."""
 HISTORY = 2048
+"""The number of past positions that a board has room for."""
 
 NEIGHBOURS = np.array([STRIDE, 1, -STRIDE, -1, STRIDE + 1, 1 - STRIDE, -1 - STRIDE, STRIDE - 1])
-"""The four sides, then the four diagonals, both clockwise. Direction `d ^ 2` is opposite `d`."""
+"""Offsets to the four sides, then the four diagonals. Direction `d ^ 2` is opposite to `d`."""
 _OFFSETS = [
     [NEIGHBOURS[side] for side in range(4) if sides >> 2 * side & 1] for sides in range(0x56)
 ]
-# For each set of sides from `sides_with`: the first's offset, how many there are, and sums.
+# These tables are indexed by a set of sides from `sides_with`. They give the first side's offset,
+# the number of sides, and the sums of the offsets and of their squares.
 FIRST_SIDE = np.array([offsets[0] if offsets else 0 for offsets in _OFFSETS])
 SIDE_COUNT = np.array([len(offsets) for offsets in _OFFSETS], np.uint8)
 _OFFSET_SUMS = np.array([sum(offsets) for offsets in _OFFSETS])
 _SQUARE_SUMS = np.array([sum(offset**2 for offset in offsets) for offsets in _OFFSETS])
 LIBERTY = np.array([1 << 48 | point << 28 | point * point for point in range(POINTS)])
+"""Each point as a packed pseudo-liberty: a count from bit 48, a sum from bit 28, and a square."""
 ZOBRIST = np.random.default_rng(19).integers(2**63, size=(WHITE + 1, POINTS))
+"""`[colour, point]`: random keys whose XOR is a position's hash (Zobrist 1970)."""
 
 BOARD = np.dtype(
     [
@@ -42,37 +50,37 @@ BOARD = np.dtype(
         ("limit", "i8"),  # The game ends after this many moves.
         ("moves", "i8"),
         ("turn", "i8"),
-        ("passes", "i8"),  # In a row.
+        ("passes", "i8"),  # The number of consecutive passes just played.
         ("last", "i8"),
         ("before_last", "i8"),
         ("ko", "i8"),
-        ("captured", "i8"),  # By the last move.
+        ("captured", "i8"),  # The number of stones that the last move captured.
         ("lead", "i8"),  # Black's stones less White's.
         ("hash", "i8"),
         ("empty_count", "i8"),
-        ("liberties", "i8", POINTS),  # Of the chain that a stone heads: a sum of `LIBERTY`.
-        ("chain_size", "u2", POINTS),  # How many stones that chain has.
-        ("chain", "u2", POINTS),  # A stone's head; 0 where there is no stone.
-        ("next", "u2", POINTS),  # The stones of a chain form a ring.
-        ("pattern", "u2", POINTS),  # The colours `NEIGHBOURS` a point, two bits each.
+        ("liberties", "i8", POINTS),  # At a chain's head: the sum of its `LIBERTY` values.
+        ("chain_size", "u2", POINTS),  # At a chain's head: its number of stones.
+        ("chain", "u2", POINTS),  # The head of a stone's chain, or 0 for no stone.
+        ("next", "u2", POINTS),  # The next stone of the same chain, in a circular list.
+        ("pattern", "u2", POINTS),  # The colours of the eight `NEIGHBOURS`, two bits each.
         ("empties", "u2", POINTS),  # The empty points, in no order.
         ("slot", "u2", POINTS),  # An empty point's place in `empties`.
         ("colour", "u1", POINTS),
         ("captured_colours", "u1", POINTS),  # The colours ever captured on a point, as bits.
         ("history", "i8", HISTORY),  # The hash before each move.
-        ("owner", "u1", POINTS),  # Filled in by `score`.
-        ("scratch", "u2", POINTS),  # Room for kernels to list points.
+        ("owner", "u1", POINTS),  # The colours that a point reaches, filled in by `score`.
+        ("scratch", "u2", POINTS),  # Working space in which kernels list points.
     ],
     align=True,
 )
 HISTORY_OFFSET = int(BOARD.fields["history"][1])  # type: ignore[index]
 
 BoardRecord: TypeAlias = Any
-"""One record of `BOARD`. Kernels read its fields as attributes."""
+"""One record of the dtype `BOARD`. Kernels read its fields as attributes."""
 
 
 def new_boards(count: int, size: int, komi: float, suicide: bool, limit: int) -> NDArray[Any]:
-    """An array of empty boards."""
+    """Makes an array of `count` empty boards, on which a game ends after `limit` moves."""
     boards = np.zeros(count, BOARD)
     points = points_of(size)
     colour = np.full(POINTS, EDGE)
@@ -86,7 +94,7 @@ def new_boards(count: int, size: int, komi: float, suicide: bool, limit: int) ->
 
 
 def points_of(size: int) -> NDArray[np.int64]:
-    """The point of each action but the pass."""
+    """`[action]`: the grid point of each action except the pass."""
     lines = np.arange(1, size + 1)
     return (lines[:, None] * STRIDE + lines).ravel()
 
@@ -105,12 +113,13 @@ def action_of(board: BoardRecord, point: int) -> int:
 
 @inner
 def copy_board(target: BoardRecord, source: BoardRecord) -> None:
+    """Copies a position, skipping the unused part of its history and the working space."""
     copy_bytes(target, source, HISTORY_OFFSET + 8 * min(source.moves, HISTORY))
 
 
 @inner
 def _with_known_range(point: int) -> int:
-    """The same point, in a form which shows the compiler that no neighbour's index is negative."""
+    """Returns the same point, masked so that the compiler can omit checks for negative indices."""
     return (point - 21 & 511) + 21
 
 
@@ -121,14 +130,14 @@ def is_over(board: BoardRecord) -> bool:
 
 @inner
 def sides_with(pattern: int, colour: int) -> int:
-    """The sides of a pattern that have a colour, as bits 0, 2, 4 and 6."""
+    """The set of sides of a 3x3 pattern that have the given colour, as bits 0, 2, 4 and 6."""
     differences = as_int(pattern) ^ colour * 0x55
     return ~(differences | differences >> 1) & 0x55
 
 
 @inner
 def at_most_one_liberty(liberties: int) -> bool:
-    """Whether pseudo-liberties are all one point, or there are none: their variance is zero."""
+    """Whether packed pseudo-liberties are all one point, or none. If so, their variance is zero."""
     total = liberties >> 28 & 0xFFFFF
     return (liberties >> 48) * (liberties & 0xFFFFFFF) == total * total
 
@@ -140,7 +149,7 @@ def in_atari(board: BoardRecord, stone: int) -> bool:
 
 @inlined
 def can_play(board: BoardRecord, point: int) -> bool:
-    """Whether an empty point is legal for the side to move, short of the superko rule."""
+    """Whether the side to move may play on an empty point, ignoring the superko rule."""
     point = _with_known_range(point)
     if sides_with(board.pattern[point], EMPTY):
         return True
@@ -148,7 +157,7 @@ def can_play(board: BoardRecord, point: int) -> bool:
     has_liberty = False
     for side in range(4):
         other = point + NEIGHBOURS[side]
-        # A friend with a liberty to spare, or an enemy with none.
+        # The stone lives if it joins a chain that is not in atari, or captures one that is.
         has_liberty |= board.colour[other] == turn ^ 3 * in_atari(board, other)
     if board.suicide and not has_liberty:
         # The suicide of a lone stone would repeat the position.
@@ -158,6 +167,7 @@ def can_play(board: BoardRecord, point: int) -> bool:
 
 @inner
 def _hash_after(board: BoardRecord, point: int) -> int:
+    """The Zobrist hash that the position would have after a move, with its captures."""
     turn = board.turn
     captured = friends = 0
     has_liberty = False
@@ -184,12 +194,13 @@ def _hash_after(board: BoardRecord, point: int) -> int:
 
 @inner
 def broken_rule(board: BoardRecord, point: int) -> int:
-    """`LEGAL`, or the rule that forbids the side to move a point."""
+    """The rule that forbids the side to move from playing at a point, or `LEGAL` if none does."""
     if board.colour[point] != EMPTY:
         return LEGAL if point == PASS else OCCUPIED
     if not can_play(board, point):
         return KO if point == board.ko else SUPERKO if board.suicide else SUICIDE
-    # A new stone can only repeat a position if one like it has been captured here.
+    # Without suicide, a move can repeat a position only if a stone of its colour was once captured
+    # on this point.
     if board.captured_colours[point] & board.turn or board.suicide:
         after = _hash_after(board, point)
         for move in range(min(board.moves, HISTORY)):
@@ -200,7 +211,7 @@ def broken_rule(board: BoardRecord, point: int) -> int:
 
 @inlined
 def _toggle_stone(board: BoardRecord, point: int, colour: int, sign: int) -> None:
-    """Adds a stone (sign 1) or takes it away (-1), in all but its own chain."""
+    """Adds a stone (sign 1) or removes one (sign -1), updating everything but its own chain."""
     point = _with_known_range(point)
     board.colour[point] += sign * colour
     board.hash ^= ZOBRIST[colour, point]
@@ -213,7 +224,7 @@ def _toggle_stone(board: BoardRecord, point: int, colour: int, sign: int) -> Non
 
 @inner
 def _remove(board: BoardRecord, head: int) -> int:
-    """Takes a chain off the board, and says how many stones it had."""
+    """Takes a chain off the board, and returns its number of stones."""
     colour, stone, chain_size = as_int(board.colour[head]), head, as_int(board.chain_size[head])
     for _ in range(chain_size):
         _toggle_stone(board, stone, colour, -1)
@@ -228,7 +239,7 @@ def _remove(board: BoardRecord, head: int) -> int:
 
 @inner
 def _join(board: BoardRecord, head: int, other: int) -> int:
-    """Makes two chains one, and returns its head."""
+    """Merges the smaller of two chains into the larger, and returns the merged chain's head."""
     if board.chain_size[head] <= board.chain_size[other]:
         head, other = other, head
     stone = other
@@ -243,9 +254,9 @@ def _join(board: BoardRecord, head: int, other: int) -> int:
 
 @inlined
 def _connect(board: BoardRecord, point: int, colour: int) -> int:
-    """Puts a new stone in a chain with its friends, and returns the head.
+    """Joins a new stone to the neighbouring chains of its colour, and returns the chain's head.
 
-    Mispredicted branches are most of a playout's time, so the usual cases take none.
+    Mispredicted branches take most of a playout's time, so the common cases here have no branches.
     """
     board.chain[point] = board.next[point] = point
     board.chain_size[point] = board.liberties[point] = 0

@@ -1,4 +1,4 @@
-"""Counts that take a walk over the board: each side's area, and a chain's true liberties."""
+"""Counts that need a pass over the board: each side's area, and a chain's distinct liberties."""
 
 from arena_plugins.go.board import (
     BLACK,
@@ -16,7 +16,10 @@ from arena_plugins.jit import as_int, inner, kernel
 
 @kernel
 def score(board: BoardRecord) -> float:
-    """Black's area less White's and the komi. Leaves in `owner` the colours each point reaches."""
+    """Black's area minus White's area and the komi, by Tromp-Taylor scoring.
+
+    It also sets `board.owner[point]` to the colours that each point reaches, as bits.
+    """
     for point in range(POINTS):
         board.owner[point] = EMPTY if board.colour[point] == EDGE else board.colour[point]
     spreading = True
@@ -37,7 +40,7 @@ def score(board: BoardRecord) -> float:
 
 @inner
 def list_liberties(board: BoardRecord, stone: int, enough: int) -> int:
-    """Lists a chain's distinct liberties in `scratch`, stopping at `enough`, and counts them."""
+    """Lists up to `enough` distinct liberties of a chain in `board.scratch`; returns how many."""
     count = 0
     for _ in range(board.chain_size[board.chain[stone]]):
         sides = sides_with(board.pattern[stone], EMPTY)

@@ -1,4 +1,7 @@
-"""Boards as text and as SVG. `stones[row, column]` is 1 for Black and -1 for White, from A1."""
+"""Draws boards as text and as SVG.
+
+`stones[row][column]` counts from A1, and is 1 for Black, -1 for White and 0 for an empty point.
+"""
 
 from collections.abc import Sequence
 from itertools import product
@@ -13,6 +16,7 @@ _SHADES = {1: ("black", "#666", "#0b0b0b"), -1: ("white", "#fff", "#c9c7c0")}
 
 
 def star_points(size: int) -> set[tuple[int, int]]:
+    """The (row, column) of each star point that is marked on a board of this size."""
     near, middle = 3 if size >= 12 else 2, size // 2
     lines = [near, size - 1 - near] if size >= 8 else []
     if size % 2 == 0:
@@ -23,7 +27,7 @@ def star_points(size: int) -> set[tuple[int, int]]:
 
 
 def board_text(stones: Stones, last: tuple[int, int] | None) -> str:
-    """X is Black, O is White, and the last move is in brackets."""
+    """Draws the board as text: X is Black, O is White, and the last move is in brackets."""
     size = len(stones)
     stars = star_points(size)
     rows = []
@@ -41,7 +45,7 @@ def board_text(stones: Stones, last: tuple[int, int] | None) -> str:
 
 
 def board_picture(stones: Stones, last: tuple[int, int] | None) -> str:
-    """One element a line, so that consecutive positions differ in few lines."""
+    """Draws the board as SVG, one element to a line, so that successive positions differ little."""
     size = len(stones)
     span = _CELL * (size - 1)
     side = span + 2 * _MARGIN

@@ -16,21 +16,22 @@ if TYPE_CHECKING:
 
 
 class Go(arena.Game):
-    """Go with area scoring and positional superko. Seat 0 is Black.
+    """Two players surround territory in Go, under area scoring and positional superko.
 
-    Two passes in a row, or the move cap, end the game. The board is then scored as it stands,
-    so dead stones must be captured. The winner gets 1, the loser -1, and both 0 in a tie.
+    Seat 0 is Black. Two passes in a row, or the move cap, end the game. The board is then scored
+    as it stands, so dead stones must be captured. The winner gets 1 and the loser -1. A tie
+    gives both 0.
 
     Actions: row * size + column, counted from A1 at the bottom left; size * size passes.
 
-    Observation: float32 planes [plane, row, column] of 0 and 1, from the seat's side.
+    Observation: float32 planes [plane, row, column] of 0 and 1, from the seat's point of view.
       0, 1     own stones, the opponent's stones
       2, 3, 4  stones whose chain has one, two, three liberties
       5, 6     on the seat's turn: legal points, and points banned by ko or superko
       7, 8     the last move, and the one before it
       9        all ones if the last move was a pass
       10       all ones if the seat is Black
-      11       all ones, which shows a padded convolution the edge
+      11       all ones, so that a zero-padded convolution can find the board's edge
     """
 
     name = "go"
@@ -50,12 +51,24 @@ class Go(arena.Game):
 
     def __init__(
         self,
-        size: Annotated[int, arena.Option("Lines on the board", 5, 19)] = 19,
-        komi: Annotated[float, arena.Option("Points added to White's area", -361, 361)] = 7.5,
-        suicide: Annotated[bool, arena.Option("Whether a move may capture its own chain")] = False,
-        opening: Annotated[int, arena.Option("Seeded opening moves; 0 for none", 0, 180)] = 4,
+        size: Annotated[
+            int, arena.Option("Number of lines along each side of the board", 5, 19)
+        ] = 19,
+        komi: Annotated[
+            float,
+            arena.Option("Points added to White's score to make up for moving second", -361, 361),
+        ] = 7.5,
+        suicide: Annotated[
+            bool, arena.Option("Whether a move may leave its own chain with no liberties")
+        ] = False,
+        opening: Annotated[
+            int, arena.Option("Number of random opening moves made before the agents play", 0, 180)
+        ] = 4,
         max_moves: Annotated[
-            int | None, arena.Option("The move cap; by default 4 for each point", 1, 2000)
+            int | None,
+            arena.Option(
+                "Number of moves after which the game ends; by default 4 for each point", 1, 2000
+            ),
         ] = None,
     ) -> None:
         self.size, self.komi, self.suicide = size, float(komi), suicide
@@ -91,7 +104,7 @@ class Go(arena.Game):
         return GoState.empty(self.size, self.komi, self.suicide, self.max_moves)
 
     def opening(self, rng: np.random.Generator) -> list[int]:
-        """Points of one chequerboard colour, so that no stones touch, and off the edge first."""
+        """Draws random points of one chequerboard colour, so no stones touch, with edges last."""
         margin = 2 if self.size >= 9 else 1
         inside = range(margin, self.size - margin)
         points = [point for point in product(range(self.size), repeat=2) if sum(point) % 2 == 0]

@@ -1,4 +1,4 @@
-"""Network-guided search for Go, compiled from the root to the planes of the batch."""
+"""The network-guided search for Go, in which descents and the leaves' planes are all compiled."""
 
 from typing import Any
 
@@ -40,11 +40,13 @@ from arena_plugins.search.tree import (
 )
 
 LEAF = np.dtype([("length", "i8"), ("path", "i8", HISTORY)], align=True)
+"""The path from a root to a leaf that awaits the network."""
 NODES_PER_MOVE = 2**18
+"""The number of free nodes that is set aside before each move's search."""
 
 
 class GuidedGoSearch(GuidedSearch):
-    """All its trees share one array of nodes."""
+    """A guided search whose trees share one array of nodes. It never fills a player's own eye."""
 
     def __init__(self, game: arena.GameSpec, settings: GuidedSettings) -> None:
         super().__init__(game, settings)
@@ -65,7 +67,7 @@ class GuidedGoSearch(GuidedSearch):
         kept = advance_root(self.tree.nodes, roots[tree], self._boards[tree], state.board)
         roots[tree] = kept if reuse and kept != NO_NODE else self.tree.new_node()
         if reuse:
-            # Making room copies every live node, and there are never fewer than now.
+            # Making room copies every live node, so it is cheapest now, when the tree is smallest.
             self.tree.make_room(NODES_PER_MOVE)
 
     def _root(self, tree: int) -> tuple[Tree, int]:
@@ -91,6 +93,7 @@ class GuidedGoSearch(GuidedSearch):
 
 @inner
 def _add_moves(nodes: Nodes, parent: int, board: BoardRecord) -> None:
+    """Adds a child for the pass, and for each legal move that does not fill the mover's own eye."""
     for action in range(board.size**2 + 1):
         point = point_of(board, action)
         is_pruned = board.colour[point] == EMPTY and is_own_eye(board, point)
@@ -110,6 +113,12 @@ def _select_leaves(
     leaves: NDArray[Any],
     planes: NDArray[np.float32],
 ) -> int:
+    """Makes a descent for each entry of `trees`, and returns the number of new leaves found.
+
+    `roots[tree]` and `boards[tree]` are each tree's root and position, and the last board is
+    working space. `puct` is (exploration, fpu_reduction). Each new leaf's path goes in
+    `leaves[leaf]`, and its observation in `planes[leaf, plane, action]`.
+    """
     board, count = boards[-1], 0
     for descent in range(trees.size):
         copy_board(board, boards[trees[descent]])
@@ -140,6 +149,7 @@ def _select_leaves(
 def _back_up_leaves(
     nodes: Nodes, leaves: NDArray[Any], logits: NDArray[np.float32], values: NDArray[np.float64]
 ) -> None:
+    """Gives each leaf its priors from `logits[leaf, action]`, and backs up `values[leaf]`."""
     for row in range(values.size):
         leaf = leaves[row]
         set_priors(nodes, leaf.path[leaf.length - 1], logits[row])

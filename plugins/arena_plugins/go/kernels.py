@@ -1,4 +1,4 @@
-"""The compiled searches that Go offers to agents, through `spec.kernels`."""
+"""What Go offers to search agents through `spec.kernels`: compiled searches, and its endgame."""
 
 import arena
 from arena_plugins.go.endgame import cleanup_moves
@@ -11,4 +11,5 @@ guided_search = GuidedGoSearch
 
 
 def playout_search(seat: arena.Seat, plain: bool, resign: bool) -> UctSearch:
+    """The search that `mcts` uses: textbook UCT if `plain`, or else RAVE with Go knowledge."""
     return (UctSearch if plain else RaveSearch)(seat, resign)

@@ -5,7 +5,7 @@ COLOURS = ("Black", "White")
 
 
 def vertex(action: int, size: int) -> str:
-    """An action as `D4` or `pass`."""
+    """Writes an action as a vertex such as `D4`, or as `pass`."""
     row, column = divmod(action, size)
     return "pass" if action == size * size else f"{COLUMNS[column]}{row + 1}"
 
@@ -22,5 +22,5 @@ def parse_vertex(text: str, size: int) -> int:
 
 
 def result(score: float) -> str:
-    """Black's lead as `B+5.5`, `W+2` or `0`."""
+    """Writes Black's lead as a result such as `B+5.5`, `W+2` or `0`."""
     return f"{'B' if score > 0 else 'W'}+{abs(score):g}" if score else "0"

@@ -1,4 +1,4 @@
-"""What a seat sees: a stack of planes for a small network. `Go` documents them."""
+"""Builds a seat's observation, a stack of planes. The docstring of `Go` lists the planes."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,7 +35,7 @@ def _write_chain(board: BoardRecord, head: int, colour: int, planes: NDArray[np.
 
 @kernel
 def write_planes(board: BoardRecord, colour: int, planes: NDArray[np.float32]) -> None:
-    """Fills `planes[plane, action]` from one colour's side."""
+    """Fills `planes[plane, action]` with the position from one colour's point of view."""
     for plane in range(ONES + 1):
         is_all_ones = plane == ONES or (plane == IS_BLACK and colour == BLACK)
         is_all_ones |= plane == PASSED and board.passes > 0

@@ -1,4 +1,8 @@
-"""How playouts choose their moves: uniformly, or by local tactics and shape."""
+"""How playouts choose their moves: uniformly, or by local tactics and 3x3 patterns.
+
+The local replies are in the style of MoGo's (Gelly, Wang, Munos and Teytaud 2006). The `_list_`
+functions put candidate moves in `board.scratch`, and return the index at which their list ends.
+"""
 
 from arena_plugins.go.board import (
     EMPTY,
@@ -23,16 +27,17 @@ from arena_plugins.go.tactics import (
 )
 from arena_plugins.jit import Random, as_int, inlined, inner, random_below, random_bits
 
-# How often, out of 256, each kind of reply is tried. Playouts that always obey are blinkered.
+# How often, out of 256, each kind of reply is tried. Playouts that always made these replies would
+# be too alike, and would repeat the same mistakes.
 VITAL_RATE, ATARI_RATE, TWO_LIBERTY_RATE, SHAPE_RATE = 210, 230, 150, 230
 
 _FIRST_CANDIDATE = 8
-"""Candidate moves are listed in `scratch` from here, clear of `list_liberties`."""
+"""Candidate moves start at this index of `board.scratch`, after what `list_liberties` writes."""
 
 
 @inner
 def draw_empty(board: BoardRecord, left: int, random: Random) -> int:
-    """Draws one of the first `left` empty points, and puts it last among them."""
+    """Draws one of the first `left` empty points, and swaps it to the end so it is not redrawn."""
     slot = random_below(random, left)
     point, last = board.empties[slot], board.empties[left - 1]
     board.empties[slot], board.empties[left - 1] = last, point
@@ -42,17 +47,18 @@ def draw_empty(board: BoardRecord, left: int, random: Random) -> int:
 
 @inlined
 def uniform_move(board: BoardRecord, random: Random) -> int:
-    """Any legal move that fills no own eye, all equally likely; or else a pass."""
+    """A uniformly random legal move that fills no own eye, or `PASS` if there is none."""
     for left in range(board.empty_count, 0, -1):
         point = draw_empty(board, left, random)
-        if can_play(board, point) > is_own_eye(board, point):  # One branch, not two.
+        # This means "legal and not an eye", but compiles to one branch instead of two.
+        if can_play(board, point) > is_own_eye(board, point):
             return point
     return PASS
 
 
 @inner
 def is_sensible(board: BoardRecord, point: int) -> bool:
-    """Whether a point is legal, fills no own eye and throws no stones away."""
+    """Whether a move is legal, fills no own eye, and is not a pointless self-atari."""
     return bool(
         board.colour[point] == EMPTY
         and (
@@ -68,7 +74,7 @@ def is_sensible(board: BoardRecord, point: int) -> bool:
 
 @inner
 def _pick(board: BoardRecord, end: int, random: Random) -> int:
-    """One of the listed moves that is legal and no self-atari, or `PASS`."""
+    """A random listed candidate that is legal and is not a self-atari, or `PASS` if none is."""
     while end > _FIRST_CANDIDATE:
         place = _FIRST_CANDIDATE + random_below(random, end - _FIRST_CANDIDATE)
         point = as_int(board.scratch[place])
@@ -81,7 +87,7 @@ def _pick(board: BoardRecord, end: int, random: Random) -> int:
 
 @inner
 def _vital_point_move(board: BoardRecord) -> int:
-    """The vital point of an eye space that the last move made."""
+    """The vital point of an eye space that the last move made (nakade), or `PASS`."""
     if 3 <= board.captured <= 6:
         # The captured points are the last in the list of empty ones.
         for slot in range(board.empty_count - board.captured, board.empty_count):
@@ -99,7 +105,7 @@ def _vital_point_move(board: BoardRecord) -> int:
 
 @inner
 def _list_atari_moves(board: BoardRecord) -> int:
-    """Captures the last stone, or saves what it put in atari."""
+    """Lists moves that capture the last stone played, or that save a chain that it put in atari."""
     end = _FIRST_CANDIDATE
     liberties = board.liberties[board.chain[board.last]]
     if at_most_one_liberty(liberties):
@@ -119,7 +125,7 @@ def _list_atari_moves(board: BoardRecord) -> int:
 
 @inner
 def _list_two_liberty_moves(board: BoardRecord) -> int:
-    """Takes the liberty by which a chain with two, at or beside the last move, would get away."""
+    """Lists the points where a two-liberty chain at or next to the last move would gain more."""
     end = _FIRST_CANDIDATE
     sides = sides_with(board.pattern[board.last], board.turn)
     stone = board.last
@@ -138,6 +144,7 @@ def _list_two_liberty_moves(board: BoardRecord) -> int:
 
 @inner
 def _list_shape_moves(board: BoardRecord) -> int:
+    """Lists the empty points around the last move that match a good 3x3 pattern."""
     end = _FIRST_CANDIDATE
     for direction in range(8):
         point = board.last + NEIGHBOURS[direction]
@@ -148,7 +155,7 @@ def _list_shape_moves(board: BoardRecord) -> int:
 
 @inner
 def urgent_move(board: BoardRecord, random: Random) -> int:
-    """A local answer to the last move, or `PASS` if it needs none."""
+    """A local reply to the opponent's last move, or `PASS` if none is found."""
     if board.colour[board.last] != board.turn ^ 3:
         return PASS
     bits = as_int(random_bits(random))
@@ -166,7 +173,7 @@ def urgent_move(board: BoardRecord, random: Random) -> int:
 
 @inner
 def sensible_move(board: BoardRecord, random: Random) -> int:
-    """Any sensible move, or else a pass."""
+    """A uniformly random move that passes `is_sensible`, or `PASS` if there is none."""
     for left in range(board.empty_count, 0, -1):
         point = draw_empty(board, left, random)
         if is_sensible(board, point):

@@ -1,4 +1,7 @@
-"""Expands a node with Go knowledge: each reason for or against a move is some imagined results."""
+"""Gives new nodes prior values from Go knowledge (Gelly and Silver 2007).
+
+Each feature that favours a move counts as some virtual wins, and each against it as virtual losses.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +23,8 @@ from arena_plugins.go.tactics import dies_in_ladder, gains_liberties, is_blunder
 from arena_plugins.jit import as_int, inner
 from arena_plugins.search.tree import Nodes, add_child
 
-# The weights follow Petr Baudis's michi.
+# Each weight is a number of virtual results, and they follow Petr Baudis's michi. Every move starts
+# with `EVEN` results that are half wins and half losses.
 EVEN = 10
 SHAPE = 10
 ONE_STONE, MORE_STONES = 15, 30
@@ -28,12 +32,15 @@ TWO_LIBERTIES = 8
 SELF_ATARI, BLUNDER = 10, 40
 LINE = 10
 NEARNESS = np.array([0, 20, 18, 7, 0])
-"""By the distance from the last move."""
+"""The virtual wins for a move, indexed by its Manhattan distance from the last move."""
 
 
 @inner
 def _weigh_chains(board: BoardRecord, trial: BoardRecord, urgency: NDArray[np.int16]) -> None:
-    """Scores the liberties of the chains that have one or two."""
+    """Sets `urgency[point]` for the liberties of chains that have only one or two.
+
+    Positive numbers are virtual wins, and negative ones are losses. Ladders are read on `trial`.
+    """
     for point in range(POINTS):
         urgency[point] = 0
     for head in range(STRIDE, STRIDE * (board.size + 1)):
@@ -53,7 +60,7 @@ def _weigh_chains(board: BoardRecord, trial: BoardRecord, urgency: NDArray[np.in
 
 @inner
 def _is_in_empty_area(board: BoardRecord, row: int, column: int) -> bool:
-    """Whether no stone is within three steps, or two of the first line."""
+    """Whether no stone is within three steps of a point, or two if it is on the first line."""
     reach = 2 if min(row, column) == 1 or max(row, column) == board.size else 3
     for near_row in range(max(row - reach, 1), min(row + reach, board.size) + 1):
         width = reach - abs(near_row - row)
@@ -65,7 +72,7 @@ def _is_in_empty_area(board: BoardRecord, row: int, column: int) -> bool:
 
 @inner
 def _weigh_move(board: BoardRecord, point: int, urgency: int) -> tuple[int, int]:
-    """Imagined wins and losses."""
+    """A move's virtual wins and losses, from urgency, self-atari, shape, nearness and its line."""
     wins, losses = max(urgency, 0), max(-urgency, 0)
     if self_atari(board, point, board.turn)[0]:
         return wins // 2, losses + (BLUNDER if is_blunder(board, point) else SELF_ATARI)
@@ -94,7 +101,7 @@ def _add_move(
 def expand_with_priors(
     nodes: Nodes, parent: int, board: BoardRecord, trial: BoardRecord, urgency: NDArray[np.int16]
 ) -> None:
-    """Adds every legal move that fills no own eye, and the pass."""
+    """Adds a child with a prior for the pass, and for each legal move that fills no own eye."""
     _weigh_chains(board, trial, urgency)
     for slot in range(board.empty_count):
         point = as_int(board.empties[slot])

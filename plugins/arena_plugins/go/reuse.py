@@ -1,4 +1,4 @@
-"""Keeps what a search learnt, when the game reaches a position that is in its tree."""
+"""Tree reuse: keeps a search's subtree when the game reaches a position that is in the tree."""
 
 from arena_plugins.go.board import (
     HISTORY,
@@ -13,7 +13,10 @@ from arena_plugins.search.tree import NO_NODE, Nodes, find_child
 
 @kernel
 def advance_root(nodes: Nodes, root: int, board: BoardRecord, now: BoardRecord) -> int:
-    """Makes the root's `board` a copy of `now`, and returns that position's node or `NO_NODE`."""
+    """The node for the position `now`, or `NO_NODE` if it is not within two moves of the root.
+
+    `board` holds the root's position on entry, and is a copy of `now` on return.
+    """
     behind = now.moves - board.moves
     node = root if 0 <= behind <= 2 else NO_NODE
     while node != NO_NODE and board.moves < now.moves:

@@ -1,4 +1,4 @@
-"""`mcts` in Go: runs the compiled simulations, and decides when to pass and when to resign."""
+"""The searches that `mcts` uses in Go. They run the simulations, and decide to pass or resign."""
 
 import numpy as np
 
@@ -13,15 +13,15 @@ from arena_plugins.search.budget import Budget
 from arena_plugins.search.tree import NO_NODE, Tree, find_child, most_visited
 
 DECIDED_VALUE = 0.9
-"""A mean value from which a game counts as decided: about 19 playouts in 20 or more."""
+"""A game counts as decided when its mean value is beyond this, or about 19 playouts in 20."""
 MIN_RELIABLE_SIMULATIONS = 100
-"""The simulations that it takes to believe that a game is lost."""
+"""A search needs this many simulations before its finding that a game is lost is believed."""
 SELF_ATARI_PRIOR = -0.4
-"""The prior of a self-atari is below this."""
+"""A move whose prior is at or below this is taken to be a self-atari."""
 
 
 class UctSearch:
-    """Textbook UCT, with a new tree for each move."""
+    """Textbook UCT (Kocsis and Szepesvari 2006), which starts a new tree for each move."""
 
     def __init__(self, seat: arena.Seat, resign: bool) -> None:
         self.tree = Tree()
@@ -63,6 +63,7 @@ class UctSearch:
         return self._best(state)
 
     def _run_share(self, budget: Budget, share: float) -> None:
+        """Runs simulations until `share` of the budget is spent, growing the tree as needed."""
         for count in budget.chunks(self._chunk_size, share):
             while count := count - self._simulate(count):
                 self.tree.make_room(2**14)
@@ -85,7 +86,7 @@ class UctSearch:
 
 
 class RaveSearch(UctSearch):
-    """RAVE with Go knowledge, which keeps its tree from move to move and tidies up a won game."""
+    """RAVE with Go knowledge. It reuses its tree, and finishes a won game promptly."""
 
     _forced_action = -1
 
@@ -107,7 +108,8 @@ class RaveSearch(UctSearch):
         ending = self._ending_move(state, budget.spent) if value > DECIDED_VALUE else None
         if ending is None:
             return super()._search(state, budget)
-        # When every move wins, the search prefers none. Prove the one that ends the game soonest.
+        # When every move wins, the search has no preference. So spend the rest of the budget on
+        # checking that the move which brings the end closer is safe.
         self._forced_action = ending
         self._run_share(budget, 1.0)
         self._forced_action = -1
@@ -116,7 +118,11 @@ class RaveSearch(UctSearch):
         return ending if is_safe else action, value
 
     def _ending_move(self, state: GoState, playouts: int) -> int | None:
-        """A pass if the board is settled; after the opponent's pass, a move that settles more."""
+        """A move that brings a won game closer to its end, or None.
+
+        It is a pass if the board is settled. Otherwise, after the opponent's pass, it attacks dead
+        stones or fills a neutral point.
+        """
         totals = self._workspace["ownership"][points_of(state.size)]
         ownership = totals.reshape(state.size, state.size) / playouts
         if mover_lead(state) > 0 and is_settled(state, ownership):

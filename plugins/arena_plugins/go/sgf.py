@@ -1,4 +1,4 @@
-"""Matches as SGF: a collection with one game tree for each round."""
+"""Writes a match as an SGF collection, with one game tree for each round."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What the 3x3 pattern around a point says: eyes, and the shapes of MoGo's playouts."""
+"""Classifies the 3x3 pattern around a point: eyes, and the good shapes of MoGo's playouts."""
 
 from functools import reduce
 
@@ -25,10 +25,11 @@ _SHAPES = (
     "OX? X.O ###",
 )
 _CELLS = (1, 5, 7, 3, 2, 8, 6, 0)
-"""Where each direction of `NEIGHBOURS` is in a shape's nine cells."""
+"""For each direction in `NEIGHBOURS`, its index among a shape's nine cells."""
 
 
 def _shape_bits() -> NDArray[np.uint8]:
+    """A bit for each of the 4**8 patterns, set if it is a shape in any orientation or colour."""
     matches = np.zeros(4**8, bool)
     for own, other in ((BLACK, WHITE), (WHITE, BLACK)):
         colours = {"X": [own], "O": [other], ".": [EMPTY], "#": [EDGE]}
@@ -43,6 +44,7 @@ def _shape_bits() -> NDArray[np.uint8]:
 
 
 def _spoils_eye(colour: int, diagonals: int) -> bool:
+    """Whether the colours on a point's four diagonals make it a false eye."""
     corners = [diagonals >> shift & 3 for shift in range(0, 8, 2)]
     return corners.count(colour ^ 3) + (EDGE in corners) > 1
 

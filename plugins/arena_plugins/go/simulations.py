@@ -1,7 +1,7 @@
 """The two compiled simulation loops for Go: textbook UCT, and RAVE with Go knowledge.
 
-Each runs up to `count` simulations and returns how many it ran, which is fewer if the tree
-needs room. `boards` holds the root's position and two spare boards.
+Each runs up to `count` simulations and returns how many it ran, which is fewer if the tree runs out
+of room. `boards` holds the root's position, followed by two boards of working space.
 """
 
 from typing import Any, TypeAlias
@@ -45,31 +45,31 @@ from arena_plugins.search.tree import (
 )
 
 EXPLORATION = 2 * np.sqrt(2)
-"""UCB1's constant, for values that span 2."""
+"""UCB1's exploration constant, scaled for values from -1 to 1."""
 MARGIN_WEIGHT = 0.05
-"""The share of a playout's value that comes from its margin, to keep decided games tidy."""
+"""The share of a playout's value that comes from its margin, so decided games are played well."""
 PLAYOUT_MOVES = 3
-"""For each point. Playouts know only the simple ko, so they could cycle."""
+"""A playout's limit, in moves for each point. Playouts ignore superko, so they could cycle."""
 
 WORKSPACE = np.dtype(
     [
         ("path", "i8", HISTORY),
         ("line", "u2", 2 * HISTORY),  # The points played in this simulation.
-        ("marks", "i2", POINTS),  # By action.
+        ("marks", "i2", POINTS),  # By action: whether it was tried, or when first played.
         ("urgency", "i2", POINTS),
-        ("ownership", "i4", POINTS),  # The playouts that gave a point to Black, less White's.
+        ("ownership", "i4", POINTS),  # Playouts in which Black got a point, minus White's.
     ],
     align=True,
 )
 Workspace: TypeAlias = Any
-"""One record of `WORKSPACE`: a search's working space."""
+"""One record of the dtype `WORKSPACE`, which holds a search's working arrays."""
 
 
 @inner
 def _add_untried_move(
     nodes: Nodes, parent: int, board: BoardRecord, workspace: Workspace, random: Random
 ) -> int:
-    """Adds a random legal move that has no node yet, the pass last of all."""
+    """Adds a child for a random legal move that has none yet. The pass is added last."""
     node = nodes[parent]
     for action in range(POINTS):
         workspace.marks[action] = False
@@ -89,6 +89,7 @@ def _add_untried_move(
 def simulate_uct(
     nodes: Nodes, root: int, boards: NDArray[Any], workspace: Workspace, random: Random, count: int
 ) -> int:
+    """Runs UCT simulations, each of which adds one node and makes a uniformly random playout."""
     board = boards[1]
     for done in range(count):
         if not has_room(nodes, 2 * POINTS):
@@ -117,7 +118,10 @@ def simulate_uct(
 def _back_up_playout(
     nodes: Nodes, board: BoardRecord, workspace: Workspace, length: int, moves: int
 ) -> None:
-    """Backs up a finished playout whose path has `length` nodes and whose line has `moves`."""
+    """Backs up a finished playout's value, AMAF statistics and ownership.
+
+    The simulation visited `workspace.path[:length]`, and played `workspace.line[:moves]`.
+    """
     lead = score(board)
     margin = max(-1.0, min(1.0, lead / board.size**2))
     for_black = (1 - MARGIN_WEIGHT) * np.sign(lead) + MARGIN_WEIGHT * margin
@@ -145,9 +149,9 @@ def simulate_rave(
     count: int,
     forced: int,
 ) -> int:
-    """Every simulation goes through the root's child `forced`, unless that is `NO_NODE`."""
+    """Runs RAVE simulations. All go through the root's child `forced`, unless that is `NO_NODE`."""
     board = boards[1]
-    # Children take memory, so wide nodes wait longer for theirs.
+    # Children take memory, so on a larger board a node needs more visits before it is expanded.
     expansion_visits = max(2, board.size**2 // 24)
     for done in range(count):
         if not has_room(nodes, 2 * POINTS):

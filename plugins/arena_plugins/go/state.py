@@ -1,4 +1,4 @@
-"""A game of Go in progress: a thin class over one board record."""
+"""The state of a game of Go, which is a thin wrapper around one board record."""
 
 from __future__ import annotations
 
@@ -53,7 +53,7 @@ def _try_move(board: BoardRecord, action: int) -> int:
 
 @cache
 def _empty_board(size: int, komi: float, suicide: bool, limit: int) -> bytes:
-    """Also compiles the kernels, so that no agent pays for that on its clock."""
+    """An empty board's bytes. This also compiles the rules before any agent's clock runs."""
     empty = rules.new_boards(1, size, komi, suicide, limit).tobytes()
     trial = GoState(empty, (0,))
     trial.observe(0)
@@ -63,14 +63,14 @@ def _empty_board(size: int, komi: float, suicide: bool, limit: int) -> bytes:
 
 
 def boards_for(game: arena.GameSpec, count: int) -> NDArray[Any]:
-    """Empty boards for a search to copy positions into."""
+    """Makes an array of empty boards for a search to copy positions into."""
     facts = game.facts
     empty = _empty_board(facts["size"], facts["komi"], facts["suicide"], rules.HISTORY - 1)
     return np.frombuffer(bytearray(empty * count), BOARD)
 
 
 class GoState(arena.State):
-    """Seat 0 is Black. `board` is the record that the kernels work on."""
+    """A game of Go in progress. Seat 0 is Black, and `board` is the record that kernels work on."""
 
     __slots__ = ("_bytes", "board", "size", "to_move")
 
@@ -144,11 +144,11 @@ class GoState(arena.State):
         self.to_move = (seat,)
 
     def stones(self) -> NDArray[np.int8]:
-        """`[row, column]` from A1: 1 for a black stone, -1 for a white one, else 0."""
+        """The board as `[row, column]` from A1: 1 for Black, -1 for White and 0 for empty."""
         return self._grid("colour")
 
     def owners(self) -> NDArray[np.int8]:
-        """As `stones`, with the empty points that reach only one colour counted for it."""
+        """Like `stones`, but an empty point that reaches only one colour counts for that colour."""
         self.score()
         return self._grid("owner")
 
@@ -161,7 +161,7 @@ class GoState(arena.State):
         return counting.score(self.board)
 
     def result(self) -> str:
-        """The score as `B+5.5`, `W+2` or `0`."""
+        """The score written as a result, such as `B+5.5`, `W+2` or `0`."""
         return notation.result(self.score())
 
     def summary(self) -> str:

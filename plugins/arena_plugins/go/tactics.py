@@ -1,4 +1,4 @@
-"""Quick local reading for playouts and priors: self-atari, rescues, vital points and ladders."""
+"""Fast local tactics for playouts and priors: self-atari, rescues, vital points and ladders."""
 
 from arena_plugins.go.board import (
     EMPTY,
@@ -26,13 +26,13 @@ def empty_sides(board: BoardRecord, point: int) -> int:
 
 @inner
 def only_liberty(liberties: int) -> int:
-    """The point that single pseudo-liberties stand for; `PASS` if there are none."""
+    """The one liberty of a chain in atari, from its packed pseudo-liberties, or `PASS` for none."""
     return (liberties >> 28 & 0xFFFFF) // max(liberties >> 48, 1)
 
 
 @inner
 def self_atari(board: BoardRecord, point: int, colour: int) -> tuple[int, int]:
-    """How many of its own stones a move leaves in atari, and their liberty; or (0, `PASS`)."""
+    """The size and last liberty of the chain that a move leaves in atari, or else (0, `PASS`)."""
     if empty_sides(board, point) >= 2:
         return 0, PASS
     liberties, stones, captures = 0, 1, 0
@@ -58,7 +58,7 @@ def self_atari(board: BoardRecord, point: int, colour: int) -> tuple[int, int]:
 
 @inner
 def is_blunder(board: BoardRecord, point: int) -> bool:
-    """Whether a move throws stones away. Throw-ins, and shapes that kill an eye, do not."""
+    """Whether a move is a pointless self-atari. Throw-ins and sacrifices that kill eyes are not."""
     turn = board.turn
     stones, liberty = self_atari(board, point, turn)
     if stones <= 1:
@@ -67,7 +67,8 @@ def is_blunder(board: BoardRecord, point: int) -> bool:
         return True
     if stones <= 3:
         return False
-    # The shapes that leave one eye are compact: a square, or all but one stone around a centre.
+    # A sacrifice leaves only one eye if it is compact: a square of four, or a shape in which one
+    # stone touches at least three of the others, and misses at most one.
     friends = sides_with(board.pattern[point], turn)
     fewest = most = as_int(SIDE_COUNT[friends])
     while friends:
@@ -117,7 +118,7 @@ def counter_capture(board: BoardRecord, stone: int) -> int:
 
 @inner
 def vital_point(board: BoardRecord, point: int) -> int:
-    """The centre of the enemy's eye space of three or four points at an empty point, or `PASS`."""
+    """The centre of the opponent's three- or four-point eye space around `point`, or `PASS`."""
     sides = sides_with(board.pattern[point], EMPTY)
     centre = point + FIRST_SIDE[sides] if SIDE_COUNT[sides] == 1 else point
     sides = sides_with(board.pattern[centre], EMPTY)
@@ -133,7 +134,11 @@ def vital_point(board: BoardRecord, point: int) -> int:
 
 @inner
 def dies_in_ladder(board: BoardRecord, trial: BoardRecord, move: int, stone: int) -> bool:
-    """Whether a chain is caught after a move by either side, if each atari blocks its best way."""
+    """Whether the chain at `stone` is captured in a ladder that starts with `move`.
+
+    Either side may be the one to move. The ladder is read on `trial` along a single line, in which
+    each atari blocks the liberty that has more room.
+    """
     copy_board(trial, board)
     hunted_colour = board.colour[stone]
     for _ in range(8 * board.size):

@@ -1,4 +1,4 @@
-"""The Go Text Protocol, both ways: outside engines as agents, and our agents as engines."""
+"""The Go Text Protocol (GTP): enters outside engines as agents, and serves agents as engines."""
 
 import arena
 from arena_plugins.gtp.agents import GnuGo, Gtp

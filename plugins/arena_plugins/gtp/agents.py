@@ -1,4 +1,4 @@
-"""The agents `gtp` and `gnugo`: which program to start, and how."""
+"""The `gtp` and `gnugo` agents, which differ in the program that they start and its arguments."""
 
 import os
 import shlex
@@ -14,7 +14,7 @@ _NOT_GO: Final = "it plays only Go"
 
 
 class Gtp(EnginePlayer):
-    """Any Go engine that speaks the Go Text Protocol, version 2."""
+    """Plays Go by running any engine that speaks version 2 of the Go Text Protocol."""
 
     name = "gtp"
     version = "1"
@@ -23,13 +23,20 @@ class Gtp(EnginePlayer):
         self,
         seat: arena.Seat,
         command: Annotated[
-            arena.Command, arena.Option("Starts the engine; {seed} becomes the seat's seed")
+            arena.Command,
+            arena.Option("Command line that starts the engine; {seed} becomes the seat's seed"),
         ],
         version: Annotated[
-            str, arena.Option("The engine's version; by default, a hash of the command's files")
+            str,
+            arena.Option(
+                "Version to record for the engine; by default, a hash of the command's files"
+            ),
         ] = "",
         clock: Annotated[
-            bool | None, arena.Option("Tell the engine its time; by default, any but GNU Go")
+            bool | None,
+            arena.Option(
+                "Whether to tell the engine its time limit; by default, all but GNU Go are told"
+            ),
         ] = None,
     ) -> None:
         program, *arguments = shlex.split(command.replace("{seed}", _seed(seat)))
@@ -42,7 +49,10 @@ class Gtp(EnginePlayer):
         if not (words := shlex.split(options["command"])):
             return "its command is empty"
         if _find(words[0]) is None:
-            return f"'{words[0]}' is not an executable on PATH; one in this folder is ./NAME"
+            return (
+                f"'{words[0]}' is not an executable on PATH; "
+                "to run a program in this folder, write ./NAME"
+            )
         return None
 
     @classmethod
@@ -56,13 +66,17 @@ class Gtp(EnginePlayer):
 
 
 class GnuGo(EnginePlayer):
-    """GNU Go, set to the referee's rules and seeded from its seat."""
+    """Plays Go by running GNU Go, which is set to the game's rules and seeded from its seat."""
 
     name = "gnugo"
     version = "1"
 
     def __init__(
-        self, seat: arena.Seat, level: Annotated[int, arena.Option("Strength", 0, 100)] = 10
+        self,
+        seat: arena.Seat,
+        level: Annotated[
+            int, arena.Option("GNU Go's playing level; higher is stronger and slower", 0, 100)
+        ] = 10,
     ) -> None:
         command = [_find("gnugo") or "gnugo", "--mode", "gtp", "--level", str(level)]
         command += ["--chinese-rules", "--positional-superko", "--capture-all-dead"]
@@ -85,10 +99,10 @@ class GnuGo(EnginePlayer):
 
 
 def _find(program: str) -> str | None:
-    """Debian puts engines in /usr/games, which is often off PATH."""
+    """Finds a program on PATH or in /usr/games, where Debian installs Go engines."""
     return shutil.which(program) or shutil.which(program, path="/usr/games")
 
 
 def _seed(seat: arena.Seat) -> str:
-    """A seed that fits a C int. To GNU Go, 0 would mean the time of day."""
+    """The seat's seed as a positive C int. It is never 0, which makes GNU Go seed from the time."""
     return str(seat.seed % (2**31 - 1) + 1)

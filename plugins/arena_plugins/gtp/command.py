@@ -1,4 +1,4 @@
-"""`arena gtp`."""
+"""The `arena gtp` command, which serves an agent as a GTP engine."""
 
 import os
 import sys
@@ -13,14 +13,22 @@ import arena
 
 @click.command()
 @click.argument("agent")
-@click.option("--game", help="The first board, and whether suicide is legal.  [default: go19]")
-@click.option("--seed", type=click.IntRange(0), help="Repeats a session.  [default: a fresh one]")
+@click.option(
+    "--game",
+    help="The game of Go to start with, which sets the board size, komi and suicide rule."
+    "  [default: go19]",
+)
+@click.option(
+    "--seed",
+    type=click.IntRange(0),
+    help="The random seed, for repeating a session.  [default: a random one]",
+)
 @click.option(
     "--move-time",
     type=click.FloatRange(0, min_open=True),
     default=float("inf"),
     metavar="SECONDS",
-    help="The most that a move may take, whatever the clock allows.",
+    help="The longest that a move may take, in seconds, even if the clock allows more.",
 )
 def gtp(agent: str, game: str | None, seed: int | None, move_time: float) -> None:
     """Serve a Go agent as a GTP engine, on standard input and output."""
@@ -37,7 +45,11 @@ def gtp(agent: str, game: str | None, seed: int | None, move_time: float) -> Non
 
 
 def _take_streams() -> tuple[BinaryIO, BinaryIO]:
-    """Keeps the protocol's streams from the agent, its compiled code and its children."""
+    """Takes standard input and output for the protocol alone, and returns them.
+
+    Afterwards the agent, its compiled code and its children read nothing, and print to standard
+    error.
+    """
     commands, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     with open(os.devnull) as nothing:
         os.dup2(nothing.fileno(), 0)

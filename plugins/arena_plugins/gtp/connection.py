@@ -1,4 +1,4 @@
-"""One engine's process, and the controller's side of the protocol."""
+"""Starts an engine's process, and speaks the controller's side of GTP to it."""
 
 import os
 import re
@@ -17,14 +17,14 @@ _POLL_SECONDS: Final = 0.1
 
 
 class GtpReply(NamedTuple):
-    """What followed `=`, or else `?`."""
+    """An engine's reply. `ok` is true if it began with `=`, and false if it began with `?`."""
 
     ok: bool
     text: str
 
 
 class GtpConnection:
-    """A running engine. Its standard error is ours, and it waits as long as the engine thinks."""
+    """A running engine, which shares this process's standard error. Replies have no time limit."""
 
     def __init__(self, command: Sequence[str]) -> None:
         try:
@@ -45,23 +45,23 @@ class GtpConnection:
     def ask(self, command: str) -> GtpReply:
         """Sends a command and reads its reply."""
         self._command, self._reply_bytes = command, 0
-        with suppress(BrokenPipeError):  # Reading finds out why.
+        with suppress(BrokenPipeError):  # If the engine has died, reading reports it.
             self._input.write(f"{command}\n".encode())
         while not re.match(r"[=?](\s|\w|$)", first := self._read_line()):
-            if first:  # A banner or a stray print belongs with the engine's other output.
+            if first:  # Pass banners and stray prints on to standard error.
                 print(first, file=sys.stderr)
         lines = [first[1:], *iter(self._read_line, "")]
         return GtpReply(first[0] == "=", "\n".join(lines).strip())
 
     def require(self, command: str) -> str:
-        """The reply to a command that must succeed."""
+        """Sends a command and returns its reply's text. Raises ArenaError if the engine refuses."""
         reply = self.ask(command)
         if not reply.ok:
             raise arena.ArenaError(f"the engine refused '{command}': {reply.text!r:.200}")
         return reply.text
 
     def close(self) -> None:
-        """Asks the engine to quit, then ends it and all that it started."""
+        """Asks the engine to quit, then kills it and every process that it started."""
         if self._input.closed:
             return
         os.set_blocking(self._input.fileno(), False)

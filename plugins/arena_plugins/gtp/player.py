@@ -11,20 +11,20 @@ from arena_plugins.gtp.moves import COLOURS, GtpMove, board_after, setup_moves
 
 _CLEANUP: Final = "kgs-genmove_cleanup"
 _CLOCK_SHARE: Final = 0.8
-"""The part of its time that an engine is told of. The rest covers lag, and a second question."""
+"""The share of its time that an engine is told of. The rest covers lag and a cleanup request."""
 
 
 class EnginePlayer(arena.Agent):
-    """Keeps an engine's board equal to the referee's, and has it capture before it passes.
+    """Keeps an engine's board in step with the game, and makes it capture before it passes.
 
-    The referee counts every stone as alive, and any pass may be the last move but one. So the
-    engine's first pass is taken back, and from then on it is asked to clean up, as it is
-    whenever the opponent has just passed.
+    The game counts every stone as alive, and any pass lets the opponent end it. So the engine's
+    first pass is taken back, and from then on it is asked for cleanup moves. It is also asked for
+    one whenever the opponent has just passed.
     """
 
     _moves: list[GtpMove]
     _engine_moves: list[GtpMove] | None
-    """The game on the engine's board; None if that must be cleared."""
+    """The moves on the engine's board, or None if that board must be cleared first."""
     _has_passed: bool
     _clock_is_set: bool
 
@@ -67,7 +67,7 @@ class EnginePlayer(arena.Agent):
             return action
         self._has_passed = True
         if view.seconds_left < min(seconds_before - view.seconds_left, 1 / _CLOCK_SHARE):
-            return action  # Another question would lose on time.
+            return action  # Asking the engine again could lose on time.
         if _CLEANUP in self._known_commands:
             self._synchronise()
             return self._generate(_CLEANUP, view)
@@ -87,17 +87,17 @@ class EnginePlayer(arena.Agent):
         self._clock_is_set = False
 
     def _synchronise(self) -> None:
-        """Sends the moves that the engine lacks, or the whole game if its own has strayed."""
+        """Sends the engine the moves that it lacks, or the whole game if its board has diverged."""
         if self._send_moves() is None:
             return
-        # Its rules forbid a move that ours allow, such as a suicide: show it the outcome instead.
+        # The engine rejected a legal move, such as a suicide, so set up the resulting stones.
         self._moves = setup_moves(board_after(self._size, self._moves))
         self._engine_moves = None
         if refusal := self._send_moves():
             raise arena.ArenaError(refusal)
 
     def _send_moves(self) -> str | None:
-        """Returns the engine's objection, if it has one."""
+        """Plays the missing moves on the engine's board. Returns a message if it refuses one."""
         known = self._engine_moves
         if known is None or known != self._moves[: len(known)]:
             self._clear_board()
@@ -122,7 +122,7 @@ class EnginePlayer(arena.Agent):
         return action
 
     def _tell_time(self, seconds_left: float) -> None:
-        """Our clock is byo-yomi of one stone, with no main time."""
+        """Tells the engine its time, as byo-yomi of one stone for each period and no main time."""
         if not self._clock or math.isinf(seconds_left):
             return
         seconds = max(1, int(round(seconds_left, 1) * _CLOCK_SHARE))
@@ -133,7 +133,7 @@ class EnginePlayer(arena.Agent):
             self._engine.ask(f"time_left {self._colour} {seconds} 1")
 
     def _capture_dead_stones(self, view: arena.View) -> int:
-        """A move against the stones that the engine calls dead, or else a pass."""
+        """A move that attacks the stones that the engine says are dead, or else a pass."""
         from arena_plugins.go.endgame import capturing_move
 
         if "final_status_list" not in self._known_commands:

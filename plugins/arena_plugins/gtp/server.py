@@ -1,4 +1,4 @@
-"""The engine's side of the protocol: lines in, replies out."""
+"""The engine's side of GTP: parses a controller's commands, and writes the replies."""
 
 import inspect
 import math
@@ -26,7 +26,7 @@ _SYNTAX: Final = "syntax error"
 
 
 class GtpServer:
-    """Answers commands. Each handler takes the command's words, and fails with an ArenaError."""
+    """Answers GTP commands. A handler takes a command's arguments, and may raise ArenaError."""
 
     def __init__(self, session: GtpSession, move_time: float = math.inf) -> None:
         self._session = session
@@ -45,7 +45,7 @@ class GtpServer:
             "komi": lambda komi: session.set_komi(_number(komi)),
             "play": lambda colour, point: session.play(GtpMove(_seat(colour), self._action(point))),
             "genmove": self._genmove,
-            "kgs-genmove_cleanup": self._genmove,  # Our agents know that dead stones count.
+            "kgs-genmove_cleanup": self._genmove,  # Agents already capture before passing.
             "undo": session.undo,
             "showboard": lambda: f"\n{session.state.text()}",
             "final_score": lambda: session.state.result(),
@@ -71,7 +71,7 @@ class GtpServer:
             replies.flush()
 
     def answer(self, line: str) -> str:
-        """The whole reply to a line; none to a blank one or a comment."""
+        """The full reply to one line of input. It is empty for a blank line or a comment."""
         if not (words := _CONTROLS.sub("", line).partition("#")[0].split()):
             return ""
         number = words.pop(0) if words[0].isascii() and words[0].isdecimal() else ""
@@ -124,7 +124,7 @@ class GtpServer:
         return self._place(fixed_points(_count(stones), size))
 
     def _place_free_handicap(self, stones: str) -> str:
-        """On the star points if there are enough. The protocol lets us place fewer than asked."""
+        """Uses the fixed placement if it can, or else random points. GTP allows placing fewer."""
         count, size = _count(stones), self._session.game.size
         if count <= most_fixed_stones(size):
             return self._fixed_handicap(stones)

@@ -21,7 +21,11 @@ _USUAL_BOARDS: Final = ("go19", "go9", "go13")
 
 
 class GtpSession:
-    """Each colour has an agent of its own, made when first needed and told the game so far."""
+    """A game under a GTP controller.
+
+    Each colour has its own agent, which is made when it is first needed and is told the moves so
+    far.
+    """
 
     game: Go
     state: GoState
@@ -47,7 +51,7 @@ class GtpSession:
         raise refusals[0]
 
     def resize(self, size: int) -> None:
-        """Starts on an empty board of a size that the agent plays, or else changes nothing."""
+        """Starts an empty board of this size. Raises, changing nothing, if the agent refuses it."""
         self._begin(self._game_with(size=size))
 
     def set_komi(self, komi: float) -> None:
@@ -83,7 +87,8 @@ class GtpSession:
         self.moves.append(move)
         _advance(self.state, move)
         for seat, agent in list(self._agents.items()):
-            # The move stands. If the agent fails again when it is made anew, genmove says so.
+            # The move stands even if the agent fails. It is restarted for the next genmove, which
+            # reports the error if it fails again.
             with suppress(arena.ArenaError), self._catch_agent_errors(seat):
                 _notify(agent, seat, self.state, move)
 
@@ -109,7 +114,11 @@ class GtpSession:
             self._close_agent(seat)
 
     def _begin(self, game: Go) -> None:
-        """Making an agent checks that it plays this board, and compiles off the clock."""
+        """Switches to a new game, if the agent can play it.
+
+        The agent is made now, which checks that it can, and compiles its kernels before any clock
+        runs.
+        """
         agent = self._make_agent(game, 0)
         self.game = game
         self.clear()
@@ -122,6 +131,7 @@ class GtpSession:
         return game
 
     def _rewind(self, length: int) -> None:
+        """Keeps only the first `length` moves, and closes the agents, which saw the later ones."""
         self.close()
         del self.moves[length:]
         self.state = self.game.new_state()
@@ -147,7 +157,7 @@ class GtpSession:
 
     @contextmanager
     def _catch_agent_errors(self, seat: int) -> Iterator[None]:
-        """An agent's fault costs one command, not the session."""
+        """Turns an agent's exception into the failure of one command, and discards that agent."""
         try:
             yield
         except (Exception, SystemExit) as error:
@@ -157,7 +167,7 @@ class GtpSession:
 
 
 def _advance(state: GoState, move: GtpMove) -> None:
-    """Only the controller knows when a game is over, so the next colour may always move."""
+    """Plays a move and gives the other colour the turn, since only the controller ends a game."""
     state.give_turn(move.seat)
     state.step(_joint_action(move))
     state.give_turn(1 - move.seat)

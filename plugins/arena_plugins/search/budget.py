@@ -15,8 +15,7 @@ The rest covers delays and sending the reply.
 
 
 class Budget:
-    """Allows some simulations or some seconds, whichever end first, within the move's time limit.
-    """
+    """Allows some simulations or seconds, whichever end first, within the move's time limit."""
 
     def __init__(self, view: arena.View, simulations: int | None, seconds: float | None) -> None:
         self.spent = 0

@@ -99,15 +99,19 @@ class GuidedSearch(ABC):
         """
 
     def select(self, trees: ArrayLike, forced: ArrayLike | None = None) -> int:
-        """Descends by Q + U once for each entry of `trees`, and returns how many leaves it found.
+        """Descends by PUCT once for each entry of `trees`, and returns the number of leaves found.
 
-        `forced[i]`, unless negative, is the action that descent i takes at its root. A descent
-        gives no leaf if it ends the game, which is backed up at once, or meets a waiting leaf.
+        Unless it is negative, `forced[i]` is the action that descent i takes at its root. A descent
+        gives no leaf if it ends the game, in which case it is backed up at once, or if it reaches a
+        leaf that already awaits the network.
         """
         trees = np.ascontiguousarray(trees, np.int64)
         forced = np.full_like(trees, -1) if forced is None else np.array(forced, np.int64)
         if self._waiting or trees.size > self.settings.batch or forced.shape != trees.shape:
-            raise ValueError("select needs the previous leaves to be backed up, at most `batch` trees, " "and one forced action for each tree if any are given")
+            raise ValueError(
+                "select needs the previous leaves to be backed up, at most `batch` trees, "
+                "and one forced action for each tree if any are given"
+            )
         if trees.size and not 0 <= trees.min() <= trees.max() < self.settings.trees:
             raise ValueError(f"trees are numbered from 0 to {self.settings.trees - 1}")
         self._waiting = self._select(trees, forced)
@@ -141,10 +145,8 @@ class GuidedSearch(ABC):
         return table
 
     @abstractmethod
-                                                    """The `Tree` that holds a tree's nodes, and the
-                                                    index of its root there.
-                                                    """
-    def _root(self, tree: int) -> tuple[Tree, int]: ...
+    def _root(self, tree: int) -> tuple[Tree, int]:
+        """The `Tree` that holds a tree's nodes, and the index of its root there."""
 
     @abstractmethod
     def _select(self, trees: NDArray[np.int64], forced: NDArray[np.int64]) -> int: ...
@@ -154,7 +156,11 @@ class GuidedSearch(ABC):
 
 
 def guided_search(game: arena.GameSpec, rng: np.random.Generator, **settings: Any) -> GuidedSearch:
-    """A search with `GuidedSettings`: the game's compiled one if it offers kernels. It compiles now."""
+    """Makes a guided search: the game's compiled one if it has kernels, or else a general one.
+
+    The keyword arguments are the fields of `GuidedSettings`. Kernels are compiled before it
+    returns.
+    """
     if kernels := game.kernels:
         search: GuidedSearch = import_module(kernels).guided_search(
             game, GuidedSettings(**settings)
@@ -164,7 +170,10 @@ def guided_search(game: arena.GameSpec, rng: np.random.Generator, **settings: An
 
 
 class GuidedStateSearch(GuidedSearch):
-    """Through the public State. Chance, rewards along the way and double turns are all fine."""
+    """A guided search that steps the game's public `State`.
+
+    It supports chance, rewards before the end, and a seat that moves twice in a row.
+    """
 
     def __init__(
         self, game: arena.GameSpec, settings: GuidedSettings, rng: np.random.Generator
@@ -186,6 +195,7 @@ class GuidedStateSearch(GuidedSearch):
         return owner, owner.roots[0] if owner.roots else NO_NODE
 
     def _pick(self, tree: Tree, action: int, parent: int) -> int:
+        """The child for a forced `action`, or the one that PUCT selects if `action` is negative."""
         child = find_child(tree.nodes, parent, action) if action >= 0 else NO_NODE
         return child or select_puct(tree.nodes, parent, *self._puct)
 

@@ -1,4 +1,4 @@
-"""Monte Carlo tree search as an agent."""
+"""The `mcts` agent, which plays by Monte Carlo tree search with playouts."""
 
 from collections.abc import Mapping
 from importlib import import_module
@@ -18,33 +18,46 @@ class PlayoutSearch(Protocol):
     """
 
     def choose(self, state: Any, budget: Budget) -> int:
-        """Searches from a position, which it may keep, and returns an action or `RESIGN`."""
+        """Returns an action or `RESIGN`. The search may keep the state that it is given."""
 
 
 class MCTS(arena.Agent):
-    """Monte Carlo tree search: select, expand, play out, back up (Kocsis and Szepesvari 2006).
+    """Chooses moves by Monte Carlo tree search, valuing positions by playing them to the end.
 
-    It plays any searchable game. In Go it runs compiled, with RAVE, priors, tree reuse and
-    tactical playouts unless `plain` is set.
+    The method is UCT (Kocsis and Szepesvari 2006), and it plays any searchable game. A game may
+    supply a compiled search with knowledge of its own, which docs/search.md describes.
     """
 
     name = "mcts"
+    # Release 0.1.0 stored this version, and the moves are the same. Change it when they change.
+    version = "73a67d754d89"
 
     def __init__(
         self,
         seat: arena.Seat,
         simulations: Annotated[
-            int | None, arena.Option("A move; 2,000 unless seconds is given", 1, 10**9)
+            int | None,
+            arena.Option(
+                "Simulations for each move; by default 2,000, or no limit if seconds is given",
+                1,
+                10**9,
+            ),
         ] = None,
-        seconds: Annotated[float | None, arena.Option("A move", 0.001, 86400)] = None,
-        plain: Annotated[bool, arena.Option("Textbook UCT with uniform playouts")] = False,
-        resign: Annotated[bool, arena.Option("Whether to give up a hopeless game of Go")] = True,
+        seconds: Annotated[
+            float | None, arena.Option("Thinking time for each move, in seconds", 0.001, 86400)
+        ] = None,
+        plain: Annotated[
+            bool, arena.Option("Whether to use textbook UCT with uniformly random playouts")
+        ] = False,
+        resign: Annotated[
+            bool, arena.Option("Whether to resign a hopeless game, if the game's own search can")
+        ] = True,
     ) -> None:
         super().__init__(seat)
         self.simulations = simulations or (None if seconds else DEFAULT_SIMULATIONS)
         self.seconds = seconds
         self.simulations_run = 0
-        """In all its moves so far."""
+        """The number of simulations in all of this agent's moves so far."""
         self.search: PlayoutSearch
         if kernels := seat.game.kernels:
             self.search = import_module(kernels).playout_search(seat, plain, resign)

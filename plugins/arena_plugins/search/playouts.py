@@ -1,4 +1,4 @@
-"""Uniformly random play to the end of any game."""
+"""Playouts for any game: uniformly random moves until the game ends."""
 
 import random
 from collections.abc import Sequence
@@ -8,18 +8,18 @@ import arena
 from arena_plugins.search.budget import Budget
 
 MAX_PLAYOUT_STEPS = 1000
-"""A playout that is made step by step stops here, with what it has earned."""
+"""A playout that is made step by step stops after this many steps, with its rewards so far."""
 
 
 class Playouts:
-    """One search's playouts: the game's own if it has them, or else made step by step."""
+    """Runs a search's playouts, by the state's own `play_out` if it has one, or step by step."""
 
     def __init__(self, seat: arena.Seat, budget: Budget) -> None:
         self._rng, self._budget = seat.rng, budget
         self._draw = random.Random(int(seat.rng.integers(2**63))).random
 
     def finish(self, state: arena.State, earned: Sequence[float]) -> list[float]:
-        """Uses up a state, and returns each seat's rewards added to what it had `earned`."""
+        """Plays a state out in place, and returns each seat's rewards plus its `earned` entry."""
         if state.to_move and (rewards := state.play_out(self._rng)) is not None:
             return [*map(add, earned, rewards)]
         totals, draw = [*earned], self._draw

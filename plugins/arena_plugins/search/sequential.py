@@ -1,7 +1,7 @@
-"""The search of a game in which one seat moves at a time and nothing is left to chance.
+"""A fast search for games in which one seat moves at a time and there is no chance.
 
-There a node stands for one position, so descents need no State and run compiled. The game is
-asked only at a leaf, one step on from the state that its parent keeps.
+In such a game each node stands for exactly one position, so descents need no `State` and run
+compiled. The game is stepped only at a leaf, from a state that is cached at the leaf's parent.
 """
 
 from collections.abc import Iterable, Sequence
@@ -20,19 +20,19 @@ from arena_plugins.search.tree import MAX_NODES, Nodes, Tree, back_up, expand, m
 
 ROOT: Final = 1
 TERMINAL: Final = -1
-"""In place of the seat to move, once the round has ended."""
+"""Stored in place of the seat to move, for a node at which the round is over."""
 MAX_CACHED_STATES: Final = 100_000
-"""Later positions are played again from the nearest one that is kept."""
+"""Once this many states are cached, others are replayed from their nearest cached ancestor."""
 
 
 class SequentialTree:
-    """A tree that only grows, so that a node's number also indexes the arrays beside it."""
+    """A tree whose nodes never move, so that a node's index also indexes the arrays beside it."""
 
     def __init__(
         self, seat: arena.Seat, state: arena.State, budget: Budget, bounds: Bounds, plain: bool
     ) -> None:
         self.is_applicable = True
-        """Whether every step so far was by one seat, and drew no random number."""
+        """Whether every step so far had one mover and drew no random number, as is required."""
         self._budget, self._bounds, self._plain = budget, bounds, plain
         self._players = seat.game.players
         self._playouts = Playouts(seat, budget)
@@ -41,8 +41,9 @@ class SequentialTree:
         self._initial_rng_state = self._step_rng.bit_generator.state
         self._tree = Tree()
         self._movers = np.zeros(0, np.int8)
+        """`[node]`: the seat to move after the node's action, or `TERMINAL`."""
         self._returns = np.zeros((0, self._players))
-        """Each seat's total from the root on, in the simulation that ended at a node."""
+        """`[node, seat]`: the total reward from the root, in the simulation that ended there."""
         self._path = np.array([ROOT])
         self._cached_states: dict[int, tuple[arena.State, Sequence[float]]] = {}
         self._used = ROOT + 1
@@ -51,7 +52,7 @@ class SequentialTree:
         self._expand(ROOT, state, [0.0] * self._players)
 
     def grow(self, chunks: Iterable[int]) -> None:
-        """Runs simulations until the portions end, the tree is full or the game does not fit."""
+        """Runs simulations until the chunks end, the tree is full, or the game is unsuitable."""
         for count in chunks:
             self._simulate(count)
             if self._step_rng.bit_generator.state != self._initial_rng_state:
@@ -82,7 +83,7 @@ class SequentialTree:
                 return
 
     def _state_at(self, depth: int) -> tuple[arena.State, Sequence[float]]:
-        """A new state at that depth of the path, and each seat's rewards on the way there."""
+        """A new state for the node at this depth of the path, and each seat's rewards up to it."""
         path, start = self._path, depth - 1
         while (cached := self._cached_states.get(path.item(start))) is None:
             start -= 1
@@ -94,7 +95,7 @@ class SequentialTree:
         return state, earned
 
     def _expand(self, node: int, state: arena.State, earned: Sequence[float]) -> None:
-        """Gives a leaf its children."""
+        """Gives a leaf a child for each legal action, and caches its state."""
         self._movers[node] = seat = state.to_move[0]
         actions = np.array(state.legal_actions(seat), np.int64)
         self._used += actions.size
@@ -114,7 +115,7 @@ class SequentialTree:
 
 
 def compile_kernels() -> None:
-    """So that no move pays for it."""
+    """Compiles this module's kernels now, so that no move's clock pays for it."""
     tree, random = Tree(), np.zeros(1, np.uint64)
     tree.make_room(2)
     _expand_shuffled(tree.nodes, tree.new_node(), np.zeros(1, np.int64), random)
@@ -124,7 +125,7 @@ def compile_kernels() -> None:
 
 def _extended(array: NDArray[Any], size: int) -> NDArray[Any]:
     longer = np.zeros((size, *array.shape[1:]), array.dtype)
-    # As bytes, since NumPy copies records field by field.
+    # Copy as bytes, because NumPy copies records slowly, one field at a time.
     longer[: len(array)].view(np.uint8)[...] = array.view(np.uint8)
     return longer
 
@@ -140,10 +141,11 @@ def _descend(
     random: Random,
     count: int,
 ) -> tuple[int, int, int, bool]:
-    """Runs up to `count` simulations that end where the round is known to be over.
+    """Runs up to `count` simulations, for as long as they end at nodes known to be terminal.
 
-    Returns how many are left; and of the leaf that stopped it, the depth, the number and whether
-    this is its first visit.
+    It stops at the first leaf that needs the game, and leaves the way there in `path[depth]`.
+    Returns the number of simulations left, that leaf's depth and index, and whether it is
+    unvisited.
     """
     while True:
         depth, leaf = 0, ROOT
@@ -165,7 +167,7 @@ def _back_up_returns(
     bounds: Bounds,
     depth: int,
 ) -> None:
-    """Backs up the returns of the path's leaf: each move gets that of the seat that made it."""
+    """Backs up the leaf's returns. Each move on the path gets that of the seat that made it."""
     values = np.empty(depth + 1)
     for place in range(depth + 1):
         values[place] = returns[path[depth], movers[path[max(place - 1, 0)]]]
@@ -175,7 +177,7 @@ def _back_up_returns(
 
 @kernel
 def _expand_shuffled(nodes: Nodes, parent: int, actions: NDArray[np.int64], random: Random) -> None:
-    """Selection breaks ties by order, so no order must be favoured."""
+    """Adds children in random order (Fisher-Yates), because selection breaks ties by order."""
     for last in range(actions.size - 1, 0, -1):
         other = random_below(random, last + 1)
         actions[last], actions[other] = actions[other], actions[last]

@@ -1,7 +1,8 @@
-"""How a seat chooses inside a search when others move at the same time.
+"""Chooses a seat's move inside a search, at positions where several seats move at once.
 
-UCB is no good there: seats fall into step with each other, and a pure choice can be exploited.
-This is regret matching over mean results (Lanctot, Lisy and Winands 2014).
+UCB does badly there: the seats' choices become correlated, and a deterministic choice can be
+exploited. This is regret matching over mean results (Lanctot, Lisy and Winands 2014), with negative
+regrets reset to zero.
 """
 
 import numpy as np
@@ -11,40 +12,42 @@ from arena_plugins.draws import weighted_choice
 from arena_plugins.jit import Random, inner, kernel, random_below, random_fraction
 
 EXPLORATION = 0.15
-"""The share of picks that are uniform."""
+"""The probability of picking a move uniformly at random instead of by its regret."""
 MIN_RELATIVE_WEIGHT = 0.1
-"""A move with less than this share of the favourite's weight is left out of the final mix."""
+"""The final strategy drops any move with less than this share of the top move's weight."""
 
 
 class RegretMatcher:
-    """One seat's strategy at one position. Moves are places among its node's children."""
+    """One seat's strategy at one position. A move is an index among the node's children."""
 
     def __init__(self, moves: int, random: Random) -> None:
         self._random = random
         self._regrets = np.zeros(moves)
         self._weights = np.zeros(moves)
-        """The strategies so far, summed so that later ones weigh more."""
+        """`[move]`: the sum of the strategies so far, each weighted by its iteration number."""
         self._picks = 0
         self._results: dict[tuple[int, ...], NDArray[np.float64]] = {}
-        """For each choice by the other seats, each move's total value and count."""
+        """Maps the other seats' moves to `[move, 2]`: each own move's total value and count."""
 
     def pick(self) -> int:
+        """Draws a move for one simulation from the current strategy."""
         self._picks += 1
         return _pick(self._regrets, self._weights, self._picks, self._random)
 
     def learn(self, move: int, others: tuple[int, ...], value: float) -> None:
+        """Updates the regrets, given the value that `move` got against the moves in `others`."""
         if (results := self._results.get(others)) is None:
             results = self._results[others] = np.zeros((self._regrets.size, 2))
         _learn(self._regrets, results, move, value)
 
     def final_pick(self) -> int:
-        """A draw from the average strategy."""
+        """Draws the move to play from the average strategy."""
         weights = self._weights
         return _draw(weights * (weights >= MIN_RELATIVE_WEIGHT * weights.max()), self._random)
 
 
 def compile_kernels() -> None:
-    """So that no move pays for it."""
+    """Compiles this module's kernels now, so that no move's clock pays for it."""
     matcher = RegretMatcher(1, np.zeros(1, np.uint64))
     matcher.learn(matcher.pick(), (), 0.0)
     matcher.final_pick()
@@ -66,7 +69,7 @@ def _pick(
 def _learn(
     regrets: NDArray[np.float64], results: NDArray[np.float64], played: int, value: float
 ) -> None:
-    """A move not yet tried against these others is taken to be worth the latest value."""
+    """Updates `regrets[move]`. A move untried against these opponents' moves counts as `value`."""
     results[played, 0] += value
     results[played, 1] += 1
     means, total, expected = np.empty(regrets.size), regrets.sum(), 0.0
@@ -79,6 +82,7 @@ def _learn(
 
 @inner
 def _probability(regrets: NDArray[np.float64], move: int, total: float) -> float:
+    """A move's probability: its share of the total regret, or uniform if there is none."""
     return float(regrets[move] / total) if total else 1 / regrets.size
 
 

@@ -1,4 +1,4 @@
-"""Walks the tree through a game's public State, whatever its players, turns and chance."""
+"""A search tree that is walked through a game's public `State`, so that it suits any game."""
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
@@ -15,18 +15,22 @@ from arena_plugins.search.tree import Tree, back_up, expand
 
 @dataclass(slots=True)
 class Descent:
-    """One way down from a root. Entry i of `nodes`, `seats` and `rewards_before` belong together."""
+    """One simulation's path from the root.
+
+    `nodes`, `seats` and `rewards_before` are parallel lists, with an entry for each node visited.
+    """
 
     state: arena.State
     position: int
-    """Where it has got to. The seats to move have the nodes `tree.roots[position:]`, in order."""
+    """The position reached, as an index into `tree.roots`, where its movers' nodes begin."""
     rewards: list[float]
-    """Each seat's total so far."""
+    """Each seat's total reward since the root."""
     nodes: list[int]
     seats: list[int]
     rewards_before: list[float]
-    """What the seat had earned before it got to the node."""
+    """The total reward that each node's seat had earned before the descent reached that node."""
     met_chance: bool = False
+    """Whether any step so far has drawn a random number."""
 
     def record(self, node: int, seat: int) -> None:
         self.nodes.append(node)
@@ -35,10 +39,11 @@ class Descent:
 
 
 class StateTree:
-    """Gives each position one node for each seat that moves there, with its moves as children.
+    """A tree in which each position has one node for each seat that moves there.
 
-    Seats that move at once thus choose apart, each from its own results. A position is reached
-    by a joint action and, once a step has drawn on the generator, by what the seats see.
+    A node's children are that seat's moves, so seats that move at once choose independently, each
+    from its own statistics. A position is identified by its predecessor and the joint action. After
+    a chance event, it is also identified by what the seats observe.
     """
 
     def __init__(self, game: arena.GameSpec, root: arena.State, rng: np.random.Generator) -> None:
@@ -49,14 +54,14 @@ class StateTree:
         self._add(root)
 
     def make_room(self, positions: int) -> None:
-        """Call it between descents: it may move nodes."""
+        """Makes room for more positions. It may move nodes, so call it between descents."""
         self.tree.make_room(positions * self._game.players * (self._game.actions + 1))
 
     def _add(self, state: arena.State) -> int:
         tree = self.tree
         for seat in state.to_move:
             tree.roots.append(tree.new_node())
-            # Selection breaks ties by order, so no order must be favoured.
+            # Selection breaks ties by order, so shuffling keeps it from favouring any action.
             actions = self._rng.permutation(np.array(state.legal_actions(seat), np.int64))
             expand(tree.nodes, tree.roots[-1], actions)
         return len(tree.roots) - len(state.to_move)
@@ -65,9 +70,10 @@ class StateTree:
         return Descent(self._root.copy(), 0, [0.0] * self._game.players, [], [], [])
 
     def advance(self, descent: Descent, select: Callable[[int], int]) -> bool:
-        """Makes the moves that `select` picks among each mover's node's children.
+        """Takes one step, in which `select` picks a child of each moving seat's node.
 
-        Returns whether that led to a position already in the tree, and adds it if not.
+        Returns whether the resulting position was already in the tree. If not, it is added, unless
+        the game is over.
         """
         state, tree = descent.state, self.tree
         actions: list[int | None] = [None] * self._game.players
@@ -91,7 +97,7 @@ class StateTree:
         return is_known
 
     def back_up(self, descent: Descent) -> NDArray[np.float64]:
-        """Credits each node with what its seat earned from there on, and returns those values."""
+        """Adds to each node the reward that its seat earned from there on, and returns those."""
         totals = map(descent.rewards.__getitem__, descent.seats)
         values = np.fromiter(map(sub, totals, descent.rewards_before), np.float64)
         back_up(self.tree.nodes, np.array(descent.nodes, np.int64), values)
@@ -99,7 +105,7 @@ class StateTree:
 
 
 def warm_up_tree() -> tuple[Tree, int, NDArray[np.int64]]:
-    """A tree, its root and a path, to compile kernels on. It compiles those of `StateTree`."""
+    """Compiles the kernels of `StateTree`, and returns a tiny tree, root and path for others."""
     tree, path = Tree(), np.ones(1, np.int64)
     tree.make_room(2)
     root = tree.new_node()
@@ -109,6 +115,7 @@ def warm_up_tree() -> tuple[Tree, int, NDArray[np.int64]]:
 
 
 def _chance_outcome(state: arena.State) -> Hashable:
+    """A key that tells chance outcomes apart, by each mover's observation and legal actions."""
     return tuple(
         (seat, _as_bytes(state.observe(seat)), *state.legal_actions(seat)) for seat in state.to_move
     )

@@ -1,7 +1,8 @@
-"""The search tree: one array of nodes, and kernels to expand it, select in it and back up.
+"""The search tree: one array of nodes, and kernels for expansion, selection and backup.
 
-It knows no game. Whoever walks it keeps the position, and evaluates leaves by playouts or by a
-network. A node is a move; its values are for the seat that made it. Siblings lie side by side.
+The tree knows no game. Its caller keeps track of the position, and evaluates leaves by playouts or
+a network. A node stands for a move, and its values are from the point of view of the seat that made
+that move. A node's children are adjacent in the array.
 """
 
 from typing import Any, TypeAlias
@@ -16,11 +17,11 @@ NODE = np.dtype(
         ("action", "i4"),
         ("first", "i4"),  # The children are nodes[first : first + count].
         ("count", "i4"),
-        ("room", "i4"),  # How many children fit there.
+        ("room", "i4"),  # How many children fit there before they must be moved.
         ("prior", "f4"),  # A probability for `select_puct`, a value for `select_rave`.
-        ("prior_visits", "u1"),  # How many visits that value is worth.
+        ("prior_visits", "u1"),  # How many visits the RAVE prior counts as.
         ("expanded", "?"),  # Whether all its children are there, ready to select from.
-        ("virtual_loss", "u2"),  # Descents through it that await a network.
+        ("virtual_loss", "u2"),  # Descents through this node that await the network.
         ("visits", "i8"),
         ("total", "f8"),
         ("rave_visits", "f8"),  # Simulations in which the seat made this move now or later.
@@ -30,19 +31,19 @@ NODE = np.dtype(
 )
 
 Nodes: TypeAlias = NDArray[Any]
-"""An array of `NODE`. Entry 0 is no node: its `first` is where free space begins."""
+"""An array of `NODE`. Entry 0 is a header, whose `first` is the index of the first free entry."""
 
 NO_NODE = 0
 MAX_NODES = 2**24
-"""With more than half as many alive, a tree sheds its least visited branches."""
+"""When more than half this many nodes are in use, a tree drops its least visited branches."""
 RAVE_EQUIVALENCE = 3500
-"""The most own visits that a move's all-moves-as-first results can be worth."""
+"""The most real visits that a move's all-moves-as-first (AMAF) results can count as."""
 RAVE_WEIGHT, RAVE_DECAY = 1.5, 1.2
-"""What such a result counts for if the move came at once, and how much less if it came last."""
+"""An AMAF result's weight if the move came next, and how much less it is if the move came last."""
 
 
 class Tree:
-    """Owns the nodes under any number of roots, and grows as needed."""
+    """Holds the nodes under any number of roots in one array, which grows as needed."""
 
     def __init__(self) -> None:
         self.nodes: Nodes = np.zeros(1, NODE)
@@ -54,18 +55,18 @@ class Tree:
         return self.nodes.size - int(self.nodes[0]["first"])
 
     def new_node(self) -> int:
-        """A node with no parent, for the caller to put in `roots`. There must be room."""
+        """Allocates a node with no parent, for the caller to put in `roots`. There must be room."""
         header = self.nodes[0]
         header["first"] += 1
         return int(header["first"]) - 1
 
     def children(self, node: int) -> Nodes:
-        """A view of a node's children, good until the next `make_room`."""
+        """A view of a node's children, which is valid until the next `make_room`."""
         parent = self.nodes[node]
         return self.nodes[parent["first"] : parent["first"] + parent["count"]]
 
     def make_room(self, count: int) -> None:
-        """Makes sure that `count` more nodes fit. Nodes may move, and `roots` follows them."""
+        """Makes sure that `count` more nodes fit. This may move nodes, and then updates `roots`."""
         if self.free >= count:
             return
         roots = np.array(self.roots, np.int64)
@@ -80,13 +81,17 @@ class Tree:
 
 
 def most_visited(children: Nodes) -> Any:
-    """The node with the most visits, and of those the highest total."""
+    """The child with the most visits. Ties go to the highest total value."""
     return children[np.lexsort((children["total"], children["visits"]))[-1]]
 
 
 @kernel
 def _copy_branches(nodes: Nodes, roots: NDArray[np.int64], min_visits: int, fresh: Nodes) -> int:
-    """Copies breadth first, with the new array as the queue, and returns the nodes used."""
+    """Copies the trees under `roots` into `fresh`, and returns the number of entries used.
+
+    The copy is breadth first, with `fresh` as the queue. Nodes with fewer than `min_visits` lose
+    their children.
+    """
     for number in range(roots.size):
         fresh[1 + number] = nodes[roots[number]]
     index, end = 1, 1 + roots.size
@@ -109,7 +114,11 @@ def has_room(nodes: Nodes, count: int) -> bool:
 
 @inner
 def add_child(nodes: Nodes, parent: int, action: int, expected: int) -> int:
-    """Adds a child. A full family first moves to room for `expected`, or for twice as many."""
+    """Adds a child and returns its index.
+
+    If the parent's block of children is full, they are first moved to a new block with room for
+    `expected` children, or for twice as many as now if that is more.
+    """
     node = nodes[parent]
     if node.count == node.room:
         first = nodes[0].first
@@ -125,13 +134,14 @@ def add_child(nodes: Nodes, parent: int, action: int, expected: int) -> int:
 
 @kernel
 def expand(nodes: Nodes, parent: int, actions: NDArray[np.int64]) -> None:
-    """Gives a childless node all its children."""
+    """Adds a child for each action to a node that has none."""
     for action in actions:
         add_child(nodes, parent, action, actions.size)
 
 
 @kernel
 def find_child(nodes: Nodes, parent: int, action: int) -> int:
+    """The index of the child with this action, or `NO_NODE`."""
     for child in range(nodes[parent].first, nodes[parent].first + nodes[parent].count):
         if nodes[child].action == action:
             return child
@@ -140,7 +150,7 @@ def find_child(nodes: Nodes, parent: int, action: int) -> int:
 
 @kernel
 def select_uct(nodes: Nodes, parent: int, exploration: float) -> int:
-    """An untried child, or else the one with the highest mean + exploration * sqrt(ln N / n)."""
+    """UCT's choice: an unvisited child, or else the best mean + exploration * sqrt(ln N / n)."""
     width = exploration * np.sqrt(np.log(max(1.0, float(nodes[parent].visits))))
     best, highest = NO_NODE, -np.inf
     for child in range(nodes[parent].first, nodes[parent].first + nodes[parent].count):
@@ -155,9 +165,9 @@ def select_uct(nodes: Nodes, parent: int, exploration: float) -> int:
 
 @inner
 def select_rave(nodes: Nodes, parent: int) -> int:
-    """The child with the best blend of prior, own and all-moves-as-first means.
+    """RAVE's choice: the child with the best blend of its prior, its own mean and its AMAF mean.
 
-    The weights are those of least squared error (Gelly and Silver 2011).
+    The blend follows the schedule of minimum mean squared error (Gelly and Silver 2011).
     """
     best, highest = NO_NODE, -np.inf
     for child in range(nodes[parent].first, nodes[parent].first + nodes[parent].count):
@@ -173,10 +183,11 @@ def select_rave(nodes: Nodes, parent: int) -> int:
 
 @kernel
 def select_puct(nodes: Nodes, parent: int, exploration: float, fpu_reduction: float) -> int:
-    """The child with the highest Q + U, counting each pending descent as a loss.
+    """PUCT's choice: the child with the highest Q + U (Silver et al. 2017).
 
-    An untried child's Q is its siblings' mean less `fpu_reduction` times the root of their share of
-    the prior, or 0 if `fpu_reduction` is NaN.
+    Each descent that awaits the network counts as a loss (virtual loss). An unvisited child's Q is
+    its siblings' mean, less `fpu_reduction` times the square root of the visited siblings' total
+    prior. If `fpu_reduction` is NaN, that Q is 0.
     """
     first, count = nodes[parent].first, nodes[parent].count
     visits = virtual_loss = total = share = 0.0
@@ -205,7 +216,7 @@ def select_puct(nodes: Nodes, parent: int, exploration: float, fpu_reduction: fl
 
 @kernel
 def set_priors(nodes: Nodes, parent: int, logits: NDArray[np.float32]) -> None:
-    """Gives the children the softmax of their actions' logits, and opens the node to selection."""
+    """Sets the children's priors to the softmax of `logits[action]`, and opens the parent."""
     first, count = nodes[parent].first, nodes[parent].count
     highest, total = -np.inf, 0.0
     for child in range(first, first + count):
@@ -220,6 +231,7 @@ def set_priors(nodes: Nodes, parent: int, logits: NDArray[np.float32]) -> None:
 
 @kernel
 def add_virtual_loss(nodes: Nodes, path: NDArray[np.int64], change: int) -> None:
+    """Adds `change` to the virtual loss of each node on a path: 1 on selection, -1 on backup."""
     for node in path:
         nodes[node].virtual_loss += change
 
@@ -232,14 +244,14 @@ def _visit(nodes: Nodes, node: int, value: float) -> None:
 
 @kernel
 def back_up(nodes: Nodes, path: NDArray[np.int64], values: NDArray[np.float64]) -> None:
-    """Counts one simulation at each node of a path, each with its own value."""
+    """Adds a visit to each node `path[depth]`, with the value `values[depth]`."""
     for depth in range(path.size):
         _visit(nodes, path[depth], values[depth])
 
 
 @inner
 def back_up_alternating(nodes: Nodes, path: NDArray[np.int64], length: int, value: float) -> None:
-    """`back_up` for two opponents who alternate. `value` is for the last node of the path."""
+    """Backs up `path[:length]` for two opponents who alternate. `value` is for its last node."""
     for depth in range(length - 1, -1, -1):
         _visit(nodes, path[depth], value)
         value = -value
@@ -249,9 +261,10 @@ def back_up_alternating(nodes: Nodes, path: NDArray[np.int64], length: int, valu
 def back_up_rave(
     nodes: Nodes, parent: int, first_played: NDArray[np.int16], now: int, end: int, value: float
 ) -> None:
-    """Credits each child whose action its seat was the first to play, the more the sooner.
+    """Updates the AMAF statistics of each child whose action its seat played before the opponent.
 
-    Two seats took turns at moves `now` to `end`. `first_played[action]` is such a move, or -1.
+    The two seats alternated from move number `now` until `end`, and `first_played[action]` is the
+    number of the first such move with that action, or -1. Earlier moves get more weight.
     """
     decay = RAVE_DECAY / (end - now)
     for child in range(nodes[parent].first, nodes[parent].first + nodes[parent].count):

@@ -1,4 +1,4 @@
-"""UCT with uniform playouts for any searchable game, through its public State."""
+"""UCT with uniformly random playouts for any searchable game, through its public `State`."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -15,14 +15,14 @@ from arena_plugins.search.state_tree import StateTree, warm_up_tree
 from arena_plugins.search.tree import MAX_NODES, most_visited
 
 CHUNK_SIZE = 64
-"""The simulations between two checks that a game still fits a `SequentialTree`."""
+"""The number of simulations between checks that a `SequentialTree` still suits the game."""
 
 
 class StateSearch:
-    """Each seat seeks its own total reward.
+    """A playout search in which each seat maximises its own total reward.
 
-    It takes a game for one of plain turns, which is much quicker to search, until it meets chance
-    or seats that move at once.
+    It uses the much faster `SequentialTree` until it meets chance or simultaneous moves, and the
+    general `StateTree` from then on.
     """
 
     def __init__(self, seat: arena.Seat, plain: bool) -> None:
@@ -42,7 +42,8 @@ class StateSearch:
             tree = sequential.SequentialTree(self._seat, state, budget, self._bounds, self._plain)
             tree.grow(budget.chunks(CHUNK_SIZE, share=0.5))
             self._is_sequential = tree.is_applicable
-            if tree.is_applicable:  # Past half-way, this tree knows more than a new one could.
+            if tree.is_applicable:
+                # With half of the budget spent, this tree is kept even if it meets chance later.
                 tree.grow(budget.chunks(CHUNK_SIZE))
                 self._is_sequential = tree.is_applicable
                 return tree.best_action()

@@ -117,7 +117,9 @@ def test_a_run_can_start_from_weights(tmp_path):
     third = train(f"alphazero:weights={first},blocks=3", TicTacToe, tmp_path / "third", steps=1)
     assert load(third.weights, TicTacToe).settings["blocks"] == 3
     assert share_of_perfect_moves(third.weights) == share_of_perfect_moves(first)
-    with pytest.raises(arena.UsageError, match="have 16 channels, and a network cannot shrink to 8"):
+    with pytest.raises(
+        arena.UsageError, match="have 16 channels, and a network cannot shrink to 8"
+    ):
         train(f"alphazero:weights={first},channels=8", TicTacToe, tmp_path / "fourth", steps=1)
 
 
