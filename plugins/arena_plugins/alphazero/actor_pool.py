@@ -60,9 +60,8 @@ class ActorPool:
         """Tops up every actor's queue of requests, and waits for the oldest request's result."""
         recipe, weights = self._recipe, self._weights_for_requests()
         usual = recipe.games * max(1, _SIMULATIONS_PER_REQUEST // recipe.simulations)
-        while self._unrequested_steps and len(self._requests) < self._queue_depth() * len(
-            self._actors
-        ):
+        capacity = self._queue_depth() * len(self._actors)
+        while self._unrequested_steps and len(self._requests) < capacity:
             steps = int(min(usual, self._unrequested_steps))
             self._requests.append(self._actors[0].play(weights, steps))
             self._actors.rotate()

@@ -47,9 +47,8 @@ class AlphaZeroTrainer(arena.Trainer):
             torch.manual_seed(training.seed)
             former = start and from_weights(training.game.spec, start)
             layout = former.layout if former else infer_layout(training.game, recipe.margin_weight)
-            layout = replace(
-                layout, margin_weight=recipe.margin_weight if layout.territory else 0.0
-            )
+            margin_weight = recipe.margin_weight if layout.territory else 0.0
+            layout = replace(layout, margin_weight=margin_weight)
             network = PolicyValueNetwork(layout, recipe.blocks, recipe.channels)
         if former:
             copy_into_larger(former, network)
