@@ -57,7 +57,7 @@ def check(target: str, game: str | None, table_format: str, **limits: Any) -> No
 
 
 def _show(report: Report) -> None:
-    from arena.testing.targets import shortest
+    from arena.testing.targets import relative_path
 
     if not report.failures:
         click.echo(
@@ -66,7 +66,7 @@ def _show(report: Report) -> None:
         return
     click.echo(click.style("FAILED", "red") + printable(f"  {report.title}"))
     for failure in report.failures:
-        click.echo(printable(f"  {failure._replace(file=shortest(failure.file))}"))
+        click.echo(printable(f"  {failure._replace(file=relative_path(failure.file))}"))
         if source := linecache.getline(failure.file, failure.line).strip():
             click.secho(printable(f"      {source:.200}"), dim=True)
     if report.summary:

@@ -36,11 +36,11 @@ def game(name: str, package: bool) -> None:
 
 
 def _start(kind: Literal["agent", "game"], name: str, game: str | None, package: bool) -> None:
-    from arena.cli.scaffold import start
+    from arena.cli.scaffold import write_starter
 
-    started = start(kind, name, game, package=package)
-    for file in started.files:
+    starter = write_starter(kind, name, game, package=package)
+    for file in starter.files:
         click.echo(f"Wrote {file}")
     click.echo("\nNext:")
-    for command in started.commands.splitlines():
+    for command in starter.commands.splitlines():
         click.echo(printable(f"  {command}"))

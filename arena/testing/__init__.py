@@ -1,7 +1,8 @@
 """The checks of `arena check`, for a plugin's own tests.
 
-`targets` finds what to check. `agents` seats each agent in a worker, inside a `probe`; `games`
-plays each game under an `audit`, in a process `apart`. A `watchdog` finds a hang's line.
+`targets` finds the games and agents to check. `agents` plays each agent in a worker, wrapped in a
+`traced_agent`. `games` plays each game, wrapped in a `checked_game`, in a child process that
+`subprocess_runner` starts. `watchdog` records the line at which code hangs or dies.
 """
 
 from __future__ import annotations
@@ -19,7 +20,7 @@ __all__ = ["CheckError", "Failure", "Report", "check_agent", "check_game"]
 
 
 class CheckError(AssertionError):
-    """A game or an agent broke the contract."""
+    """A game or an agent failed a check. `failures` lists what was wrong."""
 
     def __init__(self, reports: Iterable[Report]) -> None:
         failed = [(report, failure) for report in reports for failure in report.failures]
@@ -32,19 +33,19 @@ def check_agent(
 ) -> list[Report]:
     """Raises `CheckError` unless an agent plays legally, promptly and repeatably.
 
-    Without `game` it is tried on one installed game of each kind that it does not refuse.
+    Without `game`, the agent is tried on one installed game of each kind that it accepts.
     `limits` are the flags of `arena check`, such as `move_time=1`.
     """
-    return _passed(examine(agent, Limits.checked(**limits), game, "agent"))
+    return _raise_if_failed(examine(agent, Limits.checked(**limits), game, "agent"))
 
 
 def check_game(game: str | os.PathLike[str] | type[Game], **limits: Any) -> list[Report]:
     """Raises `CheckError` unless a game's states keep the contract and its `spec` is true."""
-    return _passed(examine(game, Limits.checked(**limits), kind="game"))
+    return _raise_if_failed(examine(game, Limits.checked(**limits), kind="game"))
 
 
-def _passed(coming: Iterable[Report]) -> list[Report]:
-    reports = list(coming)
+def _raise_if_failed(pending: Iterable[Report]) -> list[Report]:
+    reports = list(pending)
     if any(report.failures for report in reports):
         raise CheckError(reports)
     return reports

@@ -1,4 +1,4 @@
-"""Tries agents in the engine's own workers, against an opponent that plays at random."""
+"""Checks agents by playing them in a worker process, against an opponent that plays at random."""
 
 from __future__ import annotations
 
@@ -23,15 +23,17 @@ from arena.matches.record import Forfeit, MatchRecord
 from arena.matches.settings import Settings
 from arena.runtime.workers.messages import Job, WorkerSetup
 from arena.runtime.workers.supervisor import Supervisor
-from arena.testing import probe
+from arena.testing import traced_agent
 from arena.testing.reports import FailedError, Failure, Limits, Place, Report
 from arena.testing.watchdog import last_place, unseeded_line
 from arena.tournaments.entrant_loader import EntrantLoader
 
 _OPPONENT: Final = 0
-_MOST_MATCHES: Final = 12
-_NAME_ITS_GAME: Final = (
-    "If it is not meant for this game, name its own with --game, or give it a `refusal` method."
+"""The entrant number of the random opponent. The agents under check are numbered from 1."""
+_MAX_MATCHES: Final = 12
+_WRONG_GAME_ADVICE: Final = (
+    "If the agent is not meant for this game, name the right one with --game,"
+    " or give the agent a `refusal` method."
 )
 
 
@@ -41,15 +43,15 @@ def examine_agents(
     limits: Limits,
     scratch: Path,
 ) -> Iterator[Report]:
-    """Reports on labelled entrants: on `game`, or on one of each kind that they accept."""
-    standing, refusals, tried = dict(entrants), {}, set()
+    """Checks each entrant on `game`, or without one, on a game of each kind that it accepts."""
+    not_failed, refusals, tried = dict(entrants), {}, set()
     for kind in [[game]] if game else kinds_of_game():
-        waiting = dict(standing)
+        waiting = dict(not_failed)
         for choice in kind:
-            with closing(_Trials(choice, limits, probe.Notes(scratch))) as trials:
+            with closing(_AgentChecks(choice, limits, traced_agent.TraceFiles(scratch))) as checks:
                 for label, entrant in list(waiting.items()):
                     try:
-                        trials.admit(label, entrant)
+                        checks.add(label, entrant)
                     except RefusalError as refusal:
                         refusals[label] = str(refusal)
                         continue
@@ -58,26 +60,28 @@ def examine_agents(
                             raise
                         failure = Failure.described("load", str(error), _file_of(entrant))
                         yield Report(label, failures=[failure])
-                        del standing[label]
+                        del not_failed[label]
                     del waiting[label]
-                for report in trials.reports():
+                for report in checks.reports():
                     tried.add(report.subject)
                     if report.failures:
-                        del standing[report.subject]
-                        report = report if game else replace(report, summary=_NAME_ITS_GAME)
+                        del not_failed[report.subject]
+                        report = report if game else replace(report, summary=_WRONG_GAME_ADVICE)
                     yield report
             if not waiting:
                 break
-    for label in standing:
+    for label in not_failed:
         if label not in tried:
             failure = Failure("refusal", refusals.get(label, "no game is installed"))
             yield Report(
-                label, failures=[failure], summary="Name a game that it plays with --game."
+                label,
+                failures=[failure],
+                summary="Use --game to name a game that the agent can play.",
             )
 
 
 def kinds_of_game() -> list[list[GameChoice]]:
-    """The installed games that need no options, grouped by how they are played, plainest first."""
+    """The installed games that need no options, grouped by kind, with the simplest first."""
     built_in = {
         name
         for plugin in registry().plugins
@@ -97,35 +101,37 @@ def kinds_of_game() -> list[list[GameChoice]]:
     return [[choice for _, choice in sorted(kinds[kind])] for kind in sorted(kinds)]
 
 
-class _Trials:
-    """Some agents on one game. They share a worker, as they would in a tournament."""
+class _AgentChecks:
+    """Checks several agents on one game. They share a worker, as they would in a tournament."""
 
-    def __init__(self, choice: GameChoice, limits: Limits, notes: probe.Notes) -> None:
+    def __init__(self, choice: GameChoice, limits: Limits, files: traced_agent.TraceFiles) -> None:
         self._choice = choice
         self._game = choice.build()
         self._limits = limits
-        self._notes = notes
+        self._files = files
         self._entries: dict[str, Entry] = {}
         self._loader = EntrantLoader(self._game.spec, self._settings(is_file=True))
 
     def close(self) -> None:
         self._loader.close()
 
-    def admit(self, label: str, entrant: Entrant) -> None:
+    def add(self, label: str, entrant: Entrant) -> None:
         [self._entries[label]] = self._loader.entries(entrant)
 
     def reports(self) -> Iterator[Report]:
         if not self._entries:
             return
         [opponent] = self._loader.entries(Entrant(Game.default_agents[0]))
-        entries = dict(enumerate([opponent, *map(self._probed, self._entries.values())]))
+        entries = dict(enumerate([opponent, *map(self._traced, self._entries.values())]))
         is_file = any(isinstance(entry.source, InFile) for entry in entries.values())
         setup = WorkerSetup(self._choice, entries, self._settings(is_file=is_file))
         with closing(Supervisor(setup)) as supervisor:
             for number, (label, entry) in enumerate(self._entries.items(), 1):
-                home = Place(str(entry.source.path) if isinstance(entry.source, InFile) else "")
+                agent_file = Place(
+                    str(entry.source.path) if isinstance(entry.source, InFile) else ""
+                )
                 try:
-                    summary = self._try(supervisor, number, home)
+                    summary = self._check(supervisor, number, agent_file)
                 except FailedError as error:
                     yield Report(label, self._choice.title, [error.failure])
                 else:
@@ -134,72 +140,76 @@ class _Trials:
     def _settings(self, *, is_file: bool) -> Settings:
         limits = self._limits
         return Settings(
-            repetitions=_MOST_MATCHES,
+            repetitions=_MAX_MATCHES,
             rounds=limits.rounds_of(self._game),
             seed=limits.seed,
             move_time=limits.move_time,
-            startup_time=limits.to_load(is_file=is_file),
+            startup_time=limits.startup_seconds(is_file=is_file),
             memory=limits.memory,
         )
 
-    def _probed(self, entry: Entry) -> Entry:
-        probed = probe.Probed(entry.source, entry.options, self._limits, self._notes)
-        source: object = probed
+    def _traced(self, entry: Entry) -> Entry:
+        traced = traced_agent.TracedSource(entry.source, entry.options, self._limits, self._files)
+        source: object = traced
         if isinstance(entry.source, InFile):
-            source = probe.ProbedFile(entry.source.path, entry.source.class_name, probed)
-        libraries = (*entry.libraries, probe.__name__)
+            source = traced_agent.TracedFile(entry.source.path, entry.source.class_name, traced)
+        libraries = (*entry.libraries, traced_agent.__name__)
         return replace(entry, source=source, options={}, libraries=libraries)  # type: ignore[arg-type]
 
-    def _try(self, supervisor: Supervisor, number: int, home: Place) -> str:
-        """Plays each seat in turn, every match twice, until the time is spent."""
+    def _check(self, supervisor: Supervisor, number: int, agent_file: Place) -> str:
+        """Plays an agent in each seat in turn until time is up, and returns a summary.
+
+        Each match is played twice, to check that the same seed gives the same moves.
+        """
         players, end = self._game.spec.players, inf
-        self._notes.slowest.write_text("")
+        self._files.move_times.write_text("")
         matches, actions, remark = 0, 0, ""
-        while matches < players or (matches < _MOST_MATCHES and monotonic() < end):
+        while matches < players or (matches < _MAX_MATCHES and monotonic() < end):
             seat = matches % players
             seating = tuple(number if place == seat else _OPPONENT for place in range(players))
             first, again = (
-                self._play(supervisor, Job(matches, seating), seat, home) for _ in range(2)
+                self._play(supervisor, Job(matches, seating), seat, agent_file) for _ in range(2)
             )
-            end = min(end, monotonic() + self._limits.seconds)  # Start-up does not count.
+            end = min(end, monotonic() + self._limits.seconds)  # The first start-up is free.
             if (differs := _first_difference(first.actions, again.actions)) is not None:
-                raise FailedError(self._unrepeatable(differs, home))
+                raise FailedError(self._seed_failure(differs, agent_file))
             matches, actions = matches + 1, actions + len(first.actions)
             remark = ", cut short by --seconds" if first.forfeit else remark
-        slowest = max(map(float, self._notes.slowest.read_text().split()), default=0.0)
+        slowest = max(map(float, self._files.move_times.read_text().split()), default=0.0)
         played = f"{counted(matches, 'match')} with {counted(actions, 'action')}"
         return f"{played}{remark}; its slowest move took {slowest * 1000:,.1f} ms"
 
-    def _play(self, supervisor: Supervisor, job: Job, seat: int, home: Place) -> MatchRecord:
-        self._notes.trace.write_text("")
+    def _play(self, supervisor: Supervisor, job: Job, seat: int, agent_file: Place) -> MatchRecord:
+        self._files.stack.write_text("")
         result = supervisor.play([job])
         while result.unplayed:
             result = supervisor.play(result.unplayed)
         for _, cause in result.faults:
             raise FailedError(Failure.described("game", cause, Place()))
         [(_, record)] = result.finished
-        if (forfeit := record.forfeit) and forfeit.detail != probe.ENOUGH:
+        if (forfeit := record.forfeit) and forfeit.detail != traced_agent.CUT_SHORT:
             if forfeit.seat != seat:
                 raise FailedError(Failure.described("game", forfeit.detail, Place()))
-            place = last_place(self._notes.trace, home)
-            raise FailedError(_explained(forfeit, len(record.actions), place))
+            place = last_place(self._files.stack, agent_file)
+            raise FailedError(_failure_for(forfeit, len(record.actions), place))
         return record
 
-    def _unrepeatable(self, difference: tuple[int, int, int], home: Place) -> Failure:
+    def _seed_failure(self, difference: tuple[int, int, int], agent_file: Place) -> Failure:
         played, *actions = difference
         first, second = map(self._game.action_name, actions)
         message = (
-            f"on one seed, action {played + 1:,} of a match was {first} once and {second} the next"
-            " time. Draw from self.seat.rng, and depend on neither the clock nor earlier matches"
+            f"with the same seed, action {played + 1:,} of a match was {first} once and {second}"
+            " the next time. Draw random numbers from self.seat.rng, and do not depend on the"
+            " clock or on earlier matches"
         )
-        return Failure("seed", message, *unseeded_line(last_place(self._notes.trace, home)))
+        return Failure("seed", message, *unseeded_line(last_place(self._files.stack, agent_file)))
 
 
 def _file_of(entrant: Entrant) -> Place:
     return Place(str(entrant.agent).rpartition("::")[0])
 
 
-def _explained(forfeit: Forfeit, played: int, place: Place) -> Failure:
+def _failure_for(forfeit: Forfeit, played: int, place: Place) -> Failure:
     when = f"in seat {forfeit.seat}, after {counted(played, 'action')} of a match"
     advice = {
         "illegal": ". Return one of view.legal_actions",
@@ -210,6 +220,6 @@ def _explained(forfeit: Forfeit, played: int, place: Place) -> Failure:
 
 
 def _first_difference(first: Sequence[int], second: Sequence[int]) -> tuple[int, int, int] | None:
-    """Where two matches part, and their actions there. Either may have been cut short."""
+    """The index at which two matches first differ, and the action that each has there."""
     pairs = enumerate(zip(first, second, strict=False))
     return next(((place, a, b) for place, (a, b) in pairs if a != b), None)

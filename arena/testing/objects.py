@@ -1,4 +1,4 @@
-"""Looks inside a game's objects, whatever they are made of."""
+"""Compares and searches arbitrary Python objects, such as a game's states and observations."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from typing import Any, Final
 import numpy as np
 
 _SEQUENCES: Final = (list, tuple, deque)
-_CHANGEABLE: Final = (list, dict, set, deque, bytearray)
+_MUTABLE: Final = (list, dict, set, deque, bytearray)
 _GENERATORS: Final = (np.random.Generator, np.random.RandomState, random.Random)
 
 
@@ -35,7 +35,7 @@ def snapshot(value: Any) -> Hashable:
 def share_memory(first: Any, second: Any) -> bool:
     """Whether writing to some part of one value would change the other."""
     ours, theirs = ([part for _, part in _parts(v, "", deep=False)] for v in (first, second))
-    if {id(part) for part in ours if isinstance(part, _CHANGEABLE)} & set(map(id, theirs)):
+    if {id(part) for part in ours if isinstance(part, _MUTABLE)} & set(map(id, theirs)):
         return True
     arrays = (
         [part for part in parts if isinstance(part, np.ndarray) and part.flags.writeable]
@@ -54,7 +54,10 @@ def held_generator(state: Any, *, deep: bool) -> str:
 
 
 def _parts(whole: Any, name: str, *, deep: bool) -> Iterator[tuple[str, Any]]:
-    """An object, its attributes and what containers hold; if `deep`, other objects' attributes."""
+    """Yields, with their names, an object, its attributes and the items of containers among them.
+
+    With `deep`, the attributes of the objects that it holds are followed too.
+    """
     seen, waiting = set(), deque([(name, whole)])
     while waiting:
         name, value = waiting.popleft()

@@ -1,4 +1,4 @@
-"""What a check may spend, and what it finds."""
+"""The limits of a check, and the failures and reports that it produces."""
 
 from __future__ import annotations
 
@@ -13,8 +13,8 @@ from arena.game import Game
 from arena.matches.settings import A_DAY, MEMORY, MOVE_TIME, ROUNDS, SEED, STARTUP_TIME, Settings
 from arena.options import Option
 
-_MOST_ROUNDS: Final = 200
-_STARTUP_OF_A_FILE: Final = 20.0
+_MAX_DEFAULT_ROUNDS: Final = 200
+_FILE_STARTUP_SECONDS: Final = 20.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,9 +23,9 @@ class Limits:
 
     move_time: Annotated[float, MOVE_TIME] = 5.0
     startup_time: Annotated[float | None, STARTUP_TIME] = None
-    seconds: Annotated[float, Option("Seconds of play before a check winds up", 0, A_DAY)] = 2.0
+    seconds: Annotated[float, Option("Roughly how many seconds to play for.", 0, A_DAY)] = 2.0
     rounds: Annotated[int | None, ROUNDS] = None
-    steps: Annotated[int, Option("Steps within which a round must end", 1, 10**7)] = 100_000
+    steps: Annotated[int, Option("The most steps that a round may take.", 1, 10**7)] = 100_000
     memory: Annotated[int, MEMORY] = Settings.memory
     seed: Annotated[int, SEED] = 0
 
@@ -36,11 +36,11 @@ class Limits:
         return cls(**options.convert("check", options.parameters(cls), stated))
 
     def rounds_of(self, game: Game) -> int:
-        return self.rounds or min(game.default_rounds, _MOST_ROUNDS)
+        return self.rounds or min(game.default_rounds, _MAX_DEFAULT_ROUNDS)
 
-    def to_load(self, *, is_file: bool) -> float:
-        """An installed plugin may have kernels to compile; a slow file more likely hangs."""
-        return self.startup_time or (_STARTUP_OF_A_FILE if is_file else Settings.startup_time)
+    def startup_seconds(self, *, is_file: bool) -> float:
+        """The time allowed to load. It is longer for installed plugins, which may compile code."""
+        return self.startup_time or (_FILE_STARTUP_SECONDS if is_file else Settings.startup_time)
 
 
 class Place(NamedTuple):
@@ -62,17 +62,17 @@ class Place(NamedTuple):
 
 
 class Failure(NamedTuple):
-    """One breach of the contract."""
+    """One thing that a game or an agent did wrong."""
 
     check: str
-    """Its kind, such as `illegal`, `timeout` or `seed`."""
+    """The name of the check that failed, such as `illegal`, `timeout` or `seed`."""
     message: str
     file: str = ""
     line: int = 0
 
     @classmethod
     def described(cls, check: str, description: str, fallback: Place) -> Failure:
-        """From one of the engine's descriptions, which may begin with a place of its own."""
+        """A failure from an error message. A file and line at its start override `fallback`."""
         if found := re.fullmatch(r"([/<].*?), line (\d+): (.*)", description, re.DOTALL):
             return cls(check, found[3], found[1], int(found[2]))
         return cls(check, description.removeprefix(f"{fallback.file}: "), *fallback)
@@ -90,14 +90,15 @@ class FailedError(Exception):
 
 @dataclass(frozen=True)
 class Report:
-    """How a game did, or an agent on one game."""
+    """The result of checking a game, or of checking an agent on one game."""
 
     subject: str
+    """The game or agent that was checked."""
     game: str = ""
-    """What an agent was tried on."""
+    """The game that an agent was checked on. It is empty if the subject is a game."""
     failures: Sequence[Failure] = ()
     summary: str = ""
-    """What was played, or advice."""
+    """How much was played, or after a failure, advice on what to try."""
 
     @property
     def title(self) -> str:

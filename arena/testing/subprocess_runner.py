@@ -1,4 +1,4 @@
-"""Runs a plugin's code where a hang or an exit can be survived, and its line found."""
+"""Runs a plugin's code in a child process, so that a hang or an exit is reported with its line."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ class SubprocessRunner:
 
     def __init__(self, limits: Limits, scratch: Path) -> None:
         self._limits = limits
-        self._trace = scratch / "apart"
+        self._trace = scratch / "subprocess-stack"
         self._fork_server = ForkServer([__name__])
 
     def close(self) -> None:
@@ -39,33 +39,40 @@ class SubprocessRunner:
         job: Callable[[Watchdog], Any],
         folder: Path,
         seconds: float,
-        late: str,
+        timeout_message: str,
         fallback: Place,
     ) -> Any:
-        """The plain data that a job returns. `late` explains an overrun, of it or of one call."""
+        """Runs a job in `folder`, and returns its result, which must be JSON data.
+
+        A failure is raised as a `FailedError`, at the `fallback` place if no line is known.
+        """
         self._trace.write_text("")
-        task = partial(_watched, job, sys.path, folder.resolve(), self._trace)
-        with closing(BotProcess(self._fork_server, self._limits.memory)) as link:
+        task = partial(_run_with_watchdog, job, sys.path, folder.resolve(), self._trace)
+        with closing(BotProcess(self._fork_server, self._limits.memory)) as process:
             try:
-                return json.loads(link.start(task, monotonic() + seconds)[1])
+                return json.loads(process.start(task, monotonic() + seconds)[1])
             except BotError as error:
                 if error.is_usage:
                     raise UsageError(str(error)) from None
                 place = last_place(self._trace, fallback)
-                if error.reason == "timeout" or link.close() == -signal.SIGALRM:
-                    raise FailedError(Failure("timeout", late, *place)) from None
+                if error.reason == "timeout" or process.close() == -signal.SIGALRM:
+                    raise FailedError(Failure("timeout", timeout_message, *place)) from None
                 raise FailedError(Failure.described("crash", str(error), place)) from None
 
     def classes(self, path: Path, wanted: str) -> tuple[list[str], list[str]]:
         """The names of the games and of the agents that a file defines."""
-        seconds = self._limits.to_load(is_file=True)
-        late = f"it did not load within {seconds:g} s (--startup-time), and was here"
+        seconds = self._limits.startup_seconds(is_file=True)
+        timeout_message = (
+            f"it did not load within {seconds:g} s (--startup-time), and was at this line"
+        )
         job = partial(_classes, path, wanted, seconds)
-        games, agents = self.run(job, path.parent, seconds + 1, late, Place(str(path)))
+        games, agents = self.run(job, path.parent, seconds + 1, timeout_message, Place(str(path)))
         return games, agents
 
 
-def _watched(job: Callable[[Watchdog], Any], paths: list[str], folder: Path, trace: Path) -> Any:
+def _run_with_watchdog(
+    job: Callable[[Watchdog], Any], paths: list[str], folder: Path, trace: Path
+) -> Any:
     sys.path += [path for path in paths if path not in sys.path]
     os.chdir(folder)
     return job(Watchdog(trace, fatal=True))

@@ -1,4 +1,4 @@
-"""From what a user names to the games and agents to check."""
+"""Finds the games and agents in what a user names, and checks each of them."""
 
 from __future__ import annotations
 
@@ -36,25 +36,28 @@ def examine(
     game: str | type[Game] | None = None,
     kind: Kind | None = None,
 ) -> Iterator[Report]:
-    """Reports on all that a target holds, as they come. Naming a `game` asks for agents."""
+    """Checks each game or agent in a target, yielding reports as they are ready.
+
+    If `game` is given, the target is taken to hold agents for that game.
+    """
     choice = choose_game(game) if game else None
     with (
         tempfile.TemporaryDirectory() as scratch,
-        closing(SubprocessRunner(limits, Path(scratch))) as apart,
+        closing(SubprocessRunner(limits, Path(scratch))) as runner,
     ):
-        search = _Search(limits, apart, "agent" if game else kind)
-        yield from (_located(report, target) for report in search.through(target))
-        if search.agents:
-            for report in examine_agents(search.agents, choice, limits, Path(scratch)):
-                yield _located(report, target)
+        finder = _TargetFinder(limits, runner, "agent" if game else kind)
+        yield from (_with_places(report, target) for report in finder.walk(target))
+        if finder.agents:
+            for report in examine_agents(finder.agents, choice, limits, Path(scratch)):
+                yield _with_places(report, target)
 
 
-def _located(report: Report, target: Target) -> Report:
+def _with_places(report: Report, target: Target) -> Report:
     """Fills in the files and lines that the target's own process could not name."""
     plugin = target.agent if isinstance(target, Entrant) else target
     failures = []
     for check, message, file, line in report.failures:
-        if isinstance(plugin, type) and file.startswith("<"):  # It travelled by value.
+        if isinstance(plugin, type) and file.startswith("<"):  # A pickled class has no file.
             file = Place.of(
                 getattr(plugin, "new_state" if issubclass(plugin, Game) else "act")
             ).file
@@ -63,17 +66,17 @@ def _located(report: Report, target: Target) -> Report:
     return replace(report, failures=failures)
 
 
-class _Search:
-    """Reports on games and on files that do not load, and gathers the agents."""
+class _TargetFinder:
+    """Walks a target. It checks games, reports files that do not load, and collects `agents`."""
 
-    def __init__(self, limits: Limits, apart: SubprocessRunner, kind: Kind | None) -> None:
-        self._limits, self._apart, self._kind = limits, apart, kind
+    def __init__(self, limits: Limits, runner: SubprocessRunner, kind: Kind | None) -> None:
+        self._limits, self._runner, self._kind = limits, runner, kind
         self.agents: dict[str, Entrant] = {}
 
-    def through(self, target: Target) -> Iterator[Report]:
+    def walk(self, target: Target) -> Iterator[Report]:
         if isinstance(target, type) and issubclass(target, Game):
             self._expect("game", name_of(target))
-            yield examine_game(name_of(target), target, None, self._limits, self._apart)
+            yield examine_game(name_of(target), target, None, self._limits, self._runner)
             return
         entrant = as_entrant(target)
         name = entrant.agent
@@ -88,7 +91,7 @@ class _Search:
             self.agents[spec_string] = entrant
         elif name.lower() in games:
             self._expect("game", name)
-            yield examine_game(spec_string, spec_string, None, self._limits, self._apart)
+            yield examine_game(spec_string, spec_string, None, self._limits, self._runner)
         elif is_path(name) or os.path.isdir(name):
             path, class_name = split_path(name, entrant.folder)
             if path.is_dir():
@@ -112,9 +115,9 @@ class _Search:
     def _file(
         self, path: Path, wanted: str, entrant: Entrant, *, is_named: bool
     ) -> Iterator[Report]:
-        shown = shortest(str(path))
+        shown = relative_path(str(path))
         try:
-            games, agents = self._apart.classes(path, wanted)
+            games, agents = self._runner.classes(path, wanted)
         except FailedError as error:
             yield Report(shown, failures=[error.failure._replace(check="load")])
             return
@@ -123,7 +126,7 @@ class _Search:
                 "load", "it defines no subclass of arena.Agent or arena.Game", str(path)
             )
             yield Report(shown, failures=[failure])
-        # Agents beside a game are meant for it, and naming it with --game says so.
+        # A file with both is checked as a game, unless --game asks for its agents.
         are_games = bool(games) and self._kind != "agent"
         if is_named and (games or agents):
             self._expect("game" if are_games or not agents else "agent", shown)
@@ -132,7 +135,7 @@ class _Search:
             label = f"{shown}::{class_name}" if wanted or len(classes) > 1 else shown
             if are_games:
                 spec_string = specs.format_spec(f"{path}::{class_name}", entrant.options)
-                yield examine_game(label, spec_string, path, self._limits, self._apart)
+                yield examine_game(label, spec_string, path, self._limits, self._runner)
             else:
                 self.agents[label] = copy.copy(entrant)
                 self.agents[label].agent = f"{path}::{class_name}"
@@ -143,6 +146,6 @@ class _Search:
             raise UsageError(f"{name} is {both}")
 
 
-def shortest(text: str) -> str:
-    """Text with its paths relative to the current folder, where they are inside it."""
+def relative_path(text: str) -> str:
+    """A path relative to the current folder, if it is inside that folder."""
     return text.removeprefix(os.path.join(os.getcwd(), ""))

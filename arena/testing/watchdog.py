@@ -1,4 +1,4 @@
-"""Leaves word in a file of where a plugin's code is, for when it hangs or dies without a trace."""
+"""Records in a file which line a plugin is running, in case it hangs or dies with no traceback."""
 
 from __future__ import annotations
 
@@ -16,8 +16,8 @@ from arena.testing.reports import Place
 
 T = TypeVar("T")
 
-_BETWEEN_CALLS: Final = 10.0
-"""Seconds for code that runs outside any call, such as a property's."""
+_SECONDS_BETWEEN_CALLS: Final = 10.0
+"""The time limit for plugin code that runs outside `Watchdog.call`, such as a property."""
 _HEADING: Final = "most recent call first"
 _FRAME: Final = re.compile(r'File "(.+)", line (\d+)')
 _UNSEEDED: Final = re.compile(
@@ -32,25 +32,26 @@ class Watchdog:
     def __init__(self, trace: Path, *, fatal: bool) -> None:
         """If `fatal`, a call that runs out of time also ends this process."""
         self._trace = os.open(trace, os.O_WRONLY | os.O_CREAT | os.O_APPEND)
-        self._between_calls = _BETWEEN_CALLS if fatal else 0
+        self._between_calls = _SECONDS_BETWEEN_CALLS if fatal else 0
         faulthandler.enable(self._trace)
         faulthandler.register(signal.SIGALRM, self._trace, all_threads=False, chain=fatal)
 
     def call(self, seconds: float, function: Callable[..., T], /, *values: Any, **named: Any) -> T:
-        self.note([Place.of(function)])
+        """Calls a function, and records its stack if it raises or runs for `seconds`."""
+        self.record([Place.of(function)])
         signal.setitimer(signal.ITIMER_REAL, seconds)
         try:
             return function(*values, **named)
         except BaseException as error:
             frames = traceback.extract_tb(error.__traceback__)
             stack = [Place(frame.filename, frame.lineno or 0) for frame in reversed(frames)]
-            self.note([*stack, Place.of(function)])  # A wrong signature leaves no frame.
+            self.record([*stack, Place.of(function)])  # A bad signature has no frame.
             raise
         finally:
             signal.setitimer(signal.ITIMER_REAL, self._between_calls)
 
-    def note(self, stack: Iterable[Place]) -> None:
-        """Writes places, the innermost first, as `faulthandler` would."""
+    def record(self, stack: Iterable[Place]) -> None:
+        """Overwrites the file with a stack, innermost first, in `faulthandler`'s format."""
         lines = [_HEADING, *(f'File "{place.file}", line {place.line}' for place in stack), ""]
         os.ftruncate(self._trace, 0)
         os.write(self._trace, "\n".join(lines).encode("ascii", "backslashreplace"))
@@ -68,12 +69,12 @@ def last_place(trace: Path, fallback: Place) -> Place:
 
 
 def unseeded_line(near: Place) -> Place:
-    """The first line of the same file that draws on chance or the clock, if there is one."""
+    """The first line in the file that uses the clock or unseeded randomness, or else `near`."""
     return _search(near, _UNSEEDED)
 
 
 def class_line(near: Place, message: str) -> Place:
-    """The line of the same file that defines a class which a message names, if there is one."""
+    """The line in the file that defines a class which the message names, or else `near`."""
     names = "|".join(re.findall(r"\w+", message))
     return _search(near, re.compile(rf"^\s*class ({names})\b"))
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import arena
-from arena.cli.scaffold import start
+from arena.cli.scaffold import write_starter
 from arena.testing import check_agent
 from tests.arena.scratch import scratch_shell
 
@@ -34,7 +34,7 @@ def test_three_commands_reach_a_leaderboard(cli, arguments, label):
 
 
 def test_an_agent_explains_its_game():
-    start("agent", "mybot", "go9")
+    write_starter("agent", "mybot", "go9")
     text = Path("mybot.py").read_text()
     assert "row * size + column" in text
     assert "Actions: 0 to 81. Observation shape: (12, 9, 9)." in text
@@ -42,22 +42,22 @@ def test_an_agent_explains_its_game():
 
 @pytest.mark.parametrize("game", [None, "traveler"])
 def test_an_agent_passes_on_every_kind_of_game(game):
-    start("agent", "mybot", game)
+    write_starter("agent", "mybot", game)
     assert len(check_agent("mybot.py", seconds=0)) > 1
 
 
 def test_the_learner_learns():
-    start("agent", "mybot", "bandit")
+    write_starter("agent", "mybot", "bandit")
     record = arena.play("bandit:means=[0.1,0.9,0.2],pulls=1000", ["mybot.py"])
     assert record.scores[0] > 750
 
 
 def test_what_is_written_passes_ruff():
-    start("game", "a-game")
-    start("game", "packed-game", package=True)
-    start("agent", "packed-bot", "bandit:means=[0.5,0.4]", package=True)
+    write_starter("game", "a-game")
+    write_starter("game", "packed-game", package=True)
+    write_starter("agent", "packed-bot", "bandit:means=[0.5,0.4]", package=True)
     for number, game in enumerate([None, "go9", "matrix", "kuhn-poker", "a-game.py"]):
-        start("agent", f"bot{number}", game)
+        write_starter("agent", f"bot{number}", game)
     rules = ["--select", "B,C4,E,F,I,N,NPY,PT,RET,RUF,SIM,UP,W", "--line-length", "100"]
     for command in (["check"], ["check", *rules], ["format", "--check"]):
         ruff = [sys.executable, "-m", "ruff", *command, "--isolated", "--no-cache"]
@@ -65,13 +65,13 @@ def test_what_is_written_passes_ruff():
         assert done.returncode == 0, done.stdout
 
 
-@pytest.mark.parametrize("name", ["my-bot", "class", "none", "Zoë", "李", "agent", "round", "test"])
+@pytest.mark.parametrize("name", ["my-bot", "class", "none", "Zoë", "李", "agent", "pile", "test"])
 def test_odd_names_work(name):
-    start("game", name)
+    write_starter("game", name)
     assert arena.make_game(f"{name}.py").spec.name == name
     os.mkdir("bots")
     os.chdir("bots")
-    start("agent", f"{name}.py")
+    write_starter("agent", f"{name}.py")
     assert arena.make_agent(f"{name}.py", "bandit").name == name
 
 
@@ -94,7 +94,7 @@ def test_odd_names_work(name):
 )
 def test_other_names_are_refused(name, package, words):
     with pytest.raises(arena.UsageError, match=words):
-        start("agent", name, package=package)
+        write_starter("agent", name, package=package)
     assert not os.listdir()
 
 
@@ -110,9 +110,9 @@ def test_nothing_is_overwritten_or_half_written(cli):
 
 
 def test_packages_install_offline_and_play_as_their_files_do(tmp_path):
-    start("agent", "Zoë-bot", "traveler")
-    start("agent", "Zoë-bot", "traveler", package=True)
-    start("game", "stones", package=True)
+    write_starter("agent", "Zoë-bot", "traveler")
+    write_starter("agent", "Zoë-bot", "traveler", package=True)
+    write_starter("game", "stones", package=True)
     shell = scratch_shell(tmp_path / "environment")
     shell("pip install ./Zoë-bot -e ./stones")
 

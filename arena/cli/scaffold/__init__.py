@@ -1,4 +1,4 @@
-"""Starts a plugin: one file that works, or an installable package around that file."""
+"""Writes a starter agent or game: one working file, or an installable package that holds it."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from typing import Any, Literal
 
 import jinja2
 
-from arena.cli.scaffold.names import Names, names_for
+from arena.cli.scaffold.names import PluginNames, names_for
 from arena.entrants.games import choose_game
 from arena.entrants.sources import InFile
 from arena.errors import ArenaError, UsageError
@@ -34,19 +34,24 @@ _TEMPLATES.filters |= {
 
 
 @dataclass(frozen=True)
-class Started:
-    """What was written, and the commands to type next."""
+class Starter:
+    """The files that were written, and the commands for the user to type next."""
 
     files: list[Path]
     commands: str
 
 
-def start(
+def write_starter(
     kind: Literal["agent", "game"], name: str, game: str | None = None, *, package: bool = False
-) -> Started:
+) -> Starter:
     """Writes an agent or a game in the current folder. It never overwrites a file."""
     names = names_for(kind, name, package=package)
-    context = {"kind": kind, "names": names, "package": package, "game": game and _about(game)}
+    context = {
+        "kind": kind,
+        "names": names,
+        "package": package,
+        "game": game and _game_context(game),
+    }
     texts = {
         path: _TEMPLATES.get_template(f"{template}.jinja").render(context)
         for path, template in _layout(kind, names, package).items()
@@ -55,18 +60,18 @@ def start(
     if os.path.lexists(top):
         raise UsageError(f"{top} already exists: choose another name, or move it away")
     try:
-        with TemporaryDirectory(prefix=".writing-", dir=".") as scratch:  # All of it, or none.
+        with TemporaryDirectory(prefix=".writing-", dir=".") as scratch:  # Renamed once complete.
             for path, text in texts.items():
                 (scratch / path).parent.mkdir(parents=True, exist_ok=True)
                 (scratch / path).write_text(text, encoding="utf-8")
             (scratch / top).rename(top)
     except OSError as error:
         raise ArenaError(f"cannot write {top}: {error.strerror}") from None
-    return Started(list(texts), _TEMPLATES.get_template("commands.jinja").render(context))
+    return Starter(list(texts), _TEMPLATES.get_template("commands.jinja").render(context))
 
 
-def _layout(kind: str, names: Names, package: bool) -> Mapping[Path, str]:
-    """The template for each file."""
+def _layout(kind: str, names: PluginNames, package: bool) -> Mapping[Path, str]:
+    """The path of each file to write, with the name of its template."""
     if not package:
         return {Path(f"{names.name}.py"): f"{kind}.py"}
     top = Path(names.name)
@@ -79,19 +84,19 @@ def _layout(kind: str, names: Names, package: bool) -> Mapping[Path, str]:
     }
 
 
-def _about(spec_string: str) -> dict[str, Any]:
-    """What a template says of a game. Nothing in it is particular to any game."""
+def _game_context(spec_string: str) -> dict[str, Any]:
+    """The facts about a game that the templates use."""
     choice = choose_game(spec_string)
     game = choice.build()
     return {
         "typed": spec_string,
-        "anywhere": choice.spec_string if isinstance(choice.source, InFile) else spec_string,
+        "absolute_spec": choice.spec_string if isinstance(choice.source, InFile) else spec_string,
         "title": choice.title,
-        "about": inspect.cleandoc(type(game).__doc__ or ""),
+        "description": inspect.cleandoc(type(game).__doc__ or ""),
         "spec": game.spec,
     }
 
 
 def _wrapped(text: str) -> str:
-    """Text with any overlong line folded."""
+    """Text with each line wrapped at 100 columns."""
     return "\n".join(textwrap.fill(line, 100) for line in text.splitlines())

@@ -1,4 +1,4 @@
-"""From the name that a user typed to the names of a file, a class and a package."""
+"""Derives the names of a file, a class and a package from the name that a user typed."""
 
 from __future__ import annotations
 
@@ -17,26 +17,27 @@ from arena.entrants.registry import registry
 from arena.errors import UsageError
 
 MAX_LENGTH: Final = 60
-_IN_TEMPLATES: Final = ("Annotated", "Round", "Sequence")
+_IN_TEMPLATES: Final = ("Annotated", "Pile", "Sequence")
+"""Names that the templates already use, which the new class must not take."""
 
 
 @dataclass(frozen=True)
-class Names:
-    """One plugin's names."""
+class PluginNames:
+    """The names that one new plugin goes by."""
 
     name: str
-    """In tables and on the command line, and its file's or its folder's."""
+    """The name in tables and on the command line. The file or folder has it too."""
     class_name: str
     module: str
-    """What a package is imported as. The prefix keeps it clear of other modules."""
+    """The package's import name. It starts with `arena_`, so as not to clash with others."""
 
     @property
     def distribution(self) -> str:
         return self.module.replace("_", "-")
 
 
-def names_for(kind: str, typed: str, *, package: bool) -> Names:
-    """Checks that a name can be typed, is free, and hides no module."""
+def names_for(kind: str, typed: str, *, package: bool) -> PluginNames:
+    """The names for a new plugin. Raises if the name is invalid, taken, or would hide a module."""
     name = unicodedata.normalize("NFKC", typed.strip()).removesuffix(".py")
     words = re.split(r"[-_]+", name)
     class_name = "".join(word[:1].upper() + word[1:] for word in words)
@@ -53,7 +54,7 @@ def names_for(kind: str, typed: str, *, package: bool) -> Names:
         class_name += kind.capitalize()
 
     plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode().lower()
-    names = Names(name, class_name, "_".join(["arena", *re.findall(r"[a-z0-9]+", plain)]))
+    names = PluginNames(name, class_name, "_".join(["arena", *re.findall(r"[a-z0-9]+", plain)]))
     if package:
         _check_package(names)
     elif _is_a_module(name):
@@ -61,7 +62,7 @@ def names_for(kind: str, typed: str, *, package: bool) -> Names:
     return names
 
 
-def _check_package(names: Names) -> None:
+def _check_package(names: PluginNames) -> None:
     if names.module == "arena":
         raise UsageError(f"a package's name needs a Latin letter or a digit, unlike '{names.name}'")
     if find_spec(names.module) or any(distributions(name=names.distribution)):

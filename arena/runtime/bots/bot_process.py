@@ -1,4 +1,4 @@
-"""The referee's end of a nursery and of the players that it forks."""
+"""The referee's end of a fork server and of the bots that it forks."""
 
 from __future__ import annotations
 
@@ -39,7 +39,7 @@ class BotError(Exception):
 
 
 class ForkServer:
-    """Forks players. It ends them and itself when its socket closes, as it does if we die."""
+    """Forks bots. It ends them and itself when its socket closes, as it does if we die."""
 
     def __init__(self, libraries: Sequence[str] = (), game: GameChoice | None = None) -> None:
         self._control, theirs = socket.socketpair()
@@ -54,18 +54,18 @@ class ForkServer:
             )
         self._ask(messages.request((sys.path if game else [], libraries, game)))
         self.resident: int = psutil.Process(self._process.pid).memory_info().rss
-        """The bytes that every player starts with, which count against no limit."""
+        """The bytes that every bot starts with, which count against no limit."""
 
     @property
     def is_alive(self) -> bool:
         return self._process.poll() is None
 
-    def fork(self, link: int, output: int) -> int:
-        """Starts a player on a socket and a pipe, and returns its process id."""
-        return self._ask(messages.REQUEST.pack(messages.FORK), link, output)
+    def fork(self, channel: int, output: int) -> int:
+        """Starts a bot on a socket and a pipe, and returns its process id."""
+        return self._ask(messages.REQUEST.pack(messages.FORK), channel, output)
 
     def end(self, pid: int) -> int:
-        """Kills a player, and returns its status."""
+        """Kills a bot, and returns its status."""
         return self._ask(messages.REQUEST.pack(pid))
 
     def close(self) -> None:
@@ -79,11 +79,11 @@ class ForkServer:
                 self._control.sendall(message[sent:])
             if answer := self._control.recv(messages.REPLY.size, socket.MSG_WAITALL):
                 return int(messages.REPLY.unpack(answer)[1])
-        raise NobodysFaultError(f"the bots' nursery {describe_exit(self._process.wait())}")
+        raise NobodysFaultError(f"the bots' fork server {describe_exit(self._process.wait())}")
 
 
 class BotProcess:
-    """One player: its socket, its output, and its limits of time and memory."""
+    """One bot: its socket, its output, and its limits of time and memory."""
 
     def __init__(self, fork_server: ForkServer, megabytes: int) -> None:
         self._fork_server = fork_server
@@ -104,7 +104,7 @@ class BotProcess:
         self._printed = b""
         self._status: int | None = None
         self.was_killed = False
-        """Whether the player died in a way that may not have been its own doing."""
+        """Whether the bot died in a way that may not have been its own doing."""
 
     @property
     def is_open(self) -> bool:
@@ -112,15 +112,15 @@ class BotProcess:
 
     @property
     def output(self) -> str:
-        """The last that the player printed."""
+        """The last that the bot printed."""
         return self._printed.decode(errors="replace")
 
     def start(self, task: Any, deadline: float) -> tuple[int, str]:
-        """Gives the player its task."""
+        """Gives the bot its task."""
         return self.ask((self._megabytes, task), deadline)
 
     def ask(self, message: Any, deadline: float) -> tuple[int, str]:
-        """Sends a message and waits for the answer. After a fault the player is ended."""
+        """Sends a message and waits for the answer. After a fault the bot is ended."""
         try:
             self._send(messages.request(message), deadline)
             kind, number, text = self._receive(deadline)
@@ -137,7 +137,7 @@ class BotProcess:
         return number, text
 
     def close(self) -> int:
-        """Kills the player, keeps its last output and returns its status."""
+        """Kills the bot, keeps its last output and returns its status."""
         if self._status is None:
             try:
                 self._status = self._fork_server.end(self._pid)
@@ -180,7 +180,7 @@ class BotProcess:
                     return kind, number, data[messages.REPLY.size :].decode(errors="replace")
 
     def _wait(self, deadline: float) -> None:
-        """Returns when the socket is ready, reading the player's output meanwhile."""
+        """Returns when the socket is ready, reading the bot's output meanwhile."""
         while True:
             ready = False
             for descriptor, _ in self._poll.poll(_CHECK_EVERY * 1000):

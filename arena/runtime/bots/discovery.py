@@ -41,7 +41,7 @@ class BotInspector:
         return ForkServer()
 
     def close(self) -> None:
-        if fork_server := vars(self).pop("_nursery", None):
+        if fork_server := vars(self).pop("_fork_server", None):
             fork_server.close()
 
     def entries(
@@ -77,17 +77,17 @@ class BotInspector:
         return entries
 
     def _describe(self, task: DescribeRequest, attempts: int = ATTEMPTS) -> Any:
-        link = None
+        process = None
         try:
-            with closing(link := BotProcess(self._fork_server, self._megabytes)):
-                return json.loads(link.start(task, monotonic() + self._startup_time)[1])
+            with closing(process := BotProcess(self._fork_server, self._megabytes)):
+                return json.loads(process.start(task, monotonic() + self._startup_time)[1])
         except NobodysFaultError as error:
             self.close()
             if attempts > 1:
                 return self._describe(task, attempts - 1)
             raise ArenaError(str(error)) from None
         except BotError as error:
-            if link and link.was_killed and attempts > 1:
+            if process and process.was_killed and attempts > 1:
                 return self._describe(task, attempts - 1)
             if error.is_usage:
                 raise UsageError(str(error)) from None

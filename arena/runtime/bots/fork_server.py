@@ -1,6 +1,6 @@
-"""A process that has loaded the libraries, and forks a clean player for each match.
+"""A process that has loaded the libraries, and forks a clean bot for each match.
 
-A fork takes about a millisecond where a new interpreter takes a hundred, and since the nursery
+A fork takes about a millisecond where a new interpreter takes a hundred, and since the fork server
 never imports a bot, nothing carries over from one match to the next.
 """
 
@@ -23,7 +23,7 @@ from arena.runtime.processes import kill_group
 
 
 def serve(control: socket.socket) -> None:
-    """Obeys orders until the referee goes, and then ends every player."""
+    """Obeys orders until the referee goes, and then ends every bot."""
     paths, libraries, game = messages.read_request(control.makefile("rb"))
     sys.path += [path for path in paths if path not in sys.path]
     for library in libraries:
@@ -31,20 +31,20 @@ def serve(control: socket.socket) -> None:
             import_module(library)
     if game:
         _warm_up(game)
-    gc.freeze()  # Otherwise each player's first collection copies every page.
-    players: set[int] = set()
+    gc.freeze()  # Otherwise each bot's first collection copies every page.
+    bots: set[int] = set()
     try:
         control.sendall(messages.reply(messages.DONE))
         while (message := socket.recv_fds(control, messages.REQUEST.size, 2))[0]:
             (order,), descriptors = messages.REQUEST.unpack(message[0]), message[1]
             if order == messages.FORK:
-                players.add(answer := _fork(control, *descriptors))
+                bots.add(answer := _fork(control, *descriptors))
             else:
-                players.remove(order)
+                bots.remove(order)
                 answer = _end(order)
             control.sendall(messages.reply(messages.DONE, answer))
     finally:
-        for pid in players:
+        for pid in bots:
             _end(pid)
 
 
@@ -58,7 +58,7 @@ def _warm_up(choice: GameChoice) -> None:
     state.observe(0)
 
 
-def _fork(control: socket.socket, link: int, output: int) -> int:
+def _fork(control: socket.socket, channel: int, output: int) -> int:
     pid = os.fork()
     if pid == 0:
         try:
@@ -66,16 +66,16 @@ def _fork(control: socket.socket, link: int, output: int) -> int:
             os.setpgid(0, 0)
             os.dup2(output, 1)
             os.dup2(output, 2)
-            host.serve(socket.socket(fileno=link))
+            host.serve(socket.socket(fileno=channel))
         finally:
             os._exit(0)
-    os.close(link)
+    os.close(channel)
     os.close(output)
     return pid
 
 
 def _end(pid: int) -> int:
-    """Kills a player and whatever it started, and returns its status."""
+    """Kills a bot and whatever it started, and returns its status."""
     os.kill(pid, signal.SIGKILL)
     kill_group(pid)
     return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])

@@ -66,25 +66,25 @@ class StartRequest:
     global_seed: int
 
 
-def serve(link: socket.socket) -> None:
+def serve(channel: socket.socket) -> None:
     """Calls a task and sends back its result as JSON, or else plays until the match ends."""
-    requests = link.makefile("rb")
+    requests = channel.makefile("rb")
     try:
         megabytes, task = messages.read_request(requests)
         _limit_memory(megabytes)
         if callable(task):
-            link.sendall(messages.reply(messages.DONE, text=json.dumps(task())))
+            channel.sendall(messages.reply(messages.DONE, text=json.dumps(task())))
             return
-        agent = _sit(task)
-        link.sendall(messages.reply(messages.DONE, listens(agent)))
+        agent = _start(task)
+        channel.sendall(messages.reply(messages.DONE, listens(agent)))
         while (message := messages.read_request(requests)) is not None:
-            link.sendall(_answer(agent, *message))
+            channel.sendall(_answer(agent, *message))
     except BaseException as error:
         traceback.print_exception(error)
         detail = describe(error)
         if isinstance(error, MemoryError):
             detail += f" (the limit is {megabytes} MB)"
-        link.sendall(messages.reply(messages.FAILED, isinstance(error, UsageError), detail))
+        channel.sendall(messages.reply(messages.FAILED, isinstance(error, UsageError), detail))
 
 
 def _limit_memory(megabytes: int) -> None:
@@ -129,15 +129,15 @@ def _describe(task: DescribeRequest) -> dict[str, Any]:
     return {"agents": agents, "libraries": sorted(libraries)}
 
 
-def _sit(task: StartRequest) -> Agent:
+def _start(task: StartRequest) -> Agent:
     os.chdir(task.source.path.parent)
-    _forget_namesakes(task.source.path.parent)
+    _unload_shadowed_modules(task.source.path.parent)
     seed_globals(task.global_seed)
     agent: type[Agent] = task.source.load()
     return agent(task.seat, **options.convert("", agent_parameters(agent), task.options))
 
 
-def _forget_namesakes(folder: Path) -> None:
+def _unload_shadowed_modules(folder: Path) -> None:
     """Lets a bot import its own `utils`, even if the game's file has imported another."""
     libraries = (sysconfig.get_path("stdlib"), *site.getsitepackages())
     for name in {entry.partition(".")[0] for entry in os.listdir(folder)} & sys.modules.keys():

@@ -17,7 +17,7 @@ ILLEGAL: Final = b"I"
 FAILED: Final = b"F"
 
 FORK: Final = 0
-"""The order for a nursery to fork. Any other number is a player to end."""
+"""The order for a fork server to fork. Any other number is a bot to end."""
 
 
 def request(message: Any) -> bytes:

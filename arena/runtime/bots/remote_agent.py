@@ -15,24 +15,24 @@ from arena.matches.record import ForfeitError, NobodysFaultError
 from arena.runtime.bots.bot_process import BotError, BotProcess
 from arena.runtime.bots.host import SentStep, SentView, StartRequest
 
-_MOST_STEPS_HELD: Final = 64
+_MAX_UNSENT_STEPS: Final = 64
 _SECONDS_TO_CLOSE: Final = 5.0
 
 
 class RemoteAgent(Agent):
-    """Passes views to a player's process. Steps wait for the next move, to halve the messages."""
+    """Passes views to a bot's process. Steps wait for the next move, to halve the messages."""
 
     def __init__(
-        self, link: BotProcess, sit: StartRequest, *, move_time: float, startup_time: float
+        self, process: BotProcess, request: StartRequest, *, move_time: float, startup_time: float
     ) -> None:
-        super().__init__(sit.seat)
-        self._link = link
+        super().__init__(request.seat)
+        self._process = process
         self._move_time = move_time
-        self._unheard: list[SentStep] = []
-        self._rounds_left = sit.seat.rounds
+        self._unsent_steps: list[SentStep] = []
+        self._rounds_left = request.seat.rounds
         self._last_view: tuple[View, SentView] | None = None
         try:
-            self._listens, _ = link.start(sit, monotonic() + startup_time)
+            self._listens, _ = process.start(request, monotonic() + startup_time)
         except BotError as error:
             raise self._forfeit(error, startup_time) from None
 
@@ -42,22 +42,22 @@ class RemoteAgent(Agent):
     def observe(self, step: Step) -> None:
         if self._listens:
             view = self._sendable(step.view)
-            self._unheard.append(
+            self._unsent_steps.append(
                 (step.actions, step.rewards, view, step.terminated, step.truncated)
             )
             self._rounds_left -= step.terminated or step.truncated
-            if not self._rounds_left or len(self._unheard) >= _MOST_STEPS_HELD:
+            if not self._rounds_left or len(self._unsent_steps) >= _MAX_UNSENT_STEPS:
                 self._ask("wait", step.view._deadline)
 
     def close(self) -> None:
-        if self._link.is_open:
+        if self._process.is_open:
             with suppress(ForfeitError):  # The result already stands.
                 self._ask("close", monotonic() + _SECONDS_TO_CLOSE)
 
     def _ask(self, then: SentView | str, deadline: float) -> int:
-        steps, self._unheard = self._unheard, []
+        steps, self._unsent_steps = self._unsent_steps, []
         try:
-            return self._link.ask((steps, then, deadline), deadline)[0]
+            return self._process.ask((steps, then, deadline), deadline)[0]
         except BotError as error:
             raise self._forfeit(error, self._move_time) from None
         except NobodysFaultError:

@@ -24,18 +24,18 @@ MAX_BYTES: Final = 2**30
 
 @dataclass(frozen=True)
 class Bundle:
-    """A setup, the contents of the files that it names, and the code that it expects to find."""
+    """A tournament's setup, its files' contents, and the versions of the code that it uses."""
 
     setup: WorkerSetup
     files: Mapping[Path, bytes]
-    installed: Mapping[str, str]
+    versions: Mapping[str, str]
 
     @classmethod
     def pack(cls, setup: WorkerSetup) -> Bundle:
         paths = set(setup.game.files)
         for entry in setup.entries.values():
-            is_own = isinstance(entry.source, InFile)
-            paths.update(entry.files if is_own else files_under(_paths(entry.options)))
+            is_bot = isinstance(entry.source, InFile)
+            paths.update(entry.files if is_bot else files_under(_paths(entry.options)))
         if sum(path.stat().st_size for path in paths) > MAX_BYTES:
             raise UsageError(
                 f"the entrants' files are larger than the limit of {MAX_BYTES:,} bytes"
@@ -45,12 +45,17 @@ class Bundle:
             game=replace(setup.game, source=_portable(setup.game.source)),
             entries={n: replace(e, source=_portable(e.source)) for n, e in setup.entries.items()},
         )
-        return cls(portable, {path: path.read_bytes() for path in paths}, _installed(portable))
+        return cls(
+            portable, {path: path.read_bytes() for path in paths}, _installed_versions(portable)
+        )
 
     def unpack(self, root: Path) -> WorkerSetup:
-        """Writes the files under `root`, and refuses if this machine would play other code."""
-        here = _installed(self.setup)
-        for name, wanted in self.installed.items():
+        """Writes the files under `root`, and returns the setup with its paths moved there.
+
+        Raises if this machine has another version of arena, a plugin, weights or an engine.
+        """
+        here = _installed_versions(self.setup)
+        for name, wanted in self.versions.items():
             if here.get(name) != wanted:
                 raise ArenaError(f"it has {name} {here.get(name, 'missing')}, not {wanted}")
         for path, contents in self.files.items():
@@ -58,24 +63,34 @@ class Bundle:
             copy.write_bytes(contents)
         game = self.setup.game
         game = replace(
-            game, source=_moved(game.source, root), options=self._moved(game.options, root)
+            game,
+            source=_moved_source(game.source, root),
+            options=self._moved_options(game.options, root),
         )
         spec = game.build().spec
-        entries = {n: self._entry(entry, spec, root) for n, entry in self.setup.entries.items()}
+        entries = {
+            n: self._moved_entry(entry, spec, root) for n, entry in self.setup.entries.items()
+        }
         return replace(self.setup, game=game, entries=entries)
 
-    def _entry(self, entry: Entry, spec: GameSpec, root: Path) -> Entry:
-        options = self._moved(entry.options, root)
+    def _moved_entry(self, entry: Entry, spec: GameSpec, root: Path) -> Entry:
+        options = self._moved_options(entry.options, root)
         if isinstance(entry.source, Installed):
             agent = entry.source.load()
             files = agent_files(agent, checked_options(agent, options, spec), spec)
             if sorted(map(file_digest, files)) != sorted(entry.files.values()):
-                raise ArenaError(f"its weights or executable for {entry.label} differ")
+                raise ArenaError(
+                    f"it has different weights or another executable for {entry.label}"
+                )
         return replace(
-            entry, source=_moved(entry.source, root), options=options, files={}, fixed_files=()
+            entry,
+            source=_moved_source(entry.source, root),
+            options=options,
+            files={},
+            fixed_files=(),
         )
 
-    def _moved(self, options: Mapping[str, Any], root: Path) -> dict[str, Any]:
+    def _moved_options(self, options: Mapping[str, Any], root: Path) -> dict[str, Any]:
         # A bot's options came back as JSON, in which a path is text.
         sent = {str(place) for path in self.files for place in (path, *path.parents[:-1])}
         return {
@@ -85,13 +100,13 @@ class Bundle:
 
 
 def _portable(source: Source) -> Source:
-    """A class that is no plugin may not be importable elsewhere."""
+    """Pickles a class by value unless it is a plugin's, since a node may be unable to import it."""
     if isinstance(source, Installed) and not registry().holds(plugin := source.load()):
         return pickled(plugin, whole_module=True)
     return source
 
 
-def _installed(setup: WorkerSetup) -> dict[str, str]:
+def _installed_versions(setup: WorkerSetup) -> dict[str, str]:
     """The versions, on this machine, of arena and of the plugins that a setup uses."""
     found = {"arena-tournament": version("arena-tournament")}
     sources = {setup.game.source, *(entry.source for entry in setup.entries.values())}
@@ -109,7 +124,7 @@ def _paths(options: Mapping[str, Any]) -> list[Path]:
     return [value for value in options.values() if isinstance(value, Path)]
 
 
-def _moved(source: Source, root: Path) -> Source:
+def _moved_source(source: Source, root: Path) -> Source:
     return replace(source, path=_under(root, source.path)) if isinstance(source, InFile) else source
 
 

@@ -26,8 +26,8 @@ _IDLE_SECONDS: Final = 120
 
 log = logging.getLogger("arena")
 # These log tracebacks about a lost scheduler, which the run reports itself.
-for _talker in ("distributed.batched", "distributed.client"):
-    logging.getLogger(_talker).addFilter(lambda record: not record.exc_info)
+for _logger in ("distributed.batched", "distributed.client"):
+    logging.getLogger(_logger).addFilter(lambda record: not record.exc_info)
 
 
 class ClusterPool:
@@ -39,7 +39,7 @@ class ClusterPool:
         self._name = f"arena-{secrets.token_hex(8)}"
         self._tasks: set[Any] = set()
         self._size, self._counted_at = 0, -float(_SECONDS_BETWEEN_COUNTS)
-        outpost = _WorkerPlugin(Bundle.pack(setup))
+        plugin = _WorkerPlugin(Bundle.pack(setup))
         try:
             self._client: Any = distributed.Client(  # type: ignore[no-untyped-call]
                 address, timeout=_SECONDS_TO_CONNECT, set_as_default=False
@@ -47,7 +47,7 @@ class ClusterPool:
         except (OSError, ValueError) as error:
             raise ArenaError(f"cannot reach a dask scheduler at {address}: {error}") from None
         try:
-            self._client.register_plugin(outpost, name=self._name)
+            self._client.register_plugin(plugin, name=self._name)
             refusals = self._client.run(_refusal, self._name)
         except Exception as error:
             self.close()
@@ -71,25 +71,25 @@ class ClusterPool:
         def deliver(task: Any) -> None:
             self._tasks.discard(task)
             try:
-                future.set_result(self._confirmed(task.result()))
+                future.set_result(self._confirm_crashes(task.result()))
             except distributed.KilledWorker:
                 cause = "the cluster's workers kept dying while playing it"
                 future.set_result(BatchResult(faults=[(job, cause) for job in batch]))
             except BaseException as error:
-                future.set_exception(self._explained(error))
+                future.set_exception(self._as_arena_error(error))
 
         try:
             # Wrapped, so that dask does not search each job for tasks.
             task = self._client.submit(
-                _Batch(self._name, batch), key=f"matches-{secrets.token_hex(8)}"
+                _BatchTask(self._name, batch), key=f"matches-{secrets.token_hex(8)}"
             )
         except Exception as error:
-            raise self._explained(error) from None
+            raise self._as_arena_error(error) from None
         self._tasks.add(task)
         task.add_done_callback(deliver)
         return future
 
-    def _confirmed(self, result: BatchResult) -> BatchResult:
+    def _confirm_crashes(self, result: BatchResult) -> BatchResult:
         """Plays each entrant's first crash again here, since a node may lack what it needs."""
         for job, record in result.finished:
             if not (fault := record.forfeit) or fault.reason != "crash":
@@ -113,7 +113,7 @@ class ClusterPool:
                 self._client.unregister_worker_plugin(self._name)
         self._client.close()
 
-    def _explained(self, error: BaseException) -> ArenaError:
+    def _as_arena_error(self, error: BaseException) -> ArenaError:
         if isinstance(error, ArenaError):
             return error
         if self._client.status != "running" or "scheduler-connection-lost" in str(error):
@@ -124,10 +124,10 @@ class ClusterPool:
 
 
 class _WorkerPlugin(distributed.WorkerPlugin):
-    """One tournament's presence on a dask worker, whenever that worker joins."""
+    """Runs one tournament's pool on a dask worker. Dask installs it on late joiners too."""
 
     def __init__(self, bundle: Bundle) -> None:
-        self._parcel = bundle
+        self._bundle = bundle
 
     def setup(self, worker: Any) -> None:
         self._worker = worker
@@ -145,7 +145,7 @@ class _WorkerPlugin(distributed.WorkerPlugin):
             if self._pool is None:
                 root = Path(self._resources.enter_context(tempfile.TemporaryDirectory()))
                 try:
-                    setup = self._parcel.unpack(root)
+                    setup = self._bundle.unpack(root)
                 except Exception as error:
                     refusal = f"the worker {self._worker.address} is refused: {describe(error)}"
                     raise ArenaError(refusal) from None
@@ -165,7 +165,7 @@ class _WorkerPlugin(distributed.WorkerPlugin):
                 self._playing, self._last_used = self._playing - 1, monotonic()
 
     def _release_when_idle(self) -> None:
-        """A coordinator that was killed never calls `teardown`."""
+        """Closes the pool once it is idle, since a coordinator that is killed cannot ask for it."""
 
         def check() -> None:
             with self._lock:
@@ -183,21 +183,22 @@ class _WorkerPlugin(distributed.WorkerPlugin):
         self._pool = None
 
 
-class _Batch:
+class _BatchTask:
     """The task that plays a batch."""
 
-    def __init__(self, outpost: str, jobs: Sequence[Job]) -> None:
-        self._outpost, self._jobs = outpost, jobs
+    def __init__(self, plugin_name: str, jobs: Sequence[Job]) -> None:
+        self._plugin_name, self._jobs = plugin_name, jobs
 
     def __call__(self) -> BatchResult:
-        outpost: Any = distributed.get_worker().plugins[self._outpost]
-        result: BatchResult = outpost.play(self._jobs)
+        plugin: Any = distributed.get_worker().plugins[self._plugin_name]
+        result: BatchResult = plugin.play(self._jobs)
         return result
 
 
-def _refusal(outpost: str, dask_worker: Any) -> str:
+def _refusal(plugin_name: str, dask_worker: Any) -> str:
+    """Why a dask worker cannot play the tournament, or an empty string if it can."""
     try:
-        dask_worker.plugins[outpost].pool()
+        dask_worker.plugins[plugin_name].pool()
     except ArenaError as error:
         return str(error)
     return ""

@@ -1,4 +1,4 @@
-"""Stands between the match loop and an agent under check, in the agent's own process."""
+"""Wraps an agent under check, in its own process, to time its moves and record its lines."""
 
 from __future__ import annotations
 
@@ -20,83 +20,83 @@ from arena.errors import ArenaError
 from arena.testing.reports import Limits, Place
 from arena.testing.watchdog import Watchdog
 
-ENOUGH: Final = "the check has seen enough of this match"
-"""The detail of the forfeit by which a probe cuts a long match short."""
+CUT_SHORT: Final = "the check has seen enough of this match"
+"""The message of the error that a traced agent raises to end a long match early."""
 
 
 @dataclass(frozen=True)
-class Notes:
-    """The files through which a probe reports."""
+class TraceFiles:
+    """The files in which a traced agent leaves what it has recorded."""
 
     folder: Path
 
     @property
-    def trace(self) -> Path:
-        """Where the agent is, or last was."""
-        return self.folder / "trace"
+    def stack(self) -> Path:
+        """The stack of the agent's current or latest call."""
+        return self.folder / "stack"
 
     @property
-    def slowest(self) -> Path:
-        """The seconds of each move that was the slowest so far."""
-        return self.folder / "slowest"
+    def move_times(self) -> Path:
+        """A line with the seconds of each move that was slower than all before it."""
+        return self.folder / "move-times"
 
 
 @dataclass(frozen=True, eq=False)
-class Probed:
-    """A source that loads its agent inside a probe."""
+class TracedSource:
+    """A source that loads another source's agent, wrapped in a `_TracedAgent`."""
 
     source: Source
     options: Mapping[str, Any]
     limits: Limits
-    notes: Notes
+    files: TraceFiles
 
     def load(self) -> Any:
-        return type("Probe", (_Probe,), {"probed": self})
+        return type("TracedAgent", (_TracedAgent,), {"traced": self})
 
 
 @dataclass(frozen=True)
-class ProbedFile(InFile):
-    """The same for a file, so that the referee still gives it a process of its own."""
+class TracedFile(InFile):
+    """A `TracedSource` for a bot's file. Being an `InFile`, it gets a process of its own."""
 
-    probed: Probed
+    traced: TracedSource
 
     def load(self) -> Any:
-        return self.probed.load()
+        return self.traced.load()
 
 
-class _Probe(Agent):
-    probed: Probed
+class _TracedAgent(Agent):
+    traced: TracedSource
 
     def __init__(self, seat: Seat) -> None:
         super().__init__(seat)
-        probed, limits = self.probed, self.probed.limits
-        self._watchdog = _watchdog(probed.notes.trace)
-        # The stack is taken early, since the referee ends an overrun at once.
-        self._patience = limits.move_time / 2
-        patience = limits.to_load(is_file=isinstance(probed.source, InFile)) / 2
-        plugin = self._watchdog.call(patience, probed.source.load)
-        given = options.convert("", agent_parameters(plugin), probed.options)
-        self._agent: Agent = self._watchdog.call(patience, plugin, seat, **given)
+        traced, limits = self.traced, self.traced.limits
+        self._watchdog = _watchdog(traced.files.stack)
+        # The stack is recorded at half time, since a late agent is killed without warning.
+        self._trace_after = limits.move_time / 2
+        trace_after = limits.startup_seconds(is_file=isinstance(traced.source, InFile)) / 2
+        plugin = self._watchdog.call(trace_after, traced.source.load)
+        given = options.convert("", agent_parameters(plugin), traced.options)
+        self._agent: Agent = self._watchdog.call(trace_after, plugin, seat, **given)
         self._end = monotonic() + limits.seconds
         self._slowest = 0.0
 
     def act(self, view: View) -> int:
         start = monotonic()
         if self._slowest and start > self._end:
-            raise ArenaError(ENOUGH)
+            raise ArenaError(CUT_SHORT)
         act = self._agent.act
         with _frames_of(act) as frames:
-            action = self._watchdog.call(self._patience, act, view)
+            action = self._watchdog.call(self._trace_after, act, view)
         # A finished frame still knows its line: the `return` that gave the action.
-        self._watchdog.note([Place(f.f_code.co_filename, f.f_lineno) for f in frames])
+        self._watchdog.record([Place(f.f_code.co_filename, f.f_lineno) for f in frames])
         if (seconds := monotonic() - start) > self._slowest:
             self._slowest = seconds
-            with self.probed.notes.slowest.open("a") as file:
+            with self.traced.files.move_times.open("a") as file:
                 print(seconds, file=file)
         return action
 
     def observe(self, step: Step) -> None:
-        self._watchdog.call(self._patience, self._agent.observe, step)
+        self._watchdog.call(self._trace_after, self._agent.observe, step)
 
     def close(self) -> None:
         self._agent.close()
@@ -109,7 +109,7 @@ def _watchdog(trace: Path) -> Watchdog:
 
 @contextmanager
 def _frames_of(function: Callable[..., Any]) -> Iterator[list[FrameType]]:
-    """Catches the frame of a function's next call, and then lets it run at full speed."""
+    """Captures the frame of a function's next call. Profiling then stops, so it is not slowed."""
     caught: list[FrameType] = []
     code = getattr(function, "__code__", None)
 
