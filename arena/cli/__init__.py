@@ -14,7 +14,8 @@ from typing import Final, NoReturn
 
 import click
 
-from arena.display.notices import abandon, say
+from arena.cli.help import CommandGroup
+from arena.display.notices import discard_output, say
 from arena.display.tables import printable
 from arena.errors import ArenaError, UsageError, describe, did_you_mean, with_notes
 
@@ -33,11 +34,11 @@ COMMANDS: Final = {
     "new": "arena.cli.new",
     "check": "arena.cli.check",
 }
-"""The module that defines each command, under the command's name."""
+"""For each command's name, the module that defines it."""
 
 
-class _Commands(click.Group):
-    """The engine's commands and the plugins', with errors as one line."""
+class _MainGroup(CommandGroup):
+    """Loads the engine's and the plugins' commands on demand, and prints errors as one line."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         from arena.cli.plugin_commands import added_commands
@@ -56,7 +57,7 @@ class _Commands(click.Group):
         raise click.UsageError(f"there is no command '{printable(cmd_name)}'. {hint}", ctx)
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        with _errors_as_one_line():  # It prints the help.
+        with _errors_as_one_line():  # --help prints during parsing, and printing can fail.
             return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> None:
@@ -73,21 +74,23 @@ def _errors_as_one_line() -> Iterator[None]:
         _fail(with_notes(f"Error: {error}", error), 2 if isinstance(error, UsageError) else 1)
     except KeyboardInterrupt as interrupt:
         _fail(with_notes("Interrupted", interrupt), 130)
-    except BrokenPipeError:  # The reader, such as `head`, has had enough.
-        abandon(sys.stdout)
+    except BrokenPipeError:  # The reader, such as `head`, has closed the pipe.
+        discard_output(sys.stdout)
         sys.exit(0)
     except (click.ClickException, click.exceptions.Exit, click.Abort):
         raise
     except Exception as error:
         if os.environ.get("ARENA_DEBUG"):
             raise
-        if isinstance(error, OSError) and error.strerror:  # The machine's doing, not a line's.
-            _fail(f"Error: {error.strerror}" + f": {error.filename}" * bool(error.filename), 1)
+        if isinstance(error, OSError) and error.strerror:
+            # A full disk, say, is no fault of the code, so no line of code is named.
+            where = f": {error.filename}" if error.filename else ""
+            _fail(f"Error: {error.strerror}{where}", 1)
         _fail(f"Error: {describe(error)}", 1)
 
 
-class _Notices(logging.Handler):
-    """Prints what the engine has to say on standard error."""
+class _StderrHandler(logging.Handler):
+    """Prints the engine's log messages on standard error."""
 
     def emit(self, record: logging.LogRecord) -> None:
         say(record.getMessage())
@@ -97,12 +100,12 @@ def _fail(message: str, status: int) -> NoReturn:
     try:
         sys.stdout.flush()
     except OSError:
-        abandon(sys.stdout)
+        discard_output(sys.stdout)
     say(message)
     sys.exit(status)
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(cls=_MainGroup, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="arena-tournament", prog_name="arena")
 def main() -> None:
     """Tournaments for game-playing and learning agents.
@@ -110,9 +113,9 @@ def main() -> None:
     Start with: arena tournament --game go9
     """
     log = logging.getLogger("arena")
-    log.handlers, log.propagate = [_Notices()], False
+    log.handlers, log.propagate = [_StderrHandler()], False
     log.setLevel(logging.INFO)
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    # A shell that starts us in the background ignores this signal for us.
+    # A shell makes its background jobs ignore SIGINT. Restore it, so that `kill -INT` stops us.
     signal.signal(signal.SIGINT, signal.default_int_handler)

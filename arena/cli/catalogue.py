@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import inspect
+import re
+import textwrap
 from collections.abc import Mapping, Sequence
 from importlib.metadata import EntryPoint
 from typing import Any
@@ -14,22 +16,26 @@ from arena.agent import Agent
 from arena.cli import flags
 from arena.cli.plugin_commands import BrokenCommand, added_commands, load_command
 from arena.display.output import print_table, print_tables
-from arena.display.tables import Column, Table, printable_lines
+from arena.display.tables import Column, Table, printable, printable_lines
 from arena.entrants.agents import agent_parameters
 from arena.entrants.registry import name_of, registry
 from arena.errors import ArenaError
 from arena.game import GameSpec
 
-_LISTING = [
-    Column("Name", "name"),
-    Column("Options", lambda row: ", ".join(row["options"])),
-    Column("About", "about"),
-]
-_OPTIONS = [
+_MAX_WIDTH = 100
+_LISTING = [Column("Name", "name"), Column("Description", "about")]
+_FACT_NAMES = {
+    "actions": "Number of actions",
+    "score_range": "Lowest and highest score in a round",
+    "ranking": "Ranked by",
+    "searchable": "Agents may search copies of the state",
+    "default_move_time": "Default seconds for a move",
+}
+_OPTION_COLUMNS = [
     Column("Option", "option"),
     Column("Default", "default"),
-    Column("Takes", "takes"),
-    Column("About", "about"),
+    Column("Allowed values", "takes"),
+    Column("Description", "about"),
 ]
 
 
@@ -37,13 +43,13 @@ _OPTIONS = [
 @click.argument("name", required=False)
 @flags.table_format
 def games(name: str | None, table_format: str) -> None:
-    """List the games, or describe one's actions, observations and options."""
+    """List the games, or describe the actions, observations and options of the game NAME."""
     if name is None:
         rows = [
             _listed(key, game, options.parameters(game), game.presets.get(key, {}))
             for key, game in sorted(registry().games.items())
         ]
-        print_table(Table(_LISTING, rows), table_format)
+        _print_listing("games", rows, table_format)
         return
     target = specs.parse(name)[0].lower()
     facts = _game_facts(name)
@@ -65,10 +71,10 @@ def games(name: str | None, table_format: str) -> None:
 
 @click.command()
 @click.argument("name", required=False)
-@click.option("--game", metavar="GAME", help="Only those that can play this game.")
+@click.option("--game", metavar="GAME", help="List only the agents that can play this game.")
 @flags.table_format
 def agents(name: str | None, game: str | None, table_format: str) -> None:
-    """List the agents, or describe one's options."""
+    """List the agents, or describe the options of the agent NAME."""
     if name is not None:
         agent = registry().agent(name)
         _describe(name, agent, agent_parameters(agent), {}, {}, table_format)
@@ -80,7 +86,7 @@ def agents(name: str | None, game: str | None, table_format: str) -> None:
         spec = make_game(game).spec
         listed = [(key, agent) for key, agent in listed if _may_play(agent, spec)]
     rows = [_listed(key, agent, agent_parameters(agent), {}) for key, agent in listed]
-    print_table(Table(_LISTING, rows), table_format)
+    _print_listing("agents", rows, table_format)
 
 
 @click.command()
@@ -123,12 +129,17 @@ def _plugin_row(
     }
 
 
+def _print_listing(command: str, rows: Sequence[Mapping[str, Any]], table_format: str) -> None:
+    notes = [] if table_format == "csv" else [f"`arena {command} NAME` lists the options of one."]
+    print_table(Table(_LISTING, rows, notes=notes), table_format)
+
+
 def _listed(
     name: str, plugin: type, known: Mapping[str, options.Parameter], preset: Mapping[str, Any]
 ) -> dict[str, Any]:
     about = (inspect.getdoc(plugin) or "").partition("\n\n")[0].replace("\n", " ")
     if preset:
-        about = specs.format_spec(name_of(plugin), preset)
+        about = f"Short for {specs.format_spec(name_of(plugin), preset)}."
     return {"name": name, "about": about, "options": _defaults(known, preset)}
 
 
@@ -153,15 +164,57 @@ def _describe(
         {"option": key, "default": defaults[key], "takes": p.expected, "about": p.option.help}
         for key, p in known.items()
     ]
-    if table_format in ("table", "markdown"):
+    notes = [_fact_line(key, value) for key, value in facts.items()]
+    if table_format == "table":
+        click.echo(_as_manual_page(f"{name}: {about}", rows, notes))
+        return
+    if table_format == "markdown":
         click.echo(printable_lines(f"{name}: {about}") + "\n")
-    notes = [f"{key.replace('_', ' ').capitalize()}: {value}" for key, value in facts.items()]
     document = {"name": name, "about": about, "options": rows, **facts}
-    print_tables([Table(_OPTIONS, rows, notes=notes)], table_format, document)
+    print_tables([Table(_OPTION_COLUMNS, rows, notes=notes)], table_format, document)
+
+
+def _fact_line(key: str, value: Any) -> str:
+    if isinstance(value, bool):
+        value = "yes" if value else "no"
+    elif isinstance(value, list):
+        value = "; ".join(value)
+    elif value is None:
+        value = "unbounded"
+    return f"{_FACT_NAMES.get(key, key.replace('_', ' ').capitalize())}: {value}"
+
+
+def _as_manual_page(about: str, rows: Sequence[Mapping[str, str]], facts: Sequence[str]) -> str:
+    """Lays a description out like `--help`, wrapped at spaces to the terminal's width."""
+    page = click.HelpFormatter(max_width=_MAX_WIDTH)
+    for paragraph in printable_lines(about).split("\n\n"):
+        page.write_paragraph()
+        # An indented line is a row of a list, so it keeps its own line and wraps in its column.
+        for part in re.split(r"\n(?= )", paragraph):
+            first_column = re.match(r" +(.*?  +)?", part)
+            indent = " " * first_column.end() if first_column else ""
+            page.write(textwrap.fill(part, page.width, subsequent_indent=indent))
+            page.write("\n")
+    if rows:
+        with page.section("Options"):
+            page.write_dl([_option_entry(row) for row in rows])
+    else:
+        page.write("\nIt has no options.\n")
+    if facts:
+        with page.section("Facts"):
+            for fact in facts:
+                page.write_text(printable(fact))
+    return page.getvalue().rstrip()
+
+
+def _option_entry(row: Mapping[str, str]) -> tuple[str, str]:
+    default = "required" if row["default"] == "(required)" else f"default: {row['default']}"
+    sentence = f"{row['about'].rstrip('.')}. " if row["about"] else ""
+    return printable(row["option"]), printable(f"{sentence}[{row['takes']}; {default}]")
 
 
 def _game_facts(name: str) -> dict[str, Any]:
-    """A game's public facts and defaults; none if it needs options or an extra to be made."""
+    """A game's public facts and defaults. Empty if it needs an option or a missing library."""
     from arena.entrants.games import make_game
 
     try:
@@ -186,5 +239,5 @@ def _may_play(agent: type[Agent], game: GameSpec) -> bool:
         return not agent.refusal(game, defaults)
     except ArenaError:
         return False
-    except KeyError:  # It has accepted the game, and gone on to a required option.
+    except KeyError:  # It accepted the game, and then looked up an option that has no default.
         return True

@@ -22,19 +22,46 @@ _COLUMNS = [
 
 @click.command()
 @click.argument("target")
-@click.option("--game", metavar="GAME", help="For an agent.  [default: one of each kind]")
-@click.option("--move-time", type=float, metavar="SECONDS", help="Or a game's step.  [default: 5]")
 @click.option(
-    "--startup-time", type=float, metavar="SECONDS", help="[default: 20 for a file, else 120]"
+    "--game",
+    metavar="GAME",
+    help="Check an agent in this game.  [default: one built-in game of each kind]",
 )
-@click.option("--memory", type=int, metavar="MB", help="For a file.  [default: 2048]")
-@click.option("--rounds", type=int, help="Rounds in a match.  [default: the game's, up to 200]")
-@click.option("--seconds", type=float, help="Play about this long before winding up.  [default: 2]")
-@click.option("--steps", type=int, help="A game's round must end by then.  [default: 100000]")
-@click.option("--seed", type=int, help="Plays other matches.  [default: 0]")
+@click.option(
+    "--move-time",
+    type=float,
+    metavar="SECONDS",
+    help="Allow this long for each of an agent's moves, or each of a game's steps.  [default: 5]",
+)
+@click.option(
+    "--startup-time",
+    type=float,
+    metavar="SECONDS",
+    help="Allow this long for loading.  [default: 20 for a bot from a file, and otherwise 120]",
+)
+@click.option(
+    "--memory",
+    type=int,
+    metavar="MB",
+    help="Allow a bot from a file this much memory.  [default: 2048]",
+)
+@click.option(
+    "--rounds",
+    type=int,
+    help="Play this many rounds in each match.  [default: the game's, up to 200]",
+)
+@click.option(
+    "--seconds", type=float, help="Keep playing test matches for about this long.  [default: 2]"
+)
+@click.option(
+    "--steps",
+    type=int,
+    help="Fail a game if a round lasts more than this many steps.  [default: 100000]",
+)
+@click.option("--seed", type=int, help="Seed the test matches with this number.  [default: 0]")
 @flags.table_format
 def check(target: str, game: str | None, table_format: str, **limits: Any) -> None:
-    """Try an agent or a game against the contract, and explain each failure.
+    """Test that an agent or a game follows arena's rules, and explain each failure.
 
     TARGET is an installed name, a .py file, file.py::Class or a folder of bots, with options as in
     a tournament. Nothing is stored. The exit status is 1 if anything fails.

@@ -18,28 +18,29 @@ _EXECUTION: Final = options.parameters(ExecutionOptions)
 db = click.option(
     "--db",
     metavar="PATH",
-    help="The database file. By default, $ARENA_DB or else leaderboards/arena.db.",
+    help="Use this database file.  [default: $ARENA_DB, or else leaderboards/arena.db]",
 )
 table_format = click.option(
     "--format",
     "table_format",
     type=click.Choice(FORMATS, case_sensitive=False),
     default="table",
-    help="How to print the result.",
+    help="Print the result in this format.  [default: table]",
 )
 rating = click.option(
     "--rating",
     type=click.Choice(["trueskill", "online", "elo"], case_sensitive=False),
     default="trueskill",
-    help="TrueSkill fitted to all results at once (the default), TrueSkill updated match by match, "
-    "or Elo.",
+    help="Choose how skill is rated: trueskill fits TrueSkill to all results at once, online "
+    "updates it match by match, and elo fits Elo ratings.  [default: trueskill]",
 )
 agents = click.option(
     "--agent",
     "agents",
     multiple=True,
     metavar="AGENT",
-    help="An entrant: name[:key=value,...], a .py file or a folder of them. Repeat for each.",
+    help="Enter an agent, given as name[:key=value,...], a .py file or a folder of .py files. "
+    "Repeat the flag for each one.",
 )
 
 

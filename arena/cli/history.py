@@ -13,7 +13,7 @@ from arena.display.tables import Column, Row, Table
 if TYPE_CHECKING:
     import sqlite3
 
-_MOST_MATCHES_DRAWN: Final = 500
+_MAX_MATCHES_IN_TABLE: Final = 500
 
 
 @click.command()
@@ -21,14 +21,14 @@ _MOST_MATCHES_DRAWN: Final = 500
 @flags.db
 @flags.table_format
 def history(tournament: int | None, db: str | None, table_format: str) -> None:
-    """List the tournaments, or with an ID that one's matches."""
+    """List the stored tournaments, or the matches of the tournament with this ID."""
     from arena.store import open_database
 
     with open_database(db) as connection:
         if tournament is None:
             table = _tournaments(connection)
         else:
-            last = _MOST_MATCHES_DRAWN if table_format == "table" else None
+            last = _MAX_MATCHES_IN_TABLE if table_format == "table" else None
             table = _matches(connection, tournament, last)
     print_table(table, table_format)
 
@@ -80,7 +80,9 @@ def _matches(connection: sqlite3.Connection, number: int, last: int | None) -> T
         Column("Scores", lambda row: ", ".join(f"{score:.5g}" for score in row["scores"])),
         Column("Ending", _ending),
     ]
-    notes = [f"The last {last} of {total:,}; --format csv gives all."] if len(rows) < total else []
+    notes = []
+    if len(rows) < total:
+        notes.append(f"These are the last {last} of {total:,} matches. --format csv lists all.")
     return Table(columns, rows, notes=notes)
 
 

@@ -16,56 +16,70 @@ from arena.errors import UsageError
 
 
 @click.command()
-@click.option("--game", metavar="GAME", help="Pool every tournament of this game.")
-@click.option("--tournament", type=int, metavar="ID", help="Show one tournament.")
-@click.option("--rounds", type=int, help="With --game: the board with this match length.")
-@click.option("--move-time", type=float, metavar="SECONDS", help="With --game: the board with it.")
-@click.option("--crosstable", is_flag=True, help="Add each entrant's results against each other.")
+@click.option("--game", metavar="GAME", help="Combine every tournament of this game.")
+@click.option("--tournament", type=int, metavar="ID", help="Show only this tournament.")
 @click.option(
-    "--watch", is_flag=True, help="Follow a tournament, by default the latest, to its end."
+    "--rounds", type=int, help="With --game, use only tournaments with this many rounds in a match."
+)
+@click.option(
+    "--move-time",
+    type=float,
+    metavar="SECONDS",
+    help="With --game, use only tournaments with this time limit for a move.",
+)
+@click.option(
+    "--crosstable", is_flag=True, help="Add a table of each entrant's results against every other."
+)
+@click.option(
+    "--watch",
+    is_flag=True,
+    help="Update the standings until the tournament ends. By default, follow the latest one.",
 )
 @flags.rating
 @flags.db
 @flags.table_format
-def leaderboard(table_format: str, crosstable: bool, watch: bool, **which: Any) -> None:
-    """Show standings from the store; by default, of every game played."""
-    if which["game"] is None and (which["rounds"], which["move_time"]) != (None, None):
-        raise UsageError("--rounds and --move-time pick one of a game's boards: add --game")
-    read = partial(_read, which, crosstable, table_format)
+def leaderboard(table_format: str, crosstable: bool, watch: bool, **query: Any) -> None:
+    """Show the stored standings of one game or tournament, or of every game played."""
+    if query["game"] is None and (query["rounds"], query["move_time"]) != (None, None):
+        raise UsageError(
+            "--rounds and --move-time choose among one game's leaderboards: add --game"
+        )
+    read = partial(_read, query, crosstable, table_format)
     if not watch:
         snapshot = read()
         print_tables(snapshot.tables, table_format, snapshot.document)
         return
-    if _latest(which["db"]) is None:
+    if _latest(query["db"]) is None:
         say("Waiting for a tournament to start.")
-        wait_for(lambda: _latest(which["db"]) is not None)
-    if which["game"] is None and which["tournament"] is None:
-        which["tournament"] = _latest(which["db"])
-    follow(changes(read, which["db"]), table_format)
+        wait_for(lambda: _latest(query["db"]) is not None)
+    if query["game"] is None and query["tournament"] is None:
+        query["tournament"] = _latest(query["db"])
+    follow(changes(read, query["db"]), table_format)
 
 
-def _read(which: dict[str, Any], crosstable: bool, table_format: str) -> Snapshot:
+def _read(query: dict[str, Any], crosstable: bool, table_format: str) -> Snapshot:
     from arena.standings.leaderboards.crosstable import Crosstable
 
-    if which["game"] is None and which["tournament"] is None:
-        boards = arena.all_leaderboards(rating=which["rating"], db=which["db"])
-        if not boards:
+    if query["game"] is None and query["tournament"] is None:
+        leaderboards = arena.all_leaderboards(rating=query["rating"], db=query["db"])
+        if not leaderboards:
             say("Nothing has been played yet. Try: arena tournament --game go9")
-        tables = [table for board in boards for table in board.tables()]
-        document: dict[str, Any] = {"games": [board.to_json() for board in boards]}
+        tables = [table for each in leaderboards for table in each.tables()]
+        document: dict[str, Any] = {"games": [each.to_json() for each in leaderboards]}
     else:
-        found = arena.leaderboard(**which)
-        boards = [found] if isinstance(found, arena.Leaderboard) else list(found.games)
+        found = arena.leaderboard(**query)
+        leaderboards = [found] if isinstance(found, arena.Leaderboard) else list(found.games)
         tables, document = found.tables(), found.to_json()
 
     if crosstable:
-        crosstables = [Crosstable.of(board) for board in boards]
+        crosstables = [Crosstable.of(each) for each in leaderboards]
         for part, each in zip(document.get("games", [document]), crosstables, strict=True):
             part["crosstable"] = each.to_json()
-        # A CSV file holds one table.
-        tables = tables * (table_format != "csv") + [each.table() for each in crosstables]
-    # An old tournament that was abandoned must not keep a pooled board's watcher waiting.
-    latest = (board.tournaments[-1] for board in boards)
+        if table_format == "csv":  # A CSV file holds one table, so the standings make way.
+            tables = []
+        tables += [each.table() for each in crosstables]
+    # Only the latest counts: an old tournament that was abandoned would keep --watch waiting.
+    latest = (each.tournaments[-1] for each in leaderboards)
     return Snapshot(tables, document, next((each for each in latest if not each.finished), None))
 
 

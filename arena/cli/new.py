@@ -6,6 +6,7 @@ from typing import Literal
 
 import click
 
+from arena.cli.help import CommandGroup
 from arena.display.tables import printable
 
 _package = click.option(
@@ -13,17 +14,19 @@ _package = click.option(
 )
 
 
-@click.group()
+@click.group(cls=CommandGroup)
 def new() -> None:
-    """Start an agent or a game of your own."""
+    """Write a starter file for an agent or a game of your own."""
 
 
 @new.command()
 @click.argument("name")
-@click.option("--game", metavar="GAME", help="The game whose actions the file explains.")
+@click.option(
+    "--game", metavar="GAME", help="Explain this game's actions and observations in the file."
+)
 @_package
 def agent(name: str, game: str | None, package: bool) -> None:
-    """Write NAME.py, a short agent that works."""
+    """Write NAME.py, a short working agent for you to edit."""
     _start("agent", name, game, package)
 
 
@@ -31,7 +34,7 @@ def agent(name: str, game: str | None, package: bool) -> None:
 @click.argument("name")
 @_package
 def game(name: str, package: bool) -> None:
-    """Write NAME.py, a short game that works."""
+    """Write NAME.py, a short working game for you to edit."""
     _start("game", name, None, package)
 
 

@@ -1,6 +1,6 @@
 """The commands that packages add, through the entry-point group `arena.commands`.
 
-They are apart from the plugins' hooks, so that help need not load every game and agent.
+They do not use the plugins' hooks, so that `arena --help` need not load every game and agent.
 """
 
 from __future__ import annotations
@@ -13,12 +13,12 @@ from arena.errors import ArenaError, describe
 
 
 def added_commands() -> dict[str, EntryPoint]:
-    """By name."""
+    """The entry point of each added command, by the command's name."""
     return {point.name: point for point in entry_points(group="arena.commands")}
 
 
 def load_command(point: EntryPoint) -> click.Command:
-    """The command, or one that says why it failed to load."""
+    """Loads a command. If that fails, returns a stand-in that reports the cause."""
     try:
         if not isinstance(command := point.load(), click.Command):
             raise TypeError(f"{point.value} is not a click command")
@@ -28,10 +28,10 @@ def load_command(point: EntryPoint) -> click.Command:
 
 
 class BrokenCommand(click.Command):
-    """Stands in for a command that failed to load, which must not spoil the help."""
+    """Stands in for a command that failed to load, so that `arena --help` still works."""
 
     def __init__(self, name: str, cause: str) -> None:
-        super().__init__(name, help="Failed to load: see `arena plugins`.")
+        super().__init__(name, help="Failed to load: `arena plugins` shows why.")
         self.cause = cause
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:

@@ -21,15 +21,21 @@ from arena.errors import ArenaError, UsageError, did_you_mean
     "--format",
     "file_format",
     metavar="FORMAT",
-    help="text (the default), json, or one of the game's own: sgf for Go, gif for Atari.",
+    help="Write the match as text, as json, or in a format of its game, such as sgf for Go.  "
+    "[default: the suffix of --out, or else text]",
 )
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="Write to this file.")
-@click.option("--boards", is_flag=True, help="In text, show the position after every step.")
+@click.option(
+    "--boards", is_flag=True, help="In the text format, show the position after every step."
+)
 @flags.db
 def replay(
     match: int, file_format: str | None, out: Path | None, boards: bool, db: str | None
 ) -> None:
-    """Show one match. `arena history ID` lists their numbers."""
+    """Show a stored match move by move, or export it.
+
+    MATCH is the match's number, which `arena history ID` lists.
+    """
     from arena.cli import transcript
     from arena.entrants.games import find_stored_game
     from arena.store.replays import read_match, replay_of
@@ -43,7 +49,7 @@ def replay(
     except ArenaError as error:
         if file_format not in ("text", "json"):
             raise
-        say(f"Only what is stored can be shown: {error}")
+        say(f"The game cannot be replayed, so only the stored record is shown: {error}")
         played = None
 
     if file_format == "json":

@@ -12,13 +12,19 @@ from arena.display.tables import printable
 
 
 @click.command()
-@click.option("--out", metavar="DIR", default="leaderboards", show_default=True, help="The folder.")
-@click.option("--title", default="Leaderboards", show_default=True, help="The site's name.")
+@click.option(
+    "--out",
+    metavar="DIR",
+    default="leaderboards",
+    show_default=True,
+    help="Write the site into this folder.",
+)
+@click.option("--title", default="Leaderboards", show_default=True, help="Give the site this name.")
 @click.option(
     "--replays",
     type=int,
     metavar="MATCHES",
-    help="How many matches get a replay.  [default: up to 300, as size and time allow]",
+    help="Give this many matches a replay.  [default: up to 300, as size and time allow]",
 )
 @click.option(
     "--agent-output", is_flag=True, help="Also publish what agents printed, and their errors."

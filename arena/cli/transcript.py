@@ -1,4 +1,4 @@
-"""A stored match as text or as plain data."""
+"""Formats a stored match as text or JSON, for `arena replay`."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from arena.store import StoredMatch, StoredTournament
 def match_json(
     match: StoredMatch, tournament: StoredTournament, replay: Replay | None
 ) -> dict[str, Any]:
-    """All that is stored of a match; with a replay, its steps too."""
+    """Everything that is stored of a match, and its steps if it can be replayed."""
     record = match.record
     document = {
         "match": match.id,
@@ -45,7 +45,7 @@ def match_json(
 
 
 def _played(frame: Frame) -> Actions:
-    """A step's actions as each seat heard its own, which noise may have altered."""
+    """The actions that took effect in a step. Noise can make them differ from those chosen."""
     chosen = frame.actions or ()
     if RESIGN in chosen:
         return chosen
@@ -68,7 +68,7 @@ def _step_text(replay: Replay, frame: Frame) -> str:
 
 
 def move_lines(replay: Replay, *, boards: bool) -> Iterator[str]:
-    """A line for each step, and the position after the last one, or after each."""
+    """A line for each step, then the final position. With `boards`, every position is shown."""
     frame = None
     for number, frame in enumerate(frame for frame in replay.frames() if frame.actions):
         where = f"round {frame.round + 1}" if replay.rounds > 1 else f"{number + 1}"

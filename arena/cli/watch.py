@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from arena.store import StoredTournament
     from arena.store.database import DatabaseName
 
-_SECONDS_BETWEEN_LOOKS: Final = 1.0
-_IDLE_TO_BUSY: Final = 9
+_POLL_SECONDS: Final = 1.0
+_SLEEP_PER_CPU_SECOND: Final = 9
 
 
 class Snapshot(NamedTuple):
@@ -26,19 +26,19 @@ class Snapshot(NamedTuple):
     tables: Sequence[Table]
     document: Any
     unfinished: StoredTournament | None
-    """The tournament that is still to change them."""
+    """The tournament that is not over yet, or None once the standings are final."""
 
 
 def follow(snapshots: Iterable[Snapshot], table_format: str) -> None:
-    """Shows each snapshot as it comes: in place on a terminal, and as JSON Lines."""
+    """Prints each snapshot. A terminal is redrawn in place, and JSON is one object a line."""
     if table_format == "table" and sys.stdout.isatty():
         from rich.live import Live
 
-        from arena.display.terminal import drawn
+        from arena.display.terminal import to_rich
 
         with Live(auto_refresh=False) as live:
             for snapshot in snapshots:
-                live.update(drawn(snapshot.tables), refresh=True)
+                live.update(to_rich(snapshot.tables), refresh=True)
         return
     for snapshot in snapshots:
         if table_format == "json":
@@ -60,18 +60,20 @@ def changes(read: Callable[[], Snapshot], db: DatabaseName) -> Iterator[Snapshot
         if not (tournament := snapshot.unfinished):
             return
         command = _command_if_stopped(tournament, db)
-        # Twice in a row, since it may have finished just after it was read.
+        # It must look stopped twice in a row, since it may have finished just after it was read.
         if command and command == stopped:
-            raise ArenaError(f"tournament {tournament.id} has stopped: `{command}` goes on")
+            raise ArenaError(
+                f"tournament {tournament.id} has stopped: run `{command}` to continue it"
+            )
         stopped = command
-        # A large board is read less often, so that watching does not slow the play.
-        time.sleep(max(_SECONDS_BETWEEN_LOOKS, _IDLE_TO_BUSY * (time.process_time() - start)))
+        # A large leaderboard is read less often, so that watching does not slow the play.
+        time.sleep(max(_POLL_SECONDS, _SLEEP_PER_CPU_SECOND * (time.process_time() - start)))
 
 
 def wait_for(is_ready: Callable[[], bool]) -> None:
-    """Returns once there is something to follow."""
+    """Polls until `is_ready()` is true."""
     while not is_ready():
-        time.sleep(_SECONDS_BETWEEN_LOOKS)
+        time.sleep(_POLL_SECONDS)
 
 
 def _command_if_stopped(tournament: StoredTournament, db: DatabaseName) -> str | None:

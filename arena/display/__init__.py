@@ -1,1 +1,1 @@
-"""Tables, plots and progress, for people and for other programs."""
+"""Formats tables, plots and progress for a terminal, for files and for other programs."""

@@ -1,4 +1,4 @@
-"""What is said on standard error, apart from the results."""
+"""Messages for the user. They go to standard error, so that standard output holds only results."""
 
 import os
 import sys
@@ -8,14 +8,14 @@ from arena.display.tables import printable
 
 
 def say(message: str) -> None:
-    """Tells the user something. The work goes on even if nobody is listening any more."""
+    """Prints one line on standard error. If that stream is closed, the work goes on without it."""
     try:
         print(printable(message), file=sys.stderr, flush=True)
     except OSError:
-        abandon(sys.stderr)
+        discard_output(sys.stderr)
 
 
-def abandon(stream: TextIO) -> None:
-    """Sends the rest of a stream nowhere, or Python would fail again to flush it on exit."""
+def discard_output(stream: TextIO) -> None:
+    """Redirects a broken stream to /dev/null, so that Python can flush it on exit."""
     with open(os.devnull, "w") as nowhere:
         os.dup2(nowhere.fileno(), stream.fileno())

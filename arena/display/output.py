@@ -12,19 +12,19 @@ from arena.display.tables import Row, Table, Tabulated, markdown, printable
 
 
 def print_result(result: Tabulated, table_format: str) -> None:
-    """Writes a result in one of `FORMATS`."""
+    """Prints a result as a table, JSON, CSV or Markdown."""
     print_tables(result.tables(), table_format, result.to_json())
 
 
 def print_table(table: Table, table_format: str = "table", file: TextIO | None = None) -> None:
-    """Writes a table in one of `FORMATS`, by default to standard output."""
+    """Prints one table in the given format, by default to standard output."""
     print_tables([table], table_format, list(table.rows), file)
 
 
 def print_tables(
     tables: Sequence[Table], table_format: str, document: Any, file: TextIO | None = None
 ) -> None:
-    """Writes several tables; `document` is what JSON holds in their place."""
+    """Prints several tables. The JSON format prints `document` instead of them."""
     file = file or sys.stdout
     if table_format == "json":
         print(json.dumps(document, indent=2, allow_nan=False), file=file)
@@ -44,8 +44,8 @@ def _write_csv(rows: Sequence[Row], file: TextIO) -> None:
     flat = [dict(_flatten(row)) for row in rows]
     keys = list({key: None for row in flat for key in row})
     writer = csv.writer(file, lineterminator="\n")
-    writer.writerow(map(_inert, keys))
-    writer.writerows([_inert(row.get(key)) for key in keys] for row in flat)
+    writer.writerow(map(_escape_formula, keys))
+    writer.writerows([_escape_formula(row.get(key)) for key in keys] for row in flat)
 
 
 def _flatten(row: Row) -> Iterator[tuple[str, Any]]:
@@ -60,8 +60,10 @@ def _flatten(row: Row) -> Iterator[tuple[str, Any]]:
             yield key, value
 
 
-def _inert(value: Any) -> Any:
+def _escape_formula(value: Any) -> Any:
     """Keeps a spreadsheet from taking text for a formula."""
     if not isinstance(value, str):
         return value
-    return "'" * value.lstrip().startswith(("=", "+", "-", "@")) + printable(value)
+    if value.lstrip().startswith(("=", "+", "-", "@")):
+        return f"'{printable(value)}"
+    return printable(value)

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 @dataclass(frozen=True)
 class Curve:
-    """One line. With `error`, a band shows that much on either side."""
+    """One line of a plot. If `error` is given, a band runs from `y - error` to `y + error`."""
 
     label: str
     x: ArrayLike

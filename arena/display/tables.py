@@ -1,4 +1,4 @@
-"""Tables of results, and their Markdown form, in which users' text stays text."""
+"""Tables of results, their Markdown form, and the escaping of text that users wrote."""
 
 from __future__ import annotations
 
@@ -21,17 +21,17 @@ _MARKDOWN: Final = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])")
 
 @dataclass(frozen=True)
 class Column:
-    """How people see one part of each row."""
+    """A column's heading, and how its cells are formatted."""
 
     header: str
     show: str | Callable[[Row], str]
-    """The row's key, or a function that words the cell."""
+    """The key of the value in each row, or a function from a row to the cell's text."""
     number_format: str = ""
     right: bool = False
     """Whether to align right. A column with a number format always does."""
 
     def cell(self, row: Row) -> str:
-        """The text for one row."""
+        """Formats this column's cell of one row."""
         if not isinstance(self.show, str):
             return printable(self.show(row))
         value = row.get(self.show)
@@ -44,7 +44,7 @@ class Column:
 
 @dataclass(frozen=True)
 class Table:
-    """Rows of plain data. JSON and CSV hold all of each row; people see the columns."""
+    """Rows of plain data. JSON and CSV print every key of a row; other formats print `columns`."""
 
     columns: Sequence[Column]
     rows: Sequence[Row]
@@ -57,11 +57,11 @@ class Tabulated(ABC):
 
     @abstractmethod
     def tables(self) -> list[Table]:
-        """It as people read it."""
+        """The result as tables, for a terminal, CSV or Markdown."""
 
     @abstractmethod
     def to_json(self) -> dict[str, Any]:
-        """It as plain data."""
+        """The result as dictionaries, lists and scalars that `json.dumps` accepts."""
 
     def _repr_markdown_(self) -> str:
         return "\n\n".join(map(markdown, self.tables()))
@@ -70,7 +70,7 @@ class Tabulated(ABC):
 
 
 def markdown(table: Table) -> str:
-    """A table as GitHub's Markdown."""
+    """Formats a table as GitHub-flavoured Markdown."""
     lines = [f"### {_markdown_text(table.title)}", ""] if table.title else []
     lines.append(_markdown_row(_markdown_text(column.header) for column in table.columns))
     lines.append(_markdown_row("--:" if column.aligns_right else "---" for column in table.columns))
@@ -80,12 +80,12 @@ def markdown(table: Table) -> str:
 
 
 def printable(text: str) -> str:
-    """One line of text with its control characters spelt out, so that a terminal obeys none."""
+    """Escapes control characters, newlines included, so that a terminal shows them as text."""
     return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def printable_lines(text: str) -> str:
-    """The same for text of several lines."""
+    """Escapes control characters like `printable`, but keeps the line breaks."""
     return "\n".join(map(printable, text.splitlines()))
 
 

@@ -23,12 +23,12 @@ def show_tables(tables: Sequence[Table], file: TextIO) -> None:
     """Prints tables. A pipe or a file gets lines as long as they need to be."""
     console = Console(file=file, width=None if file.isatty() else _UNLIMITED, force_jupyter=False)
     with console.capture() as captured:
-        console.print(drawn(tables))
+        console.print(to_rich(tables))
     file.writelines(f"{line.rstrip(' ')}\n" for line in captured.get().split("\n")[:-1])
 
 
-def drawn(tables: Sequence[Table]) -> Group:
-    """Tables as rich draws them, one under another."""
+def to_rich(tables: Sequence[Table]) -> Group:
+    """Converts tables to one renderable for rich, in which they stand one under another."""
     parts: list[RichTable | Text] = []
     for table in tables:
         if parts:
@@ -50,7 +50,10 @@ def drawn(tables: Sequence[Table]) -> Group:
 
 @contextmanager
 def progress_bar(title: str, total: int) -> Iterator[Callable[[int], None]]:
-    """Yields a function that counts matches: a bar on a terminal, a line now and then in a log."""
+    """Shows progress: as a bar on a terminal, and otherwise as a line every half minute.
+
+    Yields a function to call with each number of newly finished matches.
+    """
     console = Console(stderr=True)
     if not (console.is_terminal or console.is_jupyter):
         done, last_line = 0, time.monotonic()

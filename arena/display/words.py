@@ -1,14 +1,14 @@
-"""Numbers as people read them."""
+"""Formats counts and intervals for sentences and table cells."""
 
 from collections.abc import Sequence
 
 
 def counted(number: int, noun: str) -> str:
-    """Such as `1 match` or `2,000 matches`."""
+    """A number with its noun in the singular or plural, such as `1 match` or `2,000 matches`."""
     plural = "" if number == 1 else "es" if noun.endswith("ch") else "s"
     return f"{number:,} {noun}{plural}"
 
 
 def span(interval: Sequence[float] | None, number_format: str) -> str:
-    """Such as `0.2 to 0.5`; empty for no interval."""
+    """Formats an interval as `0.2 to 0.5`, and None as an empty string."""
     return " to ".join(format(end, number_format) for end in interval or ())

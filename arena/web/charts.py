@@ -18,14 +18,14 @@ _GRID: Final = 1000
 
 @dataclass(frozen=True)
 class Axis:
-    """A range with round ticks."""
+    """The range of values that a chart's axis covers."""
 
     low: float
     high: float
 
     @classmethod
     def around(cls, values: ArrayLike) -> Axis:
-        """An axis with a little room round those values that are known."""
+        """An axis that covers the finite values, with a small margin at each end."""
         known = np.asarray(values, np.float64)
         known = known[np.isfinite(known)]
         low, high = (float(known.min()), float(known.max())) if known.size else (0.0, 0.0)
@@ -34,17 +34,19 @@ class Axis:
         return cls(low - room, high + room)
 
     def at(self, value: float) -> float:
-        """How far along a value is, from 0 to 100."""
+        """A value's position along the axis, in percent."""
         return round(100 * (value - self.low) / (self.high - self.low), 2)
 
     def ticks(self) -> list[tuple[float, str]]:
-        """Places and their labels."""
+        """The position and label of each tick. Ticks fall on round numbers."""
         rough = (self.high - self.low) / _TICKS
         power = 10.0 ** math.floor(math.log10(rough))
         step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)
         counts = range(math.ceil(self.low / step), math.floor(self.high / step) + 1)
         unit, suffix = (1e6, "M") if step >= 1e6 else (1e3, "k") if step >= 1e3 else (1, "")
-        return [(self.at(n * step), f"{n * step / unit:z,.10g}{suffix * (n != 0)}") for n in counts]
+        return [
+            (self.at(n * step), f"{n * step / unit:z,.10g}{suffix}" if n else "0") for n in counts
+        ]
 
 
 class Estimate(NamedTuple):
@@ -72,11 +74,11 @@ class IntervalChart(NamedTuple):
 
 
 class Series(NamedTuple):
-    """Values at the ends of equal parts of the horizontal axis, each give or take its reach."""
+    """Evenly spaced values, with the half-width of the band around each if there is one."""
 
     name: str
     values: Floats
-    reach: Floats | None = None
+    error: Floats | None = None
 
 
 class Line(NamedTuple):
@@ -106,16 +108,16 @@ class LineChart(NamedTuple):
         room = np.ptp(means) / 5  # A wide band is cut off, or it would flatten every line.
         y = Axis.around(np.concatenate([means, *edges]).clip(min(means) - room, max(means) + room))
         lines = []
-        for name, values, reach in series:
+        for name, values, error in series:
             band = []
-            if reach is not None:
-                band = _points(y, values + reach) + _points(y, values - reach)[::-1]
+            if error is not None:
+                band = _points(y, values + error) + _points(y, values - error)[::-1]
             lines.append(Line(name, " ".join(_points(y, values)), " ".join(band)))
         return cls(title, caption, x_label, Axis(0, end), y, lines)
 
 
 def figure(value: float) -> str:
-    """A number in three or four figures, or in full if it is larger."""
+    """Formats a number to three or four significant figures, or whole from 1,000 up."""
     return format(value, "z,.0f" if abs(value) >= 1000 else "z.4g" if abs(value) >= 10 else "z.3g")
 
 

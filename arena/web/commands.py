@@ -15,19 +15,21 @@ from arena.entrants.games import choose_game, suite_of
 from arena.entrants.sources import is_path
 from arena.errors import ArenaError, UsageError
 from arena.store import StoredTournament
-from arena.web.paths import Rewrite, for_readers, from_here
+from arena.web.local_paths import PathRewriter, publishable_paths, relative_paths
 
 
-class Rerun(NamedTuple):
-    """Shell text, and what to know before running it."""
+class RerunCommand(NamedTuple):
+    """A shell command, and notes on what to know before running it."""
 
     text: str
     notes: Sequence[str]
 
 
-def reproducing(tournaments: Sequence[StoredTournament], entrants: Sequence[Entry]) -> Rerun:
-    """The command for one tournament, or for all of a suite's, with the field that remains."""
-    first, relative = tournaments[0], from_here()
+def rerun_command(
+    tournaments: Sequence[StoredTournament], entrants: Sequence[Entry]
+) -> RerunCommand:
+    """The command that plays a tournament or a suite again, without the dropped entrants."""
+    first, relative = tournaments[0], relative_paths()
     field = [entrant for entrant in entrants if not entrant.dropped]
     agents = [_quoted(_agent(entrant, relative)) for entrant in field]
     settings = dict(_settings(first))
@@ -50,22 +52,22 @@ def reproducing(tournaments: Sequence[StoredTournament], entrants: Sequence[Entr
         notes.append("Some classes came from a script: save them as classes.py first.")
     if first.settings.schedule in ("swiss", "adaptive"):
         notes.append("If entrants joined or left after the start, the pairings will differ.")
-    return Rerun(text, notes)
+    return RerunCommand(text, notes)
 
 
 def _settings(tournament: StoredTournament) -> Iterator[tuple[str, str]]:
-    """Those that differ from the engine's defaults. A game's own defaults may change."""
+    """The flags for settings that differ from the engine's defaults, with their values."""
     for setting in fields(tournament.settings):
         value = getattr(tournament.settings, setting.name)
         if value != setting.default:
             yield setting.name.replace("_", "-"), "" if value is True else specs.format_value(value)
 
 
-def _agent(entrant: Entry, relative: Rewrite) -> str:
-    """A label is kept exactly, because an agent's seed is hashed from it."""
+def _agent(entrant: Entry, relative: PathRewriter) -> str:
+    """An entrant's spec. Its label is kept exactly, because its seed is hashed from the label."""
     label = entrant.identity.label
-    target = for_readers()(entrant.target) or f"classes.py::{entrant.identity.name}"
-    with suppress(UsageError):  # A label need not be a spelling.
+    target = publishable_paths()(entrant.target) or f"classes.py::{entrant.identity.name}"
+    with suppress(UsageError):  # A label need not be a valid spec.
         as_typed = specs.parse(specs.format_spec(target, entrant.options))
         if not is_path(target) and specs.parse(label) == as_typed and label == label.strip():
             return label
@@ -73,14 +75,14 @@ def _agent(entrant: Entry, relative: Rewrite) -> str:
     return specs.format_spec(target, options | {"label": label})
 
 
-def _rewritten(value: Any, rewrite: Rewrite) -> Any:
+def _rewritten(value: Any, rewrite: PathRewriter) -> Any:
     if isinstance(value, list):
         return [_rewritten(item, rewrite) for item in value]
     return rewrite(value) if isinstance(value, str) else value
 
 
 def _games(tournaments: Sequence[StoredTournament]) -> list[str]:
-    """One short spelling that finds the same games today, or else each one's stored spelling."""
+    """One short spec if it names the same games today, or else each game's stored spec."""
     stored = [each.game or f"classes.py::{each.conditions.title}" for each in tournaments]
     if not is_path(specs.parse(stored[0])[0]):
         with suppress(ArenaError, KeyError):
@@ -91,7 +93,7 @@ def _games(tournaments: Sequence[StoredTournament]) -> list[str]:
 
 
 def _merged(titles: Sequence[str]) -> str:
-    """The title with a list for each option in which the games differ."""
+    """One spec for a suite's games, with a list of values for each option in which they differ."""
     if len(titles) == 1:
         return titles[0]
     names, options = zip(*map(specs.parse, titles), strict=True)
@@ -102,7 +104,7 @@ def _merged(titles: Sequence[str]) -> str:
 
 
 def _quoted(word: str) -> str:
-    """One word for a shell. Control characters are spelt out, so that pasting it is safe."""
+    """Quotes a word for a shell. Control characters are escaped, so that pasting it is safe."""
     if printable(word) == word:
         return shlex.quote(word)
     return "$'" + "".join(f"\\x{byte:02x}" for byte in word.encode(errors="replace")) + "'"

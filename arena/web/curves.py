@@ -15,13 +15,13 @@ from arena.standings.ratings.normal import student_95
 from arena.store import Matches, StoredMatch
 from arena.web.charts import LineChart, Series
 
-MOST_SERIES: Final = 24
-MOST_MATCHES: Final = 20_000
+MAX_SERIES: Final = 24
+MAX_MATCHES: Final = 20_000
 
 
-def board_curves(connection: sqlite3.Connection, leaderboard: Leaderboard) -> list[LineChart]:
+def leaderboard_curves(connection: sqlite3.Connection, leaderboard: Leaderboard) -> list[LineChart]:
     """Each kind of curve, averaged over the matches that the mean scores rest on."""
-    evidence, rows = leaderboard.table.evidence, leaderboard.standings[:MOST_SERIES]
+    evidence, rows = leaderboard.table.evidence, leaderboard.standings[:MAX_SERIES]
     counted = evidence.counted
     wanted = np.isin(counted.seats, [row.entrant for row in rows]) & ~np.isnan(counted.scores)
     wanted &= ~counted.forfeits.any(axis=1, keepdims=True)
@@ -34,11 +34,11 @@ def board_curves(connection: sqlite3.Connection, leaderboard: Leaderboard) -> li
 
     caption = "Means, with 95% bands across seeds. Click a name to hide or show its line."
     seeds = np.unique(evidence.seeds[chosen])
-    if (sample := max(2, len(seeds) * MOST_MATCHES // len(chosen))) < len(seeds):
+    if (sample := max(2, len(seeds) * MAX_MATCHES // len(chosen))) < len(seeds):
         chosen = chosen[evidence.seeds[chosen] < seeds[sample]]
         caption += f" Drawn from {sample:,} of the {len(seeds):,} seeds."
     if len(rows) < len(leaderboard.standings):
-        caption += f" It has the first {len(rows)} entrants."
+        caption += f" Only the first {len(rows)} entrants are drawn."
 
     found: dict[str, dict[int, list[tuple[int, Sequence[float]]]]] = {
         name: defaultdict(list) for name in example.record.curves
@@ -74,7 +74,7 @@ def match_curves(match: StoredMatch, conditions: Conditions) -> list[LineChart]:
 
 
 def mean_curve(name: str, curves: Sequence[tuple[int, Sequence[float]]]) -> Series:
-    """The mean of (seed, curve) pairs. Matches on one seed share their luck, so count as one."""
+    """The mean of (seed, curve) pairs. Matches with the same seed count as one sample."""
     points = max(len(curve) for _, curve in curves)
     values = np.array([_stretched(curve, points) for _, curve in curves])
     _, seed, sizes = np.unique([s for s, _ in curves], return_inverse=True, return_counts=True)
@@ -97,7 +97,7 @@ def _stretched(curve: Sequence[float], points: int) -> Sequence[float]:
 def _chart(
     name: str, caption: str, series: Sequence[Series], conditions: Conditions, example: StoredMatch
 ) -> list[LineChart]:
-    """The chart, unless there is nothing to draw."""
+    """A list of one chart, or an empty list if there is nothing to draw."""
     series = [each for each in series if np.isfinite(each.values).all()]
     title, x_label, end = name.replace("_", " ").capitalize(), "% of the round", 100
     if conditions.rounds > 1 and name == "score":

@@ -19,8 +19,8 @@ _KEY: Final = "written by arena report"
 _OWN_NAME: Final = re.compile(rf"{INDEX}|{PAGES}/[\w-]+\.\w+")
 
 
-class Folder:
-    """A file is the report's own if the manifest has its name and the hash of its contents."""
+class SiteFolder:
+    """The site's folder. A file is ours only if the manifest lists its name and its hash."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -42,7 +42,7 @@ class Folder:
             self._check_free(name)
         stale = [name for name in self._written.keys() - files.keys() if self._is_own(name)]
         hashes = {name: [_hash(data)] for name, data in files.items()}
-        # Until the end the manifest vouches for old and new alike, so a stop strands no file.
+        # While writing, the manifest lists old and new hashes, so an interrupted run can be redone.
         both = {
             name: [*self._written.get(name, ()), *hashes.get(name, ())]
             for name in (*stale, *hashes)
@@ -83,13 +83,13 @@ class Folder:
 
     def _refusal(self, name: str) -> UsageError:
         return UsageError(
-            f"{self._path / name} is not as arena report wrote it, so nothing was written: "
-            "move it, or choose another folder with --out"
+            f"{self._path / name} was not written by arena report or has been edited, "
+            "so nothing was written: move it, or choose another folder with --out"
         )
 
 
 def _hash(data: bytes) -> str:
-    """Blind to line ends, which a checkout of the published site may change."""
+    """Hashes a file without its carriage returns, which a git checkout may add."""
     return hashlib.sha256(data.replace(b"\r", b"")).hexdigest()[:16]
 
 

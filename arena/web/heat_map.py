@@ -9,8 +9,8 @@ import numpy as np
 from arena.standings.leaderboards.crosstable import Crosstable
 from arena.standings.ratings.arrays import Floats
 
-MOST_IN_TABLE: Final = 24
-MOST_IN_OVERVIEW: Final = 250
+MAX_IN_TABLE: Final = 24
+MAX_IN_OVERVIEW: Final = 250
 SHADES: Final = 8
 
 
@@ -21,7 +21,7 @@ class Cell(NamedTuple):
 
 
 class HeatMap(NamedTuple):
-    """The leaders' cells, and for a larger field a picture of many more without their figures."""
+    """A table for the leading entrants, and for a large field a picture of colours alone."""
 
     caption: str
     rows: list[list[Cell]]
@@ -32,22 +32,22 @@ class HeatMap(NamedTuple):
     @classmethod
     def of(cls, crosstable: Crosstable) -> HeatMap | None:
         """None if no two entrants have met."""
-        size = min(len(crosstable.values), MOST_IN_OVERVIEW)
+        size = min(len(crosstable.values), MAX_IN_OVERVIEW)
         values = crosstable.values[:size, :size]
         if np.isnan(values).all():
             return None
-        shown = range(min(size, MOST_IN_TABLE))
+        shown = range(min(size, MAX_IN_TABLE))
         levels = _levels(crosstable, values[: len(shown), : len(shown)]).tolist()
         rows = [
             [Cell(crosstable.cell(row, column), _shade(levels[row][column])) for column in shown]
             for row in shown
         ]
-        overview = _overview(_levels(crosstable, values)) if size > MOST_IN_TABLE else {}
+        overview = _overview(_levels(crosstable, values)) if size > MAX_IN_TABLE else {}
         return cls(crosstable.caption, rows, overview, size)
 
 
 def _levels(crosstable: Crosstable, values: Floats) -> Floats:
-    """Blue and orange either side of level play; where there is no such thing, blue alone."""
+    """Each cell's shade, from -SHADES to SHADES. General-sum payoffs use only positive shades."""
     if crosstable.kind == "share":
         return np.round((2 * values - 1) * SHADES)
     if crosstable.kind == "payoff" and not crosstable.leaderboard.conditions.zero_sum:

@@ -1,4 +1,4 @@
-"""What a tournament's or a pooled board's page says of its standings."""
+"""What a tournament's or a pooled leaderboard's page says of its standings."""
 
 from __future__ import annotations
 
@@ -12,15 +12,15 @@ from arena.standings.leaderboards.crosstable import Crosstable
 from arena.standings.leaderboards.leaderboard import Leaderboard
 from arena.tournaments.comparisons import Comparison
 from arena.web.charts import Estimate, IntervalChart
-from arena.web.curves import board_curves
+from arena.web.curves import leaderboard_curves
 from arena.web.heat_map import HeatMap
-from arena.web.site_data import Archive
+from arena.web.site_data import SiteData
 
-MOST_PLOTTED: Final = 30
-MOST_CONTENDERS: Final = 8
+MAX_PLOTTED: Final = 30
+MAX_CONTENDERS: Final = 8
 
 
-def overview(archive: Archive, leaderboard: Leaderboard) -> dict[str, Any]:
+def overview(data: SiteData, leaderboard: Leaderboard) -> dict[str, Any]:
     """The values that the standings' part of a page is filled with."""
     rows, crosstable = leaderboard.standings, Crosstable.of(leaderboard)
     chances = chance_of_best(leaderboard.table).tolist()
@@ -35,18 +35,18 @@ def overview(archive: Archive, leaderboard: Leaderboard) -> dict[str, Any]:
     )
     return {
         "standings": _standings(leaderboard, skills, chances),
-        "row_pages": archive.pages_of_rows(leaderboard),
+        "row_pages": data.pages_of_rows(leaderboard),
         "plots": [plot for plot in _plots(leaderboard, skills) if plot.rows],
-        "contenders": contenders[:MOST_CONTENDERS],
+        "contenders": contenders[:MAX_CONTENDERS],
         "grouped": round(sum(chance for _, chance in contenders)) > 1,
         "heat": HeatMap.of(crosstable),
         "cycles": crosstable.cycles(),
-        "curves": board_curves(archive.connection, leaderboard),
+        "curves": leaderboard_curves(data.connection, leaderboard),
     }
 
 
 def percent(chance: float) -> str:
-    """A chance that is never rounded to a certainty."""
+    """Formats a probability as a percentage, without ever rounding it to 0% or 100%."""
     if math.isnan(chance):
         return ""
     return "<1%" if chance < 0.005 else ">99%" if chance > 0.995 else f"{chance:.0%}"
@@ -77,11 +77,12 @@ def _skill_interval(row: Row) -> str:
 
 
 def _plots(leaderboard: Leaderboard, skills: list[Estimate]) -> list[IntervalChart]:
-    rows = leaderboard.standings[:MOST_PLOTTED]
-    part = f" The first {len(rows)} entrants." * (len(rows) < len(skills))
+    rows = leaderboard.standings[:MAX_PLOTTED]
+    part = f" Only the first {len(rows)} entrants are drawn." if len(rows) < len(skills) else ""
     caption = "Skill, with its 95% interval against the field."
-    caption += " The tick is the rating." * (leaderboard.table.rating != "elo")
-    plots = [IntervalChart.of("Rating", caption + part, skills[:MOST_PLOTTED])]
+    if leaderboard.table.rating != "elo":
+        caption += " The tick is the rating."
+    plots = [IntervalChart.of("Rating", caption + part, skills[:MAX_PLOTTED])]
     if leaderboard.table.by_score:
         scores = [
             Estimate(row.agent, row.mean_score, *(row.score_interval or (math.nan, math.nan)))

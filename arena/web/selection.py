@@ -12,13 +12,13 @@ import numpy as np
 
 from arena.standings.leaderboards.leaderboard import Leaderboard
 from arena.standings.ratings.arrays import Ints
-from arena.web.site_data import Archive
+from arena.web.site_data import SiteData
 
-MOST_REPLAYS: Final = 300
-MOST_WEIGHT: Final = 15_000_000
+MAX_REPLAYS: Final = 300
+MAX_WEIGHT: Final = 15_000_000
 WEIGHT_OF_A_STEP: Final = 10
-"""A byte written weighs 1."""
-MOST_SECONDS: Final = 12
+"""What replaying one step costs against the budget, in which a byte written costs 1."""
+MAX_SECONDS: Final = 12
 
 
 def in_order_of_interest(leaderboard: Leaderboard, limit: int) -> list[int]:
@@ -36,26 +36,28 @@ def in_order_of_interest(leaderboard: Leaderboard, limit: int) -> list[int]:
     return list(dict.fromkeys(int(results.match[row]) for row in rows))[:limit]
 
 
-def select(archive: Archive, asked: int | None, replay: Callable[[int, int], int]) -> None:
+def select(data: SiteData, asked: int | None, replay: Callable[[int, int], int]) -> None:
     """Calls `replay(tournament, match)`, which returns its weight, until the budget is spent.
 
-    The tournament that has had least goes next, and each kind of game is sure of one turn.
+    The tournament that has had least goes next, and each kind of game gets at least one replay.
     """
-    limit = MOST_REPLAYS if asked is None else asked
-    # The latest tournament of each kind of game starts first, then that of each board.
-    of_kinds = {each.conditions.game: each.tournaments[-1].id for each in reversed(archive.boards)}
-    handicaps = dict.fromkeys(archive.tournaments, 2)
-    handicaps |= {board.tournaments[-1].id: 1 for board in archive.boards}
-    handicaps |= dict.fromkeys(of_kinds.values(), 0)
+    limit = MAX_REPLAYS if asked is None else asked
+    # The latest tournament of each kind of game starts first, then that of each leaderboard.
+    of_kinds = {
+        each.conditions.game: each.tournaments[-1].id for each in reversed(data.leaderboards)
+    }
+    priorities = dict.fromkeys(data.tournaments, 2)
+    priorities |= {leaderboard.tournaments[-1].id: 1 for leaderboard in data.leaderboards}
+    priorities |= dict.fromkeys(of_kinds.values(), 0)
     waiting = {
         number: iter(in_order_of_interest(leaderboard, limit))
-        for number, leaderboard in archive.tournaments.items()
+        for number, leaderboard in data.tournaments.items()
     }
-    turns = sorted((had, -number) for number, had in handicaps.items())
+    turns = sorted((had, -number) for number, had in priorities.items())
     made, spent, seconds = 0, 0, 0.0
     while turns and made < limit:
         had, newest_first = heapq.heappop(turns)
-        if had and asked is None and (spent > MOST_WEIGHT or seconds > MOST_SECONDS):
+        if had and asked is None and (spent > MAX_WEIGHT or seconds > MAX_SECONDS):
             return
         if (match := next(waiting[-newest_first], None)) is not None:
             start = time.process_time()

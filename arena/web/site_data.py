@@ -15,27 +15,27 @@ from arena.store import Tournaments
 
 
 @dataclass(frozen=True)
-class Archive:
+class SiteData:
     """The store's standings. Everything is listed with the latest first."""
 
     connection: sqlite3.Connection
     tournaments: Mapping[int, Leaderboard]
-    boards: Sequence[Leaderboard]
-    """Pooled. A board with one tournament is that tournament."""
+    leaderboards: Sequence[Leaderboard]
+    """For each set of conditions, the standings of all its tournaments together."""
     suites: Mapping[int, Suite]
     entrants: Mapping[int, Sequence[Entry]]
-    """By tournament, with those that were dropped."""
+    """Each tournament's entrants, including those that were dropped."""
     entrant_pages: Mapping[str, str]
-    """By label: its versions share a page."""
+    """The page of each label. All versions of an entrant share one page."""
 
     @classmethod
-    def read(cls, connection: sqlite3.Connection, rating: Rating) -> Archive:
+    def read(cls, connection: sqlite3.Connection, rating: Rating) -> SiteData:
         store = Tournaments(connection)
         stored = store.all()
         tournaments = {
             each.id: read_leaderboard(connection, [each], rating) for each in reversed(stored)
         }
-        boards = [
+        leaderboards = [
             read_leaderboard(connection, pooled, rating)
             if len(pooled) > 1
             else tournaments[pooled[0].id]
@@ -53,7 +53,7 @@ class Archive:
             for field in entrants.values()
             for entrant in reversed(field)
         }
-        return cls(connection, tournaments, boards, suites, entrants, pages)
+        return cls(connection, tournaments, leaderboards, suites, entrants, pages)
 
     def pages_of_rows(self, leaderboard: Leaderboard) -> list[str]:
         """The entrant's page for each row of some standings."""
@@ -64,5 +64,5 @@ class Archive:
 def page_of(leaderboard: Leaderboard) -> str:
     """The page of a tournament, or of several that are pooled."""
     if leaderboard.tournament is None:
-        return f"board-{leaderboard.tournaments[0].conditions_id}.html"
+        return f"leaderboard-{leaderboard.tournaments[0].conditions_id}.html"
     return f"tournament-{leaderboard.tournament}.html"

@@ -9,7 +9,7 @@ from typing import Final, NamedTuple
 
 from arena.game import Actions
 
-MOST_COLOURS: Final = 7
+MAX_COLOURS: Final = 7
 EACH_STEP_UP_TO: Final = 250
 COLUMNS: Final = 100
 _HEIGHT: Final = 40
@@ -35,10 +35,11 @@ class Timeline(NamedTuple):
         overall: Counter[int] = Counter()
         for column in (column for columns in seats for column in columns):
             overall.update(column)
-        commonest = sorted(action for action, _ in overall.most_common(MOST_COLOURS))
+        commonest = sorted(action for action, _ in overall.most_common(MAX_COLOURS))
         colours = {action: f"c{place}" for place, action in enumerate(commonest)}
         key = [(colour, name(action)) for action, colour in colours.items()]
-        key += [("other", "other")] * (len(overall) > len(colours))
+        if len(overall) > len(colours):
+            key.append(("other", "other"))
         return cls(count, key, [_paths(columns, colours) for columns in seats])
 
 

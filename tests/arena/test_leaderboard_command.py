@@ -67,7 +67,7 @@ def test_watch_and_history_tell_a_killed_run_from_a_live_one(cli, running):
         running.kill()
         errors = watcher.communicate()[1]
     assert watcher.returncode == 1
-    assert errors == "Error: tournament 1 has stopped: `arena resume 1` goes on\n"
+    assert errors == "Error: tournament 1 has stopped: run `arena resume 1` to continue it\n"
     assert "stopped" in cli("history").stdout
 
 

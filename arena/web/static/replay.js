@@ -1,8 +1,8 @@
-// The replay viewer. The film's format is described in film.py.
+// The replay viewer. The format of its data is described in replay_frames.py.
 "use strict";
 
 const byId = (id) => document.getElementById(id);
-const film = JSON.parse(byId("film").textContent);
+const replay = JSON.parse(byId("frames").textContent);
 const [slider, picture, moveList, playButton] = ["slider", "picture", "moves", "play"].map(byId);
 const labels = [...document.querySelectorAll("h1 .agent")].map((link) => link.textContent);
 const MILLISECONDS_A_FRAME = 250;
@@ -13,10 +13,10 @@ function edited(before, edits, lines) {
 }
 
 const frames = [];
-for (const [step, round, moves, totals, pictureEdits, textEdits] of film.frames) {
+for (const [step, round, moves, totals, pictureEdits, textEdits] of replay.frames) {
   const before = frames.at(-1);
-  const drawing = edited(before?.drawing, pictureEdits, film.pictures);
-  const text = edited(before?.text, textEdits, film.texts);
+  const drawing = edited(before?.drawing, pictureEdits, replay.pictures);
+  const text = edited(before?.text, textEdits, replay.texts);
   frames.push({ step, round, moves, totals, drawing, text, jump: step > before?.step + 1 });
 }
 const last = frames.length - 1;
@@ -30,7 +30,7 @@ function element(tag, text) {
 }
 
 function place({ step, round }) {
-  const [steps, rounds] = [film.steps, frames[last].round].map((n) => n.toLocaleString("en"));
+  const [steps, rounds] = [replay.steps, frames[last].round].map((n) => n.toLocaleString("en"));
   const inRound = `Round ${round.toLocaleString("en")} of ${rounds}`;
   if (frames[last].round === 1) return `Step ${step.toLocaleString("en")} of ${steps}`;
   return steps === rounds ? inRound : `${inRound}, step ${step.toLocaleString("en")}`;
@@ -54,7 +54,7 @@ function show(index) {
   document.querySelectorAll(".total").forEach((cell, seat) => (cell.textContent = frame.totals[seat]));
   for (const cursor of document.querySelectorAll(".cursor")) {
     const columns = cursor.ownerSVGElement.viewBox.baseVal.width;
-    cursor.setAttribute("transform", `translate(${(columns * frame.step) / film.steps - 0.5})`);
+    cursor.setAttribute("transform", `translate(${(columns * frame.step) / replay.steps - 0.5})`);
   }
   const row = moveList.children[current];
   row.setAttribute("aria-current", "step");
@@ -92,7 +92,7 @@ frames.forEach((frame, index) => {
 for (const strip of document.querySelectorAll(".strip")) {
   strip.addEventListener("click", (event) => {
     const { left, width } = strip.getBoundingClientRect();
-    const step = (film.steps * (event.clientX - left)) / width;
+    const step = (replay.steps * (event.clientX - left)) / width;
     const next = frames.findIndex((frame) => frame.step >= step);
     seek(next < 0 ? last : next);
   });

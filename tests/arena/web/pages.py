@@ -67,20 +67,20 @@ class Page(HTMLParser):
         return next(text for text in self.texts if re.match("arena (tournament|compare) ", text))
 
     @property
-    def film(self):
-        return json.loads(re.search(r'id="film">(.*?)</script>', self.source)[1])
+    def replay(self):
+        return json.loads(re.search(r'id="frames">(.*?)</script>', self.source)[1])
 
 
 def page(index, name):
     return Page(index.parent / "pages" / f"{name}.html")
 
 
-def shown(film, column, track):
+def shown(replay, column, track):
     """Each frame's picture or text, rebuilt from its edits."""
     lines = []
-    for frame in film["frames"]:
+    for frame in replay["frames"]:
         parts = [
-            lines[slice(*e)] if isinstance(e, list) else [film[track][e]] for e in frame[column]
+            lines[slice(*e)] if isinstance(e, list) else [replay[track][e]] for e in frame[column]
         ]
         lines = [line for part in parts for line in part]
         yield "\n".join(lines)

@@ -55,7 +55,7 @@ def tab(browser, site, tmp_path):
 
 
 def test_from_the_index_to_a_go_replay_and_through_it(tab, site):
-    tab.locator(".board", has_text="go9").click()
+    tab.locator(".leaderboard", has_text="go9").click()
     tab.locator("#standings").get_by_role("link", name="<script>x</script>").click()
     expect(tab.locator("h1")).to_have_text("<script>x</script>")
     tab.get_by_role("link", name="Replay").first.click()
@@ -91,7 +91,7 @@ def test_from_the_index_to_a_go_replay_and_through_it(tab, site):
 
 
 def test_standings_sort_and_the_timeline_seeks(tab):
-    tab.locator(".board", has_text="prisoners-dilemma").click()
+    tab.locator(".leaderboard", has_text="prisoners-dilemma").click()
     header = tab.locator("#standings").get_by_role("button", name="Rating")
     for descending in (True, False):
         header.click()
@@ -106,7 +106,7 @@ def test_standings_sort_and_the_timeline_seeks(tab):
 
 
 def test_hiding_a_curve_stretches_the_others_over_a_true_scale(tab):
-    tab.locator(".board", has_text="bandit").click()
+    tab.locator(".leaderboard", has_text="bandit").click()
     tab.locator(".lines").get_by_role("button", name="bad").click()
     expect(tab.locator(".series").last).to_be_hidden()
     canvas, levels = tab.locator(".lines .plot > svg").bounding_box(), tab.locator(".level").all()

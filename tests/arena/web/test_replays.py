@@ -3,14 +3,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import arena
-from arena.web import replay_frames as film
+from arena.web import replay_frames
 from arena.web.timeline import Timeline
 from tests.arena.web.pages import dead_links, page, play, race, shown
 
 
 @given(st.lists(st.lists(st.sampled_from("abcde"), max_size=8).map("\n".join), max_size=6))
 def test_edits_rebuild_every_text(texts):
-    track = film.Track()
+    track = replay_frames.TextDeltas()
     frames = [[track.add(text)] for text in texts]
     assert list(shown({"frames": frames, "lines": list(track.lines)}, 0, "lines")) == texts
 
@@ -18,7 +18,7 @@ def test_edits_rebuild_every_text(texts):
 def test_a_go_replay_has_every_position_and_the_sgf():
     play("go:size=5", ["random", "random"])
     index, replay = arena.report(), arena.load_replay(1)
-    pictures = shown(page(index, "match-1").film, 4, "pictures")
+    pictures = shown(page(index, "match-1").replay, 4, "pictures")
     assert list(pictures) == [frame.state.picture() for frame in replay.frames()]
     assert (index.parent / "pages/match-1.sgf").read_bytes() == replay.game.export(replay, "sgf")
 
@@ -26,9 +26,9 @@ def test_a_go_replay_has_every_position_and_the_sgf():
 def test_a_game_with_no_picture_or_text_shows_its_moves_and_observations(tmp_path):
     race(tmp_path)
     index = arena.report()
-    shot = page(index, "match-1").film
-    assert list(shown(shot, 5, "texts")) == [f"Seat 0 sees {n}" for n in range(7)]
-    assert shot["frames"][-1][2:4] == [["1"], ["6"]]
+    replay = page(index, "match-1").replay
+    assert list(shown(replay, 5, "texts")) == [f"Seat 0 sees {n}" for n in range(7)]
+    assert replay["frames"][-1][2:4] == [["1"], ["6"]]
     # A browser would run the scripts in the game's own HTML.
     assert "exported()" not in page(index, "match-1").source
     assert (index.parent / "pages/match-1.txt").exists()
@@ -37,15 +37,15 @@ def test_a_game_with_no_picture_or_text_shows_its_moves_and_observations(tmp_pat
 def test_a_long_match_shows_its_start_its_end_and_snapshots(monkeypatch):
     play("prisoners-dilemma", ["constant:action=1", "tit-for-tat"], rounds=100_000)
     match = page(arena.report(replays=1), "match-1")
-    steps = [frame[0] for frame in match.film["frames"]]
+    steps = [frame[0] for frame in match.replay["frames"]]
     assert steps[:50] == list(range(50))
     assert steps[-50:] == list(range(99_951, 100_001))
     assert any(49_000 < step < 51_000 for step in steps)
-    assert match.film["frames"][-1][3] == ["100,004", "99,999"]
+    assert match.replay["frames"][-1][3] == ["100,004", "99,999"]
     assert len(match.source) < 50_000
     assert "This long match is shown in" in match.text
 
-    monkeypatch.setattr(film, "MOST_STEPS", 5000)
+    monkeypatch.setattr(replay_frames, "MAX_STEPS", 5000)
     assert "The replay stops after 5,000 steps" in page(arena.report(replays=1), "match-1").text
 
 
@@ -77,7 +77,7 @@ def test_a_game_that_fails_in_replay_keeps_what_came_before(tmp_path, caplog, ca
         """,
     )
     match = page(arena.report(), "match-1")
-    assert list(shown(match.film, 5, "texts")) == ["#", "##", "###"]
+    assert list(shown(match.replay, 5, "texts")) == ["#", "##", "###"]
     assert "The game failed while replaying" in match.text
     assert "no ink" in caplog.text
     assert "no ink" not in match.source

@@ -38,7 +38,7 @@ def test_a_tournament_shows_its_payoffs_and_its_cycle():
     assert not dead_links(index)
 
 
-def test_every_kind_of_board_has_its_page(db):
+def test_every_kind_of_leaderboard_has_its_page(db):
     crash = arena.Entrant(toys.Faulty, fault="raise", label="crasher")
     play(toys.Nim, ["random", "constant", crash], repetitions=2)
     play(toys.Nim, ["random", "constant"], seed=2)
@@ -54,7 +54,7 @@ def test_every_kind_of_board_has_its_page(db):
 
     assert not dead_links(index)
     assert "8 crash" in page(index, "tournament-1").text
-    assert "2 tournaments pooled" in page(index, "board-1").text
+    assert "2 tournaments pooled" in page(index, "leaderboard-1").text
     assert "mean score less the column's" in page(index, "tournament-3").text
     assert "Learning curve" in page(index, "tournament-6").text
     assert "Tournament 7 is unfinished" in page(index, "tournament-7").text
@@ -119,9 +119,9 @@ def test_a_home_folder_that_a_command_needs_is_pointed_out(tmp_path, monkeypatch
 def test_the_regret_curve_ends_at_the_tables_regret(db, monkeypatch):
     result = play("bandit:means=[0.9,0.4],pulls=100", constants("best", "worst"), repetitions=4)
     with open_database(db) as connection:
-        [chart] = curves.board_curves(connection, result)
-        monkeypatch.setattr(curves, "MOST_MATCHES", 4)
-        assert "from 2 of the 4 seeds" in curves.board_curves(connection, result)[0].caption
+        [chart] = curves.leaderboard_curves(connection, result)
+        monkeypatch.setattr(curves, "MAX_MATCHES", 4)
+        assert "from 2 of the 4 seeds" in curves.leaderboard_curves(connection, result)[0].caption
     assert (chart.title, chart.x.high) == ("Regret", 100)
     for line, regret in zip(chart.lines, (0, 50), strict=True):
         height = 1 - float(line.points.rpartition(",")[2]) / 1000
@@ -132,7 +132,7 @@ def test_a_band_counts_each_seed_once():
     matches = [(0, [0.0, 0.0]), (0, [2.0, 0.0]), (1, [3.0, 0.0]), (2, [5.0, 0.0])]
     series = curves.mean_curve("a", matches)
     assert series.values.tolist() == [3, 0]
-    assert series.reach.tolist() == pytest.approx([4.302653 * 2 / 3**0.5, 0])
+    assert series.error.tolist() == pytest.approx([4.302653 * 2 / 3**0.5, 0])
 
 
 @pytest.mark.parametrize(

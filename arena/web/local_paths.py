@@ -8,16 +8,16 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TypeAlias
 
-Rewrite: TypeAlias = Callable[[str], str]
+PathRewriter: TypeAlias = Callable[[str], str]
 
 
-def from_here() -> Rewrite:
+def relative_paths() -> PathRewriter:
     """Makes the paths in a text relative to the current folder, where they still work."""
     return _replacing(_folders_above())
 
 
-def for_readers() -> Rewrite:
-    """The same, and writes any other path in the home folder with `~`."""
+def publishable_paths() -> PathRewriter:
+    """Makes paths relative like `relative_paths`, and shortens the home folder to `~`."""
     return _replacing({Path(os.path.expanduser("~")): "~/"} | _folders_above())
 
 
@@ -26,7 +26,7 @@ def _folders_above() -> dict[Path, str]:
     return {folder: "../" * up or "./" for up, folder in enumerate([here, *here.parents])}
 
 
-def _replacing(folders: Mapping[Path, str]) -> Rewrite:
+def _replacing(folders: Mapping[Path, str]) -> PathRewriter:
     prefixes = {f"{folder}/": short for folder, short in folders.items() if folder.name}
     if not prefixes:
         return str
