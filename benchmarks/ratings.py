@@ -77,10 +77,11 @@ def coverage() -> None:
                 skills = simulated.draw_skills(rng, entrants)
                 found.append(judge(name, standings(world(rng, skills, repetitions)), skills))
             ratings, scores, squares = np.mean(found, axis=0)
-            figures = f"ratings {ratings:.1%}  error/sigma {squares**0.5:.2f}  " * bool(
-                ratings >= 0
-            )
-            figures += f"mean scores {scores:.1%}" * bool(scores >= 0)
+            figures = ""
+            if not np.isnan(ratings):
+                figures += f"ratings {ratings:.1%}  error/sigma {squares**0.5:.2f}  "
+            if not np.isnan(scores):
+                figures += f"mean scores {scores:.1%}"
             print(f"  {name:16}{entrants:3} entrants,{repetitions:3} repetitions: {figures}")
 
 

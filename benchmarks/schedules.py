@@ -14,7 +14,7 @@ import numpy as np
 
 import arena
 from arena.standings import standings
-from arena.standings.ratings.sequential import settled_after
+from arena.standings.ratings.sequential import stopping_time
 from arena.tournaments.comparisons import CAP_BY_OUTCOME, CAP_BY_SCORE
 from arena.tournaments.schedules import SCHEDULES
 from benchmarks.shared.timing import run_named
@@ -69,7 +69,7 @@ def compare() -> None:
         ),
     }
     for name, (runs, bounded) in equals.items():
-        alarms = [settled_after(run, bounded=bounded) is not None for run in runs]
+        alarms = [stopping_time(run, bounded=bounded) is not None for run in runs]
         print(f"  {name:17} {np.mean(alarms):.1%}")
 
     print("Games used, beside a fixed-length test with the power seen here (target ratio 0.5)")
@@ -83,12 +83,12 @@ def compare() -> None:
 
 def report_length(name: str, runs, spread_if_equal: float, bounded: bool) -> None:
     """The peer is a two-sided 5% z-test that is told the true difference and variance."""
-    stops = [settled_after(run, bounded=bounded) for run in runs]
+    stops = [stopping_time(run, bounded=bounded) for run in runs]
     # With no miss in any run, the power is at least this.
     power = min(np.mean([stop is not None for stop in stops]), 1 - 1 / RUNS)
     ours = 2 * np.mean([stop or runs.shape[1] for stop in stops])
-    reach = NORMAL.inv_cdf(0.975) * spread_if_equal + NORMAL.inv_cdf(power) * runs.std()
-    peer = 2 * math.ceil((reach / runs.mean()) ** 2)
+    half_width = NORMAL.inv_cdf(0.975) * spread_if_equal + NORMAL.inv_cdf(power) * runs.std()
+    peer = 2 * math.ceil((half_width / runs.mean()) ** 2)
     print(f"  {name}: power {power:.2%}, ours {ours:.0f}, fixed {peer}, ratio {ours / peer:.2f}")
 
 

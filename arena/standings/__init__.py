@@ -1,4 +1,4 @@
-"""From results to standings, and what else a leaderboard can say of them."""
+"""Turns stored results into standings, with their uncertainty and head-to-head records."""
 
 from arena.standings.pairs import HeadToHead, cycles, head_to_head
 from arena.standings.table import Standing, Standings, standings

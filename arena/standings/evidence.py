@@ -1,4 +1,4 @@
-"""From stored matches to what counts: contests for the ratings, and scores for the means."""
+"""Decides which stored matches count, and turns them into the input of the ratings and means."""
 
 from __future__ import annotations
 
@@ -14,27 +14,32 @@ from arena.standings.ratings.arrays import (
     Floats,
     Ints,
     Mask,
-    across,
-    first_of_each,
+    first_occurrences,
     hash_rows,
-    number,
+    number_keys,
+    reduce_rows,
 )
 from arena.standings.ratings.contests import contests_by_size
-from arena.standings.samples import Samples, ratio, steady
+from arena.standings.samples import Samples, ratio, round_off
 from arena.store.results import Results
 
 
 @dataclass(frozen=True)
 class Evidence:
+    """The matches of a leaderboard, sorted by how they count."""
+
     played: Results
-    """Each match between different entrants, once."""
+    """The matches between different entrants. One that several tournaments played is here once."""
     self_play: Results
+    """The matches in which one entrant filled every seat. They are shown, and never rated."""
     counted: Results
     """The matches behind the mean scores. A score that does not count is NaN."""
     contests: list[Contests]
+    """The rankings that the ratings are fitted to."""
     notes: list[str]
+    """Sentences that tell the reader what was left out, and why."""
     one_field: bool = True
-    """Whether mean scores may be compared."""
+    """Whether all entrants met the same opponents, so that their mean scores can be compared."""
 
     @cached_property
     def tally(self) -> Tally:
@@ -42,8 +47,8 @@ class Evidence:
 
     @cached_property
     def seeds(self) -> Ints:
-        """A number for the game seed of each counted match."""
-        return number(self.counted.game_seed)
+        """The game seed of each counted match, numbered from 0. Shape (matches,)."""
+        return number_keys(self.counted.game_seed)
 
     @cached_property
     def scores(self) -> Samples:
@@ -53,23 +58,26 @@ class Evidence:
 
 
 def outcomes(results: Results) -> Floats:
-    """Scores that order each match's seats: a forfeiter is below all, and its rivals above."""
+    """Values that rank the seats of each match, with shape (matches, seats).
+
+    They are the scores, except that a forfeiter has minus infinity and its rivals plus infinity.
+    """
     if not results.forfeits.any():
         return results.scores
     forfeited = results.forfeits > 0
-    rows = np.flatnonzero(across(np.logical_or, forfeited))
+    rows = np.flatnonzero(reduce_rows(np.logical_or, forfeited))
     values = results.scores.copy()
     values[rows] = np.where(forfeited[rows], -np.inf, np.inf)
     return values
 
 
-def weigh(results: Results) -> Evidence:
-    """Applies the rules on repeats, self-play, forfeits and fields."""
+def gather_evidence(results: Results) -> Evidence:
+    """Applies the rules under "What counts" in docs/ratings.md to some stored matches."""
     notes = []
     alone = (results.seats[:, 0] == results.seats[:, -1]) & (results.conditions.players > 1)
     new = np.ones(len(results), bool)
     if len(results) and results.tournament[0] != results.tournament[-1]:
-        new = first_of_each(hash_rows(results.game_seed, *results.seats.T))
+        new = first_occurrences(hash_rows(results.game_seed, *results.seats.T))
     if not new.all():
         notes.append(
             f"{words.counted(int((~new).sum()), 'match')} had the entrants, seats and seed "
@@ -94,8 +102,8 @@ def _weigh_outcomes(evidence: Evidence) -> Evidence:
     counted, notes = evidence.played, list(evidence.notes)
     if counted.conditions.repeats_count_once:
         # Forfeits all count: folding those made before the first move would help the forfeiter.
-        new = first_of_each(hash_rows(counted.moves, *counted.seats.T))
-        counted = _keep(counted, new | (across(np.maximum, counted.forfeits) > 0))
+        new = first_occurrences(hash_rows(counted.moves, *counted.seats.T))
+        counted = _keep(counted, new | (reduce_rows(np.maximum, counted.forfeits) > 0))
     if len(counted) < len(evidence.played):
         notes.append(
             f"Only {len(counted):,} of the {len(evidence.played):,} games were distinct. A game "
@@ -107,11 +115,9 @@ def _weigh_outcomes(evidence: Evidence) -> Evidence:
 
 def _weigh_solo_scores(evidence: Evidence) -> Evidence:
     counted = _with_lowest_scores(evidence.played)
-    seeds, notes = number(counted.game_seed), list(evidence.notes)
+    seeds, notes = number_keys(counted.game_seed), list(evidence.notes)
     if np.bincount(seeds).min() < np.count_nonzero(np.bincount(counted.seats[:, 0])):
-        notes.append(
-            "Not all entrants played the same seeds, so their scores differ by game_seed too."
-        )
+        notes.append("Not all entrants played the same seeds, so part of the difference is chance.")
     contests = _score_contests(counted, seeds[:, None])
     return replace(evidence, counted=counted, contests=contests, notes=notes)
 
@@ -128,18 +134,18 @@ def _weigh_scores(evidence: Evidence, results: Results) -> Evidence:
         )
     if not fields.counted.all():
         counted = replace(counted, scores=np.where(fields.counted, counted.scores, np.nan))
-        spoilt = int((~across(np.logical_and, fields.counted)).sum())
+        with_forfeit = int((~reduce_rows(np.logical_and, fields.counted)).sum())
         notes.append(
-            f"The other entrants' scores leave out {words.counted(spoilt, 'match')} against "
+            f"The other entrants' scores leave out {words.counted(with_forfeit, 'match')} against "
             "those that forfeited, so that all face one field."
         )
 
     repetition = hash_rows(counted.tournament, counted.repetition)[:, None]
     one_field = bool((fields.field == fields.field[0, 0]).all())
     if one_field:
-        contests = _score_contests(counted, number(repetition.ravel())[:, None])
+        contests = _score_contests(counted, number_keys(repetition.ravel())[:, None])
     else:
-        contest = number((repetition + fields.field).ravel()).reshape(counted.seats.shape)
+        contest = number_keys((repetition + fields.field).ravel()).reshape(counted.seats.shape)
         contests = _score_contests(counted, contest)
         some_field = np.zeros(len(results.entrants), np.uint64)
         some_field[counted.seats] = fields.field
@@ -147,7 +153,7 @@ def _weigh_scores(evidence: Evidence, results: Results) -> Evidence:
         counted = replace(counted, scores=np.where(mixed, np.nan, counted.scores))
         notes.append(
             "Entrants met different fields, so the order is by rating."
-            + " Those that met several have no mean score." * bool(mixed.any())
+            + (" Those that met several fields have no mean score." if mixed.any() else "")
         )
     return replace(evidence, counted=counted, contests=contests, notes=notes, one_field=one_field)
 
@@ -157,7 +163,7 @@ def _with_lowest_scores(results: Results) -> Results:
     unscored = (results.forfeits > 0) & np.isnan(results.scores)
     if not unscored.any():
         return results
-    finished = results.scores[across(np.maximum, results.forfeits) == 0]
+    finished = results.scores[reduce_rows(np.maximum, results.forfeits) == 0]
     worst = finished.min() if finished.size else np.nan
     return replace(results, scores=np.where(unscored, worst, results.scores))
 
@@ -166,7 +172,7 @@ def _score_contests(results: Results, contest: Ints) -> list[Contests]:
     """Ranks the members of each contest by their mean scores in it."""
     size = len(results.entrants)
     samples = Samples.of(contest, results.seats, results.scores, size)
-    values = steady(ratio(samples.total, samples.count))
+    values = round_off(ratio(samples.total, samples.count))
     if results.forfeits.any():
         # A forfeit loses a tie. With no score at all, it loses to all, and its rival beats all.
         forfeited = Samples.of(contest, results.seats, 1.0 * results.forfeits, size).total > 0

@@ -1,4 +1,7 @@
-"""Games ranked by score: which scores were earned against the same field."""
+"""Finds out which scores were earned against the same field, that is, the same opponents.
+
+In a game ranked by score, only such scores can be averaged or compared.
+"""
 
 from dataclasses import dataclass
 from itertools import permutations
@@ -9,21 +12,22 @@ from arena.standings.ratings.arrays import (
     Hashes,
     Ints,
     Mask,
-    across,
-    changed,
-    first_of_each,
+    first_occurrences,
     hash_rows,
+    reduce_rows,
+    run_starts,
 )
 from arena.store.results import Results
 
 
 @dataclass(frozen=True)
 class Fields:
-    """The matches of whole repetitions, with a column for each seat."""
+    """The matches of complete repetitions, and the field that each of their seats faced."""
 
     rows: Ints
+    """The rows of `Results` that belong to complete repetitions. Shape (matches,)."""
     field: Hashes
-    """Equal where scores may be compared and averaged."""
+    """A hash of the opponents that the seat's entrant met in the repetition: (matches, seats)."""
     counted: Mask
     """Whether the seat's score counts, given the forfeits."""
     unfinished: int
@@ -32,7 +36,7 @@ class Fields:
 
 def common_fields(results: Results) -> Fields:
     """Sorts the matches, of which there must be some, into fields."""
-    starts = np.flatnonzero(changed(results.tournament))
+    starts = np.flatnonzero(run_starts(results.tournament))
     tournaments = zip(starts, [*starts[1:], len(results)], strict=True)
     parts = [_tournament_fields(results, slice(*span)) for span in tournaments]
     # The largest field goes first, so that it keeps any matches that a smaller one repeats.
@@ -42,8 +46,8 @@ def common_fields(results: Results) -> Fields:
     counted = np.concatenate([part.counted for part in parts])
     if len(parts) > 1:
         game_seed = results.game_seed[rows]
-        new = first_of_each(hash_rows(game_seed, *results.seats[rows].T))
-        repetitions = np.cumsum(changed(game_seed) | changed(results.tournament[rows]))
+        new = first_occurrences(hash_rows(game_seed, *results.seats[rows].T))
+        repetitions = np.cumsum(run_starts(game_seed) | run_starts(results.tournament[rows]))
         kept = np.flatnonzero(np.bincount(repetitions, new)[repetitions] > 0)
         kept = kept[np.argsort(rows[kept], kind="stable")]
         rows, field, counted = rows[kept], field[kept], counted[kept]
@@ -59,19 +63,19 @@ def _tournament_fields(results: Results, span: slice) -> Fields:
         seats, forfeited = seats[whole], forfeited[whole]
 
     # When every match has a forfeiter in it, leaving them out would leave nothing.
-    left_out = forfeiter & (not across(np.logical_or, forfeiter[model_seats]).all())
+    left_out = forfeiter & (not reduce_rows(np.logical_or, forfeiter[model_seats]).all())
     counted = np.ones(seats.shape, bool)
     if forfeiter.any():
         absent = left_out[seats].astype(np.int8)
-        rival_absent = across(np.add, absent)[:, None] > absent
-        counted = forfeited | ~(rival_absent | across(np.logical_or, forfeited)[:, None])
+        rival_absent = reduce_rows(np.add, absent)[:, None] > absent
+        counted = forfeited | ~(rival_absent | reduce_rows(np.logical_or, forfeited)[:, None])
     rows = span.start + np.flatnonzero(whole)
     return Fields(rows, _field_of_each(model_seats, left_out)[seats], counted, int((~whole).sum()))
 
 
 def _whole_repetitions(repetition: Ints, seats: Ints) -> tuple[Mask, slice]:
     """The rows of repetitions with the set of seatings that most matches are in, and one such."""
-    starts = np.flatnonzero(changed(repetition))
+    starts = np.flatnonzero(run_starts(repetition))
     lengths = np.diff(starts, append=len(seats))
     _, design = np.unique(np.add.reduceat(hash_rows(*seats.T), starts), return_inverse=True)
     best = np.lexsort((-starts, lengths, np.bincount(design, lengths)[design]))[-1]

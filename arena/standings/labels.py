@@ -1,4 +1,4 @@
-"""Names for a table in which several identities have one label."""
+"""Tells apart, in a table, entrants that have the same label."""
 
 import json
 from collections import Counter, defaultdict
@@ -8,7 +8,7 @@ from arena.entrants.entry import Identity
 
 
 def distinct_labels(entrants: Sequence[Identity]) -> list[str]:
-    """Each label, followed by what sets the entrant apart from others that have it."""
+    """A unique name for each entrant: its label, and what differs if another has that label too."""
     namesakes = defaultdict(list)
     for entrant in entrants:
         namesakes[entrant.label].append(entrant)
@@ -20,6 +20,7 @@ def distinct_labels(entrants: Sequence[Identity]) -> list[str]:
 
 
 def _qualified(entrant: Identity, namesakes: Sequence[Identity]) -> str:
+    """The label, followed by the agent, options or version in which it differs from namesakes."""
     if len(namesakes) == 1:
         return entrant.label
     marks = []

@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from arena.standings.evidence import Evidence, outcomes, weigh
+from arena.standings.evidence import Evidence, gather_evidence, outcomes
 from arena.standings.labels import distinct_labels
 from arena.standings.ratings import Rating, Skills, rate
-from arena.standings.ratings.arrays import Floats, Ints, across, number, totals
-from arena.standings.samples import ratio, steady
+from arena.standings.ratings.arrays import Floats, Ints, number_keys, reduce_rows, sum_by_index
+from arena.standings.samples import ratio, round_off
 from arena.store.results import FORFEIT_REASONS, Results
 
 
@@ -23,7 +23,7 @@ class Standing:
 
     rank: int
     agent: str
-    """The label, with more if another identity on the board has it too."""
+    """The entrant's label. If another entrant has that label too, what differs is added."""
     rating: float
     mu: float
     sigma: float
@@ -36,9 +36,12 @@ class Standing:
     forfeits: Mapping[str, int]
     version: str
     group: int | None
-    """From 1. Ratings compare only within a group, whose members are linked by contests."""
+    """Entrants that a chain of contests links share a group, numbered from 1.
+
+    Ratings can be compared only within a group.
+    """
     measures: Mapping[str, float | None]
-    """The game's own columns, which are attributes too."""
+    """The means of the game's own measures, by name. Each is also an attribute of the row."""
     entrant: int
     """The index into `Results.entrants`."""
 
@@ -60,13 +63,15 @@ _NOT_IN_JSON = ("measures", "entrant")
 
 @dataclass(frozen=True)
 class Standings:
+    """The ranked entrants of a leaderboard, and the evidence that the ranking rests on."""
+
     rows: list[Standing]
     notes: list[str]
     """Sentences to print under the table."""
     self_play: dict[str, float | None]
     """By `Standing.agent`, the mean score of each entrant that played itself."""
     matches: int
-    """Self-play included; a match that several tournaments played counts once."""
+    """The number of matches, with self-play. One that several tournaments played counts once."""
     by_score: bool
     """Whether the order is by mean score, and not by rating."""
     rating: Rating
@@ -75,13 +80,13 @@ class Standings:
 
     @property
     def order(self) -> Ints:
-        """The entrant in each row."""
+        """Each row's index into `Results.entrants`. Shape (entrants,)."""
         return np.array([row.entrant for row in self.rows], np.int64)
 
 
 def standings(results: Results, rating: Rating = "trueskill") -> Standings:
-    """Ranks the entrants of one tournament, or of several on one board."""
-    evidence = weigh(results)
+    """Ranks the entrants of one tournament, or of several played under the same conditions."""
+    evidence = gather_evidence(results)
     played, labels = evidence.played, distinct_labels(results.entrants)
     skills = rate(evidence.contests, evidence.tally, rating)
     ratings, mu, sigma = np.round([skills.rating, skills.mu, skills.sigma], 6).tolist()
@@ -146,6 +151,7 @@ def standings(results: Results, rating: Rating = "trueskill") -> Standings:
 
 
 def finite(value: float) -> float | None:
+    """The value as a float, or None if it is NaN or infinite, which JSON cannot hold."""
     return float(value) if math.isfinite(value) else None
 
 
@@ -157,14 +163,14 @@ def _bounds(results: Results) -> tuple[float, float] | None:
 
 
 def _records(results: Results) -> Ints:
-    """Each entrant's wins, draws and losses. To draw is to share the best score."""
+    """Each entrant's wins, draws and losses: shape (entrants, 3). A shared first is a draw."""
     values, seats = outcomes(results), results.seats
     if results.conditions.players > 1:
-        top = values == across(np.maximum, values)[:, None]
-        shared = across(np.add, top.view(np.int8))[:, None] > 1
+        top = values == reduce_rows(np.maximum, values)[:, None]
+        shared = reduce_rows(np.add, top.view(np.int8))[:, None] > 1
     else:
         # A lone player's rivals are those that played on the same seed.
-        seed = number(results.game_seed)
+        seed = number_keys(results.game_seed)
         rivalled = np.bincount(seed)[seed] > 1
         seed, seats, values = seed[rivalled], seats[rivalled, 0], values[rivalled, 0]
         best = np.full(len(results), -np.inf)
@@ -197,4 +203,6 @@ def _measures(counted: Results) -> dict[str, Floats]:
 def _means(results: Results, values: Floats) -> Floats:
     known, size = ~np.isnan(values), len(results.entrants)
     seats = results.seats[known]
-    return steady(ratio(totals(seats, values[known], size), 1.0 * np.bincount(seats, None, size)))
+    return round_off(
+        ratio(sum_by_index(seats, values[known], size), 1.0 * np.bincount(seats, None, size))
+    )

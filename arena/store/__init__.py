@@ -1,4 +1,4 @@
-"""The SQLite store. Only the view `results` is public; the tables under it may change."""
+"""The SQLite database. Users can rely on the view `results`; the tables under it are private."""
 
 from arena.store.database import database_path, open_database
 from arena.store.matches import Matches, StoredMatch

@@ -1,4 +1,4 @@
-"""Opens a database safely: another program's file, or a newer arena's, is never written."""
+"""Opens a database safely. A file from another program, or from a newer arena, is never written."""
 
 from __future__ import annotations
 
@@ -20,17 +20,17 @@ DatabaseName: TypeAlias = str | os.PathLike[str] | None
 
 DEFAULT_PATH: Final = "leaderboards/arena.db"
 _SECONDS_TO_WAIT: Final = 120
-_BEHIND_STANDINGS: Final = ("boards", "entrants", "tournaments", "entries", "ledger")
-_ROOM_FOR_A_LOG: Final = 2**16
+_TABLES_FOR_STANDINGS: Final = ("boards", "entrants", "tournaments", "entries", "ledger")
+_MIN_FREE_BYTES: Final = 2**16
 
 
 class _Connection(sqlite3.Connection):
     file: Path
-    """Where the database is, even if this is a copy of it in memory."""
+    """The database's file. For a copy in memory, it is the file that was copied."""
 
 
 def database_path(path: DatabaseName) -> Path:
-    """The path given, or else `ARENA_DB`, or else the default."""
+    """The path that was given, or else the variable `ARENA_DB`, or else the default path."""
     return Path(path or os.environ.get("ARENA_DB") or DEFAULT_PATH).expanduser()
 
 
@@ -38,20 +38,25 @@ def database_path(path: DatabaseName) -> Path:
 def open_database(
     name: DatabaseName, purpose: Literal["read", "resume", "create"] = "read"
 ) -> Iterator[sqlite3.Connection]:
-    """Yields an up-to-date database. Except to `create`, a missing file is an empty one."""
+    """Yields a connection to a database, migrated to the current format.
+
+    Only the purpose `create` makes a missing file. For the others, it reads as an empty database.
+    """
     path = database_path(name)
     try:
         if purpose == "create":
-            _make_room(path)
-        elif purpose == "resume" and path.exists() and (obstacle := _obstacle_to_writing(path)):
+            _prepare_folder(path)
+        elif purpose == "resume" and path.exists() and (obstacle := _why_unwritable(path)):
             raise ArenaError(obstacle)
         version = _format_version(path) if path.exists() else 0
         in_place = purpose == "create" or bool(version)
         with closing(_open(path, in_place, version)) as connection:
-            # With a write-ahead log, this risks the last commits to a power cut but never the file.
+            # With a write-ahead log, a power cut can then lose the last few commits, but it
+            # cannot corrupt the file.
             connection.execute("PRAGMA synchronous = NORMAL")
             if purpose == "resume":
-                # Its index says what has been played. It is too large to check at each reading.
+                # A resume trusts this table's index to say which matches have been played. The
+                # table is too large to check every time that the database is opened.
                 _check_integrity(connection, ["matches"])
             yield connection
     except sqlite3.Error as error:
@@ -60,7 +65,10 @@ def open_database(
 
 @contextmanager
 def decoding() -> Iterator[None]:
-    """Around the reading of stored values, since SQLite checks its structure but not its data."""
+    """Reports a stored value that cannot be decoded as damage to the database.
+
+    SQLite checks the structure of its file, but not the values in it.
+    """
     try:
         yield
     except ArenaError:
@@ -71,52 +79,58 @@ def decoding() -> Iterator[None]:
 
 @contextmanager
 def transaction(connection: sqlite3.Connection) -> Iterator[None]:
-    """All or nothing. It takes the write lock first, so that it waits for another writer."""
+    """Commits all of a block's writes or none. It first waits for any other writer to finish."""
     connection.execute("BEGIN IMMEDIATE")
     with connection:
         yield
 
 
 def file_of(connection: sqlite3.Connection) -> Path:
-    """Where a database is."""
+    """The path of the database that a connection from `open_database` reads."""
     assert isinstance(connection, _Connection)
     return connection.file
 
 
 def resume_command(connection: sqlite3.Connection, tournament: int) -> str:
-    """What to type to go on with a tournament of this database."""
+    """The command line that resumes a tournament of this database."""
     file = file_of(connection)
-    elsewhere = file != database_path(None).resolve()
-    return shlex.join(["arena", "resume", str(tournament), *["--db", str(file)] * elsewhere])
+    words = ["arena", "resume", str(tournament)]
+    if file != database_path(None).resolve():
+        words += ["--db", str(file)]
+    return shlex.join(words)
 
 
-def _make_room(path: Path) -> None:
-    """SQLite would say only that it is unable to open the file."""
+def _prepare_folder(path: Path) -> None:
+    """Makes the database's folder, and raises a clear error if the file cannot be written there.
+
+    SQLite's own error would say only that it is unable to open the file.
+    """
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise ArenaError(
             f"cannot make the folder of the database {path}: {error.strerror}"
         ) from None
-    if obstacle := _obstacle_to_writing(path):
+    if obstacle := _why_unwritable(path):
         raise ArenaError(f"{obstacle}: name another with --db")
 
 
-def _obstacle_to_writing(path: Path) -> str | None:
+def _why_unwritable(path: Path) -> str | None:
+    """The reason that the database cannot be written, or None if it can be."""
     folder = path.resolve().parent
     if not os.access(folder, os.W_OK):
         return f"the folder of the database {path} is read-only"
     if path.exists() and not os.access(path, os.W_OK):
         return f"the database {path} is read-only"
-    if shutil.disk_usage(folder).free < _ROOM_FOR_A_LOG:
+    if shutil.disk_usage(folder).free < _MIN_FREE_BYTES:
         return f"the disk of the database {path} is full"
     return None
 
 
 def _open(path: Path, in_place: bool, version: int) -> _Connection:
-    """Migrates the file, or if that cannot be written, a copy in memory."""
+    """Connects and migrates. An old file that cannot be written is copied to memory first."""
     is_old = version < current_format()
-    is_copy = in_place and is_old and bool(_obstacle_to_writing(path))
+    is_copy = in_place and is_old and bool(_why_unwritable(path))
     connection = _connect(path if in_place and not is_copy else None)
     connection.file = path.resolve()
     try:
@@ -137,8 +151,9 @@ def _connect(path: Path | None, mode: str = "rwc") -> _Connection:
     address = ":memory:"
     if path is not None:
         address, log = f"{path.resolve().as_uri()}?mode={mode}", Path(f"{path.resolve()}-wal")
-        # Even a reader writes the log's index, but with no log none is needed.
-        if _obstacle_to_writing(path) and not (log.exists() and log.stat().st_size):
+        # Even a reader writes an index of the write-ahead log, unless the file is opened as
+        # immutable. That is safe only while the log is empty.
+        if _why_unwritable(path) and not (log.exists() and log.stat().st_size):
             address += "&immutable=1"
     return sqlite3.connect(
         address, _SECONDS_TO_WAIT, isolation_level=None, factory=_Connection, uri=True
@@ -170,19 +185,22 @@ def _format_version(path: Path) -> int:
             )
         if version > current_format():
             raise ArenaError(f"{path} is from a newer arena, and was left as it is: upgrade arena")
-        _check_integrity(connection, _BEHIND_STANDINGS)
+        _check_integrity(connection, _TABLES_FOR_STANDINGS)
     return int(version)
 
 
 def _check_integrity(connection: sqlite3.Connection, tables: Iterable[str]) -> None:
-    """A damaged row can read as a missing one, which would quietly change the standings."""
+    """Raises if a table is damaged. Otherwise lost rows would silently change the standings."""
     for table in tables:
         if connection.execute(f"PRAGMA integrity_check({table})").fetchall() != [("ok",)]:
             raise sqlite3.DatabaseError(f"it is damaged (in the table {table})")
 
 
 def _use_write_ahead_log(connection: sqlite3.Connection) -> None:
-    """SQLite does not wait for the lock that this needs, which two first runs both want."""
+    """Switches to write-ahead logging, and retries while another process holds the lock.
+
+    SQLite's busy timeout does not cover this lock, which two first runs can want at once.
+    """
     give_up = time.monotonic() + _SECONDS_TO_WAIT
     while True:
         try:

@@ -1,7 +1,7 @@
-"""Which tournaments are being played now.
+"""Tracks which tournaments are being played now, so that two runs never play the same one.
 
-A run locks a hidden file beside the database. The system lets go of the lock however the run
-ends, so one that was killed can be told from one that is still going.
+A run locks a hidden file beside the database. The operating system releases the lock however the
+run ends, so a run that was killed can be told from one that is still going.
 """
 
 from __future__ import annotations
@@ -24,7 +24,7 @@ log = logging.getLogger("arena")
 
 @contextmanager
 def lock_tournament(connection: sqlite3.Connection, tournament: StoredTournament) -> Iterator[None]:
-    """Makes this the one run of a tournament and its suite, once any other run has ended."""
+    """Holds the lock on a tournament and its suite. It first waits for any other run of them."""
     path = _lock_file(connection, tournament)
     while True:
         try:
@@ -35,7 +35,8 @@ def lock_tournament(connection: sqlite3.Connection, tournament: StoredTournament
             if not _lock(file, fcntl.LOCK_EX):
                 log.warning("Another run is playing tournament %d; waiting for it", tournament.id)
                 fcntl.flock(file, fcntl.LOCK_EX)
-            if os.fstat(file.fileno()).st_nlink:  # Or else the run that we waited for removed it.
+            # The run that we waited for deletes its file. In that case, lock a new one.
+            if os.fstat(file.fileno()).st_nlink:
                 try:
                     yield
                 finally:
@@ -58,7 +59,7 @@ def _lock_file(connection: sqlite3.Connection, tournament: StoredTournament) -> 
 
 
 def _lock(file: IO[bytes], kind: int) -> bool:
-    """Takes a lock, unless that would mean waiting."""
+    """Takes a lock if that needs no waiting, and returns whether it did."""
     try:
         fcntl.flock(file, kind | fcntl.LOCK_NB)
     except BlockingIOError:

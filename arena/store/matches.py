@@ -1,4 +1,4 @@
-"""Finished matches: each is stored whole, once, in one transaction."""
+"""Stores and reads finished matches. Each is stored once, and either whole or not at all."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from arena.store.tournaments import StoredTournament, Tournaments
 
 @dataclass(frozen=True)
 class StoredMatch:
-    """A match as it was played."""
+    """A match from the database, with the label of the entrant in each seat."""
 
     id: int
     tournament: int
@@ -40,7 +40,10 @@ class Matches:
         tournament: StoredTournament,
         finished: Iterable[tuple[int, tuple[int, ...], MatchRecord]],
     ) -> None:
-        """Stores matches by repetition and seating, except those that another run has stored."""
+        """Stores matches, each given as its repetition, the entrant ID in each seat and its record.
+
+        A match that is already stored is skipped.
+        """
         with transaction(self._connection):
             added = []
             for repetition, seating, record in finished:
@@ -52,7 +55,7 @@ class Matches:
                 )
                 if cursor.rowcount and cursor.lastrowid:
                     added.append(
-                        packed_results.Played(cursor.lastrowid, repetition, seating, record)
+                        packed_results.FinishedMatch(cursor.lastrowid, repetition, seating, record)
                     )
             if not added:
                 return
@@ -64,10 +67,10 @@ class Matches:
                     for seat, entrant in enumerate(seating)
                 ),
             )
-            lines = packed_results.pack(tournament.conditions, tournament.settings.seed, added)
+            packed = packed_results.pack(tournament.conditions, tournament.settings.seed, added)
             self._sql(
                 "INSERT INTO ledger VALUES (NULL, ?, ?, ?)",
-                (tournament.id, lines, zlib.crc32(lines)),
+                (tournament.id, packed, zlib.crc32(packed)),
             )
 
     def has(self, tournament: int, repetition: int, seating: Sequence[int]) -> bool:
@@ -85,11 +88,11 @@ class Matches:
 
     @decoding()
     def results(self, tournaments: Sequence[StoredTournament]) -> Results:
-        """The matches of one or more tournaments on one board, without dropped entrants'."""
+        """The results of tournaments with equal conditions, without dropped entrants' matches."""
         conditions, entrants = tournaments[0].conditions, Tournaments(self._connection).entrants
         return packed_results.results(
             conditions,
-            {t.id: self._ledger(t.id) for t in tournaments},
+            {t.id: self._packed_results(t.id) for t in tournaments},
             {t.id: {e.id: e.identity for e in entrants(t.id)} for t in tournaments},
         )
 
@@ -123,7 +126,7 @@ class Matches:
         return StoredMatch(match, tournament, repetition, labels, record)
 
     def curves(self, matches: Sequence[int]) -> Iterator[Curves]:
-        """Each match's curves without its actions, in the order asked for."""
+        """The curves of each of some matches, in the order given. Their actions are not read."""
         rows = self._sql(
             """SELECT details FROM json_each(?) AS asked JOIN matches ON matches.id = asked.value
             ORDER BY asked.key""",
@@ -132,7 +135,7 @@ class Matches:
         return (_unpack_details(packed).get("curves", {}) for (packed,) in rows)
 
     def listing(self, tournament: int, last: int | None = None) -> list[dict[str, Any]]:
-        """A tournament's matches in the order of storing, as plain data; or only the last few."""
+        """A tournament's matches as plain data, in the order of storing; or the `last` of them."""
         rows = self._sql(
             """SELECT match, repetition, summary, agent, score, forfeit FROM results
             WHERE match IN (SELECT id FROM matches WHERE tournament = ? ORDER BY id DESC LIMIT ?)
@@ -148,12 +151,12 @@ class Matches:
                 listed[match][key].append(value)
         return list(listed.values())
 
-    def _ledger(self, tournament: int) -> bytes:
+    def _packed_results(self, tournament: int) -> bytes:
         query = "SELECT lines, checksum FROM ledger WHERE tournament = ?"
         batches = self._sql(query, (tournament,)).fetchall()
-        if any(checksum != zlib.crc32(lines) for lines, checksum in batches):
+        if any(checksum != zlib.crc32(packed) for packed, checksum in batches):
             raise ValueError(f"the results of tournament {tournament} fail their checksum")
-        return b"".join(lines for lines, _ in batches)
+        return b"".join(packed for packed, _ in batches)
 
 
 def _seating_text(seating: Sequence[int]) -> str:
@@ -165,7 +168,7 @@ def _reason(forfeit: Forfeit | None, seat: int) -> str | None:
 
 
 def _pack_details(record: MatchRecord) -> bytes | None:
-    """All that only a replay needs, as compressed JSON."""
+    """The parts of a record that have no column of their own, as compressed JSON."""
     if not (record.measures or record.curves or record.forfeit or record.output):
         return None
     curves = {

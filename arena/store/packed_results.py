@@ -1,6 +1,7 @@
-"""Matches as packed lines, written with them, so that a million load in one read.
+"""A second copy of the results, as packed binary rows, so that a million load in one read.
 
-The tables serve SQL and replays; reading their rows one by one would take seconds.
+The rows are stored in the table `ledger`, in the same transaction as their matches. The ordinary
+tables serve SQL queries and replays, but reading a million rows from them would take seconds.
 """
 
 from __future__ import annotations
@@ -19,8 +20,8 @@ from arena.matches.seeds import game_seed, hashed
 from arena.store.results import FORFEIT_REASONS, Results
 
 
-class Played(NamedTuple):
-    """A finished match, with its place in a tournament."""
+class FinishedMatch(NamedTuple):
+    """A finished match, with its ID, its repetition and the entrant ID in each seat."""
 
     match: int
     repetition: int
@@ -28,8 +29,8 @@ class Played(NamedTuple):
     record: MatchRecord
 
 
-def line_type(conditions: Conditions) -> np.dtype[np.void]:
-    """The layout of one match."""
+def row_dtype(conditions: Conditions) -> np.dtype[np.void]:
+    """The binary layout of one match's row."""
     seats = (conditions.players,)
     return np.dtype(
         [
@@ -45,44 +46,48 @@ def line_type(conditions: Conditions) -> np.dtype[np.void]:
     )
 
 
-def pack(conditions: Conditions, seed: int, matches: Sequence[Played]) -> bytes:
-    """The lines of some matches."""
+def pack(conditions: Conditions, seed: int, matches: Sequence[FinishedMatch]) -> bytes:
+    """Packs some matches of a tournament that has these conditions and this seed."""
     numbers, repetitions, seatings, records = zip(*matches, strict=True)
     game_seeds = {repetition: game_seed(seed, repetition) for repetition in set(repetitions)}
-    lines = np.zeros(len(matches), line_type(conditions))
-    lines["match"], lines["repetition"], lines["seats"] = numbers, repetitions, seatings
-    lines["game_seed"] = [game_seeds[repetition] for repetition in repetitions]
-    lines["moves"] = [hashed(record.packed_actions) for record in records]
-    lines["scores"] = [record.scores for record in records]
+    packed = np.zeros(len(matches), row_dtype(conditions))
+    packed["match"], packed["repetition"], packed["seats"] = numbers, repetitions, seatings
+    packed["game_seed"] = [game_seeds[repetition] for repetition in repetitions]
+    packed["moves"] = [hashed(record.packed_actions) for record in records]
+    packed["scores"] = [record.scores for record in records]
     unknown = [math.nan] * conditions.players
     for column, name in enumerate(conditions.measures):
-        lines["measures"][:, column] = [record.measures.get(name, unknown) for record in records]
+        packed["measures"][:, column] = [record.measures.get(name, unknown) for record in records]
     for row, record in enumerate(records):
         if forfeit := record.forfeit:
-            lines["forfeits"][row, forfeit.seat] = FORFEIT_REASONS.index(forfeit.reason)
-    return lines.tobytes()
+            packed["forfeits"][row, forfeit.seat] = FORFEIT_REASONS.index(forfeit.reason)
+    return packed.tobytes()
 
 
 def results(
     conditions: Conditions,
-    ledgers: Mapping[int, bytes],
+    packed_by_tournament: Mapping[int, bytes],
     fields: Mapping[int, Mapping[int, Identity]],
 ) -> Results:
-    """Tournaments' lines as one set of columns. `fields` has each one's entrants by number."""
+    """Unpacks the rows of some tournaments into one `Results`.
+
+    Both mappings are by tournament ID. `fields` gives each tournament's current entrants by their
+    IDs, and a match with any other entrant in it is left out.
+    """
     entrants = {number: who for field in fields.values() for number, who in field.items()}
     places = {number: place for place, number in enumerate(entrants)}
     parts: list[dict[str, NDArray[Any]]] = []
-    for tournament, ledger in ledgers.items():
-        lines = np.frombuffer(ledger, line_type(conditions))
-        place_of = np.full(max([lines["seats"].max(initial=0), *places]) + 1, -1, np.int32)
+    for tournament, data in packed_by_tournament.items():
+        packed = np.frombuffer(data, row_dtype(conditions))
+        place_of = np.full(max([packed["seats"].max(initial=0), *places]) + 1, -1, np.int32)
         place_of[list(fields[tournament])] = [places[number] for number in fields[tournament]]
-        seats = place_of[lines["seats"]]
-        rows = _scheduled_order(lines["repetition"], seats, len(places))
+        seats = place_of[packed["seats"]]
+        rows = _scheduled_order(packed["repetition"], seats, len(places))
         if seats.min(initial=0) < 0:
             rows = rows[seats[rows].min(axis=1) >= 0]
-        lines = lines.take(rows)
+        packed = packed.take(rows)
         parts.append(
-            {name: lines[name] for name in lines.dtype.fields or ()}
+            {name: packed[name] for name in packed.dtype.fields or ()}
             | {
                 "seats": seats.take(rows, axis=0),
                 "tournament": np.full(len(rows), tournament, np.int32),
@@ -94,7 +99,7 @@ def results(
 
 
 def _scheduled_order(repetition: NDArray[Any], seats: NDArray[Any], entrants: int) -> NDArray[Any]:
-    """Undoes the order in which workers happened to finish."""
+    """The order that sorts matches by repetition and seating, however the workers finished."""
     if seats.shape[1] > 2:
         return np.lexsort((*seats.T[::-1], repetition))
     key = repetition.astype(np.int64)  # One key sorts several times faster than three.

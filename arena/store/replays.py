@@ -1,4 +1,4 @@
-"""Stored matches as replays."""
+"""Loads stored matches as replays."""
 
 from __future__ import annotations
 
@@ -11,20 +11,20 @@ from arena.store.database import DatabaseName
 
 
 def load_replay(match: int, *, game: type[Game] | None = None, db: DatabaseName = None) -> Replay:
-    """A stored match, ready to be walked through. A game from a script must be passed again."""
+    """Loads a stored match as a replay. If its game is a class from a script, pass it as `game`."""
     stored, tournament = read_match(match, db)
     rules = find_stored_game(game or tournament.game, tournament.conditions).build()
     return replay_of(stored, tournament, rules)
 
 
 def read_match(match: int, db: DatabaseName) -> tuple[StoredMatch, StoredTournament]:
-    """A match and its tournament."""
+    """Reads a match, and the tournament that it belongs to, from a database."""
     with open_database(db) as connection:
         stored = Matches(connection).get(match)
         return stored, Tournaments(connection).get(stored.tournament)
 
 
 def replay_of(match: StoredMatch, tournament: StoredTournament, game: Game) -> Replay:
-    """A stored match in the game that it was played under."""
+    """The replay of a stored match. `game` must have the rules that it was played under."""
     seed = game_seed(tournament.settings.seed, match.repetition)
     return Replay(game, match.labels, tournament.settings.rounds, seed, match.record)

@@ -1,4 +1,4 @@
-"""Finished matches as columns: all that ratings, tables and schedules read."""
+"""Finished matches as NumPy arrays, which are the input of ratings, tables and schedules."""
 
 from __future__ import annotations
 
@@ -18,19 +18,20 @@ FORFEIT_REASONS: Final = (None, "illegal", "timeout", "crash")
 
 @dataclass(frozen=True)
 class Results:
-    """Matches on one board in scheduled order: by tournament, repetition, then seating.
+    """Matches played under the same conditions, sorted by tournament, repetition and seating.
 
-    Arrays have a row for each match, and the last four a column for each seat.
+    Every array has a row for each match. `seats`, `scores`, `forfeits` and `measures` also have a
+    column for each seat.
     """
 
     conditions: Conditions
     entrants: Sequence[Identity]
-    """In the order of entry. Dropped entrants and their matches are left out."""
+    """The entrants in their order of entry. Dropped entrants and their matches are left out."""
     match: NDArray[np.int64]
     tournament: NDArray[np.int32]
     repetition: NDArray[np.int32]
     game_seed: NDArray[np.uint64]
-    """Equal where the game had the same seed, in any tournament."""
+    """The seed of the game's chance events. Matches of different tournaments can share one."""
     moves: NDArray[np.uint64]
     """A hash of the match's actions."""
     seats: NDArray[np.int32]
@@ -38,6 +39,7 @@ class Results:
     scores: NDArray[np.float64]
     """Reward per round. A forfeiter has the game's lowest, or NaN if the game has none."""
     forfeits: NDArray[np.uint8]
+    """Why each seat forfeited, as an index into `FORFEIT_REASONS`. It is 0 if it did not."""
     measures: NDArray[np.float64]
     """Indexed by match, seat and `conditions.measures`; NaN in a forfeited match."""
 
@@ -45,6 +47,6 @@ class Results:
         return len(self.match)
 
     def where(self, rows: NDArray[Any]) -> Results:
-        """The matches that a mask or a list of row numbers picks."""
+        """The matches that a mask, or an array of row numbers, selects."""
         columns = {name: c[rows] for name, c in vars(self).items() if isinstance(c, np.ndarray)}
         return replace(self, **columns)

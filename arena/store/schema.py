@@ -1,4 +1,7 @@
-"""The store's format, as migrations. Append new ones; never edit one that has been released."""
+"""The database's format, as a list of migrations. Append new ones; never edit a released one.
+
+The table `boards` holds each distinct `Conditions`, and `ledger` holds the packed results.
+"""
 
 from __future__ import annotations
 

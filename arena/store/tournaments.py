@@ -1,4 +1,4 @@
-"""Tournaments, their boards and their entrants."""
+"""Stores and reads tournaments, with their conditions, settings and entrants."""
 
 from __future__ import annotations
 
@@ -26,12 +26,12 @@ class StoredTournament:
     conditions: Conditions
     conditions_id: int = field(repr=False)
     game: str
-    """A spelling that finds the game again; empty for a class from a script."""
+    """A spec from which the game can be loaded again. It is empty for a class from a script."""
     settings: Settings
     started: str
     finished: bool
     suite: int | None
-    """The first tournament of the suite that this one is part of."""
+    """If the tournament is part of a suite, the ID of that suite's first tournament."""
 
 
 class Tournaments:
@@ -54,7 +54,10 @@ class Tournaments:
             self._sql("UPDATE tournaments SET suite = ? WHERE id = ?", (tournaments[0], tournament))
 
     def enter(self, tournament: int, entry: Entry, *, in_place_of: int | None = None) -> None:
-        """Adds an entrant, or takes it back; after the others, or instead of one of them."""
+        """Enters an entrant, or enters a dropped one again.
+
+        It goes after the other entrants, unless it replaces the one whose ID is `in_place_of`.
+        """
         [(entrant,)] = self._sql(
             """INSERT INTO entrants (label, name, options, version) VALUES (?, ?, ?, ?)
             ON CONFLICT DO UPDATE SET label = label RETURNING id""",
@@ -93,7 +96,7 @@ class Tournaments:
         return self._select("ORDER BY tournaments.id")
 
     def get(self, tournament: int | None) -> StoredTournament:
-        """One tournament; with None, the latest."""
+        """The tournament with this ID, or the latest one if the ID is None."""
         if tournament is None:
             found = self._select("ORDER BY tournaments.id DESC LIMIT 1")
         else:
@@ -126,9 +129,10 @@ class Tournaments:
 
     @decoding()
     def _conditions_id(self, conditions: Conditions) -> int:
-        """The row for some conditions, which is added if there is none.
+        """The ID of the row that holds these conditions. The row is added if there is none.
 
-        Rows are compared once decoded, so those stored before a field existed are still found.
+        Rows are compared after decoding, so one that was stored before a field of `Conditions`
+        existed is still found.
         """
         columns = ", ".join(_COLUMNS)
         candidates = self._sql(

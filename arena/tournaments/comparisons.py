@@ -17,14 +17,14 @@ from arena.game import Game
 from arena.matches.settings import SCHEDULE_SETTINGS
 from arena.standings.leaderboards.leaderboard import Leaderboard
 from arena.standings.ratings.elo import ELO_PER_LOGIT
-from arena.standings.ratings.sequential import LEAST_SCORES, examine
+from arena.standings.ratings.sequential import MIN_SCORES, sequential_test
 from arena.standings.table import finite
 from arena.store.database import DatabaseName
 from arena.tournaments.drafts import Draft, draft
 from arena.tournaments.entrant_loader import with_unique_labels
 from arena.tournaments.execution import ExecutionOptions
 from arena.tournaments.playing import play_drafts
-from arena.tournaments.schedules.compare import leads, needs_field
+from arena.tournaments.schedules.compare import needs_field, paired_differences
 
 CAP_BY_OUTCOME: Final = 500
 CAP_BY_SCORE: Final = 200
@@ -39,27 +39,28 @@ class Comparison(Tabulated):
     better: str | None
     """The label of the better one; None if it is too close to call."""
     difference: float | None
-    """How far `a` is ahead of `b`, in `unit`."""
+    """How far `a` is ahead of `b`, measured in `unit`. It is negative if `b` is ahead."""
     interval: tuple[float | None, float | None]
-    """At 95%, wherever the test stopped. None is an open end."""
+    """The 95% interval of the difference. An end is None if the evidence does not bound it."""
     unit: str
-    """`elo`, `score`, or against a field in a game ranked by outcome, `share` of the points."""
+    """`elo`, `score`, or `share` (of the points, against a field in a game ranked by outcome)."""
     games: int
-    """The matches that the verdict rests on. A few more may have been played."""
+    """The number of matches that the verdict rests on. The run can have played a few more."""
     against: Sequence[str]
+    """The labels of the opponents that both played. It is empty if they played each other."""
     notes: Sequence[str]
     leaderboard: Leaderboard
-    """The stored tournament."""
+    """The standings of the tournament that the comparison is stored as."""
 
     @classmethod
     def of(cls, leaderboard: Leaderboard) -> Comparison:
         """Reads the verdict of a tournament that had the `compare` schedule."""
         results = leaderboard.results
         a, b, *against = (entrant.label for entrant in results.entrants)
-        found = leads(results)
-        finding = examine(found.values, bounded=results.conditions.by_outcome)
-        games = finding.used * int((results.repetition == 0).sum())
-        difference, low, high = finding.mean, finding.low, finding.high
+        found = paired_differences(results)
+        result = sequential_test(found.values, bounded=results.conditions.by_outcome)
+        games = result.used * int((results.repetition == 0).sum())
+        difference, low, high = result.mean, result.low, result.high
         unit = "score" if not results.conditions.by_outcome else "share" if against else "elo"
         if unit == "elo":
             # A clean sweep has no finite Elo, so it counts as if one game had been drawn.
@@ -77,12 +78,12 @@ class Comparison(Tabulated):
                 notes.append(
                     f"{row.agent} forfeited {words.counted(forfeits, 'match')} ({reasons})."
                 )
-        if not finding.sign and not results.conditions.by_outcome and finding.used < LEAST_SCORES:
+        if not result.sign and not results.conditions.by_outcome and result.used < MIN_SCORES:
             notes.append(
-                f"A verdict on scores needs at least {LEAST_SCORES} repetitions, and this rests on "
-                f"{finding.used}: resume it with more `--repetitions`."
+                f"A verdict on scores needs at least {MIN_SCORES} repetitions, and this rests on "
+                f"{result.used}: resume it with more `--repetitions`."
             )
-        better = {1: a, -1: b}.get(finding.sign)
+        better = {1: a, -1: b}.get(result.sign)
         interval = (finite(low), finite(high))
         return cls(
             a, b, better, finite(difference), interval, unit, games, against, notes, leaderboard
@@ -97,8 +98,8 @@ class Comparison(Tabulated):
         return self._summary() | self.leaderboard.to_json() | {"notes": list(self.notes)}
 
     def tables(self) -> list[Table]:
-        """The verdict as people read it."""
-        board, style = self.leaderboard, "+z.0f" if self.unit == "elo" else "+z.4g"
+        """Formats the verdict for display."""
+        leaderboard, style = self.leaderboard, "+z.0f" if self.unit == "elo" else "+z.4g"
         low, high = (None if end is None else format(end, style) for end in self.interval)
         span = f"{low} to {high}"
         if not (low and high):
@@ -111,9 +112,15 @@ class Comparison(Tabulated):
             Column("Games used", "games", ",d"),
         ]
         field = [f"Both played: {', '.join(self.against)}."] if self.against else []
-        stored = f"Stored as tournament {board.tournament}, seed {board.seed}"
-        notes = [*field, *self.notes, f"{stored}, with {words.counted(board.matches, 'match')}."]
-        return [Table(columns, [self._summary()], f"{board.game}: {self.a} vs {self.b}", notes)]
+        stored = f"Stored as tournament {leaderboard.tournament}, seed {leaderboard.seed}"
+        notes = [
+            *field,
+            *self.notes,
+            f"{stored}, with {words.counted(leaderboard.matches, 'match')}.",
+        ]
+        return [
+            Table(columns, [self._summary()], f"{leaderboard.game}: {self.a} vs {self.b}", notes)
+        ]
 
     def _summary(self) -> dict[str, Any]:
         names = ("a", "b", "verdict", "better", "difference", "interval", "unit", "games")
@@ -130,9 +137,10 @@ def compare(
     progress: bool = False,
     **settings: Any,
 ) -> Comparison:
-    """Plays until one agent is clearly better, or for `repetitions` seeds at the most.
+    """Plays until one agent is clearly better, or until `repetitions` seeds have been played.
 
-    With `against`, and by default in a general-sum game, both play a field and not each other.
+    With `against`, the two play those opponents instead of each other. In a general-sum game, or
+    one with more than two players, they always do, and the opponents default to the game's own.
     """
     execution, choice = ExecutionOptions.pop_from(settings), choose_game(game)
     for name in SCHEDULE_SETTINGS:

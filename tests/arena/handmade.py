@@ -15,7 +15,7 @@ BANDIT = replace(DILEMMA, title="bandit", game="bandit", players=1)
 
 
 @dataclass(frozen=True)
-class Match:
+class HandmadeMatch:
     seats: str
     """One letter for each entrant."""
     scores: tuple
@@ -57,7 +57,7 @@ def results(conditions, matches, entrants=None):
 def games(*outcomes):
     """Games such as `A>B` and `A=B`, each in a repetition of its own."""
     scores = {">": (1, -1), "=": (0, 0), "<": (-1, 1)}
-    return [Match(a + b, scores[sign], i) for i, (a, sign, b) in enumerate(outcomes)]
+    return [HandmadeMatch(a + b, scores[sign], i) for i, (a, sign, b) in enumerate(outcomes)]
 
 
 def travelers(claims, repetitions=1, **more):
@@ -67,7 +67,9 @@ def travelers(claims, repetitions=1, **more):
         return min(mine, theirs) + 2 * np.sign(theirs - mine)
 
     return [
-        Match(a + b, (earns(claims[a], claims[b]), earns(claims[b], claims[a])), repetition, **more)
+        HandmadeMatch(
+            a + b, (earns(claims[a], claims[b]), earns(claims[b], claims[a])), repetition, **more
+        )
         for repetition in range(repetitions)
         for a, b in permutations(claims, 2)
     ]

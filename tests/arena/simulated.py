@@ -18,7 +18,7 @@ def performances(rng, skills, seats, noise=trueskill.BETA):
     return skills[seats] + rng.normal(0, noise, seats.shape)
 
 
-def duels(rng, skills, seats, draws=0.1, advantage=0.0, noise=trueskill.BETA):
+def two_player_scores(rng, skills, seats, draws=0.1, advantage=0.0, noise=trueskill.BETA):
     """Scores under TrueSkill's model. `advantage` is added to the first seat's performance."""
     lead = performances(rng, skills, seats, noise) @ [1, -1] + advantage
     first = np.sign(lead) * (np.abs(lead) > trueskill.calc_draw_margin(draws, 2))
@@ -51,7 +51,9 @@ def all_pairs(entrants, repetitions):
 
 def round_robin(rng, skills, repetitions, conditions=GO, **model):
     repetition, seats = all_pairs(len(skills), repetitions)
-    return table(conditions, len(skills), repetition, seats, duels(rng, skills, seats, **model))
+    return table(
+        conditions, len(skills), repetition, seats, two_player_scores(rng, skills, seats, **model)
+    )
 
 
 def run(plan, conditions, entrants, play):
@@ -69,7 +71,7 @@ def run(plan, conditions, entrants, play):
 
 def scheduled(rng, skills, schedule, repetitions=1, budget=None):
     plan = SCHEDULES[schedule](GO, len(skills), repetitions, False, 0, budget)
-    return run(plan, GO, len(skills), lambda seats: duels(rng, skills, seats))
+    return run(plan, GO, len(skills), lambda seats: two_player_scores(rng, skills, seats))
 
 
 def misordered(skills, order):
@@ -78,19 +80,21 @@ def misordered(skills, order):
 
 
 def solo(rng, skills, repetitions):
-    """A one-player game: each entrant's performance on each seed, plus the seed's luck."""
+    """One player: each entrant's performance on each seed, plus a shared effect."""
     entrants = len(skills)
     repetition = np.repeat(np.arange(repetitions), entrants)
     seats = np.tile(np.arange(entrants), repetitions)[:, None]
-    game_seed = rng.normal(0, 2 * trueskill.BETA, repetitions)[repetition, None]
-    return table(BANDIT, entrants, repetition, seats, performances(rng, skills, seats) + game_seed)
+    seed_effect = rng.normal(0, 2 * trueskill.BETA, repetitions)[repetition, None]
+    return table(
+        BANDIT, entrants, repetition, seats, performances(rng, skills, seats) + seed_effect
+    )
 
 
 def general_sum(rng, skills, repetitions):
     """A round robin by score in which each earns its performance less half its rival's skill."""
     repetition, seats = all_pairs(len(skills), repetitions)
-    game_seed = rng.normal(0, trueskill.BETA, repetitions)[repetition, None]
-    scores = performances(rng, skills, seats) - skills[seats[:, ::-1]] / 2 + game_seed
+    seed_effect = rng.normal(0, trueskill.BETA, repetitions)[repetition, None]
+    scores = performances(rng, skills, seats) - skills[seats[:, ::-1]] / 2 + seed_effect
     return table(DILEMMA, len(skills), repetition, seats, scores)
 
 
@@ -103,7 +107,9 @@ def uneven_openings(rng, skills, repetitions):
     repetition, seats = all_pairs(len(skills), repetitions)
     openings = rng.normal(0, trueskill.BETA, (repetitions, len(skills), len(skills)))
     advantage = openings[repetition, seats.min(axis=1), seats.max(axis=1)]
-    scores = duels(rng, skills, seats, noise=trueskill.BETA / 2**0.5, advantage=advantage)
+    scores = two_player_scores(
+        rng, skills, seats, noise=trueskill.BETA / 2**0.5, advantage=advantage
+    )
     return table(GO, len(skills), repetition, seats, scores)
 
 

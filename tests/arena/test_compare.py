@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 import arena
-from arena.standings.ratings.sequential import examine, settled_after
+from arena.standings.ratings.sequential import sequential_test, stopping_time
 from arena.tournaments.comparisons import CAP_BY_OUTCOME, CAP_BY_SCORE
-from arena.tournaments.schedules.compare import leads
+from arena.tournaments.schedules.compare import paired_differences
 from tests.arena import simulated
-from tests.arena.handmade import BANDIT, DILEMMA, GO, Match, results
+from tests.arena.handmade import BANDIT, DILEMMA, GO, HandmadeMatch, results
 from tests.arena.toys import Dice, Faulty, Gifts, Nim, OneStep, outcomes
 
 
@@ -50,12 +50,12 @@ def test_equal_agents_are_called_different_at_most_once_in_twenty_runs():
     by_outcome = simulated.paired_leads(rng, 0, 1000, CAP_BY_OUTCOME)
     by_score = rng.normal(size=(1000, CAP_BY_SCORE))
     for runs, bounded in ((by_outcome, True), (by_score, False)):
-        assert sum(settled_after(run, bounded=bounded) is not None for run in runs) <= 50
+        assert sum(stopping_time(run, bounded=bounded) is not None for run in runs) <= 50
 
 
 def test_a_clear_difference_takes_under_half_the_games_of_a_fixed_test():
     runs = simulated.paired_leads(np.random.default_rng(0), 150, 1000, CAP_BY_OUTCOME)
-    stops = [settled_after(run, bounded=True) for run in runs]
+    stops = [stopping_time(run, bounded=True) for run in runs]
     assert None not in stops
     z = NormalDist().inv_cdf
     fixed = ((z(0.975) * 0.5**0.5 + z(0.999) * runs.std()) / runs.mean()) ** 2
@@ -66,34 +66,40 @@ def test_a_clear_difference_takes_under_half_the_games_of_a_fixed_test():
 def test_the_interval_holds_where_the_test_stops_and_agrees_with_the_verdict(bounded):
     runs = simulated.paired_leads(np.random.default_rng(1), 70, 200, 100)
     truth = math.tanh(70 * math.log(10) / 800)
-    findings = [examine(run, bounded=bounded) for run in runs]
-    assert np.mean([found.low <= truth <= found.high for found in findings]) >= 0.95
-    assert all((found.sign == 1) == (found.low > 0) for found in findings)
-    assert {found.sign for found in findings} == {0, 1}
+    tested = [sequential_test(run, bounded=bounded) for run in runs]
+    assert np.mean([found.low <= truth <= found.high for found in tested]) >= 0.95
+    assert all((found.sign == 1) == (found.low > 0) for found in tested)
+    assert {found.sign for found in tested} == {0, 1}
 
 
 def test_only_whole_repetitions_in_scheduled_order_count():
-    pair = [Match("AB", (1, -1)), Match("BA", (0, 0))]
+    pair = [HandmadeMatch("AB", (1, -1)), HandmadeMatch("BA", (0, 0))]
     matches = [replace(match, repetition=r) for r in (0, 1, 2, 3) for match in pair]
     del matches[4]
-    assert leads(results(GO, matches)).values.tolist() == [0.5, 0.5]
+    assert paired_differences(results(GO, matches)).values.tolist() == [0.5, 0.5]
 
 
 def test_a_forfeit_costs_the_forfeiter_and_nobody_else():
     crash = ("crash", None)
-    field = [Match(s, (5, 5)) for s in ("CA", "BC", "CB")]
-    field += [Match(s, (9, 9)) for s in ("AD", "DA", "BD")]
-    by_rival = [*field, Match("AC", (5, 5)), Match("DB", (0, 0), forfeits=crash)]
-    assert leads(results(DILEMMA, by_rival)).values.tolist() == [0]
-    by_first = [*field, Match("AC", (math.nan, 0), forfeits=crash), Match("DB", (9, 9))]
-    assert -1e-9 < leads(results(DILEMMA, by_first)).values[0] < 0
-    by_first[-2] = Match("AC", (1, 0), forfeits=crash)
-    assert leads(results(DILEMMA, by_first)).values.tolist() == [-1]
+    field = [HandmadeMatch(s, (5, 5)) for s in ("CA", "BC", "CB")]
+    field += [HandmadeMatch(s, (9, 9)) for s in ("AD", "DA", "BD")]
+    by_rival = [*field, HandmadeMatch("AC", (5, 5)), HandmadeMatch("DB", (0, 0), forfeits=crash)]
+    assert paired_differences(results(DILEMMA, by_rival)).values.tolist() == [0]
+    by_first = [
+        *field,
+        HandmadeMatch("AC", (math.nan, 0), forfeits=crash),
+        HandmadeMatch("DB", (9, 9)),
+    ]
+    assert -1e-9 < paired_differences(results(DILEMMA, by_first)).values[0] < 0
+    by_first[-2] = HandmadeMatch("AC", (1, 0), forfeits=crash)
+    assert paired_differences(results(DILEMMA, by_first)).values.tolist() == [-1]
 
-    heads_up = [Match("AB", (-2, 0), forfeits=crash), Match("BA", (1, -1))]
-    assert leads(results(replace(DILEMMA, zero_sum=True), heads_up)).values.tolist() == [-3]
-    alone = [Match("A", (math.nan,), forfeits=("crash",)), Match("B", (4,))]
-    assert leads(results(BANDIT, alone)).values[0] < 0
+    heads_up = [HandmadeMatch("AB", (-2, 0), forfeits=crash), HandmadeMatch("BA", (1, -1))]
+    assert paired_differences(
+        results(replace(DILEMMA, zero_sum=True), heads_up)
+    ).values.tolist() == [-3]
+    alone = [HandmadeMatch("A", (math.nan,), forfeits=("crash",)), HandmadeMatch("B", (4,))]
+    assert paired_differences(results(BANDIT, alone)).values[0] < 0
 
 
 def test_the_better_agent_is_found_and_the_run_is_stored(db):

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from arena.errors import UsageError
 from arena.standings import standings
 from arena.standings.ratings import RATINGS, Contests, Tally, normal
-from arena.standings.ratings.posterior import _FactorGraph, closeness, posterior
+from arena.standings.ratings.posterior import _FactorGraph, posterior, relative_information
 from tests.arena import simulated
-from tests.arena.handmade import GO, Match, by_agent, games, results
+from tests.arena.handmade import GO, HandmadeMatch, by_agent, games, results
 
 PACKAGE = trueskill.TrueSkill(tau=0)
 
@@ -148,9 +148,13 @@ def test_elo_matches_its_formula():
 
 @pytest.mark.parametrize("rating", RATINGS)
 def test_a_free_for_all_is_ranked_by_place(rating):
-    board = replace(GO, players=3)
-    matches = [Match("ABC", (3, 2, 1)), Match("CAB", (0, 5, 1)), Match("BCA", (1, 0, 2))]
-    table = standings(results(board, matches), rating)
+    conditions = replace(GO, players=3)
+    matches = [
+        HandmadeMatch("ABC", (3, 2, 1)),
+        HandmadeMatch("CAB", (0, 5, 1)),
+        HandmadeMatch("BCA", (1, 0, 2)),
+    ]
+    table = standings(results(conditions, matches), rating)
     assert [(r.agent, r.wins, r.losses) for r in table.rows] == [
         ("A", 3, 0),
         ("B", 0, 3),
@@ -181,4 +185,4 @@ def test_the_distributions_match_independent_values():
     assert quantiles == pytest.approx([12.706, 2.776, 2.571, 2.228, 2.042, 1.962], abs=1e-3)
     lead = np.linspace(-4, 4, 50)
     information = normal.density(lead) ** 2 / (normal.tail(lead) * normal.tail(-lead))
-    assert closeness(lead) == pytest.approx(information * math.pi / 2, abs=0.02)
+    assert relative_information(lead) == pytest.approx(information * math.pi / 2, abs=0.02)

@@ -24,7 +24,7 @@ def stored(request, db):
 
 def test_the_database_opens_whole(stored, db):
     go, dilemma, bandit = (arena.leaderboard(tournament=number) for number in (1, 2, 3))
-    assert [board.matches for board in (go, dilemma, bandit)] == [6, 4, 6]
+    assert [standings.matches for standings in (go, dilemma, bandit)] == [6, 4, 6]
     assert {row.agent: row.forfeits for row in go.standings}["stubborn"] == {"illegal": 4}
     assert {row.agent for row in dilemma.standings} == {"grim", "tit-for-tat"}
     assert sql(db, "SELECT count(DISTINCT match) FROM results") == [(24,)]

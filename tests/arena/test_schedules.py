@@ -13,8 +13,8 @@ from tests.arena.handmade import BANDIT, DILEMMA, GO
 from tests.arena.toys import Nim, outcomes
 
 
-def fixtures(schedule, board, entrants, repetitions=1, self_play=False):
-    plan = SCHEDULES[schedule](board, entrants, repetitions, self_play, 0, None)
+def fixtures(schedule, conditions, entrants, repetitions=1, self_play=False):
+    plan = SCHEDULES[schedule](conditions, entrants, repetitions, self_play, 0, None)
     [stage] = plan.stages(None)
     found = list(stage)
     assert len(found) == len(set(found)) == plan.matches
@@ -50,7 +50,9 @@ class Store:
                 if len(self.scores) == stop_at:
                     return self
                 rng = np.random.default_rng(key)
-                self.scores[key] = tuple(simulated.duels(rng, self.skills, np.array([key[1:]]))[0])
+                self.scores[key] = tuple(
+                    simulated.two_player_scores(rng, self.skills, np.array([key[1:]]))[0]
+                )
         return self
 
     def matches_of(self, entrant):
@@ -70,10 +72,10 @@ def test_a_round_robin_has_each_pair_in_both_seat_orders():
 
 
 def test_with_more_players_seats_are_fair_and_repetitions_vary_the_neighbours():
-    board = replace(DILEMMA, players=4)
-    first = fixtures("round-robin", board, 6)
+    conditions = replace(DILEMMA, players=4)
+    first = fixtures("round-robin", conditions, 6)
     assert set(Counter(pair for _, seats in first for pair in enumerate(seats)).values()) == {10}
-    seatings = [seats for _, seats in fixtures("round-robin", board, 5, 6)]
+    seatings = [seats for _, seats in fixtures("round-robin", conditions, 5, 6)]
     assert sorted(seatings) == list(permutations(range(5), 4))
 
 
@@ -90,7 +92,7 @@ def test_a_gauntlet_is_the_first_entrant_s_matches():
 
 
 @pytest.mark.parametrize(
-    ("schedule", "board", "entrants", "self_play", "budget", "reason"),
+    ("schedule", "conditions", "entrants", "self_play", "budget", "reason"),
     [
         *[
             (s, DILEMMA, 4, False, None, "different fields")
@@ -106,9 +108,11 @@ def test_a_gauntlet_is_the_first_entrant_s_matches():
         ("compare", BANDIT, 3, False, None, "no field"),
     ],
 )
-def test_what_cannot_be_ranked_is_refused(schedule, board, entrants, self_play, budget, reason):
+def test_what_cannot_be_ranked_is_refused(
+    schedule, conditions, entrants, self_play, budget, reason
+):
     with pytest.raises(arena.UsageError, match=reason):
-        SCHEDULES[schedule](board, entrants, 1, self_play, 0, budget)
+        SCHEDULES[schedule](conditions, entrants, 1, self_play, 0, budget)
 
 
 def test_swiss_has_no_rematch_and_brings_the_leaders_together():

@@ -19,14 +19,23 @@ from arena.standings import (
     standings,
 )
 from arena.standings.ratings import RATINGS
-from tests.arena.handmade import BANDIT, DILEMMA, GO, Match, by_agent, games, results, travelers
+from tests.arena.handmade import (
+    BANDIT,
+    DILEMMA,
+    GO,
+    HandmadeMatch,
+    by_agent,
+    games,
+    results,
+    travelers,
+)
 
 CLAIMS = {"A": 100, "B": 100, "C": 99, "D": 2}
 NAN = math.nan
 
 
-def table(board, matches, entrants=None):
-    return standings(results(board, matches, entrants))
+def table(conditions, matches, entrants=None):
+    return standings(results(conditions, matches, entrants))
 
 
 def means(found):
@@ -44,14 +53,16 @@ def notes(found):
 def forfeiting(matches, seats, lowest=0.0):
     """The same matches, but that the first seat of the first such seating crashes."""
     at = next(i for i, match in enumerate(matches) if match.seats == seats)
-    spoilt = replace(matches[at], scores=(lowest, 0.0), forfeits=("crash", None))
-    return [*matches[:at], spoilt, *matches[at + 1 :]]
+    with_forfeit = replace(matches[at], scores=(lowest, 0.0), forfeits=("crash", None))
+    return [*matches[:at], with_forfeit, *matches[at + 1 :]]
 
 
 def test_a_row_is_the_flat_object_of_the_contract():
-    board = replace(BANDIT, measures=("mean_regret",))
-    matches = [Match("A", (score,), i, measures=(10 - score,)) for i, score in enumerate((1, 2, 6))]
-    row, idle = table(board, matches, "AB").rows
+    conditions = replace(BANDIT, measures=("mean_regret",))
+    matches = [
+        HandmadeMatch("A", (score,), i, measures=(10 - score,)) for i, score in enumerate((1, 2, 6))
+    ]
+    row, idle = table(conditions, matches, "AB").rows
     assert row.to_json() == {
         "rank": 1,
         "agent": "A",
@@ -111,9 +122,11 @@ def test_the_first_repetition_unfinished_is_not_ordered_by_score():
 
 
 def test_games_repeated_move_for_move_give_no_more_certainty():
-    board = replace(GO, repeats_count_once=True)
-    repeated = [Match(s, (1, -1), i, moves=s == "AB") for i in range(50) for s in ("AB", "BA")]
-    found, two = table(board, repeated), table(board, repeated[:2])
+    conditions = replace(GO, repeats_count_once=True)
+    repeated = [
+        HandmadeMatch(s, (1, -1), i, moves=s == "AB") for i in range(50) for s in ("AB", "BA")
+    ]
+    found, two = table(conditions, repeated), table(conditions, repeated[:2])
     assert "Only 2 of the 100 games were distinct" in notes(found)
     assert skills(found) == skills(two)
     assert found.rows[0].score_interval == two.rows[0].score_interval
@@ -122,7 +135,7 @@ def test_games_repeated_move_for_move_give_no_more_certainty():
 
 
 def test_forfeits_before_the_first_move_all_count():
-    crashes = [Match("AB", (-1, 1), i, moves=0, forfeits=("crash", None)) for i in range(9)]
+    crashes = [HandmadeMatch("AB", (-1, 1), i, moves=0, forfeits=("crash", None)) for i in range(9)]
     found = table(replace(GO, repeats_count_once=True), crashes)
     assert skills(found) == skills(table(GO, games(*["A<B"] * 9)))
     assert (found.rows[1].losses, found.rows[1].forfeits) == (9, {"crash": 9})
@@ -134,7 +147,7 @@ def test_a_clean_sweep_has_wilson_s_interval():
 
 
 def test_a_forfeit_says_nothing_of_two_bystanders():
-    match = Match("ABC", (-1, 1, 1), forfeits=("timeout", None, None))
+    match = HandmadeMatch("ABC", (-1, 1, 1), forfeits=("timeout", None, None))
     found = table(replace(GO, players=3), [match])
     assert [(row.rank, row.wins, row.losses) for row in found.rows] == [(1, 1, 0)] * 2 + [(3, 0, 1)]
     assert found.evidence.tally.meetings[1, 2] == 0
@@ -154,8 +167,8 @@ def test_a_forfeit_against_another_forfeiter_still_counts():
 
 
 def test_with_no_lowest_score_a_forfeiter_gets_the_worst_and_loses_the_tie():
-    crash = Match("A", (NAN,), forfeits=("illegal",))
-    found = table(BANDIT, [crash, Match("B", (-7,)), Match("C", (5,))])
+    crash = HandmadeMatch("A", (NAN,), forfeits=("illegal",))
+    found = table(BANDIT, [crash, HandmadeMatch("B", (-7,)), HandmadeMatch("C", (5,))])
     assert [(r.rank, r.agent, r.mean_score) for r in found.rows] == [
         (1, "C", 5),
         (2, "B", -7),
@@ -170,13 +183,13 @@ def test_the_only_rival_of_a_forfeiter_is_not_hurt(lowest):
     once = forfeiting(matches, "AB", lowest)
     assert means(table(DILEMMA, once))["B"] == 97
 
-    always = [once[0], Match("BA", (0, lowest), forfeits=(None, "crash"))]
+    always = [once[0], HandmadeMatch("BA", (0, lowest), forfeits=(None, "crash"))]
     assert [(row.rank, row.agent) for row in table(DILEMMA, always).rows] == [(1, "B"), (2, "A")]
 
 
 def test_self_play_is_shown_and_never_rated():
     matches = travelers(CLAIMS)
-    alone = [Match("AA", (100, 98)), Match("DD", (0, 50), forfeits=("crash", None))]
+    alone = [HandmadeMatch("AA", (100, 98)), HandmadeMatch("DD", (0, 50), forfeits=("crash", None))]
     found = table(DILEMMA, matches + alone)
     assert found.rows == table(DILEMMA, matches).rows
     assert found.self_play == {"A": 99, "D": 0}
@@ -184,20 +197,20 @@ def test_self_play_is_shown_and_never_rated():
 
 
 @pytest.mark.parametrize(
-    ("board", "matches"),
+    ("conditions", "matches"),
     [
         (GO, games("A>B", "B>C", "A=C")),
         (DILEMMA, travelers(CLAIMS, 2)),
-        (BANDIT, [Match(name, (ord(name) + i,), i) for name in "AB" for i in range(3)]),
+        (BANDIT, [HandmadeMatch(name, (ord(name) + i,), i) for name in "AB" for i in range(3)]),
     ],
 )
-def test_a_tournament_played_twice_counts_once_and_a_new_seed_counts(board, matches):
-    once = table(board, matches)
-    again = table(board, matches + [replace(match, tournament=2) for match in matches])
+def test_a_tournament_played_twice_counts_once_and_a_new_seed_counts(conditions, matches):
+    once = table(conditions, matches)
+    again = table(conditions, matches + [replace(match, tournament=2) for match in matches])
     assert (again.rows, again.matches) == (once.rows, once.matches)
     assert "counted once" in notes(again)
 
-    more = table(board, matches + [replace(match, tournament=2, seed=1) for match in matches])
+    more = table(conditions, matches + [replace(match, tournament=2, seed=1) for match in matches])
     assert (more.matches, more.by_score, more.notes) == (2 * once.matches, once.by_score, [])
     assert means(more) == means(once)
     assert more.rows[0].sigma < once.rows[0].sigma
@@ -246,7 +259,7 @@ def test_identities_with_one_label_are_told_apart():
 @st.composite
 def any_results(draw):
     players = draw(st.integers(1, 3))
-    board = replace(
+    conditions = replace(
         GO,
         players=players,
         ranking=draw(st.sampled_from(["outcome", "score"])),
@@ -261,10 +274,10 @@ def any_results(draw):
         if (seat := draw(st.integers(0, 8))) < players:
             forfeits[seat], scores[seat] = "crash", draw(st.sampled_from([-1, NAN]))
         repetition, tournament, seed, moves = (draw(st.integers(0, 1)) for _ in range(4))
-        matches[seats, repetition, tournament] = Match(
+        matches[seats, repetition, tournament] = HandmadeMatch(
             seats, scores, repetition, tournament, seed * tournament, moves, forfeits
         )
-    return results(board, matches.values(), "ABCD")
+    return results(conditions, matches.values(), "ABCD")
 
 
 @pytest.mark.filterwarnings("error")

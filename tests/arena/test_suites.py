@@ -62,9 +62,9 @@ def test_the_figures_are_scipys():
     assert ours["iqm_interval"] == pytest.approx(theirs.confidence_interval, rel=0.04)
 
 
-def test_intervals_come_from_luck_within_games_and_need_two_matches():
-    steady = aggregate([np.full(4, level) for level in (0.0, 1.0, 5.0)])
-    assert steady["median_interval"] == (1, 1)
+def test_intervals_come_from_variation_within_games_and_need_two_matches():
+    constant = aggregate([np.full(4, level) for level in (0.0, 1.0, 5.0)])
+    assert constant["median_interval"] == (1, 1)
     assert aggregate([np.array([1.0]), np.array([3.0])]) == {"median": 2, "iqm": 2}
 
 

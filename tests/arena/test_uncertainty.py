@@ -16,7 +16,7 @@ from arena.standings import (
     standings,
 )
 from tests.arena import simulated
-from tests.arena.handmade import BANDIT, DILEMMA, GO, Match, games, results, travelers
+from tests.arena.handmade import BANDIT, DILEMMA, GO, HandmadeMatch, games, results, travelers
 
 
 def tables(world, entrants, repetitions, seeds, spread=1.0):
@@ -65,12 +65,14 @@ def test_each_rating_s_interval_covers_its_place_in_the_field():
 
 
 def test_a_difference_in_score_is_a_paired_t_interval():
-    game_seed, leads = np.arange(5000) * 100.0, np.tile([1, 3], 2500)
-    matches = [Match("A", (x,), i) for i, x in enumerate(game_seed + leads)]
-    matches += [Match("B", (x,), i) for i, x in enumerate(game_seed)]
+    seed_effect, leads = np.arange(5000) * 100.0, np.tile([1, 3], 2500)
+    matches = [HandmadeMatch("A", (x,), i) for i, x in enumerate(seed_effect + leads)]
+    matches += [HandmadeMatch("B", (x,), i) for i, x in enumerate(seed_effect)]
     found = score_differences(standings(results(BANDIT, matches)))
-    reach = 1.9604 * leads.std(ddof=1) / 5000**0.5
-    assert (found.low[0, 1], found.high[0, 1]) == pytest.approx((2 - reach, 2 + reach), abs=1e-4)
+    half_width = 1.9604 * leads.std(ddof=1) / 5000**0.5
+    assert (found.low[0, 1], found.high[0, 1]) == pytest.approx(
+        (2 - half_width, 2 + half_width), abs=1e-4
+    )
 
 
 def test_with_two_entrants_the_chance_of_best_follows_from_their_difference():
@@ -92,7 +94,7 @@ def test_the_leader_is_best_as_often_as_is_claimed(world):
 
 def test_entrants_that_always_score_alike_share_the_chance():
     scores = {"A": (5, 9, 6), "B": (5, 9, 6), "C": (0, 4, 1)}
-    matches = [Match(name, (x,), i) for name in scores for i, x in enumerate(scores[name])]
+    matches = [HandmadeMatch(name, (x,), i) for name in scores for i, x in enumerate(scores[name])]
     assert chance_of_best(standings(results(BANDIT, matches))) == pytest.approx([0.5, 0.5, 0])
 
 
@@ -101,21 +103,21 @@ def test_head_to_head_holds_results_and_payoffs_in_the_table_s_order():
     assert found.wins.tolist() == found.losses.T.tolist() == [[0, 2, 0], [1, 0, 1], [0, 0, 0]]
     np.testing.assert_allclose(found.share[0], [np.nan, 2.5 / 4, np.nan])
 
-    matches = [*travelers({"A": 100, "B": 99}), Match("AA", (100, 100))]
+    matches = [*travelers({"A": 100, "B": 99}), HandmadeMatch("AA", (100, 100))]
     payoff = head_to_head(standings(results(DILEMMA, matches))).payoff
     np.testing.assert_allclose(payoff, [[np.nan, 101], [97, 100]])
 
 
-@pytest.mark.parametrize("board", [GO, DILEMMA])
-def test_cycles_are_found_if_luck_cannot_explain_them(board):
-    def ring_of(*outcomes):
-        found = standings(results(board, games(*outcomes)))
-        return ["".join(found.rows[row].agent for row in ring) for ring in cycles(found)]
+@pytest.mark.parametrize("conditions", [GO, DILEMMA])
+def test_cycles_are_found_if_chance_cannot_explain_them(conditions):
+    def cycles_of(*outcomes):
+        found = standings(results(conditions, games(*outcomes)))
+        return ["".join(found.rows[row].agent for row in cycle) for cycle in cycles(found)]
 
-    assert ring_of(*["A>B", "B>C", "C>A", "A>D", "B>D", "C>D"] * 8) in (["ABC"], ["BCA"], ["CAB"])
-    assert [len(ring) for ring in ring_of(*["A>B", "B>C", "C>D", "D>A"] * 8)] == [4]
-    assert ring_of(*["A>B", "B>C", "A>C"] * 8) == []
-    assert ring_of("A>B", "B>C", "C>A") == []
+    assert cycles_of(*["A>B", "B>C", "C>A", "A>D", "B>D", "C>D"] * 8) in (["ABC"], ["BCA"], ["CAB"])
+    assert [len(cycle) for cycle in cycles_of(*["A>B", "B>C", "C>D", "D>A"] * 8)] == [4]
+    assert cycles_of(*["A>B", "B>C", "A>C"] * 8) == []
+    assert cycles_of("A>B", "B>C", "C>A") == []
 
 
 def test_many_equals_rarely_show_a_cycle():
@@ -123,9 +125,9 @@ def test_many_equals_rarely_show_a_cycle():
 
 
 def test_a_lone_player_on_other_seeds_has_its_chance():
-    matches = [Match("A", (100 + r,), r, tournament=1, seed=1) for r in range(5)]
+    matches = [HandmadeMatch("A", (100 + r,), r, tournament=1, seed=1) for r in range(5)]
     matches += [
-        Match(name, (score + r,), r, tournament=2, seed=2)
+        HandmadeMatch(name, (score + r,), r, tournament=2, seed=2)
         for name, score in (("B", 10), ("C", 0))
         for r in range(5)
     ]

@@ -1,1 +1,1 @@
-"""Standings from the store, as users get them: of a board, head to head, or over a suite."""
+"""Reads standings from the database and formats them: leaderboards, cross tables and suites."""

@@ -1,4 +1,4 @@
-"""Words the standings for people."""
+"""Chooses and formats the columns of the table of standings."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from arena.standings import Standings
 def standings_tables(
     standings: Standings, conditions: Conditions, title: str, notes: Sequence[str]
 ) -> list[Table]:
-    """The standings, with the figure that orders them first."""
+    """The table of standings. Its first column of figures is the one that orders the rows."""
     rows: list[dict[str, Any]] = [
         {"game": conditions.title} | row.to_json() for row in standings.rows
     ]
@@ -54,13 +54,13 @@ def standings_tables(
 
 
 def _digits(values: Iterable[float | None]) -> str:
-    """A format that gives a column's largest value about four figures."""
+    """A number format that shows a column's largest value to about four significant digits."""
     largest = max((abs(value) for value in values if value), default=1.0)
     return f"z,.{min(6, max(0, 3 - math.floor(math.log10(largest))))}f"
 
 
 def _rating(is_elo: bool, row: Row) -> str:
-    """Blank for an entrant that was ranked against nobody."""
+    """Formats a row's rating. It is blank for an entrant that was never ranked against another."""
     return format(row["rating"], "z.0f" if is_elo else "z.1f") if row["group"] else ""
 
 

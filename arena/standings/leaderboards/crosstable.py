@@ -15,22 +15,25 @@ from arena.standings.leaderboards.leaderboard import Leaderboard
 from arena.standings.ratings.arrays import Floats
 
 _CAPTIONS: Final = {
-    "share": "The row's wins and losses against the column, with any draws between them.",
+    "share": "The row's record against the column, as wins-losses or wins-draws-losses.",
     "payoff": "The row's mean score against the column.",
-    "lead": "The row's mean score less the column's.",
+    "lead": "The row's mean score minus the column's.",
 }
-_MOST_COLUMNS: Final = 40
+_MAX_COLUMNS: Final = 40
 
 
 @dataclass(frozen=True)
 class Crosstable:
-    """Rows and columns are in the order of the standings."""
+    """A square table of each entrant's results against each other, in the standings' order."""
 
     leaderboard: Leaderboard
     kind: Literal["share", "payoff", "lead"]
-    """The share of the points, the mean score, or for lone players the difference in score."""
+    """What a cell holds: the row's share of the points, its mean score, or its lead in mean score.
+
+    The lead is for one-player games, in which entrants never meet.
+    """
     values: Floats
-    """NaN where nothing is known."""
+    """The cells, with shape (entrants, entrants). NaN where two entrants have no result."""
     record: HeadToHead
 
     @classmethod
@@ -54,13 +57,14 @@ class Crosstable:
 
     @cached_property
     def _number_format(self) -> str:
-        """Three figures for the largest value, or four if it is a little past a power of ten."""
+        """A format that shows the largest value to three digits, or four if it starts with a 1."""
         largest = np.nanmax(np.abs(self.values), initial=0) or 1
         decimals = min(6, max(0, 2 - math.floor(math.log10(largest / 2))))
-        return f"{'+' * (self.kind == 'lead')}z,.{decimals}f"
+        sign = "+" if self.kind == "lead" else ""
+        return f"{sign}z,.{decimals}f"
 
     def cell(self, row: int, column: int) -> str:
-        """Such as `7-1`, `5-2-1` or `2.95`; empty if nothing is known."""
+        """Formats one cell, such as `7-1`, `5-2-1` or `2.95`. It is empty if there is no result."""
         value = float(self.values[row, column])
         if math.isnan(value):
             return ""
@@ -71,35 +75,42 @@ class Crosstable:
         return f"{record.wins[pair]}-{draws}{record.losses[pair]}"
 
     def cycles(self) -> list[list[str]]:
-        """Rings of entrants in which each clearly beats the next."""
+        """Lists of entrants in which each clearly beats the next, and the last beats the first."""
         agents = self.agents
-        return [[agents[row] for row in ring] for ring in cycles(self.leaderboard.table)]
+        return [[agents[row] for row in cycle] for cycle in cycles(self.leaderboard.table)]
 
     def to_json(self) -> dict[str, Any]:
-        """Square tables, indexed by row and then column."""
+        """The cross table as plain data. Each matrix is indexed by row and then by column."""
         counts = {key: getattr(self.record, key).tolist() for key in ("wins", "draws", "losses")}
-        return {"agents": self.agents, self.kind: self._known(), **counts, "cycles": self.cycles()}
+        return {
+            "agents": self.agents,
+            self.kind: self._values_as_lists(),
+            **counts,
+            "cycles": self.cycles(),
+        }
 
     def table(self) -> Table:
-        """The cross table as people read it. Columns are headed by their rows' numbers."""
+        """Formats the cross table for display. Each column is headed by its entrant's row number."""
         agents, game = self.agents, self.leaderboard.game
         rows = [
             {"game": game, "row": number, "agent": agent, "v": dict(zip(agents, own, strict=True))}
-            for number, (agent, own) in enumerate(zip(agents, self._known(), strict=True), 1)
+            for number, (agent, own) in enumerate(
+                zip(agents, self._values_as_lists(), strict=True), 1
+            )
         ]
         columns = [
             Column(str(column + 1), partial(self._cell_of, column), right=True)
-            for column in range(min(len(agents), _MOST_COLUMNS))
+            for column in range(min(len(agents), _MAX_COLUMNS))
         ]
         notes = [self.caption]
-        if len(agents) > _MOST_COLUMNS:
-            notes.append(f"The first {_MOST_COLUMNS} columns; --format csv gives all.")
-        notes += [f"A cycle: {' beats '.join([*ring, ring[0]])}." for ring in self.cycles()]
+        if len(agents) > _MAX_COLUMNS:
+            notes.append(f"Only {_MAX_COLUMNS} columns are shown. --format csv has all.")
+        notes += [f"A cycle: {' beats '.join([*cycle, cycle[0]])}." for cycle in self.cycles()]
         names = [Column("#", "row", "d"), Column("Agent", "agent")]
         return Table([*names, *columns], rows, f"{game}: head to head", notes)
 
     def _cell_of(self, column: int, row: Row) -> str:
         return self.cell(row["row"] - 1, column) or "."
 
-    def _known(self) -> list[list[float | None]]:
+    def _values_as_lists(self) -> list[list[float | None]]:
         return [[None if math.isnan(v) else v for v in row] for row in self.values.tolist()]

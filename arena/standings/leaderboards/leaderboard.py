@@ -17,12 +17,13 @@ from arena.store.results import Results
 
 @dataclass(frozen=True, repr=False)
 class Leaderboard(Tabulated):
-    """The standings of one or more tournaments on one board."""
+    """The standings of one tournament, or of several that were played under the same conditions."""
 
     tournaments: Sequence[StoredTournament]
     results: Results
     table: Standings
     remarks: Sequence[str] = ()
+    """Extra notes from whoever chose the tournaments, such as which others were left out."""
 
     @property
     def standings(self) -> list[Standing]:
@@ -39,7 +40,7 @@ class Leaderboard(Tabulated):
 
     @property
     def tournament(self) -> int | None:
-        """The tournament's number; None if several are pooled."""
+        """The tournament's ID, or None if several tournaments are pooled."""
         return self.tournaments[0].id if len(self.tournaments) == 1 else None
 
     @property
@@ -52,7 +53,7 @@ class Leaderboard(Tabulated):
 
     @property
     def notes(self) -> list[str]:
-        """What a reader of the table should know."""
+        """The sentences that are printed under the table."""
         unfinished = [
             f"Tournament {each.id} is unfinished; if it has stopped, it can be resumed."
             for each in self.tournaments
@@ -69,7 +70,7 @@ class Leaderboard(Tabulated):
         return f"{self.game}: {counted(self.matches, 'match')}{length} ({source})"
 
     def to_json(self) -> dict[str, Any]:
-        """The JSON standings."""
+        """The standings as plain data, as `--format json` prints them."""
         return {
             "tournament": self.tournament,
             "game": self.game,
@@ -83,5 +84,5 @@ class Leaderboard(Tabulated):
         }
 
     def tables(self) -> list[Table]:
-        """The standings as people read them."""
+        """Formats the standings for display."""
         return standings_tables(self.table, self.conditions, self.title, self.notes)

@@ -23,10 +23,11 @@ def leaderboard(
     rating: Rating = "trueskill",
     db: DatabaseName = None,
 ) -> Leaderboard | Suite:
-    """A game's pooled standings, or a tournament's; with neither, the latest tournament's.
+    """Reads the pooled standings of a game, or those of one tournament (by default the latest).
 
-    If the game was played with several lengths or move times, those of its latest tournament
-    are shown, unless `rounds` or `move_time` picks others. A suite's latest playing is shown.
+    Only tournaments with the same number of rounds and the same move time are pooled. Those of the
+    game's latest tournament are used, unless `rounds` or `move_time` picks others. If `game` names
+    a suite, the result is the latest run of that suite.
     """
     check_rating(rating)
     with open_database(db) as connection:
@@ -40,26 +41,29 @@ def leaderboard(
             asked = stored.with_suite(stored.get(tournament))
             if not (played := [each for each in played if each in asked]):
                 raise UsageError(f"tournament {tournament} is not of {game}")
-        boards = by_conditions(played)
+        groups = by_conditions(played)
         fitting = [
             pooled
-            for pooled in boards
+            for pooled in groups
             if rounds in (None, pooled[0].conditions.rounds)
             and move_time in (None, pooled[0].conditions.move_time)
         ]
         if not fitting:
-            raise UsageError(f"{game} was played only with {_conditions(boards)}")
-        others = [pooled for pooled in boards if pooled is not fitting[0]]
-        remark = f"Not pooled here: {_conditions(others)}. `arena leaderboard` shows every board."
+            raise UsageError(f"{game} was played only with {_describe_groups(groups)}")
+        others = [pooled for pooled in groups if pooled is not fitting[0]]
+        remark = (
+            f"Not pooled here: the tournaments with {_describe_groups(others)}. "
+            "`arena leaderboard` shows them too."
+        )
         return read_leaderboard(connection, fitting[0], rating, [remark] if others else [])
 
 
 def all_leaderboards(*, rating: Rating = "trueskill", db: DatabaseName = None) -> list[Leaderboard]:
-    """The pooled standings of every board, the latest played first."""
+    """The pooled standings for each game and set of conditions, most recently played first."""
     check_rating(rating)
     with open_database(db) as connection:
-        boards = by_conditions(Tournaments(connection).all())
-        return [read_leaderboard(connection, pooled, rating) for pooled in boards]
+        groups = by_conditions(Tournaments(connection).all())
+        return [read_leaderboard(connection, pooled, rating) for pooled in groups]
 
 
 def read_tournament(
@@ -81,27 +85,31 @@ def read_leaderboard(
     rating: Rating = "trueskill",
     remarks: Sequence[str] = (),
 ) -> Leaderboard:
-    """The standings of tournaments that share a board."""
+    """The pooled standings of tournaments that were played under the same conditions."""
     conditions = tournaments[0].conditions
     if conditions.ranking == "score" and conditions.players > 1:
-        # A comparison's field never meets itself, so pooling it would leave no score comparable.
+        # The opponents in a comparison never play each other. Pooling it would therefore give
+        # entrants different fields, and their mean scores could no longer be compared.
         tournaments = [t for t in tournaments if t.settings.schedule != "compare"] or tournaments
     results = Matches(connection).results(tournaments)
     return Leaderboard(tournaments, results, standings(results, rating), remarks)
 
 
 def by_conditions(tournaments: Sequence[StoredTournament]) -> list[list[StoredTournament]]:
-    """Tournaments grouped by board, the latest played first."""
-    boards: dict[int, list[StoredTournament]] = {}
+    """Groups tournaments by their conditions. The most recently played group comes first."""
+    groups: dict[int, list[StoredTournament]] = {}
     for each in tournaments:
-        boards.setdefault(each.conditions_id, []).append(each)
-    return sorted(boards.values(), key=lambda pooled: -pooled[-1].id)
+        groups.setdefault(each.conditions_id, []).append(each)
+    return sorted(groups.values(), key=lambda pooled: -pooled[-1].id)
 
 
 def _latest_suite(
     tournaments: Sequence[StoredTournament], game: str, number: int | None
 ) -> int | None:
-    """If `game` names a suite, its latest playing, or the one that holds that tournament."""
+    """The ID of the latest run of the suite that `game` names, or None if it names no suite.
+
+    With `number`, only the run that includes that tournament is considered.
+    """
     suites: dict[int, dict[str, int]] = {}
     for each in tournaments:
         if each.suite:
@@ -121,9 +129,11 @@ def _latest_suite(
 
 
 def _of_game(tournaments: Sequence[StoredTournament], game: str) -> list[StoredTournament]:
+    """The tournaments of the game that a spec names. Raises `UsageError` if there are none."""
     titles = {each.conditions.title for each in tournaments}
     title = game
-    if title not in titles:  # It may be another spelling; a known one needs no plugin.
+    # Another spec can name the same game. Only then must the game's plugin be loaded.
+    if title not in titles:
         from arena.entrants.games import choose_game
 
         try:
@@ -137,10 +147,11 @@ def _of_game(tournaments: Sequence[StoredTournament], game: str) -> list[StoredT
     return [each for each in tournaments if each.conditions.title == title]
 
 
-def _conditions(boards: Sequence[Sequence[StoredTournament]]) -> str:
-    versions = {pooled[0].conditions.version for pooled in boards}
+def _describe_groups(groups: Sequence[Sequence[StoredTournament]]) -> str:
+    """Describes each group of tournaments by the flags that select it."""
+    versions = {pooled[0].conditions.version for pooled in groups}
     return "; ".join(
         f"--rounds {conditions.rounds} --move-time {conditions.move_time:g}"
-        + f" (rules {conditions.version})" * (len(versions) > 1)
-        for conditions in (pooled[0].conditions for pooled in boards)
+        + (f" (rules {conditions.version})" if len(versions) > 1 else "")
+        for conditions in (pooled[0].conditions for pooled in groups)
     )

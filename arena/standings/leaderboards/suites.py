@@ -1,6 +1,7 @@
 """A suite of games: a leaderboard for each, and the aggregate of their normalised scores.
 
-The figures and their intervals are those that Agarwal et al. 2021 recommend.
+The median, the interquartile mean and their stratified bootstrap intervals follow Agarwal et al.
+(2021), "Deep reinforcement learning at the edge of the statistical precipice".
 """
 
 from __future__ import annotations
@@ -27,18 +28,18 @@ _VALUES_AT_ONCE: Final = 2_000_000
 
 @dataclass(frozen=True)
 class Aggregate:
-    """One entrant over a suite. The figures are None unless it has played every counted game."""
+    """One entrant's row in a suite. Its figures are None unless it played every counted game."""
 
     rank: int | None
     agent: str
     games: int
-    """How many of the counted games it has a score for."""
+    """The number of counted games in which the entrant has a score."""
     matches: int
     median: float | None = None
-    """Of its mean in each game."""
+    """The median, over the games, of the entrant's mean normalised score in each game."""
     median_interval: Interval = None
     iqm: float | None = None
-    """The mean of the middle half of all its matches' scores."""
+    """The interquartile mean: the mean of the middle half of all its matches' normalised scores."""
     iqm_interval: Interval = None
 
 
@@ -62,7 +63,7 @@ class Suite(Tabulated):
 
     @cached_property
     def standings(self) -> list[Aggregate]:
-        """A row for each entrant, by interquartile mean."""
+        """A row for each entrant, with the highest interquartile mean first."""
         rows = []
         for agent in sorted({row.agent for game in self.games for row in game.standings}):
             scores = [by_agent[agent] for by_agent in self._counted.values() if agent in by_agent]
@@ -78,7 +79,7 @@ class Suite(Tabulated):
 
     @property
     def notes(self) -> list[str]:
-        """What a reader of the aggregate should know."""
+        """The sentences that are printed under the table of aggregates."""
         reference = self._measure.removesuffix(_SUFFIX) or "the reference"
         notes = [
             f"0 is random play and 1 is {reference}. Intervals are 95%, by stratified bootstrap."
@@ -90,7 +91,7 @@ class Suite(Tabulated):
         return notes
 
     def to_json(self) -> dict[str, Any]:
-        """The JSON standings."""
+        """The standings of each game and the aggregates, as `--format json` prints them."""
         return {
             "games": [game.to_json() for game in self.games],
             "standings": [asdict(row) for row in self.standings],
@@ -98,7 +99,7 @@ class Suite(Tabulated):
         }
 
     def tables(self) -> list[Table]:
-        """Each game's standings, then the aggregate."""
+        """Formats each game's standings, and then the aggregates, for display."""
         columns = [
             Column("#", "rank", "d"),
             Column("Agent", "agent"),
@@ -116,9 +117,10 @@ class Suite(Tabulated):
 
 
 def aggregate(scores: Sequence[Floats]) -> dict[str, Any]:
-    """The median and interquartile mean of each game's scores, with their intervals.
+    """One entrant's median and interquartile mean over some games, with their 95% intervals.
 
-    Matches are resampled within each game. The draws are fixed, so a table never changes.
+    `scores` has an array of shape (matches,) for each game. The bootstrap resamples matches within
+    each game. Its seed is fixed, so the same results always give the same table.
     """
     median, iqm = _figures([game[None] for game in scores])[:, 0].tolist()
     if min(map(len, scores)) < 2:
@@ -139,7 +141,10 @@ def aggregate(scores: Sequence[Floats]) -> dict[str, Any]:
 
 
 def _figures(games: Sequence[Floats]) -> Floats:
-    """The median and the interquartile mean of each sample, from a row a sample for each game."""
+    """The median and the interquartile mean of each bootstrap sample, with shape (2, samples).
+
+    `games` has an array of shape (samples, matches) for each game.
+    """
     median = np.median([game.mean(axis=1) for game in games], axis=0)
     pooled = np.sort(np.hstack(games), axis=1)
     count = pooled.shape[1]

@@ -1,4 +1,4 @@
-"""Strengths from contests: order-free TrueSkill, classic TrueSkill and Elo."""
+"""Estimates skills from contests, by batch TrueSkill, classic online TrueSkill or Elo."""
 
 from collections.abc import Sequence
 from typing import Literal, TypeAlias, get_args
@@ -17,13 +17,13 @@ RATINGS: tuple[Rating, ...] = get_args(Rating)
 
 
 def check_rating(rating: str) -> None:
-    """Refuses an unknown rating."""
+    """Raises `UsageError` unless `rating` names one of the rating methods."""
     if rating not in RATINGS:
         raise UsageError(f"there is no rating '{rating}'. {did_you_mean(rating, RATINGS)}")
 
 
 def rate(contests: Sequence[Contests], tally: Tally, rating: Rating) -> Skills:
-    """Fits one kind of rating to contests, of which `tally` is the count."""
+    """Estimates every entrant's skill by one rating method. `tally` must count `contests`."""
     check_rating(rating)
     if rating == "online":
         return online(contests, len(tally.wins))

@@ -1,4 +1,4 @@
-"""Array types, and grouping that stays quick on millions of rows."""
+"""Array type aliases, and ways to group rows that stay fast on millions of matches."""
 
 from functools import reduce
 from typing import Any, TypeAlias
@@ -12,18 +12,18 @@ Mask: TypeAlias = NDArray[np.bool_]
 Hashes: TypeAlias = NDArray[np.uint64]
 
 
-def across(combine: np.ufunc, table: NDArray[Any]) -> NDArray[Any]:
-    """Each row combined. On a few columns this is ten times as fast as `axis=1`."""
+def reduce_rows(combine: np.ufunc, table: NDArray[Any]) -> NDArray[Any]:
+    """The same as `combine.reduce(table, axis=1)`, but ten times as fast on a few columns."""
     return np.asarray(reduce(combine, table.T))
 
 
-def totals(index: Ints, values: NDArray[Any], size: int) -> Floats:
-    """The sum of the values at each index."""
+def sum_by_index(index: Ints, values: NDArray[Any], size: int) -> Floats:
+    """Adds up the values that have the same index. The result has at least `size` elements."""
     return np.asarray(np.bincount(index, values, size), dtype=np.float64)
 
 
 def hash_rows(*columns: Ints) -> Hashes:
-    """A 64-bit hash of each row. Sums of hashes identify sets of rows."""
+    """A 64-bit hash of each row, given its columns. A sum of hashes identifies a set of rows."""
     hashes = np.ones(len(columns[0]), np.uint64)
     for column in (*columns, np.zeros(1, np.uint64)):
         np.add(hashes, column, out=hashes, dtype=np.uint64, casting="unsafe")
@@ -32,10 +32,10 @@ def hash_rows(*columns: Ints) -> Hashes:
     return hashes
 
 
-def first_of_each(keys: Hashes) -> Mask:
-    """Whether each key is new."""
+def first_occurrences(keys: Hashes) -> Mask:
+    """A mask that is true at the first occurrence of each key."""
     ordered = np.sort(keys)
-    changes = changed(ordered)
+    changes = run_starts(ordered)
     if changes.all():
         return changes
     first = np.zeros(len(keys), bool)
@@ -43,22 +43,25 @@ def first_of_each(keys: Hashes) -> Mask:
     return first
 
 
-def changed(values: NDArray[Any]) -> Mask:
-    """Whether each value starts a run of equal ones."""
+def run_starts(values: NDArray[Any]) -> Mask:
+    """A mask that is true at the first value, and wherever a value differs from the one before."""
     starts = np.ones(len(values), bool)
     starts[1:] = values[1:] != values[:-1]
     return starts
 
 
-def number(keys: Hashes) -> Ints:
-    """Keys numbered from 0 in order of appearance; quick when equal keys come in runs."""
-    starts = np.flatnonzero(changed(keys))
+def number_keys(keys: Hashes) -> Ints:
+    """Replaces each key by a number from 0, in order of first appearance.
+
+    It is fastest when equal keys are next to each other.
+    """
+    starts = np.flatnonzero(run_starts(keys))
     _, first, inverse = np.unique(keys[starts], return_index=True, return_inverse=True)
     return np.repeat(np.argsort(np.argsort(first))[inverse], np.diff(starts, append=len(keys)))
 
 
-def distinct(keys: Ints) -> tuple[Ints, Ints]:
-    """The distinct keys in order, and each key's place among them; quick for small keys."""
+def unique_with_inverse(keys: Ints) -> tuple[Ints, Ints]:
+    """The same as `np.unique(keys, return_inverse=True)`, but without sorting if keys are small."""
     if keys.max(initial=0) > 4 * len(keys):
         return np.unique(keys, return_inverse=True)
     present = np.bincount(keys) > 0

@@ -1,4 +1,8 @@
-"""What ratings are fitted to: contests, and the count of who beat whom in them."""
+"""The input of the ratings: contests, and a count of who finished above whom in them.
+
+A contest is one ranking of two or more entrants. In a game ranked by outcome it is a match. In a
+game ranked by score it is a repetition, with the entrants ranked by their mean scores in it.
+"""
 
 from __future__ import annotations
 
@@ -8,23 +12,30 @@ from itertools import permutations
 
 import numpy as np
 
-from arena.standings.ratings.arrays import Floats, Ints, changed
+from arena.standings.ratings.arrays import Floats, Ints, run_starts
 
 
 @dataclass(frozen=True)
 class Contests:
-    """Contests of one size: a row for each, and a column for each member."""
+    """A block of contests that all have the same number of members."""
 
     members: Ints
+    """The entrants in each contest. Shape (contests, members)."""
     values: Floats
-    """Higher is better. Infinities stand for forfeits, and two equal ones are not a draw."""
+    """The values that rank the members, higher being better. Shape (contests, members).
+
+    Infinite values mark forfeits. Two equal infinite values are not a draw.
+    """
     order: Ints
-    """When each was played, among contests of all sizes."""
+    """Sort keys that put the contests of all blocks in the order of play. Shape (contests,)."""
 
 
 def contests_by_size(contest: Ints, member: Ints, value: Floats) -> list[Contests]:
-    """Contests from a flat list of their members, which is sorted by contest."""
-    starts = np.flatnonzero(changed(contest))
+    """Splits a flat list of (contest, member, value), sorted by contest, into blocks by size.
+
+    A contest with one member ranks nobody, and is left out.
+    """
+    starts = np.flatnonzero(run_starts(contest))
     sizes = np.diff(starts, append=len(contest))
     blocks = []
     for size in sorted(set(sizes.tolist()) - {1}):
@@ -36,13 +47,17 @@ def contests_by_size(contest: Ints, member: Ints, value: Floats) -> list[Contest
 
 @dataclass(frozen=True)
 class Tally:
-    """Square tables by entrant. All that the order-free ratings know of the results."""
+    """The results of each pair of entrants, as arrays of shape (entrants, entrants).
+
+    The batch TrueSkill and Elo ratings depend on nothing else, so the order of play cannot matter.
+    """
 
     wins: Floats
     """How often the row finished above the column."""
     draws: Floats
-    bystanders: Floats
-    """How many others took part, summed over the contests that the two shared."""
+    """How often the row and the column finished level."""
+    other_members: Floats
+    """The number of other members in the contests that the two shared, summed over them."""
 
     @classmethod
     def of(cls, blocks: Iterable[Contests], entrants: int) -> Tally:
@@ -53,15 +68,19 @@ class Tally:
             wins, draws = (_count_columns if same_members else _count_pairs)(block, entrants)
             tally.wins[:] += wins
             tally.draws[:] += draws
-            tally.bystanders[:] += (size - 2) * (wins + wins.T + draws)
+            tally.other_members[:] += (size - 2) * (wins + wins.T + draws)
         return tally
 
     @property
     def meetings(self) -> Floats:
+        """How often the row and the column were compared."""
         return self.wins + self.wins.T + self.draws
 
     def groups(self) -> Ints:
-        """A number shared by entrants that a chain of contests links; -1 for those with none."""
+        """Numbers the connected components of the graph of who met whom. Shape (entrants,).
+
+        An entrant that met nobody has -1.
+        """
         met = self.meetings > 0
         groups = np.full(len(met), -1)
         for entrant in np.flatnonzero(met.any(axis=1)):
@@ -72,20 +91,23 @@ class Tally:
                     frontier = np.flatnonzero(met[frontier].any(axis=0) & (groups < 0))
         return groups
 
-    def weights(self, closeness: Floats) -> Floats:
-        """What one comparison of each pair is worth, as a share of a game between the two.
+    def weights(self, relative_information: Floats) -> Floats:
+        """The weight of one comparison of each pair, where a two-player game has weight 1.
 
-        A ranking of n equals is not n(n-1)/2 games: comparisons with a member in common have
-        correlation 1/3, which makes each worth 3/(n+1). Bystanders far above or below say nothing
-        of the pair, so they count by `closeness`, which falls from 1 for equals to 0.
+        A ranking of n equal entrants holds less information than n(n-1)/2 independent games. Two
+        comparisons that have a member in common have correlation 1/3, which gives each the weight
+        3/(n+1). Members far above or below the pair add little correlation, so each is counted by
+        its `relative_information`, which falls from 1 for equal skills to 0. That argument and the
+        result have shape (entrants, entrants).
         """
         meetings = self.meetings
-        near = (meetings * closeness).sum(axis=1) / np.maximum(meetings.sum(axis=1), 1)
-        crowd = self.bystanders / np.maximum(meetings, 1) * np.add.outer(near, near) / 2
-        return np.asarray(3 / (3 + crowd))
+        near = (meetings * relative_information).sum(axis=1) / np.maximum(meetings.sum(axis=1), 1)
+        near_members = self.other_members / np.maximum(meetings, 1) * np.add.outer(near, near) / 2
+        return np.asarray(3 / (3 + near_members))
 
 
 def _count_pairs(block: Contests, entrants: int) -> tuple[Ints, Ints]:
+    """Each pair's wins and draws in a block of contests, both of shape (entrants, entrants)."""
     wins, draws = np.zeros((2, entrants * entrants), np.int64)
     for one, other in permutations(range(block.members.shape[1]), 2):
         pair = block.members[:, one].astype(np.int64) * entrants + block.members[:, other]
@@ -96,7 +118,7 @@ def _count_pairs(block: Contests, entrants: int) -> tuple[Ints, Ints]:
 
 
 def _count_columns(block: Contests, entrants: int) -> tuple[Ints, Ints]:
-    """The same count where every contest has the same members, so that nothing is scattered."""
+    """A faster `_count_pairs`, for a block in which every contest has the same members."""
     members, values = block.members[0], np.ascontiguousarray(block.values.T)
 
     def above(rows: Floats) -> Ints:

@@ -1,4 +1,8 @@
-"""Order-free Elo: the Bradley-Terry fit of all results at once, with a draw as half a win."""
+"""Elo ratings from all results at once, with a draw as half a win.
+
+This is the maximum a posteriori fit of the model of Bradley and Terry (1952), under a wide normal
+prior, by Newton's method. The order of the games does not matter.
+"""
 
 import math
 from typing import Final
@@ -12,12 +16,13 @@ from arena.standings.ratings.skills import Skills, joint_precision, relative_to_
 AVERAGE: Final = 1500.0
 ELO_PER_LOGIT: Final = 400 / math.log(10)
 PRIOR_SIGMA: Final = 1000.0
-"""Wide enough to leave real results alone; it keeps an unbeaten entrant's rating finite."""
+"""The prior's standard deviation, in Elo. It keeps an unbeaten entrant's rating finite."""
 
 
 def elo(tally: Tally) -> Skills:
-    """Each entrant's Elo rating, and its standard error relative to its group."""
+    """Each entrant's Elo rating, and its standard error relative to the average of its group."""
     size = len(tally.wins)
+    # `first`, `second`, `games` and `points` have an element for each pair that has met.
     first, second = np.nonzero(np.triu(tally.meetings))
     games, points = tally.meetings[first, second], (tally.wins + tally.draws / 2)[first, second]
     prior = np.full(size, (ELO_PER_LOGIT / PRIOR_SIGMA) ** 2)
@@ -25,14 +30,14 @@ def elo(tally: Tally) -> Skills:
     weight: Floats = np.ones(len(games))
     for _ in range(200):
         leads = np.subtract.outer(strength, strength)
-        if tally.bystanders.any():
+        if tally.other_members.any():
             weight = tally.weights(1 - np.tanh(leads / 2) ** 2)[first, second]
         lead = leads[first, second]
         expected = (1 + np.tanh(lead / 2)) / 2
         information = weight * games * expected * (1 - expected)
         precision = joint_precision(first, second, information, prior)
-        pull = weight * (points - games * expected) + information * lead
-        step = solve_means(first, second, pull, precision) - strength
+        gradient = weight * (points - games * expected) + information * lead
+        step = solve_means(first, second, gradient, precision) - strength
         longest = np.abs(step).max(initial=0)
         # A full Newton step can overshoot on lopsided results.
         strength += step / max(1, longest / 2)

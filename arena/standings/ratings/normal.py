@@ -1,4 +1,7 @@
-"""The normal and Student distributions, without the half second that importing SciPy takes."""
+"""The normal and Student's t distributions. Importing SciPy for them would take half a second.
+
+Z stands for a standard normal variable. Every function works element by element.
+"""
 
 import math
 from functools import cache
@@ -12,7 +15,10 @@ Z95: Final = 1.959963984540054
 
 
 def _fit_mills_polynomial() -> Floats:
-    """Mills' ratio at x >= 0 is t times a smooth function of t = 4 / (4 + x)."""
+    """The coefficients of a polynomial p such that Mills' ratio at x >= 0 is t * p(t).
+
+    Here t = 4 / (4 + x). The polynomial interpolates `math.erfc` at 17 Chebyshev nodes.
+    """
     nodes = 0.55 + 0.45 * np.cos(np.linspace(0, math.pi, 17))
     ratios = [math.erfc(x / math.sqrt(2)) * math.exp(x * x / 2) for x in 4 / nodes - 4]
     values = math.sqrt(math.pi / 2) * np.array(ratios) / nodes
@@ -23,11 +29,12 @@ _MILLS_POLYNOMIAL: Final = _fit_mills_polynomial()
 
 
 def density(x: Floats) -> Floats:
+    """The density of the standard normal distribution."""
     return np.asarray(np.exp(-0.5 * np.minimum(x * x, 900.0)) / math.sqrt(2 * math.pi))
 
 
 def mills_ratio(x: Floats) -> Floats:
-    """P(Z > x) over the density at x, which stays accurate where both underflow."""
+    """Mills' ratio, P(Z > x) / density(x). It stays accurate where both of those underflow."""
     t = 4 / (4 + np.abs(x))
     ratio: Floats = np.zeros_like(t)
     for coefficient in _MILLS_POLYNOMIAL:
@@ -37,37 +44,42 @@ def mills_ratio(x: Floats) -> Floats:
 
 
 def tail(x: Floats) -> Floats:
-    """P(Z > x)."""
+    """The upper tail probability, P(Z > x)."""
     return mills_ratio(x) * density(x)
 
 
 def win_update(lead: Floats, margin: Floats) -> tuple[Floats, Floats]:
-    """TrueSkill's v and w: the mean of Z and the variance it loses, given lead + Z > margin."""
+    """TrueSkill's functions v and w for a win (Herbrich, Minka and Graepel 2006).
+
+    Given that lead + Z > margin, v is the mean of Z and w is 1 minus its variance.
+    """
     shift = 1 / mills_ratio(margin - lead)
     return shift, shift * (shift + lead - margin)
 
 
 def draw_update(lead: Floats, margin: Floats) -> tuple[Floats, Floats]:
-    """The same, given |lead + Z| < margin."""
+    """TrueSkill's functions v and w for a draw, that is, given that |lead + Z| < margin."""
     near, far = np.abs(lead) - margin, np.abs(lead) + margin
-    fall = np.exp(-2 * np.abs(lead) * margin)
-    mass = mills_ratio(near) - fall * mills_ratio(far)
-    shift = (1 - fall) / mass
-    return -np.sign(lead) * shift, shift**2 - (near - fall * far) / mass
+    density_ratio = np.exp(-2 * np.abs(lead) * margin)
+    mass = mills_ratio(near) - density_ratio * mills_ratio(far)
+    shift = (1 - density_ratio) / mass
+    return -np.sign(lead) * shift, shift**2 - (near - density_ratio * far) / mass
 
 
-def student_95(freedom: Ints) -> Floats:
-    """Half the width of Student's 95% interval; NaN with no degree of freedom."""
-    values, inverse = np.unique(freedom, return_inverse=True)
-    return np.array([_student_95(int(value)) for value in values])[inverse].reshape(freedom.shape)
+def student_95(degrees_of_freedom: Ints) -> Floats:
+    """The 97.5th percentile of Student's t distribution. NaN for under one degree of freedom."""
+    values, inverse = np.unique(degrees_of_freedom, return_inverse=True)
+    return np.array([_student_95(int(value)) for value in values])[inverse].reshape(
+        degrees_of_freedom.shape
+    )
 
 
 @cache
-def _student_95(freedom: int) -> float:
-    if freedom < 1:
+def _student_95(degrees_of_freedom: int) -> float:
+    if degrees_of_freedom < 1:
         return math.nan
-    if freedom <= 4:
-        return (12.706205, 4.302653, 3.182446, 2.776445)[freedom - 1]
-    # Fisher's expansion (Abramowitz and Stegun 26.7.5), within 0.02% from here on.
+    if degrees_of_freedom <= 4:
+        return (12.706205, 4.302653, 3.182446, 2.776445)[degrees_of_freedom - 1]
+    # Fisher's expansion (Abramowitz and Stegun 26.7.5), accurate to 0.02% from 5 degrees up.
     terms = (Z95, 2.372271, 2.822499, 2.555850, 1.589534)
-    return sum(term / freedom**power for power, term in enumerate(terms))
+    return sum(term / degrees_of_freedom**power for power, term in enumerate(terms))

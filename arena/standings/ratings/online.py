@@ -1,4 +1,4 @@
-"""Classic TrueSkill: one update for each contest, in order, by the trueskill package."""
+"""Classic TrueSkill, from the trueskill package: one update for each contest, in order."""
 
 from collections.abc import Iterable
 
@@ -11,7 +11,7 @@ from arena.standings.ratings.skills import Skills
 
 
 def online(blocks: Iterable[Contests], entrants: int) -> Skills:
-    """The package's ratings with its default constants. Later results weigh more."""
+    """Rates the contests with the package's default constants. Later results weigh more."""
     model = trueskill.TrueSkill()
     ratings = [model.create_rating()] * entrants
     contests = sorted(

@@ -1,9 +1,9 @@
-"""Who plays whom, and in which seats."""
+"""Schedules, which decide who plays whom and in which seats."""
 
 from collections.abc import Mapping
 
 from arena.tournaments.schedules.adaptive import adaptive
-from arena.tournaments.schedules.compare import duel
+from arena.tournaments.schedules.compare import comparison
 from arena.tournaments.schedules.fixed import gauntlet, round_robin
 from arena.tournaments.schedules.plan import Fixture, Plan, Schedule
 from arena.tournaments.schedules.swiss import swiss
@@ -15,5 +15,5 @@ SCHEDULES: Mapping[str, Schedule] = {
     "gauntlet": gauntlet,
     "swiss": swiss,
     "adaptive": adaptive,
-    "compare": duel,
+    "compare": comparison,
 }

@@ -1,4 +1,8 @@
-"""Spends a budget of matches where the ranking is least certain."""
+"""The adaptive schedule, which spends a budget of matches where the ranking is least certain.
+
+It is a greedy, weighted A-optimal design (Chaloner and Verdinelli 1995, "Bayesian experimental
+design: a review"), on the normal approximation to the posterior of the skills.
+"""
 
 from __future__ import annotations
 
@@ -9,16 +13,22 @@ import numpy as np
 
 from arena.errors import UsageError
 from arena.matches.conditions import Conditions
-from arena.standings.evidence import weigh
+from arena.standings.evidence import gather_evidence
 from arena.standings.ratings.arrays import Floats, Ints
 from arena.standings.ratings.normal import tail
-from arena.standings.ratings.posterior import FADE, NOISE, closeness, posterior
+from arena.standings.ratings.posterior import (
+    INFORMATION_DECAY,
+    PERFORMANCE_VARIANCE,
+    posterior,
+    relative_information,
+)
 from arena.standings.ratings.skills import Skills, difference_variance
 from arena.store.results import Results
 from arena.tournaments.schedules.plan import Plan
 from arena.tournaments.schedules.stages import Pair, growing_stages, paired_stages, require_pairs
 
 _CANDIDATES_EACH: Final = 64
+"""The most pairs that a stage considers, for each entrant in the field."""
 
 
 def adaptive(
@@ -29,7 +39,7 @@ def adaptive(
     seed: int,
     budget: int | None,
 ) -> Plan:
-    """Without a budget, plays half the matches of a round robin with these repetitions."""
+    """Plans an adaptive tournament. The default budget is half the matches of a round robin."""
     require_pairs(conditions, entrants, self_play, "adaptive")
     least = entrants + entrants % 2
     if budget is None:
@@ -44,69 +54,89 @@ def adaptive(
 
 
 def _choose(budget: int, seed: int, earlier: Results, stage: range) -> list[tuple[int, Pair]]:
+    """The pairs to play in each repetition of a stage, as far as the budget allows."""
     left = (budget - len(earlier)) // 2
     if left <= 0:
         return []
     wanted = min(left, (len(earlier.entrants) + 1) // 2)
     repetitions = stage[: -(-left // wanted)]
-    skills, rng = posterior(weigh(earlier).tally), np.random.default_rng([seed, stage.start])
-    pairs = _most_telling(skills, wanted, 2 * len(repetitions), rng)
+    skills, rng = (
+        posterior(gather_evidence(earlier).tally),
+        np.random.default_rng([seed, stage.start]),
+    )
+    pairs = _most_informative(skills, wanted, 2 * len(repetitions), rng)
     return [(repetition, pair) for repetition in repetitions for pair in pairs][:left]
 
 
-def _doubt(skills: Skills, variances: Floats) -> Floats:
-    """What each difference's variance costs: the chance of a wrong order, over its error."""
+def _pair_weights(skills: Skills, variances: Floats) -> Floats:
+    """How much it is worth to reduce the variance of each difference: (entrants, entrants).
+
+    The weight is the chance that the two are in the wrong order, divided by the standard error.
+    """
     errors = np.sqrt(variances)
     return tail(np.abs(np.subtract.outer(skills.mu, skills.mu)) / errors) / errors
 
 
-def _most_telling(skills: Skills, count: int, games: int, rng: np.random.Generator) -> list[Pair]:
-    """Greedily, the pairs whose games most shrink the variance of the doubtful differences.
+def _most_informative(
+    skills: Skills, count: int, games: int, rng: np.random.Generator
+) -> list[Pair]:
+    """Greedily picks the `count` pairs that most reduce the weighted variance of all differences.
 
-    What a game tells hardly depends on who wins it, so after each pick the covariance is updated
-    as if the pair had played.
+    Each pair is to play `games` games. The information in a game hardly depends on who wins it, so
+    after each pick the covariance gets a rank-one (Sherman-Morrison) update, as if the pair had
+    played. Matrices have shape (entrants, entrants), `steps` has (count, entrants), and `variance`,
+    `uncertainty`, `worth` and `gain` have (candidate pairs,).
     """
     size = len(skills.mu)
     covariance = np.linalg.inv(skills.precision).astype(np.float64)
     variances = difference_variance(covariance) + np.eye(size)
-    doubt = _doubt(skills, variances)
-    # x' stakes x is the sum of doubt * (x[i] - x[j]) ** 2 over the pairs.
-    stakes = np.diag(doubt.sum(axis=1)) - doubt
+    weights = _pair_weights(skills, variances)
+    # x @ laplacian @ x is the sum of weights[i, j] * (x[i] - x[j]) ** 2 over the pairs.
+    laplacian = np.diag(weights.sum(axis=1)) - weights
 
     first, second = _candidates(size, rng)
     variance = variances[first, second]
     uncertainty = variance + _noise(skills.mu[first] - skills.mu[second], variance) / games
-    worth = difference_variance(covariance @ stakes @ covariance)[first, second]
-    # Lots break ties, which rounding would otherwise break differently on another machine.
-    lots = 1 + 1e-6 * rng.random(len(first))
+    worth = difference_variance(covariance @ laplacian @ covariance)[first, second]
+    # Ties are broken at random. Rounding errors would break them differently on each machine.
+    tie_breaks = 1 + 1e-6 * rng.random(len(first))
     steps = np.zeros((count, size))
     picks: list[int] = []
     for done in range(count):
-        gain = worth / uncertainty * lots
+        gain = worth / uncertainty * tie_breaks
         gain[picks] = -np.inf
         picks.append(pick := int(gain.argmax()))
 
-        # The covariance is now `covariance` less the outer square of each step so far.
+        # The covariance is now `covariance` minus the outer product of each step with itself.
         one, other, earlier = first[pick], second[pick], steps[:done]
         step = covariance[one] - covariance[other] - (earlier[:, one] - earlier[:, other]) @ earlier
         steps[done] = step = step / np.sqrt(uncertainty[pick])
-        staked = stakes @ step
-        pull = covariance @ staked - earlier @ staked @ earlier
+        weighted_step = laplacian @ step
+        cross_term = covariance @ weighted_step - earlier @ weighted_step @ earlier
         moved = step[first] - step[second]
         uncertainty -= moved**2
-        worth -= moved * (2 * (pull[first] - pull[second]) - moved * (step @ staked))
+        worth -= moved * (
+            2 * (cross_term[first] - cross_term[second]) - moved * (step @ weighted_step)
+        )
     return list(zip(first[picks].tolist(), second[picks].tolist(), strict=True))
 
 
 def _candidates(size: int, rng: np.random.Generator) -> tuple[Ints, Ints]:
-    """All pairs, or in a large field a fresh sample of them."""
+    """The two entrants of each candidate pair: all pairs, or a random sample in a large field."""
     first, second = np.triu_indices(size, 1)
     sample = rng.choice(len(first), min(len(first), _CANDIDATES_EACH * size), replace=False)
     return first[sample], second[sample]
 
 
 def _noise(lead: Floats, variance: Floats) -> Floats:
-    """The variance of what one game says of a lead, averaged over what the lead may truly be."""
-    blur = np.sqrt(1 + 2 * FADE * variance / NOISE)
-    share = np.maximum(closeness(lead / NOISE**0.5 / blur), 1e-12) / blur
-    return np.asarray(np.pi / 2 * NOISE / share)
+    """The variance with which one game measures a difference in skill.
+
+    The game's information is averaged over a normal belief about that difference, which has the
+    mean `lead` and the given `variance`.
+    """
+    widening = np.sqrt(1 + 2 * INFORMATION_DECAY * variance / PERFORMANCE_VARIANCE)
+    share = (
+        np.maximum(relative_information(lead / PERFORMANCE_VARIANCE**0.5 / widening), 1e-12)
+        / widening
+    )
+    return np.asarray(np.pi / 2 * PERFORMANCE_VARIANCE / share)

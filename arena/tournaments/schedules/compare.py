@@ -17,26 +17,26 @@ from arena.standings.evidence import outcomes
 from arena.standings.ratings.arrays import (
     Floats,
     Ints,
-    across,
-    changed,
-    first_of_each,
+    first_occurrences,
     hash_rows,
-    totals,
+    reduce_rows,
+    run_starts,
+    sum_by_index,
 )
-from arena.standings.ratings.sequential import settled_after
+from arena.standings.ratings.sequential import stopping_time
 from arena.standings.samples import ratio
 from arena.store.results import Results
 from arena.tournaments.schedules.fixed import refuse_budget, rotations
-from arena.tournaments.schedules.plan import Fixture, Load, Plan
+from arena.tournaments.schedules.plan import Fixture, LoadResults, Plan
 from arena.tournaments.schedules.stages import growing_stages, refuse_self_play
 
-_A_HAIR: Final = 1e-12
+_TIE_BREAK: Final = 1e-12
 _SHORTEST_STAGE: Final = 5
-_MOST_REPEATS_IN_A_ROW: Final = 20
+_MAX_REPEATS_IN_A_ROW: Final = 20
 
 
 @dataclass(frozen=True)
-class Leads:
+class PairedDifferences:
     """The first entrant's lead over the second in each repetition that counts."""
 
     repetition: Ints
@@ -46,7 +46,7 @@ class Leads:
     """How many repetitions were left out as move-for-move repeats."""
 
 
-def duel(
+def comparison(
     conditions: Conditions,
     entrants: int,
     repetitions: int,
@@ -54,7 +54,7 @@ def duel(
     seed: int,
     budget: int | None,
 ) -> Plan:
-    """Stops after the stage in which the test is settled, or after `repetitions`."""
+    """Plans a comparison. It ends with the stage that decides the test, or at `repetitions`."""
     refuse_budget(budget)
     refuse_self_play(self_play, "compare")
     if entrants < 2:
@@ -68,7 +68,7 @@ def duel(
             "name it with --against"
         )
 
-    def stages(load: Load) -> Iterator[Iterator[Fixture]]:
+    def stages(load: LoadResults) -> Iterator[Iterator[Fixture]]:
         for stage in growing_stages(_SHORTEST_STAGE):
             results = load()
             if stage.start >= repetitions or _is_over(results, stage.start):
@@ -76,22 +76,22 @@ def duel(
             yield (
                 fixture
                 for repetition in range(stage.start, min(stage.stop, repetitions))
-                for table in _tables(conditions, entrants)
-                for fixture in rotations(table, repetition)
+                for lineup in _lineups(conditions, entrants)
+                for fixture in rotations(lineup, repetition)
             )
 
     return Plan(repetitions * _matches_each(conditions, entrants), stages)
 
 
 def needs_field(conditions: Conditions) -> bool:
-    """Whether a match between the two would not say which is better."""
+    """Whether the two must play common opponents, since their own match would not rank them."""
     return conditions.players > 2 or (
         conditions.players == 2 and conditions.ranking == "score" and not conditions.zero_sum
     )
 
 
-def leads(results: Results) -> Leads:
-    """Reads whole repetitions in scheduled order, up to the first that is unfinished."""
+def paired_differences(results: Results) -> PairedDifferences:
+    """The first entrant's lead in each repetition, up to the first that is not complete."""
     conditions, size = results.conditions, len(results.entrants)
     each = _matches_each(conditions, size)
     whole = int(np.append(np.bincount(results.repetition) == each, False).argmin())
@@ -103,31 +103,35 @@ def leads(results: Results) -> Leads:
         counted = (results.seats == side) & ~np.isnan(values)
         repetition = results.repetition[np.nonzero(counted)[0]]
         count = 1.0 * np.bincount(repetition, minlength=whole)
-        sides.append(ratio(totals(repetition, values[counted], whole), count))
+        sides.append(ratio(sum_by_index(repetition, values[counted], whole), count))
     # As in the standings, a forfeit loses a tie.
-    blame = (results.forfeits > 0) * ((results.seats == 1) - 1.0 * (results.seats == 0))
-    tie_break = _A_HAIR * totals(results.repetition, across(np.add, blame), whole)
-    tied = np.isclose(sides[0], sides[1], rtol=_A_HAIR, atol=0)
+    forfeit_signs = (results.forfeits > 0) * ((results.seats == 1) - 1.0 * (results.seats == 0))
+    tie_break = _TIE_BREAK * sum_by_index(
+        results.repetition, reduce_rows(np.add, forfeit_signs), whole
+    )
+    tied = np.isclose(sides[0], sides[1], rtol=_TIE_BREAK, atol=0)
     lead = np.where(tied, tie_break, sides[0] - sides[1])
 
     new = np.ones(whole, bool)
     if conditions.repeats_count_once:
         games = hash_rows(results.moves, *results.seats.T).reshape(whole, each).sum(axis=1)
-        new = first_of_each(games) | results.forfeits.reshape(whole, each * conditions.players).any(
-            1
-        )
+        new = first_occurrences(games) | results.forfeits.reshape(
+            whole, each * conditions.players
+        ).any(1)
     kept = np.flatnonzero(new & ~np.isnan(lead))
-    return Leads(kept, lead[kept], int((~new).sum()))
+    return PairedDifferences(kept, lead[kept], int((~new).sum()))
 
 
 def _is_over(results: Results, played: int) -> bool:
-    found = leads(results.where(results.repetition < played))
-    if found.repeats and played - found.repetition.max(initial=0) > _MOST_REPEATS_IN_A_ROW:
+    """Whether the first `played` repetitions decide the test, or only repeat earlier games."""
+    found = paired_differences(results.where(results.repetition < played))
+    if found.repeats and played - found.repetition.max(initial=0) > _MAX_REPEATS_IN_A_ROW:
         return True
-    return settled_after(found.values, bounded=results.conditions.by_outcome) is not None
+    return stopping_time(found.values, bounded=results.conditions.by_outcome) is not None
 
 
-def _tables(conditions: Conditions, entrants: int) -> list[tuple[int, ...]]:
+def _lineups(conditions: Conditions, entrants: int) -> list[tuple[int, ...]]:
+    """The sets of entrants that meet in each repetition."""
     if conditions.players == entrants == 2:
         return [(0, 1)]
     rivals = combinations(range(2, entrants), conditions.players - 1)
@@ -135,6 +139,7 @@ def _tables(conditions: Conditions, entrants: int) -> list[tuple[int, ...]]:
 
 
 def _matches_each(conditions: Conditions, entrants: int) -> int:
+    """The number of matches in one repetition."""
     if conditions.players == entrants == 2:
         return 2
     return 2 * conditions.players * math.comb(entrants - 2, conditions.players - 1)
@@ -152,15 +157,17 @@ def _scores(results: Results) -> Floats:
     forfeited, seats = results.forfeits > 0, results.seats
     if not forfeited.any():
         return results.scores
-    spoilt = across(np.logical_or, forfeited)[:, None]
-    scores = np.where(spoilt & ~forfeited, np.nan, results.scores)
-    worst = np.fmin.reduceat(across(np.fmin, scores), np.flatnonzero(changed(results.repetition)))
+    with_forfeit = reduce_rows(np.logical_or, forfeited)[:, None]
+    scores = np.where(with_forfeit & ~forfeited, np.nan, results.scores)
+    worst = np.fmin.reduceat(
+        reduce_rows(np.fmin, scores), np.flatnonzero(run_starts(results.repetition))
+    )
     # Before any match has finished there is no worst score, and any loss will do.
     worst = np.nan_to_num(np.fmin.accumulate(worst), nan=-1.0)[results.repetition, None]
     scores = np.where(forfeited & np.isnan(scores), worst, scores)
     if results.conditions.players == len(results.entrants) == 2:
-        return np.where(spoilt & ~forfeited, -scores[:, ::-1], scores)
+        return np.where(with_forfeit & ~forfeited, -scores[:, ::-1], scores)
     # A member of the field that forfeits is left out of that repetition, for both sides.
     places = results.repetition[:, None].astype(np.int64) * len(results.entrants) + seats
-    absent = across(np.logical_or, np.isin(places, places[forfeited & (seats > 1)]))
+    absent = reduce_rows(np.logical_or, np.isin(places, places[forfeited & (seats > 1)]))
     return np.where(absent[:, None] & ~forfeited, np.nan, scores)

@@ -1,4 +1,4 @@
-"""Schedules that are known before any match is played."""
+"""The round robin and the gauntlet, whose matches are all known before any is played."""
 
 import math
 from collections.abc import Callable, Iterable, Iterator
@@ -18,15 +18,19 @@ def round_robin(
     seed: int,
     budget: int | None,
 ) -> Plan:
-    """Every set of entrants that fills the seats meets, with each of them once in each seat."""
+    """Plans a round robin: every set of entrants meets, with each member once in each seat."""
     refuse_budget(budget)
     players = conditions.players
     if not (self_play and entrants == 1):
         require_entrants(conditions, entrants)
-    selves = entrants if self_play and players > 1 else 0
-    matches = repetitions * (math.comb(entrants, players) * players + selves)
+    self_players = entrants if self_play and players > 1 else 0
+    matches = repetitions * (math.comb(entrants, players) * players + self_players)
     return _repeated(
-        lambda: combinations(range(entrants), players), matches, repetitions, selves, conditions
+        lambda: combinations(range(entrants), players),
+        matches,
+        repetitions,
+        self_players,
+        conditions,
     )
 
 
@@ -38,22 +42,25 @@ def gauntlet(
     seed: int,
     budget: int | None,
 ) -> Plan:
-    """The round robin's matches that the first entrant plays in."""
+    """Plans a gauntlet: those matches of a round robin that the first entrant plays in."""
     refuse_budget(budget)
     require_outcomes(conditions, "gauntlet")
     require_entrants(conditions, entrants)
-    rivals, selves = conditions.players - 1, int(self_play)
-    matches = repetitions * (math.comb(entrants - 1, rivals) * conditions.players + selves)
+    rivals, self_players = conditions.players - 1, int(self_play)
+    matches = repetitions * (math.comb(entrants - 1, rivals) * conditions.players + self_players)
 
-    def tables() -> Iterator[tuple[int, ...]]:
+    def lineups() -> Iterator[tuple[int, ...]]:
         return ((0, *others) for others in combinations(range(1, entrants), rivals))
 
-    return _repeated(tables, matches, repetitions, selves, conditions)
+    return _repeated(lineups, matches, repetitions, self_players, conditions)
 
 
-def rotations(table: tuple[int, ...], repetition: int) -> Iterator[Fixture]:
-    """One match for each turn of the table. Repetitions go through every order of neighbours."""
-    order, waiting, choice = [table[0]], list(table[1:]), repetition
+def rotations(lineup: tuple[int, ...], repetition: int) -> Iterator[Fixture]:
+    """The matches in which each entrant of a lineup takes each seat once.
+
+    With three or more players, successive repetitions go through every order of neighbours.
+    """
+    order, waiting, choice = [lineup[0]], list(lineup[1:]), repetition
     while waiting:
         choice, pick = divmod(choice, len(waiting))
         order.append(waiting.pop(pick))
@@ -62,17 +69,20 @@ def rotations(table: tuple[int, ...], repetition: int) -> Iterator[Fixture]:
 
 
 def refuse_budget(budget: int | None) -> None:
+    """Raises `UsageError` if a budget was given to a schedule that has no use for one."""
     if budget is not None:
         raise UsageError("only the adaptive schedule takes a budget. Use --repetitions")
 
 
 def require_entrants(conditions: Conditions, entrants: int) -> None:
+    """Raises `UsageError` unless there are enough entrants to fill the game's seats."""
     if entrants < conditions.players:
         least = counted(conditions.players, "entrant")
         raise UsageError(f"{conditions.title} needs at least {least}, and has {entrants}")
 
 
 def require_outcomes(conditions: Conditions, schedule: str) -> None:
+    """Raises `UsageError` unless the game is ranked by outcome, as uneven schedules need."""
     if conditions.players == 1:
         raise UsageError(
             f"the {schedule} schedule chooses opponents, and {conditions.title} has one player. "
@@ -87,17 +97,19 @@ def require_outcomes(conditions: Conditions, schedule: str) -> None:
 
 
 def _repeated(
-    tables: Callable[[], Iterable[tuple[int, ...]]],
+    lineups: Callable[[], Iterable[tuple[int, ...]]],
     matches: int,
     repetitions: int,
-    selves: int,
+    self_players: int,
     conditions: Conditions,
 ) -> Plan:
+    """The same lineups in each repetition, and self-play for the first `self_players` entrants."""
+
     def fixtures() -> Iterator[Fixture]:
         for repetition in range(repetitions):
-            for table in tables():
-                yield from rotations(table, repetition)
-            for entrant in range(selves):
+            for lineup in lineups():
+                yield from rotations(lineup, repetition)
+            for entrant in range(self_players):
                 yield repetition, (entrant,) * conditions.players
 
     return Plan(matches, lambda load: iter([fixtures()]))

@@ -1,4 +1,4 @@
-"""What a schedule hands to the runner."""
+"""The types with which a schedule tells the runner what to play."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -8,19 +8,21 @@ from arena.matches.conditions import Conditions
 from arena.store.results import Results
 
 Fixture: TypeAlias = tuple[int, tuple[int, ...]]
-"""A match's unique key: its repetition, and the entrant in each seat."""
+"""A match to be played: its repetition, and the index of the entrant in each seat."""
 
-Load: TypeAlias = Callable[[], Results]
-"""Reads all that the tournament has stored so far."""
+LoadResults: TypeAlias = Callable[[], Results]
+"""A function that reads the results that the tournament has stored so far."""
 
 
 @dataclass(frozen=True)
 class Plan:
+    """The matches of a tournament, in stages that can depend on the results of earlier ones."""
+
     matches: int
-    """How many matches there will be; for a plan that may stop early, the most."""
-    stages: Callable[[Load], Iterator[Iterable[Fixture]]]
-    """The runner plays a stage's unplayed fixtures before it asks for the next stage."""
+    """The number of matches. For a plan that can stop early, it is the greatest possible number."""
+    stages: Callable[[LoadResults], Iterator[Iterable[Fixture]]]
+    """Yields each stage's fixtures. The runner finishes a stage before it asks for the next."""
 
 
 Schedule: TypeAlias = Callable[[Conditions, int, int, bool, int, int | None], Plan]
-"""Makes a plan from the board, entrants, repetitions, self-play, seed and budget."""
+"""A function of (conditions, number of entrants, repetitions, self-play, seed, budget)."""

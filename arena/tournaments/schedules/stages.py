@@ -7,28 +7,36 @@ from arena.errors import UsageError
 from arena.matches.conditions import Conditions
 from arena.store.results import Results
 from arena.tournaments.schedules.fixed import require_entrants, require_outcomes, rotations
-from arena.tournaments.schedules.plan import Fixture, Load
+from arena.tournaments.schedules.plan import Fixture, LoadResults
 
 Pair: TypeAlias = tuple[int, int]
-Choose: TypeAlias = Callable[[Results, range], list[tuple[int, Pair]]]
-"""Given all earlier results, the pairs to meet in each of a stage's repetitions; none to stop."""
+ChoosePairs: TypeAlias = Callable[[Results, range], list[tuple[int, Pair]]]
+"""Given the earlier results and a stage's repetitions, returns (repetition, pair) to be played.
+
+An empty list ends the tournament.
+"""
 
 _GROWTH: Final = 8
 
 
 def growing_stages(shortest: int = 1) -> Iterator[range]:
-    """The repetitions of each stage: an eighth of those before, so that long runs have few."""
+    """Yields the repetitions of each stage, without end.
+
+    A stage is an eighth as long as all the earlier ones together, so a long run has few stages.
+    """
     stage = range(0)
     while True:
         stage = range(stage.stop, stage.stop + max(shortest, stage.stop // _GROWTH))
         yield stage
 
 
-def paired_stages(stages: Iterable[range], choose: Choose, load: Load) -> Iterator[list[Fixture]]:
-    """Each chosen pair in both seat orders.
+def paired_stages(
+    stages: Iterable[range], choose: ChoosePairs, load: LoadResults
+) -> Iterator[list[Fixture]]:
+    """Yields each stage's fixtures: every pair that `choose` picks, in both seat orders.
 
-    On resume, a stage that the present entrants would not have begun in the same way is closed:
-    it only finishes the pairs that it has started.
+    If the entrants changed before a resume, `choose` might not pick the pairs that an interrupted
+    stage began with. That stage then only finishes the pairs that it has started.
     """
     results = load()
     last = results.repetition.max(initial=-1)
@@ -53,6 +61,7 @@ def paired_stages(stages: Iterable[range], choose: Choose, load: Load) -> Iterat
 
 
 def require_pairs(conditions: Conditions, entrants: int, self_play: bool, schedule: str) -> None:
+    """Raises `UsageError` unless the game and settings suit a schedule that pairs entrants."""
     require_outcomes(conditions, schedule)
     require_entrants(conditions, entrants)
     if conditions.players != 2:
@@ -65,5 +74,6 @@ def require_pairs(conditions: Conditions, entrants: int, self_play: bool, schedu
 
 
 def refuse_self_play(self_play: bool, schedule: str) -> None:
+    """Raises `UsageError` if self-play was asked of a schedule that has none."""
     if self_play:
         raise UsageError(f"the {schedule} schedule has no self-play. Use round-robin or gauntlet")

@@ -1,4 +1,4 @@
-"""The Swiss system: in each repetition, everyone meets one rival of like rating."""
+"""The Swiss system: in each repetition, every entrant meets one rival of similar rating."""
 
 from functools import partial
 from itertools import count
@@ -6,7 +6,7 @@ from itertools import count
 import numpy as np
 
 from arena.matches.conditions import Conditions
-from arena.standings.evidence import weigh
+from arena.standings.evidence import gather_evidence
 from arena.standings.ratings.arrays import Ints
 from arena.standings.ratings.posterior import posterior
 from arena.store.results import Results
@@ -23,7 +23,10 @@ def swiss(
     seed: int,
     budget: int | None,
 ) -> Plan:
-    """Avoids rematches, spreads byes evenly, and lets late entrants catch up at the end."""
+    """Plans a Swiss tournament. It avoids rematches, and spreads the byes evenly.
+
+    Entrants that joined late play the rounds that they missed at the end.
+    """
     refuse_budget(budget)
     require_pairs(conditions, entrants, self_play, "swiss")
     choose = partial(_choose, entrants, repetitions, seed)
@@ -36,14 +39,15 @@ def swiss(
 def _choose(
     entrants: int, repetitions: int, seed: int, earlier: Results, stage: range
 ) -> list[tuple[int, Pair]]:
+    """The pairs of one round. After the last regular round, only late entrants are paired."""
     meetings = np.zeros((entrants, entrants), np.int64)
     np.add.at(meetings, tuple(earlier.seats.T), 1)
     played = meetings.sum(axis=1)
 
-    lots = np.random.default_rng([seed, stage.start]).random(entrants)
-    order = np.lexsort((lots, -posterior(weigh(earlier).tally).mu.round(6)))
+    tie_breaks = np.random.default_rng([seed, stage.start]).random(entrants)
+    order = np.lexsort((tie_breaks, -posterior(gather_evidence(earlier).tally).mu.round(6)))
     place = np.argsort(order)
-    # One rematch costs more than any differences in place.
+    # `cost` has shape (entrants, entrants). One rematch outweighs all differences in place.
     cost = meetings * entrants**3 + np.subtract.outer(place, place) ** 2
     if stage.start < repetitions:
         if entrants % 2:
@@ -59,19 +63,22 @@ def _choose(
 
 
 def _cheap_pairing(order: Ints, cost: Ints) -> list[Pair]:
-    """Pairs neighbours, then lets two pairs trade partners for as long as that costs less."""
+    """Pairs neighbours in `order`, then swaps partners while that lowers the total cost (2-opt).
+
+    `cost` has shape (entrants, entrants).
+    """
     one, other = order[::2].copy(), order[1::2].copy()
     while True:
         now = np.add.outer(cost[one, other], cost[one, other])
-        across, alike = (
+        crossed, parallel = (
             cost[np.ix_(one, other)],
             cost[np.ix_(one, one)] + cost[np.ix_(other, other)],
         )
-        savings = np.stack([now - across - across.T, now - alike]) * (
+        savings = np.stack([now - crossed - crossed.T, now - parallel]) * (
             1 - np.eye(len(one), dtype=int)
         )
         if savings.max() <= 0:
             return list(zip(one.tolist(), other.tolist(), strict=True))
-        like_with_like, i, j = np.unravel_index(savings.argmax(), savings.shape)
-        partners = one if like_with_like else other
+        swaps_firsts, i, j = np.unravel_index(savings.argmax(), savings.shape)
+        partners = one if swaps_firsts else other
         other[i], partners[j] = partners[j], other[i]
