@@ -90,7 +90,7 @@ class Crosstable:
         }
 
     def table(self) -> Table:
-        """Formats the cross table for display. Each column is headed by its entrant's row number."""
+        """Formats the cross table for display. A column is headed by its entrant's row number."""
         agents, game = self.agents, self.leaderboard.game
         rows = [
             {"game": game, "row": number, "agent": agent, "v": dict(zip(agents, own, strict=True))}
@@ -104,7 +104,7 @@ class Crosstable:
         ]
         notes = [self.caption]
         if len(agents) > _MAX_COLUMNS:
-            notes.append(f"Only {_MAX_COLUMNS} columns are shown. --format csv has all.")
+            notes.append(f"This shows {_MAX_COLUMNS} columns. --format csv has all.")
         notes += [f"A cycle: {' beats '.join([*cycle, cycle[0]])}." for cycle in self.cycles()]
         names = [Column("#", "row", "d"), Column("Agent", "agent")]
         return Table([*names, *columns], rows, f"{game}: head to head", notes)
