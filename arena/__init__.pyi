@@ -5,6 +5,8 @@ from .agent import Agent as Agent
 from .agent import Seat as Seat
 from .agent import Step as Step
 from .agent import View as View
+from .clock import Clock as Clock
+from .clock import Timer as Timer
 from .display.output import print_table as print_table
 from .display.plots import Curve as Curve
 from .display.plots import Panel as Panel

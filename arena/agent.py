@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from math import inf
-from time import monotonic
 from typing import TYPE_CHECKING, Any, ClassVar, Final
 
+from arena.clock import Clock, Timer
 from arena.errors import ArenaError
 
 if TYPE_CHECKING:
@@ -25,6 +25,8 @@ RESIGN: Final = -(2**31)
 
 It is far from any real action, so that a mistake in arithmetic cannot produce it.
 """
+
+_NO_LIMIT: Final = Timer()
 
 
 @dataclass(frozen=True)
@@ -48,30 +50,40 @@ class Seat:
 class View:
     """What one seat knows at one moment. `legal_actions` is empty when it cannot move."""
 
-    __slots__ = ("_copy_state", "_deadline", "legal_actions", "observation")
+    __slots__ = ("_copy_state", "legal_actions", "observation", "timer")
 
     def __init__(
         self,
         observation: Any,
         legal_actions: Sequence[int],
         copy_state: Callable[[], State] | None = None,
-        deadline: float = inf,
+        timer: Timer = _NO_LIMIT,
     ) -> None:
         self.observation = observation
         self.legal_actions = legal_actions
         self._copy_state = copy_state
-        self._deadline = deadline
+        self.timer = timer
 
     @classmethod
-    def of(cls, state: State, seat: int, seconds: float = inf) -> View:
+    def of(cls, state: State, seat: int, seconds: float = inf, clock: Clock | None = None) -> View:
         """A view of a searchable state, for asking an agent to move outside a match."""
         legal_actions = state.legal_actions(seat) if seat in state.to_move else ()
-        return cls(state.observe(seat), legal_actions, state.copy, monotonic() + seconds)
+        return cls(
+            state.observe(seat),
+            legal_actions,
+            state.copy,
+            Timer(min(seconds, clock.total) if clock else seconds, clock),
+        )
 
     @property
     def seconds_left(self) -> float:
         """The seconds that remain before this move is forfeited."""
-        return self._deadline - monotonic()
+        return self.timer.seconds_left
+
+    @property
+    def clock(self) -> Clock | None:
+        """The seat's game clock as this call began, or None in a match without `--clock`."""
+        return self.timer.clock
 
     @property
     def state(self) -> State:
@@ -115,6 +127,13 @@ class Agent(ABC):
 
     def close(self) -> None:  # noqa: B027
         """Frees the agent's files and processes. It is called however the match ends."""
+
+    def processes(self) -> Iterable[int]:
+        """The ids of the processes that think for this agent, if it has started any.
+
+        The seat is charged for their CPU time, and is not charged while they wait for a core.
+        """
+        return ()
 
     @classmethod
     def refusal(cls, game: GameSpec, options: Mapping[str, Any]) -> str | None:

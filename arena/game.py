@@ -138,6 +138,13 @@ class Game(ABC):
     default_rounds: int = 1
     default_repetitions: int = 10
     default_move_time: float = 60.0
+    default_opening: ClassVar[int] = 2
+    """The default of the option `opening`, in a turn-based two-player game ranked by outcome.
+
+    That many random moves start each round, unless the game overrides `opening`.
+    """
+    random_opening: int | None = None
+    """The value of that option, which the engine fills in. With None, `opening` is used."""
     measures: Mapping[str, Literal["sum", "mean", "final"]] = {}
     """Extra columns of the standings, each with the way that a match's rounds are combined.
 

@@ -59,14 +59,12 @@ def games(name: str | None, table_format: str) -> None:
         from arena.entrants.games import make_game
 
         plugin = type(make_game(name))
-    _describe(
-        name,
-        plugin,
-        options.parameters(plugin),
-        plugin.presets.get(target, {}),
-        facts,
-        table_format,
-    )
+    known = options.parameters(plugin)
+    if facts.pop("takes_random_opening", False):
+        from arena.entrants.games import game_parameters
+
+        known = game_parameters(plugin)
+    _describe(name, plugin, known, plugin.presets.get(target, {}), facts, table_format)
 
 
 @click.command()
@@ -216,6 +214,7 @@ def _option_entry(row: Mapping[str, str]) -> tuple[str, str]:
 def _game_facts(name: str) -> dict[str, Any]:
     """A game's public facts and defaults. Empty if it needs an option or a missing library."""
     from arena.entrants.games import make_game
+    from arena.matches.openings import takes_random_opening
 
     try:
         game = make_game(name)
@@ -229,6 +228,7 @@ def _game_facts(name: str) -> dict[str, Any]:
         "default_rounds": game.default_rounds,
         "default_repetitions": game.default_repetitions,
         "default_move_time": game.default_move_time,
+        "takes_random_opening": takes_random_opening(game.spec),
     }
 
 

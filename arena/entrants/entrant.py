@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, Final, TypeAlias
 
 from arena import specs
 from arena.agent import Agent
 from arena.entrants.sources import is_path, split_path
 from arena.errors import UsageError
+from arena.options import Option, Parameter
+
+_TIME_ODDS: Final = Parameter("time_odds", float, 1.0, Option(low=0.001, high=1000))
 
 
 class Entrant:
@@ -35,6 +38,8 @@ class Entrant:
         if label is not None and not str(label).strip():
             raise UsageError("a label cannot be blank")
         self.label = None if label is None else str(label)
+        self.time_odds: float = _TIME_ODDS.convert(options.pop("time_odds", 1), Path())
+        """Multiplies this entrant's move time and game clock."""
         self.options = options
         self.typed = typed
         """The spec exactly as the user typed it, if there was one. It is the default label."""

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
 from arena.entrants.sources import NOT_LOADED, Source
+from arena.entrants.stored_options import options_json
 
 DropReason: TypeAlias = Literal["withdrawn", "replaced", "broken"]
 """Why an entry left: the user dropped it, a newer version replaced it, or it no longer loads."""
@@ -53,6 +55,24 @@ class Entry:
     @property
     def label(self) -> str:
         return self.identity.label
+
+    @property
+    def time_odds(self) -> float:
+        """What this entrant's move time and game clock are multiplied by."""
+        return float(self.options.get("time_odds", 1.0))
+
+    @property
+    def agent_options(self) -> dict[str, Any]:
+        """The given options that are passed to the agent's constructor."""
+        return {name: value for name, value in self.options.items() if name != "time_odds"}
+
+    def with_time_odds(self, odds: float) -> Entry:
+        """The same agent with scaled clocks. It is another identity, since it plays otherwise."""
+        if odds == 1:
+            return self
+        stored = options_json(json.loads(self.identity.options) | {"time_odds": odds})
+        identity = replace(self.identity, options=stored)
+        return replace(self, identity=identity, options={**self.options, "time_odds": odds})
 
     def relabelled(self, label: str) -> Entry:
         """A copy with another label. Bytes of a file name that are not valid text become `?`."""

@@ -6,7 +6,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Final
 
 from arena import options, specs
 from arena.entrants.files import files_of, files_under
@@ -17,7 +17,16 @@ from arena.entrants.versions import class_version, version_of
 from arena.errors import ArenaError, UsageError, describe
 from arena.game import Game, GameSpec
 from arena.matches.conditions import Conditions
+from arena.matches.openings import takes_random_opening
+from arena.matches.settings import Settings
 from arena.matches.shared_state import MAX_PLAYERS
+
+_OPENING: Final = options.Option(
+    "How many random moves start each round, so that agents who never vary still play different "
+    "games. Both seat orders get the same ones.",
+    0,
+    10_000,
+)
 
 
 @dataclass(frozen=True)
@@ -36,6 +45,8 @@ class GameChoice:
     version: str
     files: tuple[Path, ...]
     """The user's files that the game is read from. Its version includes their hashes."""
+    opening: int | None = None
+    """How many random moves start each round, if the game takes a random opening."""
 
     def build(self) -> Game:
         """Creates the game, and checks its `GameSpec`."""
@@ -51,22 +62,26 @@ class GameChoice:
             raise UsageError(f"a game has 1 to {MAX_PLAYERS} players, and fewer than 2**31 actions")
         if not isinstance(getattr(type(game), "spec", None), property):
             game.spec = replace(spec, name=self.name)
+        if takes_random_opening(spec):
+            game.random_opening = self.opening
         return game
 
-    def conditions(self, game: Game, rounds: int, move_time: float) -> Conditions:
+    def conditions(self, game: Game, settings: Settings) -> Conditions:
         """The conditions of a match with these settings. Equal conditions share a leaderboard."""
+        opening = {} if game.random_opening is None else {"opening": game.random_opening}
         return Conditions(
             title=self.title,
             game=name_of(type(game)),
-            options=options_json(self.options),
+            options=options_json({**self.options, **opening}),
             version=self.version,
-            rounds=rounds,
-            move_time=float(move_time),
+            rounds=settings.rounds,
+            move_time=float(settings.move_time),
+            clock=settings.clock,
             players=game.spec.players,
             ranking=game.spec.ranking,
             zero_sum=game.spec.zero_sum,
             repeats_count_once=game.repeats_count_once,
-            measures=measure_names(game, rounds),
+            measures=measure_names(game, settings.rounds),
             notes=tuple(game.notes),
         )
 
@@ -100,7 +115,10 @@ def choose_game(
     known = options.parameters(plugin)
     preset = plugin.presets.get(target.lower(), {})
     asked = {**preset, **given, **(overrides or {})}
-    converted = options.convert(target or name_of(plugin), known, asked, folder)
+    converted = options.convert(target or name_of(plugin), game_parameters(plugin), asked, folder)
+    opening = default_opening = _default_opening(plugin)
+    if "opening" not in known:
+        opening = converted.pop("opening", default_opening)
     values = plugin.complete_options(options.with_defaults(known, converted))
     files += files_under(value for value in values.values() if isinstance(value, Path))
     name, changed = _shortest_spec(plugin, known, values)
@@ -108,7 +126,9 @@ def choose_game(
     stated = {
         key: v for key, v in values.items() if key in changed or _survives_formatting(known[key], v)
     }
-    return GameChoice(
+    if opening != default_opening:
+        changed["opening"] = stated["opening"] = opening
+    choice = GameChoice(
         source=source,
         name=name,
         options=values,
@@ -116,7 +136,27 @@ def choose_game(
         spec_string=locator and specs.format_spec(locator, stated),
         version=version_of(declared, files),
         files=tuple(files),
+        opening=opening,
     )
+    if "opening" in asked.keys() - known.keys() and not takes_random_opening(choice.build().spec):
+        raise UsageError(
+            f"{name} has no option 'opening', which is for turn-based two-player games that are "
+            "ranked by outcome"
+        )
+    return choice
+
+
+def game_parameters(game: type[Game]) -> dict[str, options.Parameter]:
+    """A game's own options, with `opening`, which the engine supplies unless the game has it."""
+    known = options.parameters(game)
+    known.setdefault("opening", options.Parameter("opening", int, _default_opening(game), _OPENING))
+    return known
+
+
+def _default_opening(game: type[Game]) -> int | None:
+    """None for a game that chooses its own opening."""
+    has_own = game.opening is not Game.opening or "opening" in options.parameters(game)
+    return None if has_own else game.default_opening
 
 
 def suite_of(game: str | type[Game]) -> list[GameChoice]:
@@ -133,6 +173,8 @@ def find_stored_game(game: str | type[Game], conditions: Conditions) -> GameChoi
         )
     choice = choose_game(game)
     stored, current = json.loads(conditions.options), json.loads(options_json(choice.options))
+    if "opening" not in current:  # Matches that were stored without one had no random opening.
+        choice = replace(choice, opening=stored.pop("opening", None))
     if choice.version != conditions.version or any(current.get(k) != v for k, v in stored.items()):
         raise ArenaError(
             f"{conditions.title} has changed since it was played: start a new tournament"

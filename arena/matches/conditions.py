@@ -25,6 +25,7 @@ class Conditions:
     move_time: float
     players: int
     ranking: Ranking
+    clock: str | None = None
     zero_sum: bool = False
     repeats_count_once: bool = False
     measures: tuple[str, ...] = ()

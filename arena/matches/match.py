@@ -2,24 +2,28 @@
 
 from __future__ import annotations
 
-import errno
-import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from math import inf
 from struct import Struct
 from time import monotonic
-from typing import Any
+from typing import Any, Final
 
 import numpy as np
 
 from arena.agent import RESIGN, Agent, Step, View
 from arena.errors import ArenaError, describe
 from arena.game import Game, State
+from arena.matches.answers import as_forfeit, checked_action
+from arena.matches.forfeits import StandIn, decides_the_match, defeat, forfeit_score
+from arena.matches.openings import has_opening, opening_actions
 from arena.matches.record import Forfeit, ForfeitError, MatchRecord, NobodysFaultError, pack_actions
-from arena.matches.replay import frames
-from arena.matches.scoresheet import Scoresheet, defeat
-from arena.matches.seeds import game_generators
-from arena.matches.shared_state import IN_PLAY, LENGTH, MAX_ACTIONS, SharedMatchState
+from arena.matches.scoresheet import Scoresheet
+from arena.matches.seeds import game_generators, stand_in_seed
+from arena.matches.shared_state import LENGTH, MAX_ACTIONS, SharedMatchState
+from arena.matches.timing import SeatTimer, Stopwatch, TimeLimits, refresh_baseline
+
+_IMMUTABLE: Final = (tuple, range)
 
 
 class Match:
@@ -31,18 +35,32 @@ class Match:
         rounds: int,
         game_seed: int,
         *,
-        move_time: float = inf,
-        startup_time: float = inf,
+        limits: Sequence[TimeLimits] = (),
         shared: SharedMatchState | None = None,
+        stopwatch: Stopwatch | None = None,
+        forfeits: Sequence[Forfeit] = (),
+        on_forfeit: Callable[[Forfeit], None] = lambda _: None,
+        stand_ins: bool = True,
     ) -> None:
+        """`limits` has an entry for each seat. `forfeits` are those of an earlier attempt.
+
+        Without `stand_ins`, the first forfeit ends the match.
+        """
         self._game = game
         self._rounds = rounds
         self._game_seed = game_seed
-        self._move_time = move_time
-        self._startup_time = startup_time
         self._shared = shared or SharedMatchState()
         self._shared.counters[LENGTH] = 0
-        self._shared.counters[IN_PLAY] = 0
+        self._stopwatch = stopwatch
+        self._is_timed = bool(limits)
+        self.timers = [
+            SeatTimer(seat, own, self._shared, stopwatch)
+            for seat, own in enumerate(limits or [TimeLimits()] * game.spec.players)
+        ]
+        self._forfeits = {forfeit.seat: forfeit for forfeit in forfeits}
+        self._on_forfeit = on_forfeit
+        self._plays_on = stand_ins and not decides_the_match(game.spec)
+        self._seconds_at_forfeit: dict[int, float] = {}
         self._sheet = Scoresheet(game)
 
     def play(
@@ -53,62 +71,58 @@ class Match:
         An agent may hang or die in `close`, so if any has one, `before_closing` gets the record.
         """
         agents: list[Agent] = []
+        refresh_baseline(self._stopwatch, ())
         try:
             try:
                 for seat, make in enumerate(makers):
-                    agents.append(self._on_startup_clock(seat, make))
+                    agents.append(self._start(seat, make))
                 record = self.play_seated(agents)
-            except ForfeitError as error:
-                record = self._sheet.forfeited(error.forfeit, self._packed_actions())
+            except ForfeitError:
+                record = self._decided()
             if any(map(_closes, agents)):
                 before_closing(record)
             return record
         finally:
-            self._shared.counters[IN_PLAY] = 0
             for seat, agent in enumerate(agents):
                 self._close(seat, agent)
 
     def play_seated(self, agents: Sequence[Agent]) -> MatchRecord:
         """Plays the match between agents that the caller makes and closes."""
-        self._shared.counters[IN_PLAY] = 1
-        try:
-            return self._play_rounds(agents)
-        except ForfeitError as error:
-            return self._sheet.forfeited(error.forfeit, self._packed_actions())
-
-    def settle(self, forfeit: Forfeit, actions: Sequence[int]) -> MatchRecord:
-        """Scores a match whose worker died, from the actions that its shared state held."""
-        for frame in frames(self._game, self._game_seed, self._rounds, actions):
-            self._sheet.rewards.extend(frame.rewards)
-            if frame.last:
-                self._sheet.round_ends.append(len(self._sheet.rewards))
-        played = np.array(actions, np.int32).data
-        return self._sheet.forfeited(forfeit, pack_actions(played, self._game.spec.actions))
+        with suppress(ForfeitError):
+            return self._with_forfeits_and_times(self._penalised(self._play_rounds(agents)))
+        return self._decided()
 
     def _play_rounds(self, agents: Sequence[Agent]) -> MatchRecord:
         # One long function over locals: a call or an attribute per step shows in every benchmark.
-        game, spec, sheet, move_time = self._game, self._game.spec, self._sheet, self._move_time
+        game, spec, sheet, timers = self._game, self._game.spec, self._sheet, self.timers
         players, searchable, measured = spec.players, spec.searchable, bool(game.measures)
-        deadlines, counters = self._shared.deadlines, self._shared.counters
-        shared, length = self._shared.actions, 0
+        calls, counters = self._shared.calls, self._shared.counters
+        actions_log, length = self._shared.actions, 0
         rewards_log, end_round = sheet.rewards, sheet.round_ends.append
         log_rewards, as_bytes = rewards_log.frombytes, Struct(f"{players}d").pack
-        deal, chance = game_generators(self._game_seed)
-        has_opening = type(game).opening is not Game.opening
+        start_rng, step_rng = game_generators(self._game_seed)
+        opens, has_clock = has_opening(game), timers[0].clock is not None
         acts = [agent.act for agent in agents]
-        listeners = [(seat, agent.observe) for seat, agent in enumerate(agents) if listens(agent)]
+        listeners = [
+            (s, agent.observe, timers[s]) for s, agent in enumerate(agents) if listens(agent)
+        ]
         nobody: list[Any] = [None] * players
-        opening: list[int] = []
         new_object = object.__new__  # Setting a view's fields here is twice as fast as __init__.
+        refresh_at = -inf
+        opening: Iterator[int] | None = None
         lease = copy_state = None
         legal: Sequence[int]
+        action: Any
 
         for _ in range(self._rounds):
-            state = game.new_state(deal)
-            if has_opening:
-                opening = [*game.opening(deal)][::-1]
+            state = game.new_state(start_rng)
+            if opens:
+                opening = opening_actions(game, state, start_rng)
             if searchable:
                 copy_state = (lease := _StateLease(state)).copy
+            if has_clock:
+                for timer in timers:
+                    timer.start_round()
             hides_moves = type(state).heard is not State.heard
             views, legals = nobody.copy(), nobody.copy()
             to_move, resigner = state.to_move, None
@@ -116,33 +130,46 @@ class Match:
             while to_move:
                 chosen = nobody.copy()
                 for seat in to_move:
-                    if opening:
-                        action = opening.pop()
-                    else:
+                    if opening and (action := next(opening, None)) is None:
+                        opening = None
+                    if not opening:
+                        timer = timers[seat]
                         if (view := views[seat]) is None:
-                            if type(legal := state.legal_actions(seat)) not in _FROZEN:
-                                legal = _frozen(legal)
+                            if type(legal := state.legal_actions(seat)) not in _IMMUTABLE:
+                                legal = _as_tuple(legal)
                             view = new_object(View)
-                            view.observation = state.observe(seat)
+                            view.observation, view.timer = state.observe(seat), timer
                             view.legal_actions, view._copy_state = legal, copy_state
                         else:
                             legal = legals[seat]
                         if not legal:
                             raise ArenaError(f"seat {seat} is to move but has no legal action")
-                        view._deadline = deadlines[seat] = deadline = monotonic() + move_time
+                        if (now := monotonic()) > refresh_at:
+                            refresh_at, now = refresh_baseline(self._stopwatch, timers), monotonic()
+                        timer.started = calls[seat] = now
                         try:
-                            action = acts[seat](view)
-                        except (Exception, SystemExit) as error:
-                            raise _crash(seat, error) from None
-                        finally:
-                            deadlines[seat] = 0.0
-                        if monotonic() > deadline:
-                            raise _late(seat, move_time)
-                        if type(action) is not int or action not in legal:
-                            action = self._check_answer(state, seat, action, legal)
-                            if action == RESIGN and resigner is None:
-                                resigner = seat
-                    chosen[seat] = shared[length] = action
+                            try:
+                                action = acts[seat](view)
+                            except (Exception, SystemExit) as error:
+                                raise self._failed_call(seat, error) from None
+                            finally:
+                                calls[seat] = 0.0
+                            if (spent := monotonic() - timer.started) > timer.unchecked:
+                                timer.end_call(moved=True)
+                            else:
+                                timer.used += spent
+                            if type(action) is not int or action not in legal:
+                                action = checked_action(game, state, seat, action, legal)
+                                if action == RESIGN and resigner is None:
+                                    resigner = seat
+                        except ForfeitError as error:
+                            acts[seat], views[seat] = (
+                                self._stand_in(error.forfeit, length).act,
+                                None,
+                            )
+                            listeners = [each for each in listeners if each[0] != seat]
+                            action = acts[seat](View(None, legal))
+                    chosen[seat] = actions_log[length] = action
                     length += 1
 
                 actions = tuple(chosen)
@@ -150,7 +177,7 @@ class Match:
                     lease.state = None
                     copy_state = (lease := _StateLease(state)).copy
                 if resigner is None:
-                    rewards = tuple(state.step(actions, chance))
+                    rewards = tuple(state.step(actions, step_rng))
                     to_move = state.to_move
                 else:
                     rewards, to_move, hides_moves = defeat(spec, resigner), (), False
@@ -163,24 +190,32 @@ class Match:
 
                 truncated = not to_move and bool(state.truncated)
                 terminated = not (to_move or truncated)
-                for seat, observe in listeners:
+                for seat, observe, timer in listeners:
                     legal = state.legal_actions(seat) if truncated or seat in to_move else ()
-                    legals[seat] = legal = legal if type(legal) in _FROZEN else _frozen(legal)
+                    legals[seat] = legal = legal if type(legal) in _IMMUTABLE else _as_tuple(legal)
                     step = new_object(Step)
                     step.actions = state.heard(seat, actions) if hides_moves else actions
                     step.rewards, step.terminated, step.truncated = rewards, terminated, truncated
                     step.view = views[seat] = view = new_object(View)
-                    view.observation = state.observe(seat)
+                    view.observation, view.timer = state.observe(seat), timer
                     view.legal_actions, view._copy_state = legal, copy_state
-                    view._deadline = deadlines[seat] = deadline = monotonic() + move_time
+                    if (now := monotonic()) > refresh_at:
+                        refresh_at, now = refresh_baseline(self._stopwatch, timers), monotonic()
+                    timer.started = calls[seat] = now
                     try:
-                        observe(step)
-                    except (Exception, SystemExit) as error:
-                        raise _crash(seat, error) from None
-                    finally:
-                        deadlines[seat] = 0.0
-                    if monotonic() > deadline:
-                        raise _late(seat, move_time)
+                        try:
+                            observe(step)
+                        except (Exception, SystemExit) as error:
+                            raise self._failed_call(seat, error) from None
+                        finally:
+                            calls[seat] = 0.0
+                        if (spent := monotonic() - timer.started) > timer.unchecked:
+                            timer.end_call(moved=False)
+                        else:
+                            timer.used += spent
+                    except ForfeitError as error:
+                        acts[seat], views[seat] = self._stand_in(error.forfeit, length).act, None
+                        listeners = [each for each in listeners if each[0] != seat]
 
             end_round(len(rewards_log))
             if measured:
@@ -192,39 +227,72 @@ class Match:
             return record._replace(summary=f"{names[resigner]} resigned")
         return record
 
-    def _check_answer(self, state: State, seat: int, action: Any, legal: Sequence[int]) -> int:
-        """Returns the action that an unusual answer stands for, or raises its forfeit."""
-        number = as_action(action)
-        if number is None:
-            raise ForfeitError(seat, "illegal", not_an_action(action))
-        if number in legal or (number == RESIGN and self._game.spec.ranking == "outcome"):
-            return number
-        if number == RESIGN:
-            raise ForfeitError(seat, "illegal", "a game ranked by score cannot be resigned")
-        if not 0 <= number < self._game.spec.actions:
-            shown = number if abs(number) < 2**63 else "so large"
-            raise ForfeitError(seat, "illegal", f"there is no action {shown}")
-        rule = state.why_illegal(seat, number) or "it is not among the legal actions"
-        raise ForfeitError(seat, "illegal", f"{self._game.action_name(number)} is illegal: {rule}")
+    def _failed_call(self, seat: int, error: BaseException) -> ForfeitError:
+        """The forfeit for an exception. It is a timeout if the call was already late."""
+        timer = self.timers[seat]
+        timer.charge_call()
+        if timer.allowed < 0 and not isinstance(error, NobodysFaultError):
+            return timer.timeout()
+        return as_forfeit(seat, error)
 
-    def _on_startup_clock(self, seat: int, call: Callable[[], Any]) -> Any:
-        self._shared.deadlines[seat] = deadline = monotonic() + self._startup_time
+    def _stand_in(self, forfeit: Forfeit, at: int) -> Agent:
+        """Records a forfeit, and returns who plays the seat on. Raises if the match is decided."""
+        if forfeit.seat not in self._forfeits:
+            self._forfeits[forfeit.seat] = forfeit = forfeit._replace(at=at)
+            self._on_forfeit(forfeit)
+        if not self._plays_on:
+            raise ForfeitError(forfeit.seat, forfeit.reason, forfeit.detail)
+        self._seconds_at_forfeit[forfeit.seat] = self.timers[forfeit.seat].used
+        self.timers[forfeit.seat].stop()
+        return StandIn(stand_in_seed(self._game_seed, forfeit.seat))
+
+    def _decided(self) -> MatchRecord:
+        """The record of a match that a forfeit ended."""
+        [loser] = self._forfeits
+        record = MatchRecord(defeat(self._game.spec, loser), {}, {}, self._packed_actions())
+        return self._with_forfeits_and_times(record)
+
+    def _penalised(self, record: MatchRecord) -> MatchRecord:
+        """The record of a match that was played to its end, with its forfeiters' scores lowered."""
+        if not self._forfeits:
+            return record
+        lowest = (self._game.spec.score_range or (None,))[0]
+        scores = [
+            float(forfeit_score(score, lowest)) if seat in self._forfeits else score
+            for seat, score in enumerate(record.scores)
+        ]
+        return record._replace(scores=scores)
+
+    def _with_forfeits_and_times(self, record: MatchRecord) -> MatchRecord:
+        if self._forfeits:
+            forfeits = sorted(self._forfeits.values(), key=lambda forfeit: forfeit.at)
+            record = record._replace(forfeits=tuple(forfeits))
+        if self._is_timed:
+            seconds = [timer.used for timer in self.timers]
+            for seat, used in self._seconds_at_forfeit.items():  # Without the stand-in's time.
+                seconds[seat] = used
+            record = record._replace(seconds=seconds)
+        return record
+
+    def _start(self, seat: int, make: Callable[[], Agent]) -> Agent:
+        """Makes a seat's agent, or its stand-in if that fails."""
+        made: list[Agent] = []
         try:
-            result = call()
+            self.timers[seat].call_on_startup_time(lambda: made.append(make()))
         except (Exception, SystemExit) as error:
-            raise _crash(seat, error) from None
-        finally:
-            self._shared.deadlines[seat] = 0
-        if monotonic() > deadline:
-            raise _late(seat, self._startup_time)
-        return result
+            forfeit = as_forfeit(seat, error).forfeit
+            if made:  # It started, but too late.
+                self._close(seat, made[0])
+            return self._stand_in(forfeit, at=0)
+        self.timers[seat].processes = made[0].processes
+        return made[0]
 
     def _close(self, seat: int, agent: Agent) -> None:
         if _closes(agent):
             try:
-                self._on_startup_clock(seat, agent.close)
-            except ForfeitError as error:  # The result already stands.
-                print(f"seat {seat} failed to close: {error.forfeit.detail}")
+                self.timers[seat].call_on_startup_time(agent.close)
+            except (Exception, SystemExit) as error:  # The result already stands.
+                print(f"seat {seat} failed to close: {as_forfeit(seat, error).forfeit.detail}")
 
     def _packed_actions(self) -> bytes:
         return pack_actions(self._shared.played(), self._game.spec.actions)
@@ -239,27 +307,7 @@ def _closes(agent: Agent) -> bool:
     return type(agent).close is not Agent.close
 
 
-def as_action(answer: Any) -> int | None:
-    """An answer as a plain int, if it is a Python or NumPy integer."""
-    is_integer = isinstance(answer, int | np.integer) and not isinstance(answer, bool)
-    return int(answer) if is_integer else None
-
-
-def not_an_action(answer: Any) -> str:
-    """Why an answer of the wrong type is refused."""
-    shown = f" {answer!r:.80}" if type(answer) in (str, float, bool, tuple, list) else ""
-    return f"an action is an integer, not {type(answer).__name__}{shown}"
-
-
-def timeout_detail(seconds: float) -> str:
-    """The detail of a timeout."""
-    return f"no answer within {seconds:g} s"
-
-
-_FROZEN = (tuple, range)
-
-
-def _frozen(legal: Sequence[int]) -> tuple[int, ...]:
+def _as_tuple(legal: Sequence[int]) -> tuple[int, ...]:
     return tuple(legal.tolist() if isinstance(legal, np.ndarray) else legal)
 
 
@@ -278,16 +326,3 @@ class _StateLease:
             return self.state.copy()
         except Exception as error:
             raise NobodysFaultError(describe(error)) from error
-
-
-def _crash(seat: int, error: BaseException) -> Exception:
-    if isinstance(error, ForfeitError | NobodysFaultError):
-        return error
-    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
-        return NobodysFaultError(describe(error))
-    traceback.print_exception(error)
-    return ForfeitError(seat, "crash", describe(error))
-
-
-def _late(seat: int, seconds: float) -> ForfeitError:
-    return ForfeitError(seat, "timeout", timeout_detail(seconds))

@@ -25,10 +25,12 @@ class Forfeit(NamedTuple):
     seat: int
     reason: Reason
     detail: str
+    at: int = 0
+    """How many actions the match had had. A stand-in made the seat's moves from then on."""
 
 
 class ForfeitError(Exception):
-    """Stops a match by an agent's fault."""
+    """Takes an agent out of a match, for a fault of its own."""
 
     def __init__(self, seat: int, reason: Reason, detail: str) -> None:
         self.forfeit = Forfeit(seat, reason, detail)
@@ -46,10 +48,18 @@ class MatchRecord(NamedTuple):
     measures: Mapping[str, Sequence[float]]
     curves: Curves
     packed_actions: bytes
-    forfeit: Forfeit | None = None
+    forfeits: tuple[Forfeit, ...] = ()
+    """In the order in which they happened."""
     summary: str = ""
     output: str = ""
     """The end of what the agents printed."""
+    seconds: Sequence[float] = ()
+    """The time that each seat was charged. It is empty if the match had no time limit."""
+
+    @property
+    def forfeit(self) -> Forfeit | None:
+        """The first forfeit, if there was one."""
+        return self.forfeits[0] if self.forfeits else None
 
     @property
     def actions(self) -> list[int]:
@@ -57,7 +67,12 @@ class MatchRecord(NamedTuple):
         return unpack_actions(self.packed_actions)
 
 
-def pack_actions(actions: memoryview, count: int) -> bytes:
+def timeout_detail(seconds: float) -> str:
+    """The explanation of a forfeit for overrunning a limit."""
+    return f"no answer within {seconds:g} s"
+
+
+def pack_actions(actions: memoryview | Sequence[int], count: int) -> bytes:
     """Packs actions in the narrowest integers that hold `count` values, compressed if long.
 
     The first byte gives the width and marks compression; -1 stands for a resignation.

@@ -24,6 +24,8 @@ class Frame(NamedTuple):
     """The live state: read it before taking the next frame."""
     last: bool = False
     """Whether the round ended here."""
+    opening: bool = False
+    """Whether the step was part of the opening, so that no agent chose it."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ class Replay:
 
     @property
     def forfeit(self) -> Forfeit | None:
-        """The fault that ended the match, if one did."""
+        """The first forfeit, if there was one. `record.forfeits` has them all."""
         return self.record.forfeit
 
     def action_name(self, action: int) -> str:
@@ -62,9 +64,12 @@ def frames(game: Game, game_seed: int, rounds: int, actions: Sequence[int]) -> I
     for number in range(rounds):
         stepper = Stepper(game, *generators)
         yield Frame(number, None, (), stepper.state, last=not stepper.to_move)
+        opening = stepper.opening()
         while to_move := stepper.to_move:
+            in_opening = next(opening, None) is not None
             moves = dict(zip(to_move, islice(unplayed, len(to_move)), strict=False))
             if len(moves) < len(to_move):
                 return
             rewards = stepper.step(moves)
-            yield Frame(number, stepper.actions, rewards, stepper.state, last=not stepper.to_move)
+            last = not stepper.to_move
+            yield Frame(number, stepper.actions, rewards, stepper.state, last, in_opening)

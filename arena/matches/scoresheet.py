@@ -9,17 +9,11 @@ from typing import Final
 import numpy as np
 
 from arena.errors import ArenaError
-from arena.game import Game, GameSpec, State
-from arena.matches.record import Forfeit, MatchRecord
+from arena.game import Game, State
+from arena.matches.record import MatchRecord
 
 CURVE_POINTS: Final = 50
 ROUNDS_PER_POINT: Final = 10
-
-
-def defeat(spec: GameSpec, loser: int) -> tuple[float, ...]:
-    """The rewards when a seat gives up a game ranked by outcome."""
-    lowest, highest = spec.score_range or (-1.0, 1.0)
-    return tuple(lowest if seat == loser else highest for seat in range(spec.players))
 
 
 class Scoresheet:
@@ -61,15 +55,6 @@ class Scoresheet:
             raise ArenaError("a reward is not a finite number")
         summary = "" if resigned or rounds > 1 else last.summary()
         return MatchRecord(scores, measures, curves, actions, summary=summary)
-
-    def forfeited(self, forfeit: Forfeit, actions: bytes) -> MatchRecord:
-        """The record of a match that an agent's fault cut short."""
-        spec = self._game.spec
-        if spec.ranking == "outcome":
-            return MatchRecord(defeat(spec, forfeit.seat), {}, {}, actions, forfeit)
-        scores = [total / max(len(self.round_ends), 1) for total in self._totals(self.rewards)]
-        scores[forfeit.seat] = spec.score_range[0] if spec.score_range else math.nan
-        return MatchRecord(scores, {}, {}, actions, forfeit)
 
     def _totals(self, log: array[float]) -> list[float]:
         return [sum(log[seat :: self._players], 0.0) for seat in range(self._players)]

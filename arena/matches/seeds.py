@@ -27,6 +27,11 @@ def game_generators(seed: int) -> tuple[np.random.Generator, np.random.Generator
     return np.random.default_rng(seed), np.random.default_rng(seed + 1)
 
 
+def stand_in_seed(game_seed: int, seat: int) -> int:
+    """The seed of the random moves that follow a forfeit. It is the same whoever forfeits."""
+    return hashed(b"stand-in %d %d" % (game_seed, seat))
+
+
 def global_seed(seat_seed: int) -> int:
     """A seed for the global generators of `random`, NumPy and torch."""
     return hashed(b"global %d" % seat_seed)

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Annotated, Any, Final, Literal
 
 from arena import options
+from arena.clock import Clock
 from arena.errors import UsageError
 from arena.game import Game
 from arena.matches.shared_state import MAX_ACTIONS
@@ -43,6 +44,13 @@ class Settings:
     rounds: Annotated[int, ROUNDS]
     seed: Annotated[int, SEED]
     move_time: Annotated[float, MOVE_TIME]
+    clock: Annotated[
+        str | None,
+        Option(
+            "Each seat's time for a whole round: 60+0.5 is 60 seconds with 0.5 added after each "
+            "move, and 600/5x30 is 600 seconds and then five byo-yomi periods of 30."
+        ),
+    ] = None
     startup_time: Annotated[float, STARTUP_TIME] = 120.0
     memory: Annotated[int, MEMORY] = 2048
     self_play: Annotated[
@@ -76,6 +84,8 @@ def settings_for(game: Game, given: Mapping[str, Any]) -> Settings:
     }
     known = options.parameters(Settings)
     stated = {key: value for key, value in given.items() if value is not None or key not in known}
+    if "clock" in stated:  # In one form, so that 60 and 60.0+0 share a leaderboard.
+        stated["clock"] = str(Clock.parse(str(stated["clock"])))
     settings = Settings(**options.convert("tournament", known, defaults | stated))
     if (actions := settings.rounds * game.fewest_actions) > MAX_ACTIONS:
         raise UsageError(

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 from arena.agent import RESIGN, Step, View
 from arena.game import Actions, Game
-from arena.matches.scoresheet import defeat
+from arena.matches.forfeits import defeat
+from arena.matches.openings import opening_actions
 
 if TYPE_CHECKING:
     import numpy as np
@@ -27,7 +28,7 @@ class Stepper:
         self._spec = game.spec
         self._step_rng = step_rng or rng
         self.state = game.new_state(rng)
-        self._opening = iter(game.opening(rng))
+        self._opening = opening_actions(game, self.state, rng)
         self._resigned = False
         self.to_move: Sequence[int] = self.state.to_move
         """The seats that act in the next step. It is empty once the round is over."""

@@ -119,7 +119,7 @@ class Matches:
             measures=details.get("measures", {}),
             curves=details.get("curves", {}),
             packed_actions=actions,
-            forfeit=Forfeit(*details["forfeit"]) if "forfeit" in details else None,
+            forfeits=(Forfeit(*details["forfeit"]),) if "forfeit" in details else (),
             summary=summary,
             output=details.get("output", ""),
         )

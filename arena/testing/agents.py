@@ -124,7 +124,7 @@ class _AgentChecks:
         [opponent] = self._loader.entries(Entrant(Game.default_agents[0]))
         entries = dict(enumerate([opponent, *map(self._traced, self._entries.values())]))
         is_file = any(isinstance(entry.source, InFile) for entry in entries.values())
-        setup = WorkerSetup(self._choice, entries, self._settings(is_file=is_file))
+        setup = WorkerSetup(self._choice, entries, self._settings(is_file=is_file), stand_ins=False)
         with closing(Supervisor(setup)) as supervisor:
             for number, (label, entry) in enumerate(self._entries.items(), 1):
                 agent_file = Place(
@@ -149,7 +149,9 @@ class _AgentChecks:
         )
 
     def _traced(self, entry: Entry) -> Entry:
-        traced = traced_agent.TracedSource(entry.source, entry.options, self._limits, self._files)
+        traced = traced_agent.TracedSource(
+            entry.source, entry.agent_options, self._limits, self._files
+        )
         source: object = traced
         if isinstance(entry.source, InFile):
             source = traced_agent.TracedFile(entry.source.path, entry.source.class_name, traced)

@@ -15,7 +15,7 @@ import numpy as np
 
 from arena.display.words import counted
 from arena.game import Actions, Game, State
-from arena.matches.match import as_action
+from arena.matches.answers import as_action
 from arena.testing.objects import held_generator, share_memory, snapshot
 from arena.testing.reports import FailedError, Failure, Limits, Place
 from arena.testing.watchdog import Watchdog

@@ -47,7 +47,7 @@ def draft(
     check_size(len(entries))
     if settings.schedule == "gauntlet" and agents and not loader.first_was_entered:
         raise UsageError("a gauntlet cannot be played without its first entrant")
-    conditions = choice.conditions(game, settings.rounds, settings.move_time)
+    conditions = choice.conditions(game, settings)
     return Draft(choice, conditions, with_unique_labels(entries), settings)
 
 

@@ -59,6 +59,9 @@ class EntrantLoader:
 
     def entries(self, entrant: Entrant) -> list[Entry]:
         """Loads one name, class, file or folder. A file or a folder may give several entries."""
+        return [entry.with_time_odds(entrant.time_odds) for entry in self._load(entrant)]
+
+    def _load(self, entrant: Entrant) -> list[Entry]:
         target = entrant.agent
         if not isinstance(target, str) or not _names_a_path(target, entrant.folder):
             return [self._installed(entrant)]

@@ -17,6 +17,7 @@ FAULTS = {
     "loop": "timeout",
     "compiled-loop": "timeout",
     "slow": "timeout",
+    "stop": "timeout",
     "raise": "crash",
     "exit": "crash",
     "sys-exit": "crash",
@@ -90,10 +91,10 @@ def test_a_forfeit_neither_helps_nor_hurts_in_a_game_ranked_by_score():
     }
 
 
-def test_without_a_lowest_score_a_forfeiter_gets_the_worst_that_anyone_got(db):
+def test_without_a_lowest_score_a_forfeiter_gets_at_most_the_worst_that_anyone_got(db):
     bad = Entrant(Faulty, fault="raise", label="bad")
-    board = arena.tournament(Dice, ["constant:action=1", "constant:action=2", bad], repetitions=1)
-    worst = rows(board)["constant:action=1"].mean_score
+    board = arena.tournament(Dice, ["constant:action=0", "constant:action=2", bad], repetitions=1)
+    worst = rows(board)["constant:action=0"].mean_score
     assert rows(board)["bad"].mean_score == pytest.approx(worst)
     assert sql(db, "SELECT score FROM results WHERE agent = 'bad'") == [(pytest.approx(worst),)]
 

@@ -66,7 +66,7 @@ def test_only_legal_integers_are_actions(answer):
 def test_numpy_integers_count_and_a_broken_rule_is_named():
     record = arena.play(Nim(), [Script(np.int8(1)), Script(0)])
     assert record.actions == [1]
-    assert record.forfeit == (1, "illegal", "0 is illegal: take one or two")
+    assert record.forfeit == (1, "illegal", "0 is illegal: take one or two", 1)
 
 
 def test_resigning_loses_a_round_and_is_illegal_in_a_game_ranked_by_score():

@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import signal
 import sqlite3
 import time
 from contextlib import closing
@@ -106,7 +107,7 @@ class Faulty(arena.Agent):
             case "compiled-loop":
                 ctypes.PyDLL(None).sleep(1000)  # Holds the interpreter's lock.
             case "slow":
-                time.sleep(view.seconds_left + 0.05)
+                time.sleep(view.seconds_left + 0.25)
                 return view.legal_actions[0]
             case "raise":
                 raise RuntimeError("boom")
@@ -116,6 +117,8 @@ class Faulty(arena.Agent):
                 raise SystemExit(0)
             case "segfault":
                 ctypes.string_at(0)
+            case "stop":
+                os.kill(os.getpid(), signal.SIGSTOP)
             case "sigkill":
                 os.kill(os.getpid(), 9)
             case "resign":
@@ -124,14 +127,37 @@ class Faulty(arena.Agent):
 
 
 class Dawdler(arena.Agent):
-    def __init__(self, seat, move: float = 0.0, load: float = 0.0):
+    def __init__(self, seat, move: float = 0.0, load: float = 0.0, hear: float = 0.0):
         super().__init__(seat)
-        self.move = move
+        self.move, self.hear = move, hear
         time.sleep(load)
 
     def act(self, view):
         time.sleep(self.move)
         return self.seat.rng.choice(view.legal_actions)
+
+    def observe(self, step):
+        time.sleep(self.hear)
+
+
+class Worker(arena.Agent):
+    """Uses so many seconds of CPU time on each move."""
+
+    def __init__(self, seat, seconds: float):
+        self.seconds = seconds
+
+    def act(self, view):
+        end = time.process_time() + self.seconds
+        while time.process_time() < end:
+            sum(range(10_000))
+        return view.legal_actions[0]
+
+
+class Reporter(arena.Agent):
+    def act(self, view):
+        clock = view.clock
+        print(f"{clock.main_time:g} + {clock.periods} x {clock.period_time:g}")
+        return view.legal_actions[0]
 
 
 def sql(db, query, *values):

@@ -15,12 +15,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from time import monotonic
 from typing import Any, TypeAlias
 
 import psutil
 
 from arena import options
 from arena.agent import Agent, Seat, Step, View
+from arena.clock import Timer
 from arena.entrants.agents import (
     RefusalError,
     agent_files,
@@ -33,7 +35,8 @@ from arena.entrants.sources import InFile, classes_in
 from arena.entrants.stored_options import options_json
 from arena.errors import UsageError, describe
 from arena.game import GameSpec
-from arena.matches.match import as_action, listens, not_an_action
+from arena.matches.answers import as_action, not_an_action
+from arena.matches.match import listens
 from arena.matches.seeds import seed_globals
 from arena.runtime.bots import messages
 
@@ -166,5 +169,8 @@ def _answer(
 def _view(sent: SentView, deadline: float) -> View:
     observation, legal_actions, state = sent
     return View(
-        observation, legal_actions, partial(pickle.loads, state) if state else None, deadline
+        observation,
+        legal_actions,
+        partial(pickle.loads, state) if state else None,
+        Timer(deadline - monotonic()),
     )

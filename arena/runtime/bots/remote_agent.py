@@ -10,8 +10,7 @@ import cloudpickle
 
 from arena.agent import Agent, Step, View
 from arena.errors import describe
-from arena.matches.match import timeout_detail
-from arena.matches.record import ForfeitError, NobodysFaultError
+from arena.matches.record import ForfeitError, NobodysFaultError, timeout_detail
 from arena.runtime.bots.bot_process import BotError, BotProcess
 from arena.runtime.bots.host import SentStep, SentView, StartRequest
 
@@ -37,7 +36,7 @@ class RemoteAgent(Agent):
             raise self._forfeit(error, startup_time) from None
 
     def act(self, view: View) -> int:
-        return self._ask(self._sendable(view), view._deadline)
+        return self._ask(self._sendable(view), monotonic() + view.seconds_left)
 
     def observe(self, step: Step) -> None:
         if self._listens:
@@ -47,7 +46,7 @@ class RemoteAgent(Agent):
             )
             self._rounds_left -= step.terminated or step.truncated
             if not self._rounds_left or len(self._unsent_steps) >= _MAX_UNSENT_STEPS:
-                self._ask("wait", step.view._deadline)
+                self._ask("wait", monotonic() + step.view.seconds_left)
 
     def close(self) -> None:
         if self._process.is_open:

@@ -77,7 +77,8 @@ class Bundle:
         options = self._moved_options(entry.options, root)
         if isinstance(entry.source, Installed):
             agent = entry.source.load()
-            files = agent_files(agent, checked_options(agent, options, spec), spec)
+            given = replace(entry, options=options).agent_options
+            files = agent_files(agent, checked_options(agent, given, spec), spec)
             if sorted(map(file_digest, files)) != sorted(entry.files.values()):
                 raise ArenaError(
                     f"it has different weights or another executable for {entry.label}"

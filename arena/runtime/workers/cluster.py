@@ -91,14 +91,17 @@ class ClusterPool:
 
     def _confirm_crashes(self, result: BatchResult) -> BatchResult:
         """Plays each entrant's first crash again here, since a node may lack what it needs."""
-        for job, record in result.finished:
-            if not (fault := record.forfeit) or fault.reason != "crash":
+        forfeits = [(job, fault) for job, record in result.finished for fault in record.forfeits]
+        for job, fault in forfeits:
+            if fault.reason != "crash":
                 continue
             if (entrant := job.seating[fault.seat]) in self._crashes_here_too:
                 continue
             with closing(LocalPool(self._setup, 1)) as pool:
                 here = pool.submit([Job(job.repetition, job.seating)]).result()
-            if any(not again.forfeit for _, again in here.finished):
+            if any(
+                fault.seat not in {f.seat for f in again.forfeits} for _, again in here.finished
+            ):
                 raise ClusterError(
                     f"{self._setup.entries[entrant].label} crashes on the cluster but not here, so "
                     f"the nodes may lack a library or a file that it needs ({fault.detail})"

@@ -6,10 +6,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from arena.clock import Clock
 from arena.entrants.entry import Entry
 from arena.entrants.games import GameChoice
 from arena.matches.record import Forfeit, MatchRecord
 from arena.matches.settings import Settings
+from arena.matches.timing import TimeLimits
 from arena.runtime.processes import ATTEMPTS
 
 
@@ -21,14 +23,24 @@ class WorkerSetup:
     entries: Mapping[int, Entry]
     """The tournament's entries, by id."""
     settings: Settings
+    stand_ins: bool = True
+    """Whether a match is played on after a forfeit. A check stops at the first one."""
+
+    def limits(self, entry_id: int) -> TimeLimits:
+        """How long an entry may take."""
+        settings = self.settings
+        clock = Clock.parse(settings.clock) if settings.clock else None
+        limits = TimeLimits(settings.move_time, settings.startup_time, clock)
+        return limits.scaled(self.entries[entry_id].time_odds)
 
 
 class InterruptedMatch(NamedTuple):
     """What remains of a match in which an agent hung or killed its worker."""
 
-    forfeit: Forfeit
+    forfeits: tuple[Forfeit, ...]
     actions: Sequence[int]
-    output: str
+    seconds: Sequence[float]
+    output: str = ""
 
 
 class Job(NamedTuple):
@@ -39,7 +51,7 @@ class Job(NamedTuple):
     attempts: int = 0
     """How many times a process has been killed from outside during this match."""
     interrupted: InterruptedMatch | None = None
-    """If set, the match has already been played this far, and only needs scoring."""
+    """If set, an earlier attempt got this far. Its forfeits stand, and the match is finished."""
 
     @property
     def is_last_attempt(self) -> bool:
@@ -55,6 +67,14 @@ class EarlyResult(NamedTuple):
     place: int
     """The index of the match in its batch."""
     record: MatchRecord
+
+
+class EarlyForfeit(NamedTuple):
+    """A forfeit that is sent at once, so that it stands even if a rival then kills the worker."""
+
+    place: int
+    """The index of the match in its batch."""
+    forfeit: Forfeit
 
 
 @dataclass

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
@@ -15,10 +16,18 @@ from arena.entrants.sources import InFile, Source
 from arena.errors import ArenaError
 from arena.game import Game
 from arena.matches import seeds
+from arena.matches.forfeits import decides_the_match
 from arena.matches.match import Match
-from arena.matches.record import ForfeitError, MatchRecord, NobodysFaultError
+from arena.matches.record import Forfeit, ForfeitError, MatchRecord, NobodysFaultError
 from arena.matches.shared_state import PLACE, SharedMatchState
-from arena.runtime.workers.messages import EarlyResult, Job, WorkerSetup
+from arena.matches.timing import Stopwatch
+from arena.runtime.workers.interrupted import decided_record, recorded_agents
+from arena.runtime.workers.messages import (
+    EarlyForfeit,
+    EarlyResult,
+    Job,
+    WorkerSetup,
+)
 
 if TYPE_CHECKING:
     from arena.runtime.bots.bot_process import BotProcess, ForkServer
@@ -33,11 +42,16 @@ class Referee:
     """Plays one tournament's jobs, one at a time."""
 
     def __init__(
-        self, setup: WorkerSetup, shared: SharedMatchState, send: Callable[[EarlyResult], None]
+        self,
+        setup: WorkerSetup,
+        shared: SharedMatchState,
+        send: Callable[[EarlyResult | EarlyForfeit], None],
     ) -> None:
         self._setup = setup
         self._shared = shared
         self._send = send
+        self._stopwatch = Stopwatch(os.getpid(), shared)
+        self._limits = {entry_id: setup.limits(entry_id) for entry_id in setup.entries}
         self._fork_servers: dict[tuple[str, ...], ForkServer] = {}
         self._late_starts = Counter[str]()
         self._links: list[tuple[str, BotProcess]] = []
@@ -49,19 +63,21 @@ class Referee:
     def play(self, job: Job) -> MatchRecord:
         """The record of a job. It raises if the fault is not an agent's."""
         settings, game = self._setup.settings, self._game
+        interrupted, game_seed = job.interrupted, seeds.game_seed(settings.seed, job.repetition)
+        if interrupted and (decides_the_match(game.spec) or not self._setup.stand_ins):
+            return decided_record(game.spec, interrupted)
         match = Match(
             game,
             settings.rounds,
-            seeds.game_seed(settings.seed, job.repetition),
-            move_time=settings.move_time,
-            startup_time=settings.startup_time,
+            game_seed,
+            limits=[self._limits[entry_id] for entry_id in job.seating],
             shared=self._shared,
+            stopwatch=self._stopwatch,
+            forfeits=interrupted.forfeits if interrupted else (),
+            on_forfeit=self._send_forfeit,
+            stand_ins=self._setup.stand_ins,
         )
-        if interrupted := job.interrupted:
-            return match.settle(interrupted.forfeit, interrupted.actions)._replace(
-                output=interrupted.output
-            )
-
+        recorded = recorded_agents(game, game_seed, settings.rounds, interrupted)
         entries = [self._setup.entries[entrant] for entrant in job.seating]
         labels = [entry.label for entry in entries]
         seat_seeds = seeds.seat_seeds(settings.seed, job.repetition, labels)
@@ -71,7 +87,8 @@ class Referee:
         self._links = []
         try:
             makers = [
-                self._maker(entry, Seat(index, game.spec, settings.rounds, seed), global_seeds)
+                recorded.get(index)
+                or self._maker(entry, Seat(index, game.spec, settings.rounds, seed), global_seeds)
                 for index, (entry, seed) in enumerate(zip(entries, seat_seeds, strict=True))
             ]
             seeds.seed_globals(next(global_seeds, 0))
@@ -82,6 +99,9 @@ class Referee:
                     links.callback(link.close)
         return self._completed(job, record)
 
+    def _send_forfeit(self, forfeit: Forfeit) -> None:
+        self._send(EarlyForfeit(self._shared.counters[PLACE], forfeit))
+
     def _send_ahead(self, job: Job, record: MatchRecord) -> None:
         self._send(EarlyResult(self._shared.counters[PLACE], self._completed(job, record)))
 
@@ -90,22 +110,27 @@ class Referee:
         killed = any(link.was_killed for _, link in self._links)
         if killed and record.forfeit and not job.is_last_attempt:
             raise NobodysFaultError
+        if interrupted := job.interrupted:
+            seconds = list(record.seconds)
+            for forfeit in interrupted.forfeits:
+                seconds[forfeit.seat] = interrupted.seconds[forfeit.seat]
+            record = record._replace(seconds=seconds, output=interrupted.output)
         printed = [f"--- {label} ---\n{link.output}" for label, link in self._links if link.output]
-        return record._replace(output="\n".join(printed)) if printed else record
+        return record._replace(output="\n".join([record.output, *printed]).strip("\n"))
 
     def _maker(self, entry: Entry, seat: Seat, global_seeds: Iterator[int]) -> Callable[[], Agent]:
         for file in entry.fixed_files:
             if file_digest(file) != entry.files[file]:
                 raise ArenaError(f"{file} changed while {entry.label} was playing")
         if not isinstance(entry.source, InFile):
-            return lambda: _agent_class(entry.source)(seat, **entry.options)
+            return lambda: _agent_class(entry.source)(seat, **entry.agent_options)
 
         from arena.runtime.bots.bot_process import BotProcess
         from arena.runtime.bots.host import StartRequest
 
         link = BotProcess(self._fork_server(entry.libraries), self._setup.settings.memory)
         self._links.append((entry.label, link))
-        sit = StartRequest(entry.source, entry.options, seat, next(global_seeds))
+        sit = StartRequest(entry.source, entry.agent_options, seat, next(global_seeds))
         return partial(self._start_bot, entry.label, link, sit)
 
     def _start_bot(self, label: str, link: BotProcess, sit: StartRequest) -> Agent:

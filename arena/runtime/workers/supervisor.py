@@ -11,6 +11,7 @@ import tempfile
 import threading
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
+from math import inf
 from multiprocessing import Pipe
 from time import monotonic
 from typing import IO, Final
@@ -19,8 +20,8 @@ import cloudpickle
 
 from arena.errors import ArenaError
 from arena.matches import shared_state
-from arena.matches.match import timeout_detail
-from arena.matches.record import Forfeit
+from arena.matches.record import Forfeit, timeout_detail
+from arena.matches.timing import Stopwatch, Usage
 from arena.runtime.processes import (
     KILLED_FROM_OUTSIDE,
     Child,
@@ -30,6 +31,7 @@ from arena.runtime.processes import (
 )
 from arena.runtime.workers.messages import (
     BatchResult,
+    EarlyForfeit,
     EarlyResult,
     InterruptedMatch,
     Job,
@@ -41,7 +43,7 @@ MAX_SECONDS_PER_STEP: Final = 600.0
 """Seconds that a game may take over one step, compilation included."""
 
 _GRACE_SECONDS: Final = 0.3
-"""How long past a deadline a worker may run. If its agent returns by then, the worker is kept."""
+"""How long past its limit a call may run. If the agent returns by then, the worker is kept."""
 _POLL_SECONDS: Final = 0.05
 _MAX_OUTPUT_BYTES: Final = 1 << 24
 
@@ -58,13 +60,14 @@ class Supervisor:
         """Returns once the worker has answered or is gone."""
         worker = self._worker = self._worker or self._new_worker()
         worker.shared.counters[shared_state.BATCHES] += 1
-        early = None
+        early: list[EarlyResult | EarlyForfeit] = []
+        worker.shared.heartbeat()
         with suppress(EOFError, OSError):
             worker.connection.send(batch)
             while self._has_answered(worker):
                 if isinstance(answer := worker.connection.recv(), BatchResult):
                     return answer
-                early = answer
+                early.append(answer)
         try:
             return self._diagnose_exit(worker, batch, early)
         finally:
@@ -94,10 +97,11 @@ class Supervisor:
             worker.check()
             if worker.is_hung or worker.has_died() or self._stopping.is_set():
                 return False
+        worker.shared.heartbeat()
         return True
 
     def _diagnose_exit(
-        self, worker: _Worker, batch: Sequence[Job], early: EarlyResult | None
+        self, worker: _Worker, batch: Sequence[Job], early: Sequence[EarlyResult | EarlyForfeit]
     ) -> BatchResult:
         hung = worker.is_hung
         if not hung and not self._stopping.is_set():
@@ -111,22 +115,22 @@ class Supervisor:
         output, on_move = take_output(worker.output), worker.shared.on_move()
         death = f"its worker {describe_exit(status)}"
 
-        if early and early.place == place:
+        sent = [message for message in early if message.place == place]
+        if sent and isinstance(sent[-1], EarlyResult):
             if on_move:
                 why = timeout_detail(self._setup.settings.startup_time) if hung else death
                 output += f"seat {on_move[0]} failed to close: {why}"
-            return BatchResult([(job, with_output(early.record, output))], unplayed=others)
-        forfeit = None
-        if on_move and on_move[1] < monotonic() and hung:
-            settings = self._setup.settings
-            in_play = worker.shared.counters[shared_state.IN_PLAY]
-            allowed = settings.move_time if in_play else settings.startup_time
-            forfeit = Forfeit(on_move[0], "timeout", timeout_detail(allowed))
-        elif on_move and not hung and (status not in KILLED_FROM_OUTSIDE or job.is_last_attempt):
-            forfeit = Forfeit(on_move[0], "crash", death)
+            return BatchResult([(job, with_output(sent[-1].record, output))], unplayed=others)
 
-        if forfeit:
-            interrupted = InterruptedMatch(forfeit, worker.shared.played().tolist(), output)
+        forfeits = [message.forfeit for message in sent if isinstance(message, EarlyForfeit)]
+        forfeits += job.interrupted.forfeits if job.interrupted else ()
+        is_agents_doing = hung or status not in KILLED_FROM_OUTSIDE or job.is_last_attempt
+        if on_move and is_agents_doing and on_move[0] not in (each.seat for each in forfeits):
+            interrupted = self._interrupted(worker.shared, job, on_move[0], None if hung else death)
+            interrupted = interrupted._replace(
+                forfeits=(*forfeits, *interrupted.forfeits),
+                output=(job.interrupted.output if job.interrupted else "") + output,
+            )
             return BatchResult(unplayed=[job._replace(interrupted=interrupted), *others])
         if worker.game_is_stuck:
             cause = f"the game took more than {MAX_SECONDS_PER_STEP:g} s over one step"
@@ -135,6 +139,21 @@ class Supervisor:
         else:
             return BatchResult(unplayed=[job.again(), *others])
         return BatchResult(faults=[(job, cause)], unplayed=others)
+
+    def _interrupted(
+        self, shared: shared_state.SharedMatchState, job: Job, seat: int, death: str | None
+    ) -> InterruptedMatch:
+        """The match so far, with the forfeit of the seat that killed its worker or else hung."""
+        actions, seconds = shared.played().tolist(), [*shared.used[: len(job.seating)]]
+        if death:
+            return InterruptedMatch(
+                (Forfeit(seat, "crash", death, len(actions)),), actions, seconds
+            )
+        limits, limit = self._setup.limits(job.seating[seat]), shared.limits[seat]
+        if limit != limits.startup_time:
+            seconds[seat] += limit
+        forfeit = Forfeit(seat, "timeout", limits.timeout_detail(limit), len(actions))
+        return InterruptedMatch((forfeit,), actions, seconds)
 
 
 class _Worker:
@@ -163,6 +182,10 @@ class _Worker:
                 self.connection.send((sys.path, cloudpickle.dumps(setup)))
             self.resources = resources.pop_all()
         self.is_hung = self.game_is_stuck = False
+        self._stopwatch = Stopwatch(self.child.process.pid, self.shared)
+        self._call: tuple[int, float] | None = None
+        self._call_usage = Usage()
+        self._checked_at = monotonic()
         self._progress: tuple[int, ...] = ()
         self._progress_at = monotonic()
 
@@ -173,14 +196,18 @@ class _Worker:
         """Notices a hang, and keeps the output short."""
         if os.fstat(self.output).st_size > _MAX_OUTPUT_BYTES:
             os.write(self.output, take_output(self.output).encode())
-        now, on_move = monotonic(), self.shared.on_move()
+        self.shared.heartbeat()
+        now, call = monotonic(), self.shared.on_move()
         progress = tuple(self.shared.counters)
-        if on_move or progress != self._progress:
+        if call or progress != self._progress:
             self._progress, self._progress_at = progress, now
         self.game_is_stuck = now - self._progress_at > MAX_SECONDS_PER_STEP
-        self.is_hung = self.game_is_stuck or (
-            on_move is not None and now > on_move[1] + _GRACE_SECONDS
-        )
+        # A call is timed from when it is first seen here, which is at most one poll too late.
+        usage = self._stopwatch.usage(now - self._checked_at)
+        self._call_usage = self._call_usage.plus(usage) if call == self._call else Usage()
+        self._call, self._checked_at = call, now
+        limit = self.shared.limits[call[0]] + _GRACE_SECONDS if call else inf
+        self.is_hung = self.game_is_stuck or self._call_usage.charge > limit
 
 
 def _file_in_memory() -> IO[bytes]:

@@ -81,6 +81,7 @@ class AlphaZero(arena.Agent):
         super().__init__(seat)
         self.simulations = simulations or (None if seconds else DEFAULT_SIMULATIONS)
         self.seconds = seconds
+        self._given_simulations = simulations
         self.simulations_run = 0
         """The number of simulations in all of this agent's moves so far."""
         game = seat.game
@@ -97,7 +98,9 @@ class AlphaZero(arena.Agent):
     def act(self, view: arena.View) -> int:
         if len(view.legal_actions) == 1:
             return view.legal_actions[0]
-        budget = Budget(view, self.simulations, self.seconds)
+        # Under a game clock, the default is to use the time, however many simulations that is.
+        simulations = self._given_simulations if view.clock else self.simulations
+        budget = Budget(view, simulations, self.seconds)
         action = self.player.choose(view.state, budget)
         self.simulations_run += budget.spent
         return action

@@ -1,6 +1,7 @@
 """The searches that `mcts` uses in Go. They run the simulations, and decide to pass or resign."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 import arena
 from arena_plugins.go.board import points_of
@@ -16,6 +17,8 @@ DECIDED_VALUE = 0.9
 """A game counts as decided when its mean value is beyond this, or about 19 playouts in 20."""
 MIN_RELIABLE_SIMULATIONS = 100
 """A search needs this many simulations before its finding that a game is lost is believed."""
+DEAD_SURVIVAL = -0.6
+"""A stone is dead if its point ends as the opponent's in four playouts out of five."""
 SELF_ATARI_PRIOR = -0.4
 """A move whose prior is at or below this is taken to be a self-atari."""
 
@@ -117,14 +120,26 @@ class RaveSearch(UctSearch):
         is_safe = child["total"] > max(DECIDED_VALUE, value - 0.03) * child["visits"]
         return ending if is_safe else action, value
 
+    def dead_stones(self, state: GoState, simulations: int = 3000) -> list[int]:
+        """The points whose stones are captured in nearly all playouts from this position."""
+        self._start_at(NO_NODE)
+        self._set_root(state)
+        self._run_share(Budget(arena.View(None, ()), simulations, None), 1.0)
+        survival = state.stones() * self._ownership(state, simulations)
+        return np.flatnonzero(survival < DEAD_SURVIVAL).tolist()
+
+    def _ownership(self, state: GoState, playouts: int) -> NDArray[np.float64]:
+        """Each point's mean final owner, as `[row, column]`: 1 for Black and -1 for White."""
+        totals: NDArray[np.float64] = self._workspace["ownership"][points_of(state.size)]
+        return totals.reshape(state.size, state.size) / playouts
+
     def _ending_move(self, state: GoState, playouts: int) -> int | None:
         """A move that brings a won game closer to its end, or None.
 
         It is a pass if the board is settled. Otherwise, after the opponent's pass, it attacks dead
         stones or fills a neutral point.
         """
-        totals = self._workspace["ownership"][points_of(state.size)]
-        ownership = totals.reshape(state.size, state.size) / playouts
+        ownership = self._ownership(state, playouts)
         if mover_lead(state) > 0 and is_settled(state, ownership):
             return self._pass
         if not state.board["passes"]:

@@ -5,7 +5,7 @@ import re
 import selectors
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from typing import IO, Final, NamedTuple, NoReturn, cast
 
@@ -13,7 +13,7 @@ import arena
 
 MAX_REPLY_BYTES: Final = 1_000_000
 _QUIT_SECONDS: Final = 0.5
-_POLL_SECONDS: Final = 0.1
+_POLL_SECONDS: Final = 0.05
 
 
 class GtpReply(NamedTuple):
@@ -24,7 +24,7 @@ class GtpReply(NamedTuple):
 
 
 class GtpConnection:
-    """A running engine, which shares this process's standard error. Replies have no time limit."""
+    """A running engine, which shares this process's standard error."""
 
     def __init__(self, command: Sequence[str]) -> None:
         try:
@@ -41,6 +41,12 @@ class GtpConnection:
         self._unread = bytearray()
         self._command = ""
         self._reply_bytes = 0
+        self.is_late: Callable[[], bool] = lambda: False
+        """Is asked while a reply is awaited, and ends the wait by returning true."""
+
+    def processes(self) -> Iterable[int]:
+        """The ids of the engine's processes."""
+        return (self._process.pid,)
 
     def ask(self, command: str) -> GtpReply:
         """Sends a command and reads its reply."""
@@ -82,6 +88,8 @@ class GtpConnection:
     def _receive(self) -> None:
         # A process that the engine started can hold the pipe open after the engine has died.
         while not self._selector.select(_POLL_SECONDS):
+            if self.is_late():
+                raise arena.ArenaError(f"the engine did not answer '{self._command}' in time")
             if self._process.poll() is not None and not self._selector.select(0):
                 self._raise_exited()
         if not (data := self._output.read(65536)):

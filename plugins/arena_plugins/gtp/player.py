@@ -1,17 +1,19 @@
 """An agent that asks a GTP engine for its moves."""
 
 import math
-from collections.abc import Sequence
-from typing import Final, cast
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Final, cast
 
 import arena
 from arena_plugins.go.notation import parse_vertex, vertex
 from arena_plugins.gtp.connection import GtpConnection
 from arena_plugins.gtp.moves import COLOURS, GtpMove, board_after, setup_moves
+from arena_plugins.gtp.time_left import TimeLeft
+
+if TYPE_CHECKING:
+    from arena_plugins.go.state import GoState
 
 _CLEANUP: Final = "kgs-genmove_cleanup"
-_CLOCK_SHARE: Final = 0.8
-"""The share of its time that an engine is told of. The rest covers lag and a cleanup request."""
 
 
 class EnginePlayer(arena.Agent):
@@ -26,7 +28,8 @@ class EnginePlayer(arena.Agent):
     _engine_moves: list[GtpMove] | None
     """The moves on the engine's board, or None if that board must be cleared first."""
     _has_passed: bool
-    _clock_is_set: bool
+    _was_told_per_move: bool | None
+    """Whether the engine's time settings are for one move at a time; None if it has had none."""
 
     def __init__(
         self, seat: arena.Seat, command: Sequence[str], *, clock: bool | None = None
@@ -57,21 +60,25 @@ class EnginePlayer(arena.Agent):
             self._moves += [GtpMove(seat, action) for seat, action in made if action is not None]
 
     def act(self, view: arena.View) -> int:
-        self._synchronise()
+        self._engine.is_late = view.timer.is_late
+        time_left = TimeLeft(view.seconds_left, view.clock)
+        with view.timer.paused():
+            self._synchronise()
         pass_would_end = bool(self._moves) and self._moves[-1].action == self._pass
         if _CLEANUP in self._known_commands and (self._has_passed or pass_would_end):
-            return self._generate(_CLEANUP, view)
-        seconds_before = view.seconds_left
-        action = self._generate("genmove", view)
+            return self._generate(_CLEANUP, time_left)
+        action = self._generate("genmove", time_left)
         if action != self._pass:
             return action
         self._has_passed = True
-        if view.seconds_left < min(seconds_before - view.seconds_left, 1 / _CLOCK_SHARE):
-            return action  # Asking the engine again could lose on time.
-        if _CLEANUP in self._known_commands:
-            self._synchronise()
-            return self._generate(_CLEANUP, view)
-        return self._capture_dead_stones(view)
+        with view.timer.paused():  # The engine has moved in time, and the rest is for our sake.
+            if _CLEANUP in self._known_commands:
+                self._synchronise()
+                return self._generate(_CLEANUP, time_left)
+            return self._capture_dead_stones(view)
+
+    def processes(self) -> Iterable[int]:
+        return self._engine.processes()
 
     def close(self) -> None:
         self._engine.close()
@@ -84,7 +91,7 @@ class EnginePlayer(arena.Agent):
         self._engine.require("clear_board")
         self._engine.require(f"komi {self.seat.game.facts['komi']:g}")
         self._engine_moves = []
-        self._clock_is_set = False
+        self._was_told_per_move = None
 
     def _synchronise(self) -> None:
         """Sends the engine the moves that it lacks, or the whole game if its board has diverged."""
@@ -109,8 +116,8 @@ class EnginePlayer(arena.Agent):
         self._engine_moves = self._moves.copy()
         return None
 
-    def _generate(self, command: str, view: arena.View) -> int:
-        self._tell_time(view.seconds_left)
+    def _generate(self, command: str, time_left: TimeLeft) -> int:
+        self._tell_time(time_left)
         answer = self._engine.require(f"{command} {self._colour}")
         if answer.lower() == "resign":
             return arena.RESIGN
@@ -121,26 +128,32 @@ class EnginePlayer(arena.Agent):
         self._engine_moves = [*self._moves, GtpMove(self.seat.index, action)]
         return action
 
-    def _tell_time(self, seconds_left: float) -> None:
-        """Tells the engine its time, as byo-yomi of one stone for each period and no main time."""
-        if not self._clock or math.isinf(seconds_left):
+    def _tell_time(self, time_left: TimeLeft) -> None:
+        if not self._clock or math.isinf(time_left.seconds):
             return
-        seconds = max(1, int(round(seconds_left, 1) * _CLOCK_SHARE))
-        if not self._clock_is_set:
-            self._engine.ask(f"time_settings 0 {seconds} 1")
-            self._clock_is_set = True
+        settings, remaining = time_left.commands(self._colour, self._known_commands)
+        # Settings also restart the engine's own count of its time, so they are sent only once.
+        if self._was_told_per_move != time_left.is_per_move:
+            self._engine.ask(settings)
+            self._was_told_per_move = time_left.is_per_move
         if "time_left" in self._known_commands:
-            self._engine.ask(f"time_left {self._colour} {seconds} 1")
+            self._engine.ask(remaining)
 
     def _capture_dead_stones(self, view: arena.View) -> int:
-        """A move that attacks the stones that the engine says are dead, or else a pass."""
+        """A move that attacks the opponent's dead stones, or else a pass."""
         from arena_plugins.go.endgame import capturing_move
 
-        if "final_status_list" not in self._known_commands:
-            return self._pass
-        reply = self._engine.ask("final_status_list dead")
-        named = reply.text.upper().split() if reply.ok else []
-        dead = [point for point in range(self._pass) if vertex(point, self._size) in named]
         board = board_after(self._size, self._moves)
-        action = capturing_move(board, self._colour, dead, view.legal_actions)
+        action = capturing_move(board, self._colour, self._dead_stones(view), view.legal_actions)
         return self._pass if action is None else action
+
+    def _dead_stones(self, view: arena.View) -> list[int]:
+        """The points that the engine says are dead. If it cannot say, playouts decide."""
+        if "final_status_list" in self._known_commands:
+            reply = self._engine.ask("final_status_list dead")
+            if reply.ok:
+                named = reply.text.upper().split()
+                return [point for point in range(self._pass) if vertex(point, self._size) in named]
+        from arena_plugins.go.searches import RaveSearch
+
+        return RaveSearch(self.seat, resign=False).dead_stones(cast("GoState", view.state))

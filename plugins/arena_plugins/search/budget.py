@@ -15,7 +15,10 @@ The rest covers delays and sending the reply.
 
 
 class Budget:
-    """Allows some simulations or seconds, whichever end first, within the move's time limit."""
+    """Allows some simulations or seconds, whichever end first, within the move's time limit.
+
+    Under a game clock, it also keeps to the move's share of that clock.
+    """
 
     def __init__(self, view: arena.View, simulations: int | None, seconds: float | None) -> None:
         self.spent = 0
@@ -23,6 +26,8 @@ class Budget:
         self._start = monotonic()
         self._simulations, self._clock = simulations, view.seconds_left
         self._seconds = min(seconds or inf, CLOCK_SHARE * view.seconds_left - CLOCK_RESERVE)
+        if view.clock:
+            self._seconds = min(self._seconds, view.clock.allowance())
 
     @property
     def is_late(self) -> bool:

@@ -125,5 +125,5 @@ def test_sgf_says_how_an_unfinished_game_was_won(agents, result):
     "actions", [{}, {"packed_actions": pack_actions(memoryview(np.zeros(0, int)), 26)}]
 )
 def test_sgf_gives_a_timeout_to_the_other_side_whenever_it_came(actions):
-    _, [tree] = records(Go(5), ["random"] * 2, forfeit=Forfeit(0, "timeout", ""), **actions)
+    _, [tree] = records(Go(5), ["random"] * 2, forfeits=(Forfeit(0, "timeout", ""),), **actions)
     assert tree.get_root().get("RE") == "W+T"

@@ -14,6 +14,7 @@ from arena_plugins.go.notation import parse_vertex, vertex
 from arena_plugins.gtp.agents import Gtp
 from arena_plugins.gtp.connection import GtpConnection
 from arena_plugins.gtp.moves import GtpMove, board_after
+from arena_plugins.gtp.time_left import TimeLeft
 
 GO5 = "go:size=5,opening=0"
 
@@ -54,6 +55,37 @@ def test_an_engine_is_told_its_time(fake, option, told):
         agent.act(arena.View.of(game.new_state(), 0, seconds=11))
     times = [line for line in fake.heard if line.startswith("time")]
     assert times == (["time_settings 0 8 1", "time_left b 8 1"] if told else [])
+
+
+@pytest.mark.parametrize(
+    ("seconds", "clock", "knows", "told"),
+    [
+        (0.5, None, "", "time_settings 0 0 1; time_left b 0 1"),
+        (0.5, None, "kata-time_settings", "time_settings 0 0.4 1; time_left b 0.4 1"),
+        (60, "9.5+1", "", "time_settings 9 0 0; time_left b 9 0"),
+        (60, "9.5+1", "kata-time_settings", "kata-time_settings fischer 9.5 1; time_left b 9.5 0"),
+        (60, "600/5x30", "", "time_settings 600 30 1; time_left b 600 0"),
+        (60, "0/5x30", "kgs-time_settings", "kgs-time_settings byoyomi 0 30 5; time_left b 30 5"),
+        (5, "600/5x30", "", "time_settings 0 4 1; time_left b 4 1"),
+    ],
+)
+def test_an_engine_is_never_told_of_more_time_than_it_has(seconds, clock, knows, told):
+    time_left = TimeLeft(seconds, clock and arena.Clock.parse(clock))
+    assert "; ".join(time_left.commands("b", [knows])) == told
+
+
+def test_our_question_about_dead_stones_is_off_the_engines_clock(fake):
+    slow = fake("--knows final_status_list --status-seconds 1.5")
+    board = arena.tournament(f"{GO5},max_moves=2", [slow, "random"], repetitions=1, move_time=1)
+    assert [row.forfeits for row in board.standings] == [{}, {}]
+
+
+def test_an_engine_with_only_the_required_commands_has_dead_stones_captured_for_it():
+    """GNU Go passes on dead stones. Here it is also kept from listing any optional command."""
+    engine = "sed -u s/list_commands/name/ | PATH=$PATH:/usr/games gnugo --mode gtp --level 1"
+    bare = arena.Entrant("gtp", command=shlex.join(["sh", "-c", f"{engine} --seed {{seed}}"]))
+    for seed in range(3):
+        assert arena.play("go:size=7", [bare, "random"], seed=seed).scores[0] == 1
 
 
 @pytest.mark.parametrize(

@@ -153,6 +153,6 @@ def test_a_long_playout_is_cut_short_by_the_clock(monkeypatch):
 )
 def test_a_budget_ends_at_its_first_limit(monkeypatch, simulations, seconds, left, spent):
     monkeypatch.setattr(budget, "monotonic", Clock())
-    view = type("View", (), {"seconds_left": left})
+    view = type("View", (), {"seconds_left": left, "clock": None})
     allowance = budget.Budget(view, simulations, seconds)
     assert sum(allowance.chunks(10)) == allowance.spent == spent

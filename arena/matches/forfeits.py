@@ -1,0 +1,48 @@
+"""What follows a forfeit: a stand-in plays the seat on, and the forfeiter gets the lowest score.
+
+So a forfeit does to the other seats only what a legal move could have done, and leaves the
+forfeiter no better off than that move would have.
+"""
+
+from __future__ import annotations
+
+import math
+import random
+from typing import Any
+
+import numpy as np
+
+from arena.agent import Agent, View
+from arena.game import GameSpec
+
+
+def forfeit_score(earned: Any, lowest: float | None, worst: Any = math.inf) -> Any:
+    """The score of a seat that forfeited. `earned` and `worst` may be numbers or arrays.
+
+    It is `lowest`, the lowest score that the game allows. If the game has none, it is the lower of
+    what the seat and its stand-in `earned`, and the `worst` score in the tournament. A NaN among
+    those two is ignored.
+    """
+    return np.fmin(earned, worst) if lowest is None else lowest
+
+
+def decides_the_match(spec: GameSpec) -> bool:
+    """Whether giving up settles the result, so that there is nothing to play on for."""
+    return spec.ranking == "outcome" and spec.players == 2
+
+
+def defeat(spec: GameSpec, loser: int) -> tuple[float, ...]:
+    """The rewards when a seat gives up a game ranked by outcome."""
+    lowest, highest = spec.score_range or (-1.0, 1.0)
+    return tuple(lowest if seat == loser else highest for seat in range(spec.players))
+
+
+class StandIn(Agent):
+    """Plays uniformly random legal moves in the seat of an agent that has forfeited."""
+
+    def __init__(self, seed: int) -> None:
+        self._draw = random.Random(seed).random
+
+    def act(self, view: View) -> int:
+        legal = view.legal_actions
+        return legal[int(self._draw() * len(legal))]
