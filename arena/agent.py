@@ -151,6 +151,11 @@ class Agent(ABC):
         """
         return ()
 
+    @classmethod
+    def dependencies(cls, options: Mapping[str, Any]) -> Sequence[str]:
+        """The distributions that decide its moves. Their releases become part of its version."""
+        return ()
+
     def save(self, path: Path) -> None:
         """Writes what the agent has learnt to a file that its `weights` option reads.
 

@@ -174,6 +174,11 @@ class Game(ABC):
         """
         return options
 
+    @classmethod
+    def dependencies(cls, options: Mapping[str, Any]) -> Sequence[str]:
+        """The distributions or modules that hold its rules. They become part of its version."""
+        return ()
+
     def suite(self) -> Sequence[Mapping[str, Any]]:
         """If the options name several games, returns the options of each of those games."""
         return ()

@@ -11,6 +11,8 @@ from arena.errors import UsageError
 MAX_DEPTH: Final = 8
 
 _OPTIONS_START: Final = re.compile(r"(?<!:):(?=\s*[\w-]+\s*(=|,|$)|\s*$)")
+_BOT_PATH: Final = re.compile(r"[^:]*/[^:/].*?\.(?:py|cpp|java|js)(?=:|\s*$)", re.IGNORECASE)
+"""The start of a spec that is clearly the path of a file. Colons inside it begin no options."""
 _KEY: Final = re.compile(r"\s*([\w-]+)\s*=")
 _QUOTED: Final = re.compile(r""""[^"]*(?:""[^"]*)*"|'[^']*(?:''[^']*)*'""")
 _LIST_TOKEN: Final = re.compile(rf"""{_QUOTED.pattern}|[\[\]]""")
@@ -20,7 +22,8 @@ _PLAIN: Final = re.compile(r"""[^\s,\[\]"']+""")
 
 def parse(text: str) -> tuple[str, dict[str, str]]:
     """Splits a spec into its name and its options. The values are left as text."""
-    colon = _OPTIONS_START.search(text)
+    path = _BOT_PATH.match(text)
+    colon = _OPTIONS_START.search(text, path.end() if path else 0)
     if colon is None:
         return text.strip(), {}
     options: dict[str, str] = {}

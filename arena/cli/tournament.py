@@ -24,7 +24,9 @@ from arena.errors import UsageError
 @click.option(
     "--game",
     metavar="GAME",
-    help="The game, as name[:key=value,...] or a .py file. `arena games` lists the names.",
+    multiple=True,
+    help="The game, as name[:key=value,...] or a .py file. `arena games` lists the names. "
+    "Repeat the flag to play a suite of games.",
 )
 @flags.agents
 @flags.settings()
@@ -50,7 +52,7 @@ def tournament(context: click.Context, /, file: Path | None, **arguments: Any) -
         }
         stated = read_tournament_file(file)
         arguments |= stated | typed | {"agents": [*stated.get("agents", ()), *arguments["agents"]]}
-    if arguments["game"] is None:
+    if not arguments["game"]:
         raise UsageError(
             "name a game with --game or in a tournament file; `arena games` lists them"
         )
@@ -93,7 +95,7 @@ def _advice(typed: str, db: str | None) -> str:
 
     If that was a tournament file, its game and database lead to the exact command.
     """
-    from arena.entrants.games import choose_game, suite_of
+    from arena.entrants.games import games_of
     from arena.store.database import open_database, resume_command
     from arena.store.tournaments import Tournaments
     from arena.tournaments.tournament_file import read_tournament_file
@@ -101,13 +103,13 @@ def _advice(typed: str, db: str | None) -> str:
     stated = read_tournament_file(Path(typed)) if os.path.isfile(typed) else {}
     if "game" not in stated:
         return "`arena history` lists them"
-    game = choose_game(stated["game"])
-    titles = {member.title for member in suite_of(stated["game"]) or [game]}
+    titles = [game.title for game in games_of(stated["game"])]
+    name = titles[0] if len(titles) == 1 else "that suite"
     with open_database(db or stated.get("db")) as connection:
         if played := [t for t in Tournaments(connection).all() if t.conditions.title in titles]:
             command = resume_command(connection, played[-1].suite or played[-1].id)
-            return f"For the latest tournament of {game.title}, run `{command}`"
-    return f"No tournament of {game.title} has begun: run `arena tournament {shlex.quote(typed)}`"
+            return f"For the latest tournament of {name}, run `{command}`"
+    return f"No tournament of {name} has begun: run `arena tournament {shlex.quote(typed)}`"
 
 
 def _play(run: Callable[..., Any], /, table_format: str, **arguments: Any) -> None:

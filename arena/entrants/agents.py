@@ -10,7 +10,7 @@ from typing import Any
 
 from arena import options
 from arena.agent import Agent
-from arena.entrants.files import files_under
+from arena.entrants.files import files_under, scripts_used_by
 from arena.entrants.registry import name_of
 from arena.errors import ArenaError, UsageError, describe
 from arena.game import GameSpec
@@ -50,7 +50,8 @@ def agent_files(agent: type[Agent], typed: Mapping[str, Any], game: GameSpec) ->
     values = all_options(agent, typed)
     with _as_load_failure(agent):
         declared = agent.files(game, values)
-    return files_under([*declared, *(path for path in values.values() if isinstance(path, Path))])
+    files = files_under([*declared, *(path for path in values.values() if isinstance(path, Path))])
+    return sorted({*files, *scripts_used_by(files)})
 
 
 @contextmanager

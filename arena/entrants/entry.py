@@ -6,13 +6,16 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Any, Final, Literal, TypeAlias
 
 from arena.entrants.sources import NOT_LOADED, Source
 from arena.entrants.stored_options import options_json
 
 DropReason: TypeAlias = Literal["withdrawn", "replaced", "broken"]
 """Why an entry left: the user dropped it, a newer version replaced it, or it no longer loads."""
+
+_STRAY_BYTES: Final = {0xDC00 + byte: byte for byte in range(0x80, 0x100)}
+"""Python represents such a byte in a path by a lone surrogate, which cannot be stored or shown."""
 
 
 @dataclass(frozen=True, order=True)
@@ -75,6 +78,11 @@ class Entry:
         return replace(self, identity=identity, options={**self.options, "time_odds": odds})
 
     def relabelled(self, label: str) -> Entry:
-        """A copy with another label. Bytes of a file name that are not valid text become `?`."""
-        storable = label.encode(errors="replace").decode()
-        return replace(self, identity=replace(self.identity, label=storable))
+        """A copy with another label. The label and the name are made valid text, to be stored."""
+        names = {"label": as_text(label), "name": as_text(self.identity.name)}
+        return replace(self, identity=replace(self.identity, **names))
+
+
+def as_text(name: str) -> str:
+    """Replaces the bytes of a file name that are not UTF-8 with their Latin-1 characters."""
+    return name.translate(_STRAY_BYTES).encode(errors="replace").decode()

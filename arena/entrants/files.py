@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import os
+import re
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -13,6 +14,7 @@ from arena.errors import UsageError
 
 MAX_FILES: Final = 10_000
 _IGNORED_SUFFIXES: Final = (".log", ".pyc", ".db", ".db-wal", ".db-shm")
+_SCRIPT_SUFFIXES: Final = (".py", ".sh", ".js", ".mjs", ".pl", ".pm", ".rb", ".lua", ".jl")
 
 
 def files_under(paths: Iterable[Path]) -> list[Path]:
@@ -48,6 +50,38 @@ def files_of(script: Path) -> list[Path]:
     return sorted(found)
 
 
+def scripts_used_by(files: Iterable[Path]) -> set[Path]:
+    """The modules and scripts that any script among `files` imports or runs from its folder.
+
+    Data files are left out, since a program may write to those, as it does to a log.
+    """
+    found: set[Path] = set()
+    unread = [file for file in files if _is_script(file)]
+    while unread:
+        script = unread.pop()
+        if script.suffix == ".py":
+            used = files_of(script)
+        else:
+            words = set(re.findall(r"[\w-]+", script.read_text("utf-8", errors="replace")))
+            used = [entry for entry in script.parent.iterdir() if entry.stem in words]
+            used = files_under(entry for entry in used if entry.suffix or _holds_scripts(entry))
+        new = {file for file in used if file.suffix in _SCRIPT_SUFFIXES} - found
+        found |= new
+        unread += new
+    return found
+
+
+def _is_script(file: Path) -> bool:
+    if file.suffix:
+        return file.suffix in _SCRIPT_SUFFIXES
+    with file.open("rb") as opened:
+        return opened.read(2) == b"#!"
+
+
+def _holds_scripts(folder: Path) -> bool:
+    return folder.is_dir() and any(entry.suffix in _SCRIPT_SUFFIXES for entry in folder.iterdir())
+
+
 def _mentioned_files(module: Path, folder: Path) -> Iterator[Path]:
     """The entries of `folder` that `module` imports, or names in a string."""
     try:
@@ -60,6 +94,8 @@ def _mentioned_files(module: Path, folder: Path) -> Iterator[Path]:
             names |= {alias.name.partition(".")[0] for alias in node.names}
         elif isinstance(node, ast.ImportFrom) and node.module:
             names.add(node.module.partition(".")[0])
+        elif isinstance(node, ast.ImportFrom):  # from . import helper
+            names |= {alias.name for alias in node.names}
         elif isinstance(node, ast.Constant) and isinstance(node.value, str):
             names.add(node.value.removeprefix("./").partition("/")[0])
     # Code may build a file name from parts, as in `with_suffix(".npy")`, f"net{size}.pt" or

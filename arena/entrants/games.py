@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Final
+from typing import Any, Final, TypeAlias
 
 from arena import options, specs
 from arena.entrants.files import files_of, files_under
 from arena.entrants.registry import name_of, registry
 from arena.entrants.sources import InFile, Source, classes_in, is_path, source_of, split_path
 from arena.entrants.stored_options import options_json
-from arena.entrants.versions import class_version, version_of
+from arena.entrants.versions import game_version, is_same_version, version_of
 from arena.errors import ArenaError, UsageError, describe
 from arena.game import Game, GameSpec
 from arena.matches.conditions import Conditions
@@ -27,6 +28,7 @@ _OPENING: Final = options.Option(
     0,
     10_000,
 )
+GameLike: TypeAlias = str | type[Game]
 
 
 @dataclass(frozen=True)
@@ -122,7 +124,7 @@ def choose_game(
     values = plugin.complete_options(options.with_defaults(known, converted))
     files += files_under(value for value in values.values() if isinstance(value, Path))
     name, changed = _shortest_spec(plugin, known, values)
-    declared = plugin.version if isinstance(source, InFile) else class_version(plugin)
+    declared = game_version(plugin, values, is_in_file=isinstance(source, InFile))
     stated = {
         key: v for key, v in values.items() if key in changed or _survives_formatting(known[key], v)
     }
@@ -159,9 +161,30 @@ def _default_opening(game: type[Game]) -> int | None:
     return None if has_own else game.default_opening
 
 
-def suite_of(game: str | type[Game]) -> list[GameChoice]:
+def suite_of(game: GameLike | Sequence[GameLike]) -> list[GameChoice]:
     """The games that make up a suite, or an empty list if `game` is a single game."""
-    return [choose_game(game, overrides=each) for each in choose_game(game).build().suite()]
+    games = games_of(game)
+    is_one_game = len(games) == 1 and not choose_game(_as_list(game)[0]).build().suite()
+    return [] if is_one_game else games
+
+
+def games_of(game: GameLike | Sequence[GameLike]) -> list[GameChoice]:
+    """Every game that a spec, a class or a list of them names, with suites expanded."""
+    games: list[GameChoice] = []
+    for named in _as_list(game):
+        choice = choose_game(named)
+        games += [choose_game(named, overrides=each) for each in choice.build().suite()] or [choice]
+    for title, times in Counter(each.title for each in games).items():
+        if times > 1:
+            raise UsageError(f"a suite has each game once, but {title} is named {times} times")
+    return games
+
+
+def _as_list(game: GameLike | Sequence[GameLike]) -> list[Any]:
+    games = list(game) if isinstance(game, list | tuple) else [game]
+    if not games:
+        raise UsageError("the list of games is empty")
+    return games
 
 
 def find_stored_game(game: str | type[Game], conditions: Conditions) -> GameChoice:
@@ -175,7 +198,12 @@ def find_stored_game(game: str | type[Game], conditions: Conditions) -> GameChoi
     stored, current = json.loads(conditions.options), json.loads(options_json(choice.options))
     if "opening" not in current:  # Matches that were stored without one had no random opening.
         choice = replace(choice, opening=stored.pop("opening", None))
-    if choice.version != conditions.version or any(current.get(k) != v for k, v in stored.items()):
+    if not is_same_version(conditions.version, choice.version):
+        raise ArenaError(
+            f"{conditions.title} has changed since it was played, from version "
+            f"{conditions.version} to {choice.version}: start a new tournament"
+        )
+    if any(current.get(key) != value for key, value in stored.items()):
         raise ArenaError(
             f"{conditions.title} has changed since it was played: start a new tournament"
         )

@@ -106,12 +106,20 @@ def pickled(plugin: type, *, whole_module: bool) -> Pickled:
 
 def is_path(target: str) -> bool:
     """Whether a spec's target is written as a path: it has a slash, or ends in `.py`."""
-    return "/" in target or target.partition("::")[0].lower().endswith(".py")
+    return "/" in target or split_class(target)[0].lower().endswith(".py")
+
+
+def split_class(target: str) -> tuple[str, str]:
+    """Splits `path::Class` in two. The class is empty if there is none, as in `odd::name.py`."""
+    path, separator, class_name = target.rpartition("::")
+    if not separator or "/" in class_name or class_name.lower().endswith(".py"):
+        return target, ""
+    return path, class_name
 
 
 def split_path(target: str, folder: Path) -> tuple[Path, str]:
     """Splits `path` or `path::Class` into an absolute path, which must exist, and a class name."""
-    typed, _, class_name = target.partition("::")
+    typed, class_name = split_class(target)
     path = folder.resolve() / os.path.expanduser(typed)
     if not os.path.exists(path):
         raise UsageError(f"there is no file or folder {os.path.normpath(path):.500}")

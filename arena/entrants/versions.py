@@ -1,15 +1,25 @@
-"""Computes versions: what a plugin declares, or a hash of its code, weights and executables."""
+"""Computes versions, which cover all that decides an agent's moves or a game's rules.
+
+A version has up to four parts, joined by `+`: the declared version or a hash of the code, a hash
+of any search that an agent borrows from the game, the release of each library that the plugin
+depends on, and a hash of its weights and executables. An example is `1+open-spiel==2.0.2`.
+"""
 
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from importlib import metadata
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, Final
 
+from arena.agent import Agent
+from arena.entrants.code_digests import digest_of, imported_modules, modules_reached, parse_module
 from arena.entrants.digests import file_digest, object_digest, short_digest
+from arena.entrants.registry import registry
 from arena.entrants.sources import is_importable
+from arena.game import Game, GameSpec
 from arena.origins import is_own
 
 _BASE_MODULES: Final = ("builtins", "abc", "typing", "arena.agent", "arena.game")
@@ -25,21 +35,84 @@ _IGNORED_ATTRIBUTES: Final = (
 def version_of(declared: str, files: Iterable[Path]) -> str:
     """Joins a declared version and one hash of all the files with `+`. Either may be absent."""
     digests = "".join(map(file_digest, files))
-    return "+".join(filter(None, (declared, digests and short_digest(digests.encode()))))
+    return _joined(declared, short_digest(digests.encode()) if digests else "")
+
+
+def game_version(game: type[Game], options: Mapping[str, Any], *, is_in_file: bool) -> str:
+    """A game's version, without the hash of its files."""
+    own = game.version if is_in_file else class_version(game)
+    return _joined(own, *_release_parts(game.dependencies(options)))
+
+
+def agent_version(agent: type[Agent], options: Mapping[str, Any], game: GameSpec) -> str:
+    """The version of an installed agent or a script's class, without the hash of its files."""
+    owners = [owner for owner in agent.__mro__ if owner.__module__ not in _BASE_MODULES]
+    modules = modules_reached(owner.__module__ for owner in owners if is_importable(owner))
+    own = vars(agent).get("version") or (
+        digest_of(modules.values()) if is_importable(agent) else class_version(agent)
+    )
+    borrowed = ""
+    if game.kernels and any(module.reads_kernels for module in modules.values()):
+        borrowed = digest_of((modules | modules_reached([game.kernels])).values())
+    return _joined(str(own), borrowed, *_release_parts(agent.dependencies(options)))
+
+
+def bot_version(declared: str, files: Iterable[Path], game: GameSpec) -> str:
+    """The version of a bot from a file. It also covers the plugins' code that the bot imports."""
+    files = list(files)
+    own = [parse_module(file) for file in files if file.suffix == ".py"]
+    plugins = {plugin.entry_point.module.partition(".")[0] for plugin in registry().plugins}
+    imported = (name for module in own for name in imported_modules(module))
+    borrowed = modules_reached(name for name in imported if name.partition(".")[0] in plugins)
+    if game.kernels and any(module.reads_kernels for module in (*own, *borrowed.values())):
+        borrowed |= modules_reached([game.kernels])
+    return version_of(_joined(declared, digest_of(borrowed.values()) if borrowed else ""), files)
+
+
+def releases(dependencies: Iterable[str]) -> dict[str, str]:
+    """The installed release of each distribution; for a module of the user's own, its hash."""
+    found = {}
+    for name in dependencies:
+        package = name.partition(".")[0]
+        try:
+            found[package] = metadata.version(package)
+        except (metadata.PackageNotFoundError, ValueError):
+            if modules := modules_reached([name]):
+                found[package] = digest_of(modules.values())
+    return found
+
+
+def is_same_version(stored: str, current: str) -> bool:
+    """Whether a game is unchanged. Version 0.1.0 stored no releases, so it matches any."""
+    return stored in (current, _joined(*(part for part in current.split("+") if "==" not in part)))
 
 
 def class_version(plugin: type) -> str:
-    """The version that a class declares, or else a hash of its code and its parents'."""
+    """The version that a class declares, or else a hash of its code and its parents'.
+
+    A stored match replays only under the same version, so this hash must never be redefined.
+    """
     if declared := vars(plugin).get("version"):
         return str(declared)
     parts: list[str] = []
     for owner in plugin.__mro__:
-        if owner.__module__ not in _BASE_MODULES:
-            in_script = not is_importable(owner)
-            parts += (
-                _fingerprint(owner, owner.__module__, []) if in_script else _package_digests(owner)
-            )
+        if owner.__module__ in _BASE_MODULES:
+            continue
+        if is_importable(owner):
+            parts += _package_digests(owner)
+        else:
+            parts += _fingerprint(owner, owner.__module__, [])
     return short_digest("".join(parts).encode())
+
+
+def _release_parts(dependencies: Iterable[str]) -> list[str]:
+    # A release such as 2.1+cpu must not contain the character that separates a version's parts.
+    found = releases(dependencies).items()
+    return [f"{name}=={release.replace('+', '.')}" for name, release in found]
+
+
+def _joined(*parts: str) -> str:
+    return "+".join(filter(None, parts))
 
 
 def _package_digests(owner: type) -> list[str]:

@@ -20,7 +20,7 @@ from arena.entrants.registry import name_of, registry
 from arena.entrants.sources import is_path, source_of, split_path
 from arena.entrants.stored_options import options_json
 from arena.entrants.submissions import bot_files, passed_over
-from arena.entrants.versions import class_version, version_of
+from arena.entrants.versions import agent_version, version_of
 from arena.errors import UsageError
 from arena.game import GameSpec
 from arena.matches.settings import Settings
@@ -84,7 +84,7 @@ class EntrantLoader:
         typed = checked_options(agent, entrant.options, self._game, entrant.folder)
         files = agent_files(agent, typed, self._game)
         label = entrant.label or entrant.typed or specs.format_spec(name, entrant.options)
-        version = version_of(class_version(agent), files)
+        version = version_of(agent_version(agent, all_options(agent, typed), self._game), files)
         entry = Entry(
             identity=Identity(label, name, options_json(all_options(agent, typed)), version),
             target=name if registry().holds(agent) else "",

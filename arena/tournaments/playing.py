@@ -11,9 +11,15 @@ from typing import Any
 
 from arena.entrants.entrant import EntrantLike
 from arena.entrants.entry import Entry
-from arena.entrants.games import GameChoice, choose_game, find_stored_game, suite_of
+from arena.entrants.games import (
+    GameChoice,
+    GameLike,
+    choose_game,
+    find_stored_game,
+    games_of,
+    suite_of,
+)
 from arena.errors import ArenaError, ClusterError, UsageError
-from arena.game import Game
 from arena.matches.settings import Settings, extended
 from arena.standings.leaderboards.leaderboard import Leaderboard
 from arena.standings.leaderboards.reading import read_tournament
@@ -47,7 +53,7 @@ class UnfinishedError(ArenaError):
 
 
 def tournament(
-    game: str | type[Game],
+    game: GameLike | Sequence[GameLike],
     agents: Sequence[EntrantLike] | None = None,
     *,
     rating: Rating = "trueskill",
@@ -58,14 +64,14 @@ def tournament(
     """Plays a tournament, stores it and returns its standings.
 
     The keywords are the flags of `arena tournament`, such as `repetitions`, `seed` and `workers`.
-    Those left out take the game's defaults. A suite of games gives a `Suite`.
+    Those left out take the game's defaults. A list of games, or a suite, gives a `Suite`.
     """
     execution = ExecutionOptions.pop_from(settings)
     check_rating(rating)
     if str(settings.get("schedule")).lower() == "compare":
         raise UsageError("to compare two agents, use `arena compare`")
     members = suite_of(game)
-    drafts = [draft(member, agents, settings) for member in members or [choose_game(game)]]
+    drafts = [draft(member, agents, settings) for member in members or games_of(game)]
     shared_seed = drafts[0].settings.seed
     drafts = [replace(d, settings=replace(d.settings, seed=shared_seed)) for d in drafts]
     return play_drafts(drafts, execution, rating, db, progress, is_suite=bool(members))
@@ -101,7 +107,7 @@ def resume(
     drop: Sequence[str] = (),
     repetitions: int | None = None,
     budget: int | None = None,
-    game: str | type[Game] | None = None,
+    game: GameLike | Sequence[GameLike] | None = None,
     rating: Rating = "trueskill",
     db: DatabaseName = None,
     progress: bool = False,
@@ -122,7 +128,7 @@ def resume(
         changes = []
         # Read the tournament again: another run may have changed it before we got the lock.
         for stored in tournaments.with_suite(tournaments.get(asked.id)):
-            choice = find_stored_game(game or stored.game, stored.conditions)
+            choice = find_stored_game(_game_for(stored, game), stored.conditions)
             settings = extended(stored.settings, repetitions=repetitions, budget=budget)
             entrants = tournaments.entrants(stored.id, dropped_too=True)
             with closing(EntrantLoader(choice.build().spec, settings)) as loader:
@@ -139,6 +145,18 @@ def resume(
                 _store_changes(tournaments, stored, update)
         runs = [(stored, choice, update.entries) for stored, choice, update in changes]
         return _play_stored(connection, runs, execution, rating, progress)
+
+
+def _game_for(stored: StoredTournament, given: GameLike | Sequence[GameLike] | None) -> GameLike:
+    """The game of a stored tournament: the one that the caller passed again, or the stored spec."""
+    if given is None:
+        return stored.game
+    if isinstance(given, str | type):
+        if not stored.suite:
+            return given
+        given = [given]
+    fitting = (game for game in given if choose_game(game).title == stored.conditions.title)
+    return next(fitting, stored.game)
 
 
 def _check_roles(settings: Settings, entrants: Sequence[Entry], update: RosterUpdate) -> None:

@@ -11,7 +11,7 @@ from arena.entrants.agents import checked_options
 from arena.entrants.entrant import EntrantLike, as_entrant
 from arena.entrants.games import make_game
 from arena.entrants.registry import registry
-from arena.entrants.sources import classes_in
+from arena.entrants.sources import classes_in, split_class
 from arena.errors import UsageError
 from arena.game import Game
 from arena.matches import seeds
@@ -26,7 +26,7 @@ def find_agent(agent: EntrantLike) -> tuple[type[Agent], dict[str, Any]]:
         return entrant.agent, dict(entrant.options)
     if (path := entrant.file) is None:
         return registry().agent(entrant.agent), dict(entrant.options)
-    class_name = entrant.agent.partition("::")[2]
+    class_name = split_class(entrant.agent)[1]
     found = classes_in(path, Agent, class_name)  # type: ignore[type-abstract]
     if len(found) != 1:
         raise UsageError(f"{path} defines {len(found)} agents: pick one with {path.name}::Class")

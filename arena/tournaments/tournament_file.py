@@ -65,7 +65,8 @@ def read_tournament_file(path: Path) -> dict[str, Any]:
 
 def _read(name: str, value: Any, folder: Path) -> Any:
     if name == "game":
-        return choose_game(_spec_from(value, "the game", folder), folder).spec_string
+        games = value if isinstance(value, list) and value else [value]
+        return [choose_game(_spec_from(g, "the game", folder), folder).spec_string for g in games]
     if name == "agents":
         if not isinstance(value, list) or not value:
             raise UsageError('agents must be a list, such as ["mcts", "bots/"]')

@@ -2,6 +2,7 @@
 
 FILE                          a copy of the latest checkpoint's weights
 FILE.checkpoint/run.json      the run's record; replacing this file commits a checkpoint
+FILE.checkpoint/.arena        marks the folder, FILE.csv and FILE.png as arena's to replace
 FILE.checkpoint/7/            checkpoint 7: the trainer's state, and its weights
 FILE.checkpoint/snapshots/    earlier weights, for the strength curve
 """
@@ -21,6 +22,7 @@ from typing import Any, Final, Self
 
 from arena.errors import ArenaError, UsageError
 from arena.trainer import Trainer
+from arena.training import curves
 
 _FORMAT: Final = 1
 _MAX_SNAPSHOTS: Final = 3
@@ -54,6 +56,7 @@ class Checkpoints:
         self.out = out
         self.folder = out.with_name(f"{out.name}.checkpoint")
         self._record_file = self.folder / "run.json"
+        self._marker = self.folder / ".arena"
 
     def __enter__(self) -> Self:
         if self.out.is_dir():
@@ -107,9 +110,35 @@ class Checkpoints:
 
     def back_up_weights(self) -> Path:
         """Copies `out` to an unused name such as NAME.old.SUFFIX, and returns that path."""
-        names = (f"{self.out.stem}.old{n or ''}{self.out.suffix}" for n in count())
-        copy = next(path for name in names if not (path := self.out.with_name(name)).exists())
-        return Path(shutil.copy2(self.out, copy))
+        return Path(shutil.copy2(self.out, _backup_path(self.out)))
+
+    def in_the_way(self) -> list[Path]:
+        """The curve files and checkpoint folder that exist, if no run of arena made them."""
+        if self._marker.exists() or self._has_record():
+            return []
+        found = [path for path in curves.paths(self.out) if os.path.lexists(path)]
+        return [*found, self.folder] if any(self.folder.iterdir()) else found
+
+    def take_over(self) -> list[tuple[Path, Path]]:
+        """Moves aside whatever is in the way, before the first write. Returns old and new paths."""
+        moved = [(path, _backup_path(path)) for path in self.in_the_way()]
+        for path, backup in moved:
+            if path == self.folder:  # The folder itself is the lock, so it must stay.
+                backup.mkdir()
+                for inside in list(path.iterdir()):
+                    inside.rename(backup / inside.name)
+            else:
+                path.rename(backup)
+        self._marker.touch()
+        return moved
+
+    def _has_record(self) -> bool:
+        """Whether run.json is arena's. Version 0.1.0 wrote it, and no marker."""
+        try:
+            RunRecord(**json.loads(self._record_file.read_bytes()))
+        except (OSError, ValueError, TypeError):
+            return False
+        return True
 
     def write(self, record: RunRecord, trainer: Trainer, recipe: Mapping[str, str]) -> None:
         """Commits a checkpoint, then publishes its weights as `out`."""
@@ -153,6 +182,11 @@ class Checkpoints:
         path.parent.mkdir(exist_ok=True)
         shutil.copy(self.weights(record), path)
         record.snapshots = [*record.snapshots, (record.number, record.seconds)][-_MAX_SNAPSHOTS:]
+
+
+def _backup_path(path: Path) -> Path:
+    names = (f"{path.stem}.old{number or ''}{path.suffix}" for number in count())
+    return next(free for name in names if not os.path.lexists(free := path.with_name(name)))
 
 
 def _digest(path: Path) -> str:

@@ -172,8 +172,9 @@ def _resumed_or_new_record(
             raise UsageError(
                 f"{files.folder} was made with other settings: {key} was {was}, not {now}. {advice}"
             )
-    if not overwrite and files.out_belongs_to_others(record):
-        raise UsageError(f"{files.out} exists, and was not written by this training run. {advice}")
+    foreign = [files.out] if files.out_belongs_to_others(record) else files.in_the_way()
+    if foreign and not overwrite:
+        raise UsageError(f"{foreign[0]} exists, and was not written by this training run. {advice}")
     return record
 
 
@@ -226,6 +227,8 @@ def _run(
             show(length.done(record), record.seconds, progress)
             stopping = interrupted.is_set()
             if record.finished or stopping or record.seconds >= next_save:
+                for path, backup in files.take_over():
+                    say(f"The earlier {path.name} is kept as {backup}.")
                 if needs_backup:
                     say(f"The earlier {files.out.name} is kept as {files.back_up_weights()}.")
                     needs_backup = False

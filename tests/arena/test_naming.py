@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 import arena
 from arena import options, specs
 from arena.entrants.games import choose_game
+from arena.entrants.sources import split_path
 
 
 @pytest.mark.parametrize(
@@ -169,3 +170,19 @@ def test_fuzzed_games_are_made_or_refused(start, text):
     except arena.UsageError:
         return
     assert choose_game(choice.title).options == choice.options
+
+
+@pytest.mark.parametrize(
+    "name", ["a:b.py", "c:d=e.py", "f::g.py", "h: i, j.py", "k:.py", "v:2/x.py"]
+)
+@pytest.mark.parametrize("class_name", ["", "Bot"])
+def test_a_colon_in_a_files_name_begins_no_options(tmp_path, name, class_name):
+    (file := tmp_path / name).parent.mkdir(exist_ok=True)
+    file.touch()
+    target = f"./{name}::{class_name}".removesuffix("::")
+    assert specs.parse(target) == (target, {})
+    assert specs.parse(f"{target}:label=a:b,model=m.py") == (
+        target,
+        {"label": "a:b", "model": "m.py"},
+    )
+    assert split_path(target, tmp_path) == (file, class_name)

@@ -195,3 +195,31 @@ def test_bad_requests_store_nothing(db, game, agents, settings, cause):
     with pytest.raises(arena.UsageError, match=cause):
         arena.tournament(game, agents, **settings)
     assert not db.exists()
+
+
+def test_several_games_make_a_suite(cli, tmp_path):
+    games = ["prisoners-dilemma", "rock-paper-scissors"]
+    (tmp_path / "both.toml").write_text(f"game = {games}\n")
+    rest = ["--agent", "random", "--agent", "constant", "--rounds", 2, "--repetitions", 1]
+    for naming in (["--game", games[0], "--game", games[1]], ["both.toml"]):
+        played = cli.json("tournament", *naming, *rest, "--workers", 1)["games"]
+        assert [(each["game"], each["matches"]) for each in played] == [(g, 2) for g in games]
+    with pytest.raises(arena.UsageError, match="named 2 times"):
+        arena.tournament(["go9", "go:size=9"])
+
+
+def test_a_suite_with_a_class_from_a_script_resumes():
+    class Pairs(Gifts):
+        name = "pairs"
+
+    arena.tournament([Pairs, "traveler"], ["random", "constant:action=2"], repetitions=1, rounds=1)
+    suite = arena.resume(game=[Pairs], repetitions=2)
+    assert [(each.game, each.matches) for each in suite.games] == [("pairs", 4), ("traveler", 4)]
+
+
+def test_control_characters_in_a_label_reach_sgf_as_text(cli):
+    field = [arena.Entrant("random", label="zoë\x1b[2J"), "random"]
+    arena.tournament("go:size=5", field, repetitions=1, workers=1)
+    written = cli("replay", 1, "--format", "sgf").stdout
+    assert "\x1b" not in written
+    assert "zoë\\\\x1b[2J" in written

@@ -15,7 +15,7 @@ from arena.entrants.digests import file_digest
 from arena.entrants.entry import Entry, Identity
 from arena.entrants.files import files_of, files_under
 from arena.entrants.sources import InFile
-from arena.entrants.versions import version_of
+from arena.entrants.versions import bot_version
 from arena.errors import ArenaError, UsageError
 from arena.game import GameSpec
 from arena.matches.record import NobodysFaultError
@@ -61,7 +61,7 @@ class BotInspector:
         for agent in willing:
             named = [*map(Path, agent["files"])]
             files = sorted({*own, *named})
-            version = version_of(agent["version"], files)
+            version = bot_version(agent["version"], files, self._game)
             source = InFile(path, agent["class"])
             entries.append(
                 Entry(

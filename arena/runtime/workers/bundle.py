@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Final
 
-from arena.entrants.agents import agent_files, checked_options
+from arena.entrants.agents import agent_files, all_options, checked_options
 from arena.entrants.digests import file_digest
 from arena.entrants.entry import Entry
 from arena.entrants.files import files_under
 from arena.entrants.registry import registry
 from arena.entrants.sources import InFile, Installed, Source, pickled
-from arena.entrants.versions import class_version
+from arena.entrants.versions import agent_version, class_version, releases
 from arena.errors import ArenaError, UsageError
 from arena.game import GameSpec
 from arena.runtime.workers.messages import WorkerSetup
@@ -78,7 +79,11 @@ class Bundle:
         if isinstance(entry.source, Installed):
             agent = entry.source.load()
             given = replace(entry, options=options).agent_options
-            files = agent_files(agent, checked_options(agent, given, spec), spec)
+            typed = checked_options(agent, given, spec)
+            here = agent_version(agent, all_options(agent, typed), spec)
+            if not f"{entry.identity.version}+".startswith(f"{here}+"):
+                raise ArenaError(f"it has {entry.label} {here}, not {entry.identity.version}")
+            files = agent_files(agent, typed, spec)
             if sorted(map(file_digest, files)) != sorted(entry.files.values()):
                 raise ArenaError(
                     f"it has different weights or another executable for {entry.label}"
@@ -114,10 +119,14 @@ def _installed_versions(setup: WorkerSetup) -> dict[str, str]:
     for plugin in registry().plugins:
         classes = [*map(registry().game, plugin.games), *map(registry().agent, plugin.agents)]
         for used in classes:
-            if Installed(used.__module__, used.__qualname__) in sources:
-                if package := plugin.entry_point.dist:
-                    found[package.name] = package.version
-                found[used.__qualname__] = class_version(used)
+            package = plugin.entry_point.dist
+            if package and Installed(used.__module__, used.__qualname__) in sources:
+                found[package.name] = package.version
+    if isinstance(setup.game.source, Installed):
+        with suppress(ImportError):  # The plugin is then reported as missing.
+            game = setup.game.source.load()
+            found[game.__qualname__] = class_version(game)
+            found |= releases(game.dependencies(setup.game.options))
     return found
 
 

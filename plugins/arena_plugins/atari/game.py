@@ -105,6 +105,10 @@ class Atari(arena.Game):
             del filled["frame_skip"]  # It can differ between the games of a suite.
         return {**options, **filled}
 
+    @classmethod
+    def dependencies(cls, options: Mapping[str, Any]) -> Sequence[str]:
+        return ["ale-py"]
+
     def new_state(self, rng: np.random.Generator) -> arena.State:
         from arena_plugins.atari.state import AtariState
 

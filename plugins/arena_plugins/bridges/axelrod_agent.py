@@ -1,7 +1,7 @@
 """The Axelrod library's strategies as agents."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Annotated, Any
 
@@ -47,6 +47,10 @@ class Axelrod(arena.Agent):
         mine, theirs = moves[actions[seat]], moves[actions[1 - seat]]
         self._player.update_history(mine, theirs)
         self._rival_history.append(theirs, mine)
+
+    @classmethod
+    def dependencies(cls, options: Mapping[str, Any]) -> Sequence[str]:
+        return ["axelrod"]
 
     @classmethod
     def refusal(cls, game: arena.GameSpec, options: Mapping[str, Any]) -> str | None:

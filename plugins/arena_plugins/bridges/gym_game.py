@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Annotated, Any, Final
 
@@ -56,6 +56,11 @@ class Gym(arena.Game):
         self.max_steps: int = env.spec.max_episode_steps or _MAX_STEPS
         if self.spec.discrete:
             self.default_agents = ("q-learning", "sarsa", "random")
+
+    @classmethod
+    def dependencies(cls, options: Mapping[str, Any]) -> Sequence[str]:
+        module, colon, _ = options["id"].partition(":")
+        return ["gymnasium", module] if colon else ["gymnasium"]
 
     def new_state(self, rng: np.random.Generator) -> arena.State:
         return GymState(self, hosting.draw_seed(rng))

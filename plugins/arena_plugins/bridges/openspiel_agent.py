@@ -1,6 +1,6 @@
 """OpenSpiel's own tree search as an agent."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Final, cast
 
 import arena
@@ -78,6 +78,10 @@ class OpenSpielMcts(arena.Agent):
             if point is not None:
                 state.apply_action(point)
         return state
+
+    @classmethod
+    def dependencies(cls, options: Mapping[str, Any]) -> Sequence[str]:
+        return ["open-spiel"]
 
     @classmethod
     def refusal(cls, game: arena.GameSpec, options: Mapping[str, Any]) -> str | None:

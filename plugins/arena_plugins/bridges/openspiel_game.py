@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Literal
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, Literal
 
 import numpy as np
 
@@ -39,6 +40,10 @@ class OpenSpiel(arena.Game):
             self.default_agents = ["mcts", "openspiel-mcts", *field]
         else:
             self.default_agents = ["constant", *field]
+
+    @classmethod
+    def dependencies(cls, options: Mapping[str, Any]) -> Sequence[str]:
+        return ["open-spiel"]
 
     def new_state(self, rng: np.random.Generator) -> arena.State:
         from arena_plugins.bridges.openspiel_state import OpenSpielState

@@ -66,6 +66,10 @@ class PettingZoo(arena.Game):
         )
         self.default_agents = ("constant", *["random"] * max(1, len(self.agents) - 1))
 
+    @classmethod
+    def dependencies(cls, options: Mapping[str, Any]) -> Sequence[str]:
+        return ["pettingzoo", options["id"]]  # An id that names no module is ignored.
+
     def new_state(self, rng: np.random.Generator) -> arena.State:
         return self._state(self, hosting.draw_seed(rng))
 

@@ -3,7 +3,7 @@
 import json
 import math
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Final
 
@@ -50,6 +50,10 @@ class Sb3(arena.Agent):
 
     def observe(self, step: arena.Step) -> None:
         self._features.observe(step)
+
+    @classmethod
+    def dependencies(cls, options: Mapping[str, Any]) -> Sequence[str]:
+        return ["stable-baselines3"]
 
     @classmethod
     def refusal(cls, game: arena.GameSpec, options: Mapping[str, Any]) -> str | None:

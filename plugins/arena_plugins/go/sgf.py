@@ -34,16 +34,21 @@ def write_sgf(game: arena.GameSpec, replay: arena.Replay) -> bytes:
             trees.append(_new_tree(game, replay, len(trees)))
         root = trees[-1].get_root()
         root.set("RE", f"{'WB'[forfeit.seat]}+{'T' if forfeit.reason == 'timeout' else 'F'}")
-        root.set("GC", f"{replay.labels[forfeit.seat]} forfeits: {forfeit.reason}")
+        root.set("GC", f"{_printable(replay.labels[forfeit.seat])} forfeits: {forfeit.reason}")
     return b"".join(tree.serialise() for tree in trees)
 
 
 def _new_tree(game: arena.GameSpec, replay: arena.Replay, number: int) -> sgf.Sgf_game:
     tree = sgf.Sgf_game(game.facts["size"])
     root = tree.get_root()
-    root.set("PB", replay.labels[0])
-    root.set("PW", replay.labels[1])
+    root.set("PB", _printable(replay.labels[0]))
+    root.set("PW", _printable(replay.labels[1]))
     root.set("KM", game.facts["komi"])
     root.set("RU", "Tromp-Taylor" if game.facts["suicide"] else "Chinese")
     root.set("RO", str(number + 1))
     return tree
+
+
+def _printable(label: str) -> str:
+    """Writes out control characters, such as an escape, which a terminal would otherwise obey."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in label)

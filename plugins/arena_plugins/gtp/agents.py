@@ -62,6 +62,9 @@ class Gtp(EnginePlayer):
         program, *arguments = shlex.split(options["command"])
         values = [word.partition("=")[2] for word in arguments]
         names = [_find(program) or program, *arguments, *values]
+        if "-m" in arguments[:-1]:  # As in `python -m engine`.
+            module = arguments[arguments.index("-m") + 1].replace(".", "/")
+            names += [f"{module}.py", *map(str, Path(module.partition("/")[0]).rglob("*.py"))]
         return [Path(name).resolve() for name in names if os.path.isfile(name)]
 
 

@@ -29,8 +29,6 @@ class MCTS(arena.Agent):
     """
 
     name = "mcts"
-    # Release 0.1.0 stored this version, and the moves are the same. Change it when they change.
-    version = "73a67d754d89"
 
     def __init__(
         self,

@@ -276,3 +276,18 @@ def test_a_long_runs_curve_stays_short():
         curves.extend(curve, second, second, {})
     assert 500 < len(curve) < 4000
     assert curve[-1]["steps"] == 100_000
+
+
+@pytest.mark.parametrize(
+    "name", ["{}.csv", "{}.png", "{}.checkpoint/1000/params", "{}.checkpoint/run.json"]
+)
+def test_files_beside_the_weights_are_replaced_only_on_request_and_kept(count, out, name):
+    (theirs := out.parent / name.format(out.name)).parent.mkdir(parents=True, exist_ok=True)
+    theirs.write_text("my marks")
+    with pytest.raises(arena.UsageError, match="--overwrite"):
+        count(steps=3)
+    assert theirs.read_text() == "my marks"
+    count(steps=3, overwrite=True)
+    count(steps=6)
+    kept = [file for file in out.parent.rglob("*") if file.is_file()]
+    assert [file.read_bytes() for file in kept].count(b"my marks") == 1
