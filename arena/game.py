@@ -155,8 +155,6 @@ class Game(ABC):
     """Sentences that are printed under the standings, such as a caution about a measure."""
     fewest_actions: int = 1
     """The fewest actions in a round. Used to refuse a match that is certain to be too long."""
-    repeats_count_once: bool = False
-    """Whether a match that repeats an earlier one move for move is left out of the ratings."""
 
     @abstractmethod
     def new_state(self, rng: np.random.Generator) -> State:

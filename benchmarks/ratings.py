@@ -12,13 +12,12 @@ from arena.standings import rating_differences, score_differences, standings
 from benchmarks.shared.peers import trueskill_games
 from benchmarks.shared.timing import rate, run_named, seconds_of
 from tests.arena import simulated
-from tests.arena.handmade import GO
 
 
 def speed() -> None:
     rng = np.random.default_rng(1)
     skills = simulated.draw_skills(rng, 200)
-    games = simulated.round_robin(rng, skills, 26, replace(GO, repeats_count_once=True))
+    games = simulated.round_robin(rng, skills, 26)
     games = games.where(np.arange(1_000_000))
     peer = len(games) / rate(trueskill_games(len(skills)))
     print(f"A million games among 200: the package would take {peer:.0f} s, going by one second")

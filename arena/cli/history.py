@@ -77,7 +77,7 @@ def _matches(connection: sqlite3.Connection, number: int, last: int | None) -> T
         Column("Match", "match", "d"),
         Column("Repetition", "repetition", "d"),
         Column("Agents", lambda row: " v ".join(row["agents"])),
-        Column("Scores", lambda row: ", ".join(f"{score:.5g}" for score in row["scores"])),
+        Column("Scores", _scores),
         Column("Ending", _ending),
     ]
     notes = []
@@ -86,6 +86,11 @@ def _matches(connection: sqlite3.Connection, number: int, last: int | None) -> T
     return Table(columns, rows, notes=notes)
 
 
+def _scores(row: Row) -> str:
+    return ", ".join("none" if score is None else f"{score:.5g}" for score in row["scores"])
+
+
 def _ending(row: Row) -> str:
     seats = zip(row["agents"], row["forfeits"], strict=True)
-    return next((f"{agent} forfeited: {why}" for agent, why in seats if why), row["summary"])
+    forfeits = [f"{agent} forfeited: {why}" for agent, why in seats if why]
+    return "; ".join(forfeits) or row["summary"]

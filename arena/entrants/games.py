@@ -82,7 +82,6 @@ class GameChoice:
             players=game.spec.players,
             ranking=game.spec.ranking,
             zero_sum=game.spec.zero_sum,
-            repeats_count_once=game.repeats_count_once,
             measures=measure_names(game, settings.rounds),
             notes=tuple(game.notes),
         )

@@ -27,7 +27,6 @@ class Conditions:
     ranking: Ranking
     clock: str | None = None
     zero_sum: bool = False
-    repeats_count_once: bool = False
     measures: tuple[str, ...] = ()
     """The names of the extra figures that each seat of each match has."""
     notes: tuple[str, ...] = field(default=(), compare=False)

@@ -17,9 +17,9 @@ from arena.standings.ratings.arrays import (
     first_occurrences,
     hash_rows,
     number_keys,
-    reduce_rows,
 )
 from arena.standings.ratings.contests import contests_by_size
+from arena.standings.repeats import is_distinct, match_weights
 from arena.standings.samples import Samples, ratio, round_off
 from arena.store.results import Results
 
@@ -39,7 +39,9 @@ class Evidence:
     notes: list[str]
     """Sentences that tell the reader what was left out, and why."""
     one_field: bool = True
-    """Whether all entrants met the same opponents, so that their mean scores can be compared."""
+    """Whether all ranked entrants met the same opponents, so that their means can be compared."""
+    weights: Floats | None = None
+    """If some games were repeated, the weight of each counted match. Shape (matches,)."""
 
     @cached_property
     def tally(self) -> Tally:
@@ -54,122 +56,123 @@ class Evidence:
     def scores(self) -> Samples:
         counted = self.counted
         size = len(counted.entrants)
-        return Samples.of(self.seeds[:, None], counted.seats, counted.scores, size)
+        return Samples.of(self.seeds[:, None], counted.seats, counted.scores, size, self.weights)
 
 
 def outcomes(results: Results) -> Floats:
     """Values that rank the seats of each match, with shape (matches, seats).
 
-    They are the scores, except that a forfeiter has minus infinity and its rivals plus infinity.
+    They are the scores, except that a forfeiter has minus infinity. A seat with no score, in a
+    match that arena 0.1.0 stopped at a forfeit, has plus infinity.
     """
     if not results.forfeits.any():
         return results.scores
-    forfeited = results.forfeits > 0
-    rows = np.flatnonzero(reduce_rows(np.logical_or, forfeited))
-    values = results.scores.copy()
-    values[rows] = np.where(forfeited[rows], -np.inf, np.inf)
-    return values
+    scores = np.where(np.isnan(results.scores), np.inf, results.scores)
+    return np.where(results.forfeits > 0, -np.inf, scores)
 
 
-def gather_evidence(results: Results) -> Evidence:
-    """Applies the rules under "What counts" in docs/ratings.md to some stored matches."""
+def gather_evidence(results: Results, contenders: int | None = None) -> Evidence:
+    """Applies the rules under "What counts" in docs/ratings.md to some stored matches.
+
+    With `contenders`, only that many of the first entrants are to be ranked.
+    """
     notes = []
     alone = (results.seats[:, 0] == results.seats[:, -1]) & (results.conditions.players > 1)
-    new = np.ones(len(results), bool)
-    if len(results) and results.tournament[0] != results.tournament[-1]:
-        new = first_occurrences(hash_rows(results.game_seed, *results.seats.T))
+    results, new = _with_latest_reruns(results)
     if not new.all():
         notes.append(
-            f"{words.counted(int((~new).sum()), 'match')} had the entrants, seats and seed "
-            "of an earlier one, and counted once."
+            f"{words.counted(int((~new).sum()), 'match')} had the entrants, seats and seed of an "
+            "earlier one. Each such match is counted once, with its latest result."
         )
     played = _keep(results, new & ~alone)
     evidence = Evidence(played, results.where(np.flatnonzero(new & alone)), played, [], notes)
     if not len(played):
         return evidence
     if results.conditions.by_outcome:
-        return _weigh_outcomes(evidence)
+        return _by_outcome(evidence)
     if results.conditions.players == 1:
-        return _weigh_solo_scores(evidence)
-    return _weigh_scores(evidence, _keep(results, ~alone))
+        return _by_solo_score(evidence)
+    return _by_score(evidence, _keep(results, ~alone), contenders or len(results.entrants))
 
 
 def _keep(results: Results, rows: Mask) -> Results:
     return results if rows.all() else results.where(np.flatnonzero(rows))
 
 
-def _weigh_outcomes(evidence: Evidence) -> Evidence:
-    counted, notes = evidence.played, list(evidence.notes)
-    if counted.conditions.repeats_count_once:
-        # Forfeits all count: folding those made before the first move would help the forfeiter.
-        new = first_occurrences(hash_rows(counted.moves, *counted.seats.T))
-        counted = _keep(counted, new | (reduce_rows(np.maximum, counted.forfeits) > 0))
-    if len(counted) < len(evidence.played):
+def _with_latest_reruns(results: Results) -> tuple[Results, Mask]:
+    """Gives every copy of a match that several tournaments played the result of the latest.
+
+    Also returns a mask of the first copy of each match.
+    """
+    if not len(results) or results.tournament[0] == results.tournament[-1]:
+        return results, np.ones(len(results), bool)
+    keys = hash_rows(results.game_seed, *results.seats.T)
+    new = first_occurrences(keys)
+    if new.all():
+        return results, new
+    _, match = np.unique(keys, return_inverse=True)
+    latest = np.zeros(len(keys), np.int64)
+    np.maximum.at(latest, match, np.arange(len(keys)))
+    rerun = results.where(latest[match])
+    return replace(rerun, tournament=results.tournament, repetition=results.repetition), new
+
+
+def _by_outcome(evidence: Evidence) -> Evidence:
+    played, notes, weights = evidence.played, list(evidence.notes), None
+    if not (distinct := is_distinct(played)).all():
+        weights = match_weights(played, distinct)
         notes.append(
-            f"Only {len(counted):,} of the {len(evidence.played):,} games were distinct. A game "
-            "repeated move for move counts once in ratings and mean scores."
+            f"Only {int(distinct.sum()):,} of the {len(played):,} games were in distinct "
+            "repetitions; the others repeated them move for move. Repeats count in the averages, "
+            "but add no certainty."
         )
-    contests = [Contests(counted.seats, outcomes(counted), np.arange(len(counted)))]
-    return replace(evidence, counted=counted, contests=contests, notes=notes)
+    contests = [Contests(played.seats, outcomes(played), np.arange(len(played)), weights)]
+    return replace(evidence, contests=contests, notes=notes, weights=weights)
 
 
-def _weigh_solo_scores(evidence: Evidence) -> Evidence:
-    counted = _with_lowest_scores(evidence.played)
-    seeds, notes = number_keys(counted.game_seed), list(evidence.notes)
-    if np.bincount(seeds).min() < np.count_nonzero(np.bincount(counted.seats[:, 0])):
+def _by_solo_score(evidence: Evidence) -> Evidence:
+    played = evidence.played
+    seeds, notes = number_keys(played.game_seed), list(evidence.notes)
+    if np.bincount(seeds).min() < np.count_nonzero(np.bincount(played.seats[:, 0])):
         notes.append("Not all entrants played the same seeds, so part of the difference is chance.")
-    contests = _score_contests(counted, seeds[:, None])
-    return replace(evidence, counted=counted, contests=contests, notes=notes)
+    return replace(evidence, contests=_score_contests(played, seeds[:, None]), notes=notes)
 
 
-def _weigh_scores(evidence: Evidence, results: Results) -> Evidence:
+def _by_score(evidence: Evidence, results: Results, contenders: int) -> Evidence:
     fields, notes = common_fields(results), list(evidence.notes)
-    counted = _with_lowest_scores(results)
-    if len(fields.rows) < len(results):
-        counted = counted.where(fields.rows)
-    if fields.unfinished:
+    counted = results if len(fields.rows) == len(results) else results.where(fields.rows)
+    if fields.incomplete:
         notes.append(
-            f"Scores and ratings leave out {words.counted(fields.unfinished, 'match')} "
-            "from unfinished repetitions, so that all face one field."
-        )
-    if not fields.counted.all():
-        counted = replace(counted, scores=np.where(fields.counted, counted.scores, np.nan))
-        with_forfeit = int((~reduce_rows(np.logical_and, fields.counted)).sum())
-        notes.append(
-            f"The other entrants' scores leave out {words.counted(with_forfeit, 'match')} against "
-            "those that forfeited, so that all face one field."
+            f"Scores and ratings leave out {words.counted(fields.incomplete, 'match')} "
+            "from unfinished repetitions, so that every entrant faces the same opponents."
         )
 
-    repetition = hash_rows(counted.tournament, counted.repetition)[:, None]
-    one_field = bool((fields.field == fields.field[0, 0]).all())
+    repetition = number_keys(hash_rows(counted.tournament, counted.repetition))[:, None]
+    field = fields.field
+    ranked = field if contenders == len(results.entrants) else field[counted.seats < contenders]
+    one_field = bool((ranked == ranked.flat[0]).all())
     if one_field:
-        contests = _score_contests(counted, number_keys(repetition.ravel())[:, None])
+        contests = _score_contests(counted, repetition, contenders)
     else:
-        contest = number_keys((repetition + fields.field).ravel()).reshape(counted.seats.shape)
-        contests = _score_contests(counted, contest)
+        contest = number_keys((hash_rows(repetition[:, 0])[:, None] + field).ravel())
+        contests = _score_contests(counted, contest.reshape(field.shape), contenders)
         some_field = np.zeros(len(results.entrants), np.uint64)
-        some_field[counted.seats] = fields.field
-        mixed = np.isin(counted.seats, counted.seats[some_field[counted.seats] != fields.field])
+        some_field[counted.seats] = field
+        mixed = np.isin(counted.seats, counted.seats[some_field[counted.seats] != field])
         counted = replace(counted, scores=np.where(mixed, np.nan, counted.scores))
-        notes.append(
-            "Entrants met different fields, so the order is by rating."
-            + (" Those that met several fields have no mean score." if mixed.any() else "")
-        )
+        notes.append("Entrants met different fields, so they are not ordered by mean score.")
+        if mixed.any():
+            notes.append("An entrant that met several fields has no mean score.")
     return replace(evidence, counted=counted, contests=contests, notes=notes, one_field=one_field)
 
 
-def _with_lowest_scores(results: Results) -> Results:
-    """Gives a forfeiter the worst score that anyone got, where the game has no lowest."""
-    unscored = (results.forfeits > 0) & np.isnan(results.scores)
-    if not unscored.any():
-        return results
-    finished = results.scores[reduce_rows(np.maximum, results.forfeits) == 0]
-    worst = finished.min() if finished.size else np.nan
-    return replace(results, scores=np.where(unscored, worst, results.scores))
+def _score_contests(
+    results: Results, contest: Ints, contenders: int | None = None
+) -> list[Contests]:
+    """Ranks the members of each contest by their mean scores in it.
 
-
-def _score_contests(results: Results, contest: Ints) -> list[Contests]:
-    """Ranks the members of each contest by their mean scores in it."""
+    `contest` numbers each seat's contest, and broadcasts to the shape (matches, seats).
+    """
     size = len(results.entrants)
     samples = Samples.of(contest, results.seats, results.scores, size)
     values = round_off(ratio(samples.total, samples.count))
@@ -178,4 +181,5 @@ def _score_contests(results: Results, contest: Ints) -> list[Contests]:
         forfeited = Samples.of(contest, results.seats, 1.0 * results.forfeits, size).total > 0
         values = np.where(forfeited, np.nextafter(values, -np.inf), values)
         values = np.where(np.isnan(values), np.where(forfeited, -np.inf, np.inf), values)
-    return contests_by_size(samples.unit, samples.entrant, values)
+    rows = slice(None) if contenders in (None, size) else samples.entrant < contenders
+    return contests_by_size(samples.unit[rows], samples.entrant[rows], values[rows])

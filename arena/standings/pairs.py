@@ -67,8 +67,6 @@ def _seat_pairs(results: Results) -> Iterator[tuple[Ints, Floats, Floats]]:
     the second seat's score. Matches in which the first seat has no score are left out.
     """
     scores = results.scores
-    if not results.conditions.by_outcome:
-        scores = np.where(outcomes(results) == np.inf, np.nan, scores)
     for one, other in permutations(range(results.conditions.players), 2):
         known = ~np.isnan(scores[:, one])
         pair = results.seats[known, one] * len(results.entrants) + results.seats[known, other]

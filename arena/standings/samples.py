@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Final
 
 import numpy as np
@@ -19,6 +19,8 @@ from arena.standings.ratings.arrays import (
 from arena.standings.ratings.normal import Z95, student_95
 
 _UNITS_AT_ONCE: Final = 4096
+_MIN_EQUAL_SEEDS: Final = 10
+"""It takes this many seeds with the same result to suggest that the result never varies."""
 
 
 @dataclass(frozen=True)
@@ -35,12 +37,18 @@ class Samples:
     entrant: Ints
     total: Floats
     count: Floats
+    repeats: Floats
+    """How many times over each entrant played its distinct games: 1 or more. Shape (entrants,)."""
 
     @classmethod
-    def of(cls, unit: Ints, seats: Ints, values: Floats, entrants: int) -> Samples:
+    def of(
+        cls, unit: Ints, seats: Ints, values: Floats, entrants: int, weights: Floats | None = None
+    ) -> Samples:
         """Sums `values` by unit and entrant, leaving out NaN.
 
         `seats` and `values` have shape (matches, seats), and `unit` broadcasts to that shape.
+        `weights`, of shape (matches,), are below 1 for repeated games. They widen the intervals,
+        and leave the means as they are.
         """
         keys, row = unique_with_inverse((unit * entrants + seats).ravel())
         flat = values.ravel()
@@ -48,7 +56,16 @@ class Samples:
             row, flat = row[~missing], flat[~missing]
         count = np.bincount(row, minlength=len(keys)).astype(np.float64)
         unit, entrant = np.divmod(keys, max(entrants, 1))
-        return cls(entrants, unit, entrant, sum_by_index(row, flat, len(keys)), count)
+        repeats: Floats = np.ones(entrants)
+        if weights is not None:
+            copies = sum_by_index(seats.ravel(), np.repeat(1 / weights, seats.shape[1]), entrants)
+            repeats = np.fmax(ratio(copies, 1.0 * np.bincount(seats.ravel(), None, entrants)), 1)
+        return cls(entrants, unit, entrant, sum_by_index(row, flat, len(keys)), count, repeats)
+
+    @cached_property
+    def units(self) -> Floats:
+        """The number of units in which each entrant has a score, not counting repeats."""
+        return (self.by_entrant(self.count > 0) / self.repeats).round(6)
 
     def by_entrant(self, values: Floats | Mask) -> Floats:
         """Sums a value of each row by entrant. Shape (entrants,)."""
@@ -60,9 +77,9 @@ class Samples:
 
     def influence(self) -> Floats:
         """Each row's residual, scaled so that an entrant's squares sum to its mean's variance."""
-        units, count = self.by_entrant(self.count > 0), self.by_entrant(self.count)
+        count = self.by_entrant(self.count)
         means = ratio(self.by_entrant(self.total), count)
-        scale = ratio(np.sqrt(ratio(units, units - 1)), count)
+        scale = ratio(np.sqrt(self.repeats * ratio(self.units, self.units - 1)), count)
         return (self.total - self.count * means[self.entrant]) * scale[self.entrant]
 
     def covariance(self) -> Floats:
@@ -79,8 +96,8 @@ class Samples:
         return covariance
 
     def degrees_of_freedom(self) -> Ints:
-        """One less than the number of units in which each entrant has a score."""
-        return self.by_entrant(self.count > 0).astype(np.int64) - 1
+        """One less than each entrant's whole number of units."""
+        return self.units.astype(np.int64) - 1
 
     def intervals(self, bounds: tuple[float, float] | None = None) -> tuple[Floats, Floats]:
         """The lower and upper ends of each mean's 95% interval, both of shape (entrants,).
@@ -88,10 +105,8 @@ class Samples:
         It is Student's interval. If the scores have `bounds` it is Wilson's (1927), which keeps
         some width even when every score is the same.
         """
-        means = self.means()
-        half_width = student_95(self.degrees_of_freedom()) * np.sqrt(
-            self.by_entrant(self.influence() ** 2)
-        )
+        means, error = self.means(), np.sqrt(self.by_entrant(self.influence() ** 2))
+        half_width = student_half_width(error, self.degrees_of_freedom(), np.abs(means))
         if bounds is None:
             return round_off(means - half_width), round_off(means + half_width)
         low, span = bounds[0], bounds[1] - bounds[0]
@@ -99,10 +114,22 @@ class Samples:
         # The effective sample size: the number of independent games that would give an interval
         # of this width (Korn and Graubard 1998).
         games = ratio(share * (1 - share) * (Z95 * span) ** 2, half_width**2)
-        games = np.where(half_width > 1e-9 * span, games, self.by_entrant(self.count))
+        games = np.where(
+            half_width > 1e-9 * span, games, self.by_entrant(self.count) / self.repeats
+        )
         centre = (games * share + Z95**2 / 2) / (games + Z95**2)
         half = Z95 * np.sqrt(games * share * (1 - share) + Z95**2 / 4) / (games + Z95**2)
         return round_off(low + span * (centre - half)), round_off(low + span * (centre + half))
+
+
+def student_half_width(error: Floats, degrees_of_freedom: Ints, scale: Floats) -> Floats:
+    """Half the width of Student's 95% interval, given the standard error of a value near `scale`.
+
+    It is NaN for a single seed, and for a few seeds that all gave the same result.
+    """
+    never_varied = error <= 1e-12 * scale
+    too_few = never_varied & (degrees_of_freedom + 1 < _MIN_EQUAL_SEEDS)
+    return np.where(too_few, np.nan, student_95(degrees_of_freedom) * error)
 
 
 def ratio(above: Floats, below: Floats) -> Floats:
@@ -111,6 +138,14 @@ def ratio(above: Floats, below: Floats) -> Floats:
 
 
 def round_off(values: Floats) -> Floats:
-    """Rounds to 12 digits of the largest value, so that rounding errors in sums break no tie."""
-    largest = np.abs(values[np.isfinite(values)]).max(initial=1e-6)
-    return np.round(values, 11 - math.floor(math.log10(largest))) + 0.0
+    """Rounds each value to 12 digits, so that rounding errors in sums break no tie.
+
+    A value near zero can be all rounding error. It keeps no more decimals than the largest value
+    does, or than the number 1 does if the largest is greater.
+    """
+    sizes = np.where(np.isfinite(values), np.abs(values), 0)
+    least = np.clip(sizes.max(initial=0), 1e-200, 1)
+    decimals = 11 - np.floor(np.log10(np.maximum(sizes, least)))
+    # Only positive powers of ten are exact.
+    up, down = 10 ** np.maximum(decimals, 0), 10 ** np.maximum(-decimals, 0)
+    return np.asarray(np.rint(values * up / down) * down / up + 0.0)

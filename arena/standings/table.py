@@ -5,23 +5,27 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
 from arena.standings.evidence import Evidence, gather_evidence, outcomes
 from arena.standings.labels import distinct_labels
+from arena.standings.ranks import rank_entrants
 from arena.standings.ratings import Rating, Skills, rate
 from arena.standings.ratings.arrays import Floats, Ints, number_keys, reduce_rows, sum_by_index
 from arena.standings.samples import ratio, round_off
 from arena.store.results import FORFEIT_REASONS, Results
+
+OrderedBy: TypeAlias = Literal["mean_score", "mu", "rating"]
 
 
 @dataclass(frozen=True)
 class Standing:
     """One entrant's row. A figure for which there is no evidence is None."""
 
-    rank: int
+    rank: int | None
+    """From 1 in each group. The opponents in a comparison have none."""
     agent: str
     """The entrant's label. If another entrant has that label too, what differs is added."""
     rating: float
@@ -40,6 +44,8 @@ class Standing:
 
     Ratings can be compared only within a group.
     """
+    mean_seconds: float | None = field(compare=False)
+    """The time that the entrant was charged in an average match. No seed makes it repeat."""
     measures: Mapping[str, float | None]
     """The means of the game's own measures, by name. Each is also an attribute of the row."""
     entrant: int
@@ -72,11 +78,16 @@ class Standings:
     """By `Standing.agent`, the mean score of each entrant that played itself."""
     matches: int
     """The number of matches, with self-play. One that several tournaments played counts once."""
-    by_score: bool
-    """Whether the order is by mean score, and not by rating."""
+    ordered_by: OrderedBy
+    """The field of `Standing` that orders the rows."""
     rating: Rating
     evidence: Evidence = field(repr=False, compare=False)
     skills: Skills = field(repr=False, compare=False)
+
+    @property
+    def by_score(self) -> bool:
+        """Whether the order is by mean score, and not by skill or rating."""
+        return self.ordered_by == "mean_score"
 
     @property
     def order(self) -> Ints:
@@ -84,9 +95,15 @@ class Standings:
         return np.array([row.entrant for row in self.rows], np.int64)
 
 
-def standings(results: Results, rating: Rating = "trueskill") -> Standings:
-    """Ranks the entrants of one tournament, or of several played under the same conditions."""
-    evidence = gather_evidence(results)
+def standings(
+    results: Results, rating: Rating = "trueskill", contenders: int | None = None
+) -> Standings:
+    """Ranks the entrants of one tournament, or of several played under the same conditions.
+
+    With `contenders`, only that many of the first entrants get a rank. The rest are the opponents
+    of a comparison.
+    """
+    evidence = gather_evidence(results, contenders)
     played, labels = evidence.played, distinct_labels(results.entrants)
     skills = rate(evidence.contests, evidence.tally, rating)
     ratings, mu, sigma = np.round([skills.rating, skills.mu, skills.sigma], 6).tolist()
@@ -97,26 +114,33 @@ def standings(results: Results, rating: Rating = "trueskill") -> Standings:
     matches = np.bincount(played.seats.ravel(), minlength=len(labels)).tolist()
     wins, draws, losses = _records(played).T.tolist()
     forfeits, measures = _forfeits(played), _measures(evidence.counted)
+    seconds = _means(played, played.seconds).round(6)
 
-    groups = evidence.tally.groups()
-    unscored = bool(np.isnan(means[groups >= 0]).any())
-    by_score = not results.conditions.by_outcome and evidence.one_field and not unscored
-    merit = means if by_score else np.where(groups >= 0, ratings, np.nan)
-    # Between equal scores, a forfeit must not be as good as playing.
-    keys = [
-        (math.inf if math.isnan(value) else -value, sum(faults.values()) * by_score)
-        for value, faults in zip(merit.tolist(), forfeits, strict=True)
-    ]
+    notes, groups = list(evidence.notes), evidence.tally.groups()
+    ordered_by: OrderedBy = "rating"
+    if list(results.finished.values()) == [True] and rating != "elo":
+        ordered_by = "mu"
+    if not results.conditions.by_outcome and evidence.one_field:
+        if np.isnan(means[groups >= 0]).any():
+            notes.append("Forfeits left an entrant with no score, so the order is not by score.")
+        else:
+            ordered_by = "mean_score"
+    if ordered_by == "mean_score":
+        # Mean scores compare across groups. Between equal ones, fewer forfeits is better.
+        merits = [(mean, -sum(own.values())) for mean, own in zip(means, forfeits, strict=True)]
+        pools = np.where(np.isnan(means), -1, 0)
+    else:
+        merits, pools = [(each,) for each in (mu if ordered_by == "mu" else ratings)], groups
+    places = rank_entrants(merits, pools.tolist(), labels, contenders)
 
     rows = []
-    ranks: dict[tuple[float, int], int] = {}
     group_numbers: dict[int, int] = {}
-    for place, i in enumerate(sorted(range(len(labels)), key=lambda i: (keys[i], labels[i])), 1):
+    for i, rank in places:
         if groups[i] >= 0:
             group_numbers.setdefault(groups[i], len(group_numbers) + 1)
         rows.append(
             Standing(
-                rank=ranks.setdefault(keys[i], place),
+                rank=rank,
                 agent=labels[i],
                 rating=ratings[i],
                 mu=mu[i],
@@ -130,24 +154,26 @@ def standings(results: Results, rating: Rating = "trueskill") -> Standings:
                 forfeits=forfeits[i],
                 version=results.entrants[i].version,
                 group=group_numbers.get(groups[i]),
+                mean_seconds=finite(seconds[i]),
                 measures={name: finite(values[i]) for name, values in measures.items()},
                 entrant=i,
             )
         )
 
-    notes = list(evidence.notes)
-    if unscored and evidence.one_field and not results.conditions.by_outcome:
-        notes.append("Forfeits left an entrant with no score, so the order is by rating.")
     if len(group_numbers) > 1:
+        what = "Ratings" if ordered_by == "mean_score" else "Ranks and ratings"
         notes.append(
             f"The entrants form {len(group_numbers)} groups that were never ranked against each "
-            "other. Ratings compare only within a group."
+            f"other. {what} compare only within a group."
         )
-    alone = evidence.self_play
-    own_means = _means(alone, np.where(outcomes(alone) == np.inf, np.nan, alone.scores))
-    self_play = {r.agent: finite(own_means[r.entrant]) for r in rows if r.entrant in alone.seats}
+    if contenders is not None and contenders < len(labels):
+        notes.append("Only the compared agents are ranked. The others are their opponents.")
+    alone, self_play = evidence.self_play, {}
+    if len(alone):
+        own = _means(alone, alone.scores)
+        self_play = {r.agent: finite(own[r.entrant]) for r in rows if r.entrant in alone.seats}
     total = len(played) + len(alone)
-    return Standings(rows, notes, self_play, total, by_score, rating, evidence, skills)
+    return Standings(rows, notes, self_play, total, ordered_by, rating, evidence, skills)
 
 
 def finite(value: float) -> float | None:
@@ -194,15 +220,21 @@ def _forfeits(results: Results) -> list[dict[str, int]]:
 
 
 def _measures(counted: Results) -> dict[str, Floats]:
-    return {
-        name: _means(counted, np.where(np.isnan(counted.scores), np.nan, counted.measures[..., i]))
-        for i, name in enumerate(counted.conditions.measures)
-    }
+    """Each entrant's mean of each measure. It is unknown if a forfeit left the measure unknown.
+
+    Averaging just the other matches would let an entrant hide its bad ones by forfeiting them.
+    """
+    found = {}
+    for column, name in enumerate(counted.conditions.measures):
+        values = counted.measures[..., column]
+        found[name] = _means(counted, np.where(np.isnan(counted.scores), np.nan, values))
+        found[name][counted.seats[(counted.forfeits > 0) & np.isnan(values)]] = np.nan
+    return found
 
 
 def _means(results: Results, values: Floats) -> Floats:
-    known, size = ~np.isnan(values), len(results.entrants)
-    seats = results.seats[known]
-    return round_off(
-        ratio(sum_by_index(seats, values[known], size), 1.0 * np.bincount(seats, None, size))
-    )
+    """Each entrant's mean of a value of shape (matches, seats), leaving out NaN."""
+    seats, values, size = results.seats.ravel(), values.ravel(), len(results.entrants)
+    if (unknown := np.isnan(values)).any():
+        seats, values = seats[~unknown], values[~unknown]
+    return round_off(ratio(sum_by_index(seats, values, size), 1.0 * np.bincount(seats, None, size)))

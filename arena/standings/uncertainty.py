@@ -11,9 +11,15 @@ import numpy as np
 
 from arena.standings.evidence import Evidence
 from arena.standings.ratings.arrays import Floats, Ints, hash_rows, number_keys, sum_by_index
-from arena.standings.ratings.normal import Z95, student_95
+from arena.standings.ratings.normal import Z95
 from arena.standings.ratings.skills import difference_variance, relative_to_field
+from arena.standings.samples import student_half_width
 from arena.standings.table import Standings
+
+MIN_SEEDS: Final = 5
+"""The fewest seeds for a chance of being best by score. Fewer say too little about the variance."""
+MIN_GAMES: Final = 10
+"""The fewest distinct games in a group for a chance of being best by skill."""
 
 _SAMPLES: Final = 20_000
 _PAIRING_PRIOR_GAMES: Final = 20
@@ -50,40 +56,83 @@ def rating_differences(table: Standings) -> Intervals:
 def score_differences(table: Standings) -> Intervals:
     """Each row's mean score minus each column's, with Student's 95% intervals, paired by seed.
 
-    All are NaN if the entrants met different fields.
+    They are NaN between entrants that met different fields.
     """
     samples, order = table.evidence.scores, table.order
-    means = samples.means()[order] + (0 if table.evidence.one_field else np.nan)
-    degrees_of_freedom = samples.degrees_of_freedom()[order]
-    error = np.sqrt(difference_variance(samples.covariance()[np.ix_(order, order)]))
-    half_width = student_95(np.minimum.outer(degrees_of_freedom, degrees_of_freedom)) * error
+    ranked = np.array([row.rank is not None for row in table.rows], bool)
+    means = np.where(ranked & table.evidence.one_field, samples.means()[order], np.nan)
+    covariance, freedom = samples.covariance()[np.ix_(order, order)], samples.degrees_of_freedom()
+    # The variance of a difference is found by subtraction, which leaves errors of about this size.
+    rounding = np.abs(means) + 1e5 * np.sqrt(np.diag(covariance))
+    half_width = student_half_width(
+        np.sqrt(difference_variance(covariance)),
+        np.minimum.outer(freedom[order], freedom[order]),
+        np.add.outer(rounding, rounding),
+    )
+    np.fill_diagonal(half_width, 0)
     return Intervals.around(np.subtract.outer(means, means), half_width)
 
 
 def chance_of_best(table: Standings) -> Floats:
-    """Each entrant's chance of being the best of its group, by the figure that orders the table."""
-    rng = np.random.default_rng(0)
-    samples, order, chances = table.evidence.scores, table.order, np.full(len(table.rows), np.nan)
-    scored = np.flatnonzero(~np.isnan(samples.means()[order]))
-    # Scores compare even between entrants that never shared a seed, which ratings do not.
-    all_at_once = (
-        table.by_score and len(scored) > 1 and samples.degrees_of_freedom()[order[scored]].min() > 0
-    )
-    for group in [scored] if all_at_once else _groups(table):
-        degrees_of_freedom = samples.degrees_of_freedom()[order[group]].min()
-        if table.by_score and degrees_of_freedom > 0:
-            centre, covariance = samples.means()[order], samples.covariance()[np.ix_(order, order)]
-            stretch = np.sqrt(degrees_of_freedom / rng.chisquare(degrees_of_freedom, (_SAMPLES, 1)))
-        else:
-            centre, covariance, stretch = _mu(table), _rating_covariance(table), np.ones((1, 1))
-        variances, axes = np.linalg.eigh(covariance[np.ix_(group, group)])
-        noise = rng.standard_normal((_SAMPLES, len(group))) * np.sqrt(np.maximum(variances, 0))
-        draws = centre[group] + stretch * (noise @ axes.T)
-        # Entrants that always score alike are tied in every draw, up to rounding.
-        tolerance = 1e-6 * np.sqrt(max(variances.max(), 0)) + 1e-12 * np.abs(centre[group]).max()
-        best = draws >= draws.max(axis=1, keepdims=True) - tolerance * stretch
-        chances[group] = (best / best.sum(axis=1, keepdims=True)).mean(axis=0)
+    """Each ranked entrant's chance of being the best, by the figure that orders the table.
+
+    By mean score, all the entrants are compared, and each needs five seeds. By skill, each group is
+    compared by itself, and needs ten distinct games. With less evidence the chances are NaN.
+    """
+    chances = np.full(len(table.rows), np.nan)
+    ranked = np.array([row.rank is not None for row in table.rows], bool)
+    if table.by_score:
+        samples = table.evidence.scores
+        rows = np.flatnonzero(ranked & ~np.isnan(samples.means()[table.order]))
+        entrants = table.order[rows]
+        if len(rows) > 1 and (seeds := samples.units[entrants].min()) >= MIN_SEEDS:
+            covariance = samples.covariance()[np.ix_(entrants, entrants)]
+            chances[rows] = _chances(samples.means()[entrants], covariance, int(seeds) - 1)
+        return chances
+    covariance, meetings = _rating_covariance(table), table.evidence.tally.meetings
+    for group in _groups(table):
+        rows, games = group[ranked[group]], meetings[table.order[group]].sum() / 2
+        if len(rows) > 1 and round(games) >= MIN_GAMES:
+            chances[rows] = _chances(_mu(table)[rows], covariance[np.ix_(rows, rows)], None)
     return chances
+
+
+def _chances(estimates: Floats, covariance: Floats, degrees_of_freedom: int | None) -> Floats:
+    """How often each true value is the highest, in samples from their posterior distribution.
+
+    That is a multivariate normal, or Student's t if the covariance has `degrees_of_freedom`.
+    `estimates` and the result have shape (entrants,). The seed is fixed, so a table never changes.
+    """
+    rng = np.random.default_rng(0)
+    variances, axes = np.linalg.eigh(relative_to_field(covariance))
+    variances = np.maximum(variances, 0)
+    errors = rng.standard_normal((_SAMPLES, len(estimates))) * np.sqrt(variances) @ axes.T
+    stretch = np.ones((1, 1))
+    if degrees_of_freedom is not None:
+        stretch = np.sqrt(degrees_of_freedom / rng.chisquare(degrees_of_freedom, (_SAMPLES, 1)))
+    # Each sample is divided by the square root of its reliability, which keeps its order.
+    reliability = _reliabilities(estimates, variances.sum() / (len(estimates) - 1), rng)
+    samples = np.sqrt(reliability) * (estimates - estimates.max()) + stretch * errors
+    # Entrants that always score alike are tied in every sample, up to rounding.
+    best = samples >= samples.max(axis=1, keepdims=True) - 1e-6 * stretch * variances.max() ** 0.5
+    return np.asarray((best / best.sum(axis=1, keepdims=True)).mean(axis=0))
+
+
+def _reliabilities(estimates: Floats, noise: float, rng: np.random.Generator) -> Floats:
+    """Samples of the share of the estimates' variance that is real, with shape (samples, 1).
+
+    Among many near equals, the leader's lead is mostly noise. A hierarchical normal model allows
+    for that, with a uniform prior on the shrinkage (Strawderman 1971). `noise` is the variance of
+    one estimate's error. As with the James-Stein estimator, fewer than four values are not shrunk.
+    """
+    count = len(estimates)
+    if count < 4 or not noise:
+        return np.ones((1, 1))
+    shrinkage = (np.arange(1000) + 0.5) / 1000
+    spread = count * estimates.var() / noise
+    log_likelihood = ((count - 1) * np.log(shrinkage) - spread * shrinkage) / 2
+    posterior = np.exp(log_likelihood - log_likelihood.max())
+    return np.asarray(1 - rng.choice(shrinkage, (_SAMPLES, 1), p=posterior / posterior.sum()))
 
 
 def _mu(table: Standings) -> Floats:
@@ -121,13 +170,13 @@ def _pairing_effect(evidence: Evidence) -> float:
         number_keys(hash_rows(first, second)),
         number_keys(hash_rows(first, second, games.game_seed)),
     )
-    meetings = np.bincount(rivals)[rivals]
-    residual = won - sum_by_index(rivals, won, 0)[rivals] / meetings
-    size = np.bincount(seeds)[seeds]
+    weights = np.ones(len(games)) if evidence.weights is None else evidence.weights
+    residual = won - (sum_by_index(rivals, won, 0) / np.bincount(rivals))[rivals]
+    meetings = sum_by_index(rivals, weights, 0).round(6)[rivals]
+    size, seed_total = np.bincount(seeds)[seeds], sum_by_index(seeds, residual, 0)[seeds]
+    # Only a pair that met on more than one seed shows how its results vary.
+    weights, meetings = np.where(meetings > size, weights, 0), np.maximum(meetings, size + 1)
     # The divisors below correct each sum of squares for having estimated the pair's own mean.
-    repeated = meetings > size
-    residual, seeds = residual[repeated], seeds[repeated]
-    size, meetings = size[repeated], meetings[repeated]
-    apart = np.sum(residual**2 / (1 - 1 / meetings))
-    together = np.sum(residual * sum_by_index(seeds, residual, 0)[seeds] / (1 - size / meetings))
+    apart = np.sum(weights * residual**2 / (1 - 1 / meetings))
+    together = np.sum(weights * residual * seed_total / (1 - size / meetings))
     return float((together + _PAIRING_PRIOR_GAMES) / (apart + _PAIRING_PRIOR_GAMES))

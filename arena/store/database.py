@@ -139,7 +139,7 @@ def _open(path: Path, in_place: bool, version: int) -> _Connection:
                 original.backup(connection)
         if is_old:
             _use_write_ahead_log(connection)
-            with transaction(connection):
+            with decoding(), transaction(connection):
                 migrate(connection)
     except BaseException:
         connection.close()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
@@ -60,12 +61,12 @@ class Matches:
             if not added:
                 return
             self._connection.executemany(
-                "INSERT INTO seats VALUES (?, ?, ?, ?, ?)",
-                (
-                    (match, seat, entrant, record.scores[seat], _reason(record.forfeit, seat))
-                    for match, _, seating, record in added
-                    for seat, entrant in enumerate(seating)
-                ),
+                "INSERT INTO seats VALUES (?, ?, ?, ?, ?, ?)", _seat_rows(added)
+            )
+            self._sql(
+                """UPDATE tournaments SET worst_score = :worst
+                WHERE id = :id AND (worst_score IS NULL OR worst_score > :worst)""",
+                {"id": tournament.id, "worst": min(min(each.record.scores) for each in added)},
             )
             packed = packed_results.pack(tournament.conditions, tournament.settings.seed, added)
             self._sql(
@@ -89,9 +90,9 @@ class Matches:
     @decoding()
     def results(self, tournaments: Sequence[StoredTournament]) -> Results:
         """The results of tournaments with equal conditions, without dropped entrants' matches."""
-        conditions, entrants = tournaments[0].conditions, Tournaments(self._connection).entrants
+        entrants = Tournaments(self._connection).entrants
         return packed_results.results(
-            conditions,
+            tournaments,
             {t.id: self._packed_results(t.id) for t in tournaments},
             {t.id: {e.id: e.identity for e in entrants(t.id)} for t in tournaments},
         )
@@ -110,18 +111,19 @@ class Matches:
         if checksum != zlib.crc32(actions):
             raise ValueError(f"the moves of match {match} fail their checksum")
         seats = self._sql(
-            "SELECT agent, score FROM results WHERE match = ? ORDER BY seat", (match,)
+            "SELECT agent, score, seconds FROM results WHERE match = ? ORDER BY seat", (match,)
         )
-        labels, scores = zip(*seats, strict=True)
+        labels, scores, seconds = zip(*seats, strict=True)
         details = _unpack_details(packed)
         record = MatchRecord(
-            scores=scores,
+            scores=tuple(math.nan if score is None else score for score in scores),
             measures=details.get("measures", {}),
             curves=details.get("curves", {}),
             packed_actions=actions,
-            forfeits=(Forfeit(*details["forfeit"]),) if "forfeit" in details else (),
+            forfeits=tuple(Forfeit(*each) for each in details.get("forfeits", ())),
             summary=summary,
             output=details.get("output", ""),
+            seconds=() if None in seconds else seconds,
         )
         return StoredMatch(match, tournament, repetition, labels, record)
 
@@ -163,13 +165,18 @@ def _seating_text(seating: Sequence[int]) -> str:
     return ",".join(map(str, seating))
 
 
-def _reason(forfeit: Forfeit | None, seat: int) -> str | None:
-    return forfeit.reason if forfeit and forfeit.seat == seat else None
+def _seat_rows(matches: Iterable[packed_results.FinishedMatch]) -> Iterator[tuple[Any, ...]]:
+    """The rows of the table `seats` for some matches."""
+    for match, _, seating, record in matches:
+        reasons = {forfeit.seat: forfeit.reason for forfeit in record.forfeits}
+        for seat, entrant in enumerate(seating):
+            seconds = record.seconds[seat] if record.seconds else None
+            yield match, seat, entrant, record.scores[seat], reasons.get(seat), seconds
 
 
 def _pack_details(record: MatchRecord) -> bytes | None:
     """The parts of a record that have no column of their own, as compressed JSON."""
-    if not (record.measures or record.curves or record.forfeit or record.output):
+    if not (record.measures or record.curves or record.forfeits or record.output):
         return None
     curves = {
         name: [[float(f"{point:.5g}") for point in curve] for curve in by_seat]
@@ -178,7 +185,7 @@ def _pack_details(record: MatchRecord) -> bytes | None:
     details = {
         "measures": record.measures,
         "curves": curves,
-        "forfeit": record.forfeit,
+        "forfeits": record.forfeits,
         "output": record.output,
     }
     present = {key: value for key, value in details.items() if value}

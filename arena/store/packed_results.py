@@ -17,7 +17,9 @@ from arena.entrants.entry import Identity
 from arena.matches.conditions import Conditions
 from arena.matches.record import MatchRecord
 from arena.matches.seeds import game_seed, hashed
+from arena.store.penalties import penalised_measures, penalised_scores
 from arena.store.results import FORFEIT_REASONS, Results
+from arena.store.tournaments import StoredTournament
 
 
 class FinishedMatch(NamedTuple):
@@ -42,6 +44,7 @@ def row_dtype(conditions: Conditions) -> np.dtype[np.void]:
             ("scores", "<f8", seats),
             ("forfeits", "u1", seats),
             ("measures", "<f8", (len(conditions.measures), *seats)),
+            ("seconds", "<f8", seats),
         ]
     )
 
@@ -56,16 +59,17 @@ def pack(conditions: Conditions, seed: int, matches: Sequence[FinishedMatch]) ->
     packed["moves"] = [hashed(record.packed_actions) for record in records]
     packed["scores"] = [record.scores for record in records]
     unknown = [math.nan] * conditions.players
+    packed["seconds"] = [record.seconds or unknown for record in records]
     for column, name in enumerate(conditions.measures):
         packed["measures"][:, column] = [record.measures.get(name, unknown) for record in records]
     for row, record in enumerate(records):
-        if forfeit := record.forfeit:
+        for forfeit in record.forfeits:
             packed["forfeits"][row, forfeit.seat] = FORFEIT_REASONS.index(forfeit.reason)
     return packed.tobytes()
 
 
 def results(
-    conditions: Conditions,
+    tournaments: Sequence[StoredTournament],
     packed_by_tournament: Mapping[int, bytes],
     fields: Mapping[int, Mapping[int, Identity]],
 ) -> Results:
@@ -74,6 +78,7 @@ def results(
     Both mappings are by tournament ID. `fields` gives each tournament's current entrants by their
     IDs, and a match with any other entrant in it is left out.
     """
+    conditions = tournaments[0].conditions
     entrants = {number: who for field in fields.values() for number, who in field.items()}
     places = {number: place for place, number in enumerate(entrants)}
     parts: list[dict[str, NDArray[Any]]] = []
@@ -82,20 +87,25 @@ def results(
         place_of = np.full(max([packed["seats"].max(initial=0), *places]) + 1, -1, np.int32)
         place_of[list(fields[tournament])] = [places[number] for number in fields[tournament]]
         seats = place_of[packed["seats"]]
-        rows = _scheduled_order(packed["repetition"], seats, len(places))
+        order = _scheduled_order(packed["repetition"], seats, len(places))
+        packed = packed.take(order)
+        part = {name: packed[name] for name in packed.dtype.fields or ()}
+        forfeits, measures = part["forfeits"], part["measures"].transpose(0, 2, 1)
+        # The penalties come before dropped entrants' matches go, as they do in the view `results`.
+        part |= {
+            "seats": seats.take(order, axis=0),
+            "tournament": np.full(len(order), tournament, np.int32),
+            "earned": part["scores"],
+            "scores": penalised_scores(part["scores"], forfeits),
+            "measures": penalised_measures(measures, forfeits, conditions.measures),
+        }
         if seats.min(initial=0) < 0:
-            rows = rows[seats[rows].min(axis=1) >= 0]
-        packed = packed.take(rows)
-        parts.append(
-            {name: packed[name] for name in packed.dtype.fields or ()}
-            | {
-                "seats": seats.take(rows, axis=0),
-                "tournament": np.full(len(rows), tournament, np.int32),
-            }
-        )
+            kept = part["seats"].min(axis=1) >= 0
+            part = {name: column[kept] for name, column in part.items()}
+        parts.append(part)
     columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-    columns["measures"] = columns["measures"].transpose(0, 2, 1)
-    return Results(conditions, list(entrants.values()), **columns)
+    finished = {each.id: each.finished for each in tournaments}
+    return Results(conditions, list(entrants.values()), finished, **columns)
 
 
 def _scheduled_order(repetition: NDArray[Any], seats: NDArray[Any], entrants: int) -> NDArray[Any]:

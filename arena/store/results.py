@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Final
 
@@ -20,13 +20,14 @@ FORFEIT_REASONS: Final = (None, "illegal", "timeout", "crash")
 class Results:
     """Matches played under the same conditions, sorted by tournament, repetition and seating.
 
-    Every array has a row for each match. `seats`, `scores`, `forfeits` and `measures` also have a
-    column for each seat.
+    Every array has a row for each match. Those from `seats` on also have a column for each seat.
     """
 
     conditions: Conditions
     entrants: Sequence[Identity]
     """The entrants in their order of entry. Dropped entrants and their matches are left out."""
+    finished: Mapping[int, bool]
+    """Whether each of the tournaments is finished, by its ID."""
     match: NDArray[np.int64]
     tournament: NDArray[np.int32]
     repetition: NDArray[np.int32]
@@ -37,16 +38,28 @@ class Results:
     seats: NDArray[np.int32]
     """Indexes into `entrants`. Self-play has one entrant in every seat."""
     scores: NDArray[np.float64]
-    """Reward per round. A forfeiter has the game's lowest, or NaN if the game has none."""
+    """Reward per round. A forfeiter has the worst score in its tournament.
+
+    A score is NaN if arena 0.1.0 stopped the match at a forfeit before the seat had earned one.
+    """
+    earned: NDArray[np.float64]
+    """The scores as stored, before each forfeiter's was lowered to the tournament's worst."""
+    seconds: NDArray[np.float64]
+    """The time that each seat was charged. It is NaN in matches that arena 0.1.0 stored."""
     forfeits: NDArray[np.uint8]
     """Why each seat forfeited, as an index into `FORFEIT_REASONS`. It is 0 if it did not."""
     measures: NDArray[np.float64]
-    """Indexed by match, seat and `conditions.measures`; NaN in a forfeited match."""
+    """Indexed by match, seat and `conditions.measures`. NaN if the match was not finished."""
 
     def __len__(self) -> int:
         return len(self.match)
 
     def where(self, rows: NDArray[Any]) -> Results:
         """The matches that a mask, or an array of row numbers, selects."""
-        columns = {name: c[rows] for name, c in vars(self).items() if isinstance(c, np.ndarray)}
+        numbers = np.flatnonzero(rows) if rows.dtype == bool else rows
+        columns: dict[str, Any] = {
+            name: column.take(numbers, axis=0)
+            for name, column in vars(self).items()
+            if isinstance(column, np.ndarray)
+        }
         return replace(self, **columns)

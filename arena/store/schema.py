@@ -6,11 +6,16 @@ The table `boards` holds each distinct `Conditions`, and `ledger` holds the pack
 from __future__ import annotations
 
 import sqlite3
-from typing import Final
+from collections.abc import Callable
+from typing import Final, TypeAlias
+
+from arena.store.format_3 import migrate_to_format_3
+
+Migration: TypeAlias = str | Callable[[sqlite3.Connection], None]
 
 APPLICATION_ID: Final = int.from_bytes(b"ARNA")
 
-MIGRATIONS: Final = {
+MIGRATIONS: Final[dict[str, Migration]] = {
     "first_tables": """
         CREATE TABLE boards (
             id INTEGER PRIMARY KEY,
@@ -102,8 +107,9 @@ MIGRATIONS: Final = {
         JOIN tournaments ON tournaments.id = matches.tournament
         JOIN boards ON boards.id = tournaments.board
     """,
+    "stand_ins_and_seconds": migrate_to_format_3,
 }
-"""SQL scripts by name. The first creates format 2, and each later one raises the format by one."""
+"""SQL scripts or functions. The first creates format 2, and each later one raises it by one."""
 
 FIRST_FORMAT: Final = 2
 """The oldest format that any release wrote. A database's `user_version` holds its format."""
@@ -119,13 +125,16 @@ def migrate(connection: sqlite3.Connection) -> None:
     # Imported here because it imports pandas if it can, which no other command should wait for.
     from sqlite_utils import Database, Migrations
 
-    def step(script: str) -> None:
-        for statement in script.split(";"):
-            connection.execute(statement)
+    def step(migration: Migration) -> None:
+        if isinstance(migration, str):
+            for statement in migration.split(";"):
+                connection.execute(statement)
+        else:
+            migration(connection)
 
     migrations = Migrations("arena")
-    for name, script in MIGRATIONS.items():
-        migrations(name=name)(lambda _, script=script: step(script))
+    for name, migration in MIGRATIONS.items():
+        migrations(name=name)(lambda _, migration=migration: step(migration))
     migrations.apply(Database(connection, execute_plugins=False))
     connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
     connection.execute(f"PRAGMA user_version = {current_format()}")

@@ -58,19 +58,23 @@ class Comparison(Tabulated):
         results = leaderboard.results
         a, b, *against = (entrant.label for entrant in results.entrants)
         found = paired_differences(results)
-        result = sequential_test(found.values, bounded=results.conditions.by_outcome)
+        result = sequential_test(
+            found.values, bounded=results.conditions.by_outcome, weights=found.weights
+        )
+        unrepeated = float(found.distinct[: result.used].sum())
         games = result.used * int((results.repetition == 0).sum())
         difference, low, high = result.mean, result.low, result.high
         unit = "score" if not results.conditions.by_outcome else "share" if against else "elo"
         if unit == "elo":
             # A clean sweep has no finite Elo, so it counts as if one game had been drawn.
-            most = 1 - 1 / max(games, 1)
+            most = 1 - 1 / max(2 * unrepeated, 1)
             difference, low, high = map(_elo, (min(max(difference, -most), most), low, high))
 
         notes = []
-        if found.repeats:
+        if unrepeated < result.used:
             notes.append(
-                f"Left out as move-for-move repeats: {words.counted(found.repeats, 'repetition')}."
+                f"Only {unrepeated:.3g} of the {result.used:,} repetitions were distinct. The "
+                "others repeated them move for move, which adds no certainty."
             )
         for row in leaderboard.standings:
             if forfeits := sum(row.forfeits.values()):

@@ -7,6 +7,7 @@ import numpy as np
 
 from arena.entrants.entry import Identity
 from arena.matches.conditions import Conditions
+from arena.store.penalties import penalised_measures, penalised_scores
 from arena.store.results import FORFEIT_REASONS, Results
 
 GO = Conditions("go9", "go", "{}", "1", 1, 60.0, 2, "outcome", zero_sum=True)
@@ -27,7 +28,7 @@ class HandmadeMatch:
     measures: tuple = ()
 
 
-def results(conditions, matches, entrants=None):
+def results(conditions, matches, entrants=None, finished=True):
     matches = sorted(matches, key=lambda match: (match.tournament, match.repetition))
     entrants = entrants or sorted({name for match in matches for name in match.seats})
     shape = (len(matches), conditions.players)
@@ -39,18 +40,29 @@ def results(conditions, matches, entrants=None):
         return [FORFEIT_REASONS.index(r) for r in match.forfeits or [None] * conditions.players]
 
     moves = [1000 + i if match.moves is None else match.moves for i, match in enumerate(matches)]
+    tournament = column(lambda match: match.tournament, np.int32)
+    earned = column(lambda match: match.scores, float, shape[1])
+    reasons = column(forfeits, np.uint8, shape[1])
+    measures = column(lambda match: match.measures, float, shape[1], len(conditions.measures))
+    scores = earned.copy()
+    for own in (tournament == number for number in set(tournament)):
+        scores[own] = penalised_scores(earned[own], reasons[own])
+        measures[own] = penalised_measures(measures[own], reasons[own], conditions.measures)
     return Results(
         conditions=conditions,
         entrants=[Identity(name, name, "{}", "1") for name in entrants],
         match=np.arange(len(matches)),
-        tournament=column(lambda match: match.tournament, np.int32),
+        finished=dict.fromkeys(tournament.tolist(), finished),
+        tournament=tournament,
         repetition=column(lambda match: match.repetition, np.int32),
         game_seed=column(lambda match: match.seed << 32 | match.repetition, np.uint64),
         moves=np.array(moves, np.uint64),
         seats=column(lambda match: [entrants.index(n) for n in match.seats], np.int32, shape[1]),
-        scores=column(lambda match: match.scores, float, shape[1]),
-        forfeits=column(forfeits, np.uint8, shape[1]),
-        measures=column(lambda match: match.measures, float, shape[1], len(conditions.measures)),
+        scores=scores,
+        earned=earned,
+        seconds=np.full(shape, np.nan),
+        forfeits=reasons,
+        measures=measures,
     )
 
 

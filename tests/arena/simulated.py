@@ -31,6 +31,7 @@ def table(conditions, entrants, repetition, seats, scores):
     return Results(
         conditions=conditions,
         entrants=[Identity(f"e{i}", "simulated", "{}", "1") for i in range(entrants)],
+        finished={1: True},
         match=np.arange(matches),
         tournament=np.ones(matches, np.int32),
         repetition=repetition.astype(np.int32),
@@ -38,6 +39,8 @@ def table(conditions, entrants, repetition, seats, scores):
         moves=np.arange(matches, dtype=np.uint64),
         seats=seats.astype(np.int32),
         scores=scores.astype(float),
+        earned=scores.astype(float),
+        seconds=np.full(seats.shape, 0.1),
         forfeits=np.zeros(seats.shape, np.uint8),
         measures=np.zeros((*seats.shape, 0)),
     )

@@ -7,11 +7,12 @@ import numpy as np
 import pytest
 
 import arena
+from arena.standings import chance_of_best, standings
 from arena.standings.ratings.sequential import sequential_test, stopping_time
 from arena.tournaments.comparisons import CAP_BY_OUTCOME, CAP_BY_SCORE
 from arena.tournaments.schedules.compare import paired_differences
 from tests.arena import simulated
-from tests.arena.handmade import BANDIT, DILEMMA, GO, HandmadeMatch, results
+from tests.arena.handmade import BANDIT, DILEMMA, GO, HandmadeMatch, by_agent, results
 from tests.arena.toys import Dice, Faulty, Gifts, Nim, OneStep, outcomes
 
 
@@ -79,27 +80,39 @@ def test_only_whole_repetitions_in_scheduled_order_count():
     assert paired_differences(results(GO, matches)).values.tolist() == [0.5, 0.5]
 
 
-def test_a_forfeit_costs_the_forfeiter_and_nobody_else():
+def test_a_forfeit_counts_as_it_does_in_the_standings():
     crash = ("crash", None)
     field = [HandmadeMatch(s, (5, 5)) for s in ("CA", "BC", "CB")]
     field += [HandmadeMatch(s, (9, 9)) for s in ("AD", "DA", "BD")]
-    by_rival = [*field, HandmadeMatch("AC", (5, 5)), HandmadeMatch("DB", (0, 0), forfeits=crash)]
-    assert paired_differences(results(DILEMMA, by_rival)).values.tolist() == [0]
-    by_first = [
-        *field,
-        HandmadeMatch("AC", (math.nan, 0), forfeits=crash),
-        HandmadeMatch("DB", (9, 9)),
-    ]
-    assert -1e-9 < paired_differences(results(DILEMMA, by_first)).values[0] < 0
-    by_first[-2] = HandmadeMatch("AC", (1, 0), forfeits=crash)
-    assert paired_differences(results(DILEMMA, by_first)).values.tolist() == [-1]
+    by_rival = [HandmadeMatch("AC", (5, 5)), HandmadeMatch("DB", (0, 7), forfeits=crash)]
+    by_first = [HandmadeMatch("AC", (8, 1), forfeits=crash), HandmadeMatch("DB", (9, 9))]
+    for matches, lead in ((by_rival, 0.5), (by_first, -1)):
+        played = results(DILEMMA, field + matches)
+        rows = by_agent(standings(played, contenders=2))
+        assert paired_differences(played).values.tolist() == [lead]
+        assert rows["A"].mean_score - rows["B"].mean_score == lead
 
-    heads_up = [HandmadeMatch("AB", (-2, 0), forfeits=crash), HandmadeMatch("BA", (1, -1))]
-    assert paired_differences(
-        results(replace(DILEMMA, zero_sum=True), heads_up)
-    ).values.tolist() == [-3]
-    alone = [HandmadeMatch("A", (math.nan,), forfeits=("crash",)), HandmadeMatch("B", (4,))]
-    assert paired_differences(results(BANDIT, alone)).values[0] < 0
+    alone = [HandmadeMatch("A", (9,), forfeits=("crash",)), HandmadeMatch("B", (4,))]
+    assert -1e-9 < paired_differences(results(BANDIT, alone)).values[0] < 0
+
+
+def test_a_later_worst_score_does_not_change_where_the_test_stopped():
+    matches = [HandmadeMatch("A", (9,), forfeits=("crash",)), HandmadeMatch("B", (4,))]
+    played = results(BANDIT, [*matches, HandmadeMatch("B", (-100,), 1)])
+    assert paired_differences(played).values == pytest.approx([0], abs=1e-9)
+
+
+def test_repeats_count_in_the_difference_and_not_in_the_certainty():
+    # A wins the same two games in four repetitions of five. B's wins are all different.
+    matches = [
+        HandmadeMatch(seats, (sign * won, -sign * won), r, moves=r if won < 0 else 0)
+        for r, won in enumerate([1, 1, 1, 1, -1] * 8)
+        for seats, sign in (("AB", 1), ("BA", -1))
+    ]
+    found = paired_differences(results(GO, matches))
+    weighted = sequential_test(found.values, bounded=True, weights=found.weights)
+    assert (weighted.sign, weighted.mean, found.weights[-1]) == (0, 0.6, 9 / 40)
+    assert sequential_test(found.values, bounded=True).sign == 1
 
 
 def test_the_better_agent_is_found_and_the_run_is_stored(db):
@@ -116,7 +129,10 @@ def test_fast_wins_and_slow_losses_give_one_verdict_on_any_number_of_workers(db)
         for workers in (1, 4)
     )
     assert (one.verdict, one.games) == ("too close to call", 60)
-    assert one.to_json() | {"tournament": 2} == many.to_json()
+    assert (one.tables()[0].rows, one.leaderboard.standings) == (
+        many.tables()[0].rows,
+        many.leaderboard.standings,
+    )
     assert outcomes(db, 1) == outcomes(db, 2)
 
 
@@ -125,6 +141,14 @@ def test_in_a_general_sum_game_both_play_the_field(db):
     found = arena.compare("constant:action=2", "constant:action=0", Gifts, workers=1, seed=1)
     assert (found.better, found.against, found.unit) == ("constant:action=2", ["random"], "score")
     assert all("random" in [seat[1] for seat in match] for match in outcomes(db))
+    table = found.leaderboard.table
+    assert [(row.rank, row.agent) for row in table.rows] == [
+        (1, found.a),
+        (2, found.b),
+        (None, "random"),
+    ]
+    assert table.by_score
+    assert np.isnan(chance_of_best(table)).tolist() == [False, False, True]
 
 
 def test_a_one_player_game_is_paired_by_seed():
@@ -134,13 +158,14 @@ def test_a_one_player_game_is_paired_by_seed():
 
 
 def test_repeated_games_prove_nothing_and_end_the_run():
-    class Replayed(Nim):
-        repeats_count_once = True
+    class Unopened(Nim):
+        default_opening = 0
 
-    found = arena.compare(Perfect, "constant:action=1", Replayed, workers=1)
-    assert (found.better, found.games) == (None, 2)
+    found = arena.compare(Perfect, "constant:action=1", Unopened, workers=1)
+    assert (found.better, found.interval[1]) == (None, None)
+    assert found.interval[0] < -400
     assert found.leaderboard.matches <= 50
-    assert "move-for-move" in found.notes[0]
+    assert "Only 1 of the 25 repetitions were distinct" in found.notes[0]
 
 
 @pytest.mark.parametrize("game", [Nim, Dice, Gifts])

@@ -61,3 +61,49 @@ def test_the_dqn_weights_still_balance_the_pole(release):
 def test_the_alphazero_weights_still_win(release):
     learner = arena.Entrant("alphazero", weights=release / "alphazero.safetensors", simulations=64)
     assert arena.play("go9", [learner, "mcts:simulations=200"]).scores[0] == 1
+
+
+@pytest.fixture(params=["writable", "on a full disk"])
+def old_forfeits(request, db, monkeypatch):
+    """Four tournaments of 0.1.0. `early` forfeits its first move, and `late` in a later round."""
+    shutil.copy(FIXTURES / "0.1.0" / "forfeits.sqlite", db)
+    if request.param != "writable":  # Then a copy in memory is migrated.
+        usage = shutil.disk_usage(db.parent)._replace(free=0)
+        monkeypatch.setattr(shutil, "disk_usage", lambda folder: usage)
+
+
+def test_old_forfeits_leave_rivals_their_reward_per_finished_round(old_forfeits):
+    dilemma, three_players, no_range, bandit = (
+        arena.leaderboard(tournament=number) for number in (1, 2, 3, 4)
+    )
+    assert [each.matches for each in (dilemma, three_players, no_range, bandit)] == [12, 3, 6, 6]
+    means = {row.agent: row.mean_score for row in dilemma.standings}
+    assert means == {"mean": 5, "nice": 1.5, "late": 0, "early": 0}
+    # The game stopped before it could rank the other two.
+    assert [(row.rank, row.wins) for row in three_players.standings] == [(1, 3), (1, 3), (3, 0)]
+    assert [(row.agent, row.mean_score) for row in no_range.standings] == [
+        ("top", 1),
+        ("mid", 0),
+        ("early", 0),
+    ]
+    assert [row.mean_regret for row in bandit.standings] == pytest.approx([0, 5, 5])
+    assert {row.mean_seconds for row in bandit.standings} == {None}
+
+
+def test_old_forfeits_replay_and_agree_with_the_view(db, cli):
+    shutil.copy(FIXTURES / "0.1.0" / "forfeits.sqlite", db)
+    assert arena.load_replay(5).record.forfeits == ((1, "illegal", "there is no action 99", 4),)
+    assert sql(db, "SELECT count(DISTINCT match), count(seconds) FROM results") == [(27, 0)]
+    for number in (1, 2, 3, 4):
+        query = "SELECT agent, avg(score) FROM results WHERE tournament = ? GROUP BY agent"
+        means = {r.agent: r.mean_score for r in arena.leaderboard(tournament=number).standings}
+        assert means == pytest.approx(dict(sql(db, query, number)))
+    assert "early forfeited" in cli("history", 1).stdout
+
+
+def test_the_migration_does_not_hide_damage(db):
+    shutil.copy(FIXTURES / "0.1.0" / "forfeits.sqlite", db)
+    sql(db, "UPDATE ledger SET lines = zeroblob(length(lines)) WHERE tournament = 3")
+    assert arena.leaderboard(tournament=1).matches == 12
+    with pytest.raises(arena.ArenaError, match="is damaged"):
+        arena.leaderboard(tournament=3)

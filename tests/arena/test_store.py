@@ -10,7 +10,7 @@ import pytest
 
 import arena
 from arena.store import schema
-from tests.arena.toys import outcomes, sql
+from tests.arena.toys import Dawdler, Faulty, Gifts, Nim, outcomes, rows, sql
 
 SMALL = ("tournament", "--game", "prisoners-dilemma", "--agent", "random", "--agent", "grim")
 
@@ -214,3 +214,22 @@ def test_a_database_in_an_impossible_place_is_one_line(cli, tmp_path):
 def test_long_matches_are_stored_compactly(db):
     play(rounds=100_000, repetitions=1)
     assert sql(db, "SELECT max(length(actions)) FROM matches")[0][0] < 30_000
+
+
+def test_every_forfeit_of_a_match_is_stored(db):
+    faults = [arena.Entrant(Faulty, fault=fault, label=fault) for fault in ("raise", "illegal")]
+    found = arena.tournament(Gifts, faults, repetitions=1, workers=1)
+    assert [row.forfeits for row in found.standings] == [{"illegal": 2}, {"crash": 2}]
+    assert sql(db, "SELECT count(forfeit) FROM results") == [(4,)]
+    assert [each.seat for each in arena.load_replay(1, game=Gifts).record.forfeits] == [0, 1]
+
+
+@pytest.mark.parametrize("clock", [None, "60+1"])
+def test_each_seat_s_time_is_stored_and_is_a_column_under_a_clock(db, clock):
+    slow = arena.Entrant(Dawdler, move=0.01, label="slow")
+    found = arena.tournament(Nim, [slow, "random"], repetitions=1, workers=1, clock=clock)
+    [(mean,)] = sql(db, "SELECT avg(seconds) FROM results WHERE agent = 'slow'")
+    assert rows(found)["slow"].to_json()["mean_seconds"] == pytest.approx(mean, abs=1e-6)
+    assert mean > 0.01
+    assert len(arena.load_replay(1, game=Nim).record.seconds) == 2
+    assert ("Seconds" in repr(found)) == (clock is not None)

@@ -3,7 +3,8 @@ import pytest
 from scipy import stats
 
 import arena
-from arena.standings.leaderboards.suites import aggregate
+from arena.standings.leaderboards.suites import Suite, aggregate
+from tests.arena.toys import Dice, Nim
 
 
 class Fixed(arena.Game):
@@ -59,7 +60,9 @@ def test_the_figures_are_scipys():
         method="percentile",
         rng=0,
     )
-    assert ours["iqm_interval"] == pytest.approx(theirs.confidence_interval, rel=0.04)
+    widening = (10 / 9) ** 0.5 * stats.t.ppf(0.975, 9) / stats.norm.ppf(0.975)
+    expected = ours["iqm"] + widening * (np.array(theirs.confidence_interval) - ours["iqm"])
+    assert ours["iqm_interval"] == pytest.approx(expected, rel=0.04)
 
 
 def test_intervals_come_from_variation_within_games_and_need_two_matches():
@@ -72,10 +75,10 @@ def test_a_suite_ranks_by_interquartile_mean_and_a_forfeit_never_helps():
     agents = ["constant:action=1,label=one", "constant:action=2,label=two", Fragile]
     suite = arena.tournament(Fixed, agents, repetitions=4, workers=1)
     assert [game.game for game in suite.games] == [f"fixed:level={n}" for n in (1, 2, 10)]
-    two, fragile, one = suite.standings
+    two, one, fragile = suite.standings
     assert (two.agent, two.rank, two.games, two.matches) == ("two", 1, 3, 12)
     assert (two.median, two.iqm) == pytest.approx((0.4, (0.2 + 4 * 0.4 + 2) / 6))
-    assert fragile.median == one.median == pytest.approx(0.2)
+    assert fragile.median <= one.median == pytest.approx(0.2)
     assert len(suite.tables()) == 4
 
 
@@ -84,3 +87,29 @@ def test_a_suite_is_read_back_by_its_name():
     first, second = (arena.tournament(name, ["random"], repetitions=2, workers=1) for _ in "ab")
     assert arena.leaderboard(name).to_json() == second.to_json()
     assert arena.leaderboard(name, tournament=2).to_json() == first.to_json()
+
+
+def test_games_with_no_normalised_score_are_scaled_among_the_entrants():
+    class Unmeasured(Fixed):
+        def __init__(self, level: int = 0) -> None:
+            super().__init__(level)
+            self.measures = {}
+
+    agents = [f"constant:action={action},label={action}" for action in range(3)]
+    suite = arena.tournament(Unmeasured, [*agents, Fragile], repetitions=2, workers=1)
+    assert [(row.agent, row.median) for row in suite.standings] == [
+        ("2", 1),
+        ("1", 0.5),
+        ("Fragile", 0),
+        ("0", 0),
+    ]
+    assert "min-max" in suite.notes[0]
+    assert suite.tables()[-1].title == "Normalised score over 3 of 3 games"
+
+
+def test_a_suite_can_mix_games_ranked_by_score_and_by_outcome():
+    agents = ["constant:action=1", "random"]
+    games = [arena.tournament(game, agents, seed=1, workers=1) for game in (Dice, Nim)]
+    for row in Suite(games).standings:
+        assert (row.games, row.matches) == (2, 30)
+        assert 0 < row.iqm < 1

@@ -43,7 +43,7 @@ def test_intervals_for_differences_in_rating_cover_the_truth(world):
     assert 0.92 <= np.mean(shares) <= 0.98
 
 
-@pytest.mark.parametrize("repetitions", [3, 20])
+@pytest.mark.parametrize("repetitions", [2, 3, 5, 20])
 @pytest.mark.parametrize(
     ("world", "truth"),
     [(simulated.solo, np.asarray), (simulated.general_sum, simulated.general_sum_means)],
@@ -82,18 +82,37 @@ def test_with_two_entrants_the_chance_of_best_follows_from_their_difference():
     assert chance_of_best(table) == pytest.approx([chance, 1 - chance], abs=0.01)
 
 
-@pytest.mark.parametrize("world", [simulated.round_robin, simulated.solo])
-def test_the_leader_is_best_as_often_as_is_claimed(world):
+@pytest.mark.parametrize(
+    ("world", "repetitions"), [(simulated.round_robin, 2), (simulated.solo, 5)]
+)
+def test_the_leader_is_best_as_often_as_is_claimed(world, repetitions):
     found = [
         (chance_of_best(table)[0], table.order[0] == skills.argmax())
-        for table, skills in tables(world, 5, 4, 200)
+        for table, skills in tables(world, 5, repetitions, 200)
     ]
     claimed, seen = np.mean(found, axis=0)
     assert claimed == pytest.approx(seen, abs=0.06)
 
 
+def test_among_equals_nobody_is_given_a_large_chance_and_two_seeds_give_none():
+    [(table, _)] = tables(simulated.solo, 12, 2, 1, spread=0)
+    assert np.isnan(chance_of_best(table)).all()
+    chances = np.array([chance_of_best(t) for t, _ in tables(simulated.solo, 12, 5, 30, spread=0)])
+    assert chances[:, 0].mean() < 0.3
+    assert (np.diff(chances.mean(axis=0)[[0, 2, 5, 11]]) < 0).all()
+
+
+def test_a_few_equal_scores_give_no_interval_and_a_few_games_no_chance():
+    for seeds, interval in ((3, None), (10, (4, 4))):
+        matches = [HandmadeMatch(name, (4,), seed) for name in "AB" for seed in range(seeds)]
+        table = standings(results(BANDIT, matches))
+        assert table.rows[0].score_interval == interval
+        assert np.isnan(score_differences(table).low[0, 1]) == (interval is None)
+    assert np.isnan(chance_of_best(standings(results(GO, games("A>B", "B<A"))))).all()
+
+
 def test_entrants_that_always_score_alike_share_the_chance():
-    scores = {"A": (5, 9, 6), "B": (5, 9, 6), "C": (0, 4, 1)}
+    scores = {"A": (5, 9, 6, 2, 7), "B": (5, 9, 6, 2, 7), "C": (0, 4, 1, -3, 2)}
     matches = [HandmadeMatch(name, (x,), i) for name in scores for i, x in enumerate(scores[name])]
     assert chance_of_best(standings(results(BANDIT, matches))) == pytest.approx([0.5, 0.5, 0])
 

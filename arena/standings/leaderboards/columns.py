@@ -21,26 +21,36 @@ def standings_tables(
         {"game": conditions.title} | row.to_json() for row in standings.rows
     ]
     digits = _digits(row["mean_score"] for row in rows)
-    ratings = [Column("Rating", partial(_rating, standings.rating == "elo"), right=True)]
+    rating = Column("Rating", partial(_rating, standings.rating == "elo"), right=True)
+    skill = Column("Skill", _skill, right=True)
+    skills = [skill, rating] if standings.ordered_by == "mu" else [rating, skill]
+    scores = [
+        Column("Score", "mean_score", digits),
+        Column("95% interval", lambda row: span(row["score_interval"], digits), right=True),
+    ]
+    matches = Column("Matches", "matches", ",d")
     if conditions.by_outcome:
         figures = [
-            *ratings,
-            Column("Skill", lambda row: f"{row['mu']:.1f} ± {row['sigma']:.1f}", right=True),
-            Column("Matches", "matches", ",d"),
+            *skills,
+            matches,
             Column("Won", "wins", ",d"),
             Column("Drawn", "draws", ",d"),
             Column("Lost", "losses", ",d"),
         ]
     else:
-        figures = [
-            Column("Score", "mean_score", digits),
-            Column("95% interval", lambda row: span(row["score_interval"], digits), right=True),
-        ]
+        figures = scores if standings.by_score else [skills[0], *scores]
     for name in conditions.measures:
         header = name.replace("_", " ").capitalize()
         figures.append(Column(header, name, _digits(row[name] for row in rows)))
     if not conditions.by_outcome:
-        figures += [*ratings, Column("Matches", "matches", ",d")]
+        figures += [rating, matches] if standings.by_score else [matches]
+    if conditions.clock:
+        seconds = _digits(row["mean_seconds"] for row in rows)
+        figures.append(Column("Seconds a match", "mean_seconds", seconds))
+    else:
+        # Times differ from run to run, and the same seed must print the same table.
+        for row in rows:
+            del row["mean_seconds"]
     if standings.self_play:
         rows = [row | {"self_play": standings.self_play.get(row["agent"])} for row in rows]
         figures.append(Column("Self-play", "self_play", digits))
@@ -54,9 +64,19 @@ def standings_tables(
 
 
 def _digits(values: Iterable[float | None]) -> str:
-    """A number format that shows a column's largest value to about four significant digits."""
-    largest = max((abs(value) for value in values if value), default=1.0)
-    return f"z,.{min(6, max(0, 3 - math.floor(math.log10(largest))))}f"
+    """A number format that shows a column's largest value to about four significant digits.
+
+    It has more decimals if one huge value would otherwise make the others look alike.
+    """
+    sizes = sorted(abs(value) for value in values if value) or [1.0]
+    decimals = 3 - math.floor(math.log10(sizes[-1]))
+    decimals = max(decimals, 1 - math.floor(math.log10(sizes[len(sizes) // 2])))
+    return f"z,.{min(6, max(0, decimals))}f"
+
+
+def _skill(row: Row) -> str:
+    """Formats a row's mu and sigma. It is blank for an entrant that was never ranked."""
+    return f"{row['mu']:.1f} ± {row['sigma']:.1f}" if row["group"] else ""
 
 
 def _rating(is_elo: bool, row: Row) -> str:

@@ -78,6 +78,7 @@ class Leaderboard(Tabulated):
             "matches": self.matches,
             "rounds": self.conditions.rounds,
             "move_time": self.conditions.move_time,
+            "ordered_by": self.table.ordered_by,
             "standings": [row.to_json() for row in self.standings],
             "self_play": self.table.self_play,
             "notes": self.notes,

@@ -92,7 +92,9 @@ def read_leaderboard(
         # entrants different fields, and their mean scores could no longer be compared.
         tournaments = [t for t in tournaments if t.settings.schedule != "compare"] or tournaments
     results = Matches(connection).results(tournaments)
-    return Leaderboard(tournaments, results, standings(results, rating), remarks)
+    is_comparison = [each.settings.schedule for each in tournaments] == ["compare"]
+    table = standings(results, rating, contenders=2 if is_comparison else None)
+    return Leaderboard(tournaments, results, table, remarks)
 
 
 def by_conditions(tournaments: Sequence[StoredTournament]) -> list[list[StoredTournament]]:

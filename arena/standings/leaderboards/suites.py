@@ -9,14 +9,18 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from typing import Any, Final, TypeAlias
+from typing import Any, Final, NamedTuple, TypeAlias
 
 import numpy as np
 
 from arena.display.tables import Column, Table, Tabulated
 from arena.display.words import span
 from arena.standings.leaderboards.leaderboard import Leaderboard
+from arena.standings.ranks import rank_entrants
 from arena.standings.ratings.arrays import Floats
+from arena.standings.ratings.normal import Z95, student_95
+from arena.standings.samples import Samples, round_off
+from arena.store.results import Results
 
 Interval: TypeAlias = tuple[float, float] | None
 
@@ -24,6 +28,17 @@ _SUFFIX: Final = "_normalized"
 """A game's measure `X_normalized` is its score on a scale where random play is 0 and X is 1."""
 _RESAMPLES: Final = 2000
 _VALUES_AT_ONCE: Final = 2_000_000
+_MIN_SEEDS: Final = 2
+
+
+class SeedScores(NamedTuple):
+    """One entrant's normalised scores in one game."""
+
+    means: Floats
+    """Its mean on each seed. Shape (seeds,)."""
+    matches: int
+    repeats: float
+    """How many times over it played its distinct games."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +54,7 @@ class Aggregate:
     """The median, over the games, of the entrant's mean normalised score in each game."""
     median_interval: Interval = None
     iqm: float | None = None
-    """The interquartile mean: the mean of the middle half of all its matches' normalised scores."""
+    """The interquartile mean: the mean of the middle half of its scores on all games and seeds."""
     iqm_interval: Interval = None
 
 
@@ -50,40 +65,53 @@ class Suite(Tabulated):
     games: Sequence[Leaderboard]
 
     @cached_property
-    def _measure(self) -> str:
-        """The name of the normalised score that the games have, if any has one."""
+    def _measure(self) -> str | None:
+        """The name of the games' own normalised score, if every kind of game here has it."""
         names = (name for game in self.games for name in game.conditions.measures)
-        return next((name for name in names if name.endswith(_SUFFIX)), _SUFFIX)
+        name = next((name for name in names if name.endswith(_SUFFIX)), None)
+        having = {game.conditions.game for game in self.games if name in game.conditions.measures}
+        return name if having == {game.conditions.game for game in self.games} else None
 
     @cached_property
-    def _counted(self) -> dict[str, dict[str, Floats]]:
-        """By game and entrant, each match's normalised score."""
+    def _counted(self) -> dict[str, dict[str, SeedScores]]:
+        """The normalised scores by game and entrant, for the games that have any."""
         scores = {game.game: _normalised(game, self._measure) for game in self.games}
         return {game: by_agent for game, by_agent in scores.items() if by_agent}
 
     @cached_property
     def standings(self) -> list[Aggregate]:
-        """A row for each entrant, with the highest interquartile mean first."""
-        rows = []
-        for agent in sorted({row.agent for game in self.games for row in game.standings}):
-            scores = [by_agent[agent] for by_agent in self._counted.values() if agent in by_agent]
-            figures = aggregate(scores) if scores and len(scores) == len(self._counted) else {}
-            matches = sum(map(len, scores))
-            rows.append({"agent": agent, "games": len(scores), "matches": matches, **figures})
-        rows.sort(key=lambda row: -row.get("iqm", -np.inf))
-        merits = [row.get("iqm") for row in rows]
+        """A row for each entrant, with the highest interquartile mean first.
+
+        That mean ignores the worst and the best quarter, so the plain mean breaks its ties.
+        """
+        rows, merits = [], []
+        labels = sorted({row.agent for game in self.games for row in game.standings})
+        for agent in labels:
+            own = [by_agent[agent] for by_agent in self._counted.values() if agent in by_agent]
+            figures, merit = {}, np.full(2, np.nan)
+            if own and len(own) == len(self._counted):
+                means = [each.means for each in own]
+                figures = aggregate(means, max(each.repeats for each in own))
+                merit = round_off(np.array([figures["iqm"], np.concatenate(means).mean()]))
+            matches = sum(each.matches for each in own)
+            rows.append({"agent": agent, "games": len(own), "matches": matches, **figures})
+            merits.append(tuple(merit))
+        pools = [0 if "iqm" in row else -1 for row in rows]
         return [
-            Aggregate(None if merit is None else merits.index(merit) + 1, **row)
-            for merit, row in zip(merits, rows, strict=True)
+            Aggregate(rank if pools[i] == 0 else None, **rows[i])
+            for i, rank in rank_entrants(merits, pools, labels, None)
         ]
 
     @property
     def notes(self) -> list[str]:
         """The sentences that are printed under the table of aggregates."""
-        reference = self._measure.removesuffix(_SUFFIX) or "the reference"
-        notes = [
-            f"0 is random play and 1 is {reference}. Intervals are 95%, by stratified bootstrap."
-        ]
+        scale = (
+            "Scores are min-max normalised among these entrants: in each game, 0 is the lowest "
+            "score of any match, or a forfeit, and 1 is the highest."
+        )
+        if self._measure:
+            scale = f"0 is random play and 1 is {self._measure.removesuffix(_SUFFIX)}."
+        notes = [f"{scale} Intervals are 95%, by stratified bootstrap."]
         if left_out := [game.game for game in self.games if game.game not in self._counted]:
             notes.append(f"Left out, with no normalised score: {', '.join(left_out)}.")
         if any(row.games < len(self._counted) for row in self.standings):
@@ -110,34 +138,37 @@ class Suite(Tabulated):
             Column("Games", "games", "d"),
         ]
         rows = [{"game": "aggregate", **asdict(row)} for row in self.standings]
-        scale = self._measure.replace(_SUFFIX, "-normalised").lstrip("-").capitalize()
+        scale = (self._measure or "normalised").replace(_SUFFIX, "-normalised").capitalize()
         title = f"{scale} score over {len(self._counted)} of {len(self.games)} games"
         each = [table for game in self.games for table in game.tables()]
         return [*each, Table(columns, rows, title, self.notes)]
 
 
-def aggregate(scores: Sequence[Floats]) -> dict[str, Any]:
+def aggregate(scores: Sequence[Floats], repeats: float = 1.0) -> dict[str, Any]:
     """One entrant's median and interquartile mean over some games, with their 95% intervals.
 
-    `scores` has an array of shape (matches,) for each game. The bootstrap resamples matches within
-    each game. Its seed is fixed, so the same results always give the same table.
+    `scores` has an array of shape (seeds,) for each game, and `repeats` says how many times over
+    the distinct games were played. The bootstrap resamples seeds within each game. Its own seed is
+    fixed, so the same results always give the same table.
     """
-    median, iqm = _figures([game[None] for game in scores])[:, 0].tolist()
-    if min(map(len, scores)) < 2:
-        return {"median": median, "iqm": iqm}
+    estimates = _figures([game[None] for game in scores])
+    figures = dict(zip(("median", "iqm"), estimates[:, 0].tolist(), strict=True))
+    fewest = min(map(len, scores))
+    if (seeds := int(round(fewest / repeats, 6))) < _MIN_SEEDS:
+        return figures
     rng = np.random.default_rng(0)
     at_once = max(1, min(_RESAMPLES, _VALUES_AT_ONCE // sum(map(len, scores))))
     resampled = [
         _figures([rng.choice(game, (at_once, len(game))) for game in scores])
         for _ in range(_RESAMPLES // at_once)
     ]
-    for_median, for_iqm = np.percentile(np.hstack(resampled), [2.5, 97.5], axis=1).T.tolist()
-    return {
-        "median": median,
-        "median_interval": tuple(for_median),
-        "iqm": iqm,
-        "iqm_interval": tuple(for_iqm),
-    }
+    ends = np.percentile(np.hstack(resampled), [2.5, 97.5], axis=1).T
+    # With few seeds a percentile interval is too narrow, by the factor that separates it from
+    # Student's interval for a mean (Hesterberg 2015, "What teachers should know about the
+    # bootstrap").
+    widening = np.sqrt(fewest / (seeds - 1)) * student_95(np.array([seeds - 1])) / Z95
+    for_median, for_iqm = (estimates + widening * (ends - estimates)).tolist()
+    return figures | {"median_interval": tuple(for_median), "iqm_interval": tuple(for_iqm)}
 
 
 def _figures(games: Sequence[Floats]) -> Floats:
@@ -151,15 +182,35 @@ def _figures(games: Sequence[Floats]) -> Floats:
     return np.array([median, pooled[:, count // 4 : count - count // 4].mean(axis=1)])
 
 
-def _normalised(game: Leaderboard, measure: str) -> dict[str, Floats]:
-    """Each entrant's scores. A forfeit counts as the worst that anyone got."""
-    if measure not in game.conditions.measures:
+def _normalised(game: Leaderboard, measure: str | None) -> dict[str, SeedScores]:
+    """Each entrant's normalised scores: the game's own `measure`, or else min-max normalised."""
+    evidence = game.table.evidence
+    counted, names = evidence.counted, game.conditions.measures
+    if measure is None:
+        values = _min_max(counted)
+    elif measure in names:
+        values = counted.measures[..., names.index(measure)]
+    else:
         return {}
-    played = game.table.evidence.played
-    values = played.measures[..., game.conditions.measures.index(measure)]
-    if np.isnan(values).all():
-        return {}
-    values = np.where(played.forfeits > 0, np.nanmin(values), values)
-    own = {row.agent: values[played.seats == row.entrant] for row in game.standings}
-    known = {agent: scores[~np.isnan(scores)] for agent, scores in own.items()}
-    return {agent: scores for agent, scores in known.items() if len(scores)}
+    samples = Samples.of(evidence.seeds[:, None], counted.seats, values, len(counted.entrants))
+    found = {}
+    for row in game.standings:
+        if (own := (samples.entrant == row.entrant) & (samples.count > 0)).any():
+            total, count = samples.total[own], samples.count[own]
+            repeats = float(evidence.scores.repeats[row.entrant])
+            found[row.agent] = SeedScores(total / count, int(count.sum()), repeats)
+    return found
+
+
+def _min_max(results: Results) -> Floats:
+    """The scores on a scale from the lowest to the highest of them, with 0 for a forfeit.
+
+    Forfeits do not set the scale. If they did, one forfeit could squeeze every other score in its
+    game towards 1, and so erase the forfeiter's deficit there.
+    """
+    forfeited = results.forfeits > 0
+    low = np.fmin.reduce(results.scores[~forfeited], initial=np.inf)
+    high = np.fmax.reduce(results.scores[~forfeited], initial=-np.inf)
+    if low < high:
+        return np.where(forfeited, 0.0, (results.scores - low) / (high - low))
+    return np.where(forfeited, 0.0, np.where(np.isnan(results.scores), np.nan, 1.0))

@@ -28,6 +28,8 @@ class Contests:
     """
     order: Ints
     """Sort keys that put the contests of all blocks in the order of play. Shape (contests,)."""
+    weights: Floats | None = None
+    """How much each contest counts, with shape (contests,). None gives each a weight of 1."""
 
 
 def contests_by_size(contest: Ints, member: Ints, value: Floats) -> list[Contests]:
@@ -65,7 +67,8 @@ class Tally:
         for block in blocks:
             contests, size = block.members.shape
             same_members = contests and size > 2 and (block.members == block.members[0]).all()
-            wins, draws = (_count_columns if same_members else _count_pairs)(block, entrants)
+            count = _count_columns if same_members and block.weights is None else _count_pairs
+            wins, draws = count(block, entrants)
             tally.wins[:] += wins
             tally.draws[:] += draws
             tally.other_members[:] += (size - 2) * (wins + wins.T + draws)
@@ -106,25 +109,26 @@ class Tally:
         return np.asarray(3 / (3 + near_members))
 
 
-def _count_pairs(block: Contests, entrants: int) -> tuple[Ints, Ints]:
+def _count_pairs(block: Contests, entrants: int) -> tuple[Floats, Floats]:
     """Each pair's wins and draws in a block of contests, both of shape (entrants, entrants)."""
-    wins, draws = np.zeros((2, entrants * entrants), np.int64)
+    wins, draws = np.zeros((2, entrants * entrants))
     for one, other in permutations(range(block.members.shape[1]), 2):
         pair = block.members[:, one].astype(np.int64) * entrants + block.members[:, other]
         mine, theirs = block.values[:, one], block.values[:, other]
-        np.add.at(wins, np.compress(mine > theirs, pair), 1)
-        np.add.at(draws, np.compress((mine == theirs) & np.isfinite(mine), pair), 1)
+        for total, rows in ((wins, mine > theirs), (draws, (mine == theirs) & np.isfinite(mine))):
+            weights = 1.0 if block.weights is None else np.compress(rows, block.weights)
+            np.add.at(total, np.compress(rows, pair), weights)
     return wins.reshape(entrants, entrants), draws.reshape(entrants, entrants)
 
 
-def _count_columns(block: Contests, entrants: int) -> tuple[Ints, Ints]:
+def _count_columns(block: Contests, entrants: int) -> tuple[Floats, Floats]:
     """A faster `_count_pairs`, for a block in which every contest has the same members."""
     members, values = block.members[0], np.ascontiguousarray(block.values.T)
 
     def above(rows: Floats) -> Ints:
         return np.array([np.bitwise_count(np.packbits(row > rows, axis=1)).sum(1) for row in rows])
 
-    wins, draws = np.zeros((2, entrants, entrants), np.int64)
+    wins, draws = np.zeros((2, entrants, entrants))
     cells = np.ix_(members, members)
     wins[cells] = above(values)
     draws[cells] = len(block.values) - wins[cells] - wins[cells].T

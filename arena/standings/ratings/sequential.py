@@ -42,30 +42,38 @@ class SequentialResult:
     high: float
 
 
-def stopping_time(values: Floats, *, bounded: bool) -> int | None:
+def stopping_time(values: Floats, *, bounded: bool, weights: Floats | None = None) -> int | None:
     """How many values the test reads before it rules out a mean of zero; None if it never does.
 
     Values that are `bounded` lie from -1 to 1, and need only be independent. Other values are
     assumed to be roughly normal. `values` has shape (repetitions,).
+
+    For bounded values, `weights[i]` is the weight, at most 1, of each of the first i + 1 values.
+    Raising the e-values to such a power only makes the test more cautious (Jensen's inequality).
     """
     if bounded:
-        settled = _rejects(np.cumsum(_log_returns(values, np.zeros(1))[:, 0], axis=0))
+        log_e_values = np.cumsum(_log_returns(values, np.zeros(1))[:, 0], axis=0)
+        settled = _rejects(log_e_values if weights is None else weights[:, None] * log_e_values)
     else:
         means, half_widths = _student_sequence(values)
         settled = np.abs(means) > half_widths
     return int(settled.argmax()) + 1 if settled.any() else None
 
 
-def sequential_test(values: Floats, *, bounded: bool) -> SequentialResult:
+def sequential_test(
+    values: Floats, *, bounded: bool, weights: Floats | None = None
+) -> SequentialResult:
     """Tests whether the mean is zero, and gives a 95% interval that is valid where it stopped."""
     if not len(values):
         return SequentialResult(0, 0, math.nan, -math.inf, math.inf)
-    stop = stopping_time(values, bounded=bounded)
+    stop = stopping_time(values, bounded=bounded, weights=weights)
     values = values[:stop]
     mean = float(values.mean())
     if bounded:
         kinds, counts = np.unique(values, return_counts=True)
-        possible = ~_rejects(np.tensordot(counts, _log_returns(kinds, _CANDIDATE_MEANS), 1))
+        weight = 1.0 if weights is None else weights[len(values) - 1]
+        log_e_values = np.tensordot(weight * counts, _log_returns(kinds, _CANDIDATE_MEANS), 1)
+        possible = ~_rejects(log_e_values)
         inside = np.append(_CANDIDATE_MEANS[possible], mean)
         low = -1.0 if possible[0] else float(inside.min())
         high = 1.0 if possible[-1] else float(inside.max())

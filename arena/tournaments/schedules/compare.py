@@ -16,15 +16,12 @@ from arena.matches.conditions import Conditions
 from arena.standings.evidence import outcomes
 from arena.standings.ratings.arrays import (
     Floats,
-    Ints,
-    first_occurrences,
-    hash_rows,
-    reduce_rows,
-    run_starts,
     sum_by_index,
 )
 from arena.standings.ratings.sequential import stopping_time
+from arena.standings.repeats import is_distinct
 from arena.standings.samples import ratio
+from arena.store.penalties import penalised_scores
 from arena.store.results import Results
 from arena.tournaments.schedules.fixed import refuse_budget, rotations
 from arena.tournaments.schedules.plan import Fixture, LoadResults, Plan
@@ -37,13 +34,17 @@ _MAX_REPEATS_IN_A_ROW: Final = 20
 
 @dataclass(frozen=True)
 class PairedDifferences:
-    """The first entrant's lead over the second in each repetition that counts."""
+    """The first entrant's lead over the second in each repetition. Shapes are (repetitions,)."""
 
-    repetition: Ints
     values: Floats
-    """In scores; by outcome, in shares of the points, from -1 to 1."""
-    repeats: int
-    """How many repetitions were left out as move-for-move repeats."""
+    """The difference in mean score. By outcome it is in share of the points, from -1 to 1."""
+    distinct: Floats
+    """The share of each repetition's matches that did not repeat an earlier repetition's."""
+
+    @property
+    def weights(self) -> Floats:
+        """After each repetition, the share of all those so far that were distinct."""
+        return np.cumsum(self.distinct) / np.arange(1, len(self.distinct) + 1)
 
 
 def comparison(
@@ -92,11 +93,12 @@ def needs_field(conditions: Conditions) -> bool:
 
 def paired_differences(results: Results) -> PairedDifferences:
     """The first entrant's lead in each repetition, up to the first that is not complete."""
-    conditions, size = results.conditions, len(results.entrants)
-    each = _matches_each(conditions, size)
+    each = _matches_each(results.conditions, len(results.entrants))
     whole = int(np.append(np.bincount(results.repetition) == each, False).argmin())
     results = results.where(results.repetition < whole)
-    values = _points(results) if results.conditions.by_outcome else _scores(results)
+    by_outcome = results.conditions.by_outcome
+    # Later matches must not lower a forfeiter's score here, or a resumed run could stop elsewhere.
+    values = _points(results) if by_outcome else penalised_scores(results.earned, results.forfeits)
 
     sides = []
     for side in (0, 1):
@@ -104,30 +106,24 @@ def paired_differences(results: Results) -> PairedDifferences:
         repetition = results.repetition[np.nonzero(counted)[0]]
         count = 1.0 * np.bincount(repetition, minlength=whole)
         sides.append(ratio(sum_by_index(repetition, values[counted], whole), count))
-    # As in the standings, a forfeit loses a tie.
-    forfeit_signs = (results.forfeits > 0) * ((results.seats == 1) - 1.0 * (results.seats == 0))
-    tie_break = _TIE_BREAK * sum_by_index(
-        results.repetition, reduce_rows(np.add, forfeit_signs), whole
-    )
-    tied = np.isclose(sides[0], sides[1], rtol=_TIE_BREAK, atol=0)
-    lead = np.where(tied, tie_break, sides[0] - sides[1])
-
-    new = np.ones(whole, bool)
-    if conditions.repeats_count_once:
-        games = hash_rows(results.moves, *results.seats.T).reshape(whole, each).sum(axis=1)
-        new = first_occurrences(games) | results.forfeits.reshape(
-            whole, each * conditions.players
-        ).any(1)
-    kept = np.flatnonzero(new & ~np.isnan(lead))
-    return PairedDifferences(kept, lead[kept], int((~new).sum()))
+    lead = sides[0] - sides[1]
+    if not by_outcome:
+        # As in the standings, fewer forfeits wins a tie. It also decides a repetition in which
+        # arena 0.1.0 left one side with no score.
+        signs = (results.forfeits > 0) * ((results.seats == 1) - 1.0 * (results.seats == 0))
+        tie_break = _TIE_BREAK * sum_by_index(results.repetition, signs.sum(axis=1), whole)
+        tied = np.isclose(sides[0], sides[1], rtol=_TIE_BREAK, atol=0) | np.isnan(lead)
+        return PairedDifferences(np.where(tied, tie_break, lead), np.ones(whole))
+    return PairedDifferences(lead, is_distinct(results).reshape(whole, each).mean(axis=1))
 
 
 def _is_over(results: Results, played: int) -> bool:
-    """Whether the first `played` repetitions decide the test, or only repeat earlier games."""
+    """Whether the first `played` repetitions decide the test, or have long been only repeats."""
     found = paired_differences(results.where(results.repetition < played))
-    if found.repeats and played - found.repetition.max(initial=0) > _MAX_REPEATS_IN_A_ROW:
+    if len(found.distinct) and not found.distinct[-_MAX_REPEATS_IN_A_ROW:].any():
         return True
-    return stopping_time(found.values, bounded=results.conditions.by_outcome) is not None
+    bounded = results.conditions.by_outcome
+    return stopping_time(found.values, bounded=bounded, weights=found.weights) is not None
 
 
 def _lineups(conditions: Conditions, entrants: int) -> list[tuple[int, ...]]:
@@ -150,24 +146,3 @@ def _points(results: Results) -> Floats:
     values, rivals = outcomes(results), results.conditions.players - 1
     mine, theirs = values[:, :, None], values[:, None, :]
     return np.asarray(0.5 + ((mine > theirs).sum(2) - (mine < theirs).sum(2)) / (2 * rivals))
-
-
-def _scores(results: Results) -> Floats:
-    """Each seat's score under the rules on forfeits, applied without looking ahead."""
-    forfeited, seats = results.forfeits > 0, results.seats
-    if not forfeited.any():
-        return results.scores
-    with_forfeit = reduce_rows(np.logical_or, forfeited)[:, None]
-    scores = np.where(with_forfeit & ~forfeited, np.nan, results.scores)
-    worst = np.fmin.reduceat(
-        reduce_rows(np.fmin, scores), np.flatnonzero(run_starts(results.repetition))
-    )
-    # Before any match has finished there is no worst score, and any loss will do.
-    worst = np.nan_to_num(np.fmin.accumulate(worst), nan=-1.0)[results.repetition, None]
-    scores = np.where(forfeited & np.isnan(scores), worst, scores)
-    if results.conditions.players == len(results.entrants) == 2:
-        return np.where(with_forfeit & ~forfeited, -scores[:, ::-1], scores)
-    # A member of the field that forfeits is left out of that repetition, for both sides.
-    places = results.repetition[:, None].astype(np.int64) * len(results.entrants) + seats
-    absent = reduce_rows(np.logical_or, np.isin(places, places[forfeited & (seats > 1)]))
-    return np.where(absent[:, None] & ~forfeited, np.nan, scores)

@@ -38,7 +38,8 @@ class Bandit(arena.Game):
         *("explore-first", "epsilon-greedy", "exp3", "random"),
     )
     default_repetitions = 50
-    measures: Mapping[str, Literal["sum", "mean", "final"]] = {"mean_regret": "sum"}
+    measures: Mapping[str, Literal["sum", "mean", "final"]] = {"mean_regret": "mean"}
+    notes: Sequence[str] = ("Score and regret are totals over the pulls of one round.",)
 
     def __init__(
         self,

@@ -40,7 +40,6 @@ class Go(arena.Game):
         f"go{size}": {"size": size} for size in (9, 13, 19)
     }
     formats = ("sgf",)
-    repeats_count_once = True
     default_agents: Sequence[str] = (
         "random",
         "mcts:plain=true,simulations=1000",
