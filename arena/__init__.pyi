@@ -53,6 +53,7 @@ from .trainer import Trainer as Trainer
 from .trainer import Training as Training
 from .training import Trained as Trained
 from .training import train as train
+from .web import feedback as feedback
 from .web import report as report
 from .weights import Weights as Weights
 from .weights import load_weights as load_weights

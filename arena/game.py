@@ -108,13 +108,27 @@ class State(ABC):
         """One line on how the finished round ended, which is stored with the match."""
         return ""
 
+    def describe_move(self, seat: int) -> str:
+        """The name of the move that a seat has just made, if it depends on the position.
+
+        In poker, one action is a check or a fold. By default, replays use `Game.action_name`.
+        """
+        return ""
+
     def text(self) -> str:
-        """The position for a terminal, with nothing hidden."""
+        """The position for a terminal, with nothing hidden.
+
+        Here and in `picture`, replays replace `Seat 0`, `Seat 1` and so on with entrants' names.
+        """
         return ""
 
     def picture(self) -> str:
         """The position as an SVG document, one element to a line."""
         return ""
+
+    def video_frame(self) -> NDArray[np.uint8] | None:
+        """The screen as rows, columns and RGB, if the site should play the game as video."""
+        return None
 
 
 class Game(ABC):
@@ -151,6 +165,10 @@ class Game(ABC):
     `final` is the mean over the last tenth of the rounds. A suite of games aggregates a measure
     named `X_normalized`, on whose scale random play scores 0 and X scores 1.
     """
+    measure_descriptions: Mapping[str, str] = {}
+    """A sentence on what each of `measures` means, which the site prints under the standings."""
+    steps_per_second: float = 4.0
+    """How fast a replay plays at normal speed."""
     notes: Sequence[str] = ()
     """Sentences that are printed under the standings, such as a caution about a measure."""
     fewest_actions: int = 1
@@ -180,6 +198,10 @@ class Game(ABC):
     def suite(self) -> Sequence[Mapping[str, Any]]:
         """If the options name several games, returns the options of each of those games."""
         return ()
+
+    def describe_rules(self) -> str:
+        """The rules in a sentence or two, for spectators. By default, the docstring's opening."""
+        return " ".join((type(self).__doc__ or "").partition("\n\n")[0].split())
 
     def action_name(self, action: int) -> str:
         """The name that a player would use for an action."""

@@ -27,6 +27,7 @@ COMMANDS: Final = {
     "history": "arena.cli.history",
     "replay": "arena.cli.replay",
     "report": "arena.cli.report",
+    "feedback": "arena.cli.feedback",
     "train": "arena.cli.train",
     "games": "arena.cli.catalogue",
     "agents": "arena.cli.catalogue",

@@ -9,6 +9,7 @@ import click
 from arena.cli import flags
 from arena.display.output import print_table
 from arena.display.tables import Column, Row, Table
+from arena.errors import UsageError, did_you_mean
 
 if TYPE_CHECKING:
     import sqlite3
@@ -18,26 +19,32 @@ _MAX_MATCHES_IN_TABLE: Final = 500
 
 @click.command()
 @click.argument("tournament", metavar="[ID]", required=False, type=int)
+@click.option("--agent", metavar="LABEL", help="List only what the entrant with this label played.")
 @flags.db
 @flags.table_format
-def history(tournament: int | None, db: str | None, table_format: str) -> None:
+def history(tournament: int | None, agent: str | None, db: str | None, table_format: str) -> None:
     """List the stored tournaments, or the matches of the tournament with this ID."""
     from arena.store import open_database
 
     with open_database(db) as connection:
         if tournament is None:
-            table = _tournaments(connection)
+            table = _tournaments(connection, agent)
         else:
             last = _MAX_MATCHES_IN_TABLE if table_format == "table" else None
-            table = _matches(connection, tournament, last)
+            table = _matches(connection, tournament, agent, last)
     print_table(table, table_format)
 
 
-def _tournaments(connection: sqlite3.Connection) -> Table:
+def _tournaments(connection: sqlite3.Connection, agent: str | None) -> Table:
     from arena.store import Matches, Tournaments
     from arena.store.locks import is_locked
 
     tournaments, matches = Tournaments(connection), Matches(connection)
+    listed = tournaments.all()
+    if agent is not None:
+        labels = {each.id: _labels(connection, each.id) for each in listed}
+        _check_label(agent, set().union(*labels.values()), "the database")
+        listed = [each for each in listed if agent in labels[each.id]]
     rows = [
         {
             "tournament": each.id,
@@ -46,11 +53,11 @@ def _tournaments(connection: sqlite3.Connection) -> Table:
             "seed": each.settings.seed,
             "rounds": each.settings.rounds,
             "entrants": len(tournaments.entrants(each.id)),
-            "matches": matches.count(each.id),
+            "matches": matches.count(each.id, agent),
             "finished": each.finished,
             "playing": not each.finished and is_locked(connection, each),
         }
-        for each in tournaments.all()
+        for each in listed
     ]
     columns = [
         Column("ID", "tournament", "d"),
@@ -68,11 +75,15 @@ def _state(row: Row) -> str:
     return "finished" if row["finished"] else "playing" if row["playing"] else "stopped"
 
 
-def _matches(connection: sqlite3.Connection, number: int, last: int | None) -> Table:
+def _matches(
+    connection: sqlite3.Connection, number: int, agent: str | None, last: int | None
+) -> Table:
     from arena.store import Matches, Tournaments
 
     tournament, matches = Tournaments(connection).get(number).id, Matches(connection)
-    rows, total = matches.listing(tournament, last), matches.count(tournament)
+    if agent is not None:
+        _check_label(agent, _labels(connection, tournament), f"tournament {tournament}")
+    rows, total = matches.listing(tournament, last, agent), matches.count(tournament, agent)
     columns = [
         Column("Match", "match", "d"),
         Column("Repetition", "repetition", "d"),
@@ -93,4 +104,15 @@ def _scores(row: Row) -> str:
 def _ending(row: Row) -> str:
     seats = zip(row["agents"], row["forfeits"], strict=True)
     forfeits = [f"{agent} forfeited: {why}" for agent, why in seats if why]
-    return "; ".join(forfeits) or row["summary"]
+    return "; ".join(forfeits) or str(row["summary"])
+
+
+def _labels(connection: sqlite3.Connection, tournament: int) -> set[str]:
+    from arena.store import Tournaments
+
+    return {each.label for each in Tournaments(connection).entrants(tournament, dropped_too=True)}
+
+
+def _check_label(label: str, known: set[str], where: str) -> None:
+    if label not in known:
+        raise UsageError(f"{where} has no entrant '{label}'. {did_you_mean(label, known)}")

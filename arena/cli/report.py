@@ -15,7 +15,7 @@ from arena.display.tables import printable
 @click.option(
     "--out",
     metavar="DIR",
-    default="leaderboards",
+    default="site",
     show_default=True,
     help="Write the site into this folder.",
 )
@@ -24,17 +24,22 @@ from arena.display.tables import printable
     "--replays",
     type=int,
     metavar="MATCHES",
-    help="Give this many matches a replay.  [default: up to 300, as size and time allow]",
+    help="Give this many matches a replay.  [default: all, as far as they fit in 35 MB]",
 )
 @click.option(
     "--agent-output", is_flag=True, help="Also publish what agents printed, and their errors."
+)
+@click.option(
+    "--show-seeds",
+    is_flag=True,
+    help="Also publish the tournaments' seeds, with which anyone can play the same matches again.",
 )
 @flags.rating
 @flags.db
 def report(**arguments: Any) -> None:
     """Write the leaderboards as a static site.
 
-    It opens from disk or any web host, and loads nothing from the network. Prints the path of
-    its index.html.
+    The site opens from disk or any web host, and its folder is safe to publish: it holds no seed,
+    and nothing that an agent printed. The command prints the path of its index.html.
     """
     click.echo(printable(str(arena.report(**arguments))))

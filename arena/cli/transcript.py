@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from arena.agent import RESIGN
-from arena.game import Actions
-from arena.matches.replay import Frame, Replay
+from arena.display.words import duration
+from arena.matches.commentary import NamedMove, named_moves, played_actions, with_names
+from arena.matches.replay import Replay
 from arena.store import StoredMatch, StoredTournament
 
 
@@ -27,6 +27,8 @@ def match_json(
         "measures": record.measures,
         "summary": record.summary,
         "forfeit": record.forfeit and record.forfeit._asdict(),
+        "forfeits": [forfeit._asdict() for forfeit in record.forfeits],
+        "seconds": record.seconds,
         "output": record.output,
         "actions": record.actions,
     }
@@ -35,7 +37,8 @@ def match_json(
             {
                 "round": frame.round,
                 "actions": frame.actions,
-                "played": _played(frame),
+                "played": played_actions(frame),
+                "opening": frame.opening,
                 "rewards": list(map(float, frame.rewards)),
             }
             for frame in replay.frames()
@@ -44,49 +47,41 @@ def match_json(
     return document
 
 
-def _played(frame: Frame) -> Actions:
-    """The actions that took effect in a step. Noise can make them differ from those chosen."""
-    chosen = frame.actions or ()
-    if RESIGN in chosen:
-        return chosen
-    return [frame.state.heard(seat, chosen)[seat] for seat in range(len(chosen))]
-
-
-def _step_text(replay: Replay, frame: Frame) -> str:
-    """Who did what in a step, and what it earned."""
-
-    def move(chosen: int, made: int | None) -> str:
-        name = replay.action_name(chosen)
-        if made is None or made == chosen:
-            return name
-        return f"{name} (became {replay.action_name(made)})"
-
-    seats = zip(replay.labels, frame.actions or (), _played(frame), strict=False)
-    moves = ", ".join(f"{who}: {move(*both)}" for who, *both in seats if both[0] is not None)
-    rewards = ", ".join(f"{reward:+g}" for reward in frame.rewards)
-    return f"{moves}  ({rewards})" if any(frame.rewards) else moves
+def _move_text(move: NamedMove, label: str) -> str:
+    name = f"{move.intended} (became {move.name})" if move.intended else move.name
+    return (
+        f"{label}: {name}" if move.chosen_by == "agent" else f"{label} ({move.chosen_by}): {name}"
+    )
 
 
 def move_lines(replay: Replay, *, boards: bool) -> Iterator[str]:
     """A line for each step, then the final position. With `boards`, every position is shown."""
-    frame = None
+    frame, played = None, 0
     for number, frame in enumerate(frame for frame in replay.frames() if frame.actions):
+        played += sum(action is not None for action in frame.actions or ())
         where = f"round {frame.round + 1}" if replay.rounds > 1 else f"{number + 1}"
-        yield f"{where:>4}. {_step_text(replay, frame)}"
+        moves = named_moves(replay, frame, played)
+        line = ", ".join(_move_text(move, replay.labels[move.seat]) for move in moves)
+        if any(frame.rewards):
+            line += f"  ({', '.join(f'{reward:+g}' for reward in frame.rewards)})"
+        yield f"{where:>4}. {line}"
         if boards:
-            yield from frame.state.text().splitlines()
+            yield from with_names(frame.state.text(), replay.labels).splitlines()
     if frame and not boards:
-        yield from ["", *frame.state.text().splitlines()]
+        yield from ["", *with_names(frame.state.text(), replay.labels).splitlines()]
 
 
 def ending_lines(match: StoredMatch) -> Iterator[str]:
     """How a match ended, and what its agents printed."""
     record = match.record
-    if forfeit := record.forfeit:
+    for forfeit in record.forfeits:
         yield f"{match.labels[forfeit.seat]} forfeited ({forfeit.reason}): {forfeit.detail}"
     if record.summary:
         yield f"Result: {record.summary}"
     scores = zip(match.labels, record.scores, strict=True)
     yield "Scores: " + ", ".join(f"{label} {score:.6g}" for label, score in scores)
+    if record.seconds:
+        times = zip(match.labels, record.seconds, strict=True)
+        yield "Time used: " + ", ".join(f"{label} {duration(seconds)}" for label, seconds in times)
     if record.output:
         yield from ["", "Output:", *record.output.splitlines()]

@@ -43,6 +43,8 @@ class Entry:
     id: int = 0
     """The database's number for the identity."""
     dropped: DropReason | None = None
+    entered: str | None = None
+    """When it was entered, as ISO 8601 in UTC. Version 0.1.0 did not record this."""
 
     # Known once the agent has been loaded. The database does not keep them.
     source: Source = NOT_LOADED

@@ -8,7 +8,7 @@ import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Final
 
 from arena.errors import UsageError
 from arena.matches.record import Curves, Forfeit, MatchRecord
@@ -16,6 +16,12 @@ from arena.store import packed_results
 from arena.store.database import decoding, transaction
 from arena.store.results import Results
 from arena.store.tournaments import StoredTournament, Tournaments
+
+_PLAYED_BY: Final = """matches WHERE tournament = :tournament AND (:label IS NULL OR EXISTS (
+    SELECT 1 FROM seats JOIN entrants ON entrants.id = entrant
+    WHERE match = matches.id AND label = :label
+))"""
+"""SQL for a tournament's matches; with a label, only those in which that entrant has a seat."""
 
 
 @dataclass(frozen=True)
@@ -82,9 +88,11 @@ class Matches:
         )
         return bool(found.fetchall())
 
-    def count(self, tournament: int) -> int:
+    def count(self, tournament: int, label: str | None = None) -> int:
         """How many matches a tournament has stored."""
-        [(count,)] = self._sql("SELECT count(*) FROM matches WHERE tournament = ?", (tournament,))
+        [(count,)] = self._sql(
+            f"SELECT count(*) FROM {_PLAYED_BY}", {"tournament": tournament, "label": label}
+        )
         return int(count)
 
     @decoding()
@@ -136,13 +144,15 @@ class Matches:
         )
         return (_unpack_details(packed).get("curves", {}) for (packed,) in rows)
 
-    def listing(self, tournament: int, last: int | None = None) -> list[dict[str, Any]]:
+    def listing(
+        self, tournament: int, last: int | None = None, label: str | None = None
+    ) -> list[dict[str, Any]]:
         """A tournament's matches as plain data, in the order of storing; or the `last` of them."""
         rows = self._sql(
-            """SELECT match, repetition, summary, agent, score, forfeit FROM results
-            WHERE match IN (SELECT id FROM matches WHERE tournament = ? ORDER BY id DESC LIMIT ?)
+            f"""SELECT match, repetition, summary, agent, score, forfeit FROM results
+            WHERE match IN (SELECT id FROM {_PLAYED_BY} ORDER BY id DESC LIMIT :last)
             ORDER BY match, seat""",
-            (tournament, last or -1),
+            {"tournament": tournament, "label": label, "last": last or -1},
         )
         listed: dict[int, dict[str, Any]] = {}
         for match, repetition, summary, agent, score, forfeit in rows:

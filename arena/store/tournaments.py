@@ -71,9 +71,10 @@ class Tournaments:
         if in_place_of is not None:
             self.drop(tournament, in_place_of, "replaced")
         self._sql(
-            """INSERT INTO entries (tournament, entrant, target, options, place)
-            VALUES (?, ?, ?, ?, ?) ON CONFLICT
-            DO UPDATE SET dropped = NULL, target = excluded.target, place = excluded.place""",
+            """INSERT INTO entries (tournament, entrant, target, options, place, entered)
+            VALUES (?, ?, ?, ?, ?, strftime('%Y-%m-%dT%H:%M:%SZ')) ON CONFLICT
+            DO UPDATE SET dropped = NULL, target = excluded.target, place = excluded.place,
+                entered = iif(dropped IS NULL, entered, excluded.entered)""",
             (tournament, entrant, entry.target, options_json(entry.options), place),
         )
 
@@ -117,14 +118,14 @@ class Tournaments:
         """A tournament's entrants in the order of entry."""
         rows = self._sql(
             """SELECT entrant, label, name, entrants.options, version,
-                target, entries.options, dropped
+                target, entries.options, dropped, entered
             FROM entries JOIN entrants ON entrants.id = entrant
             WHERE tournament = ? AND (dropped IS NULL OR ?) ORDER BY place, entries.id""",
             (tournament, dropped_too),
         )
         return [
-            Entry(Identity(*identity), target, json.loads(given), entrant, dropped)
-            for entrant, *identity, target, given, dropped in rows
+            Entry(Identity(*identity), target, json.loads(given), entrant, dropped, entered)
+            for entrant, *identity, target, given, dropped, entered in rows
         ]
 
     @decoding()

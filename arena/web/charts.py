@@ -22,16 +22,18 @@ class Axis:
 
     low: float
     high: float
+    logarithmic: bool = False
+    """If true, `low` and `high` are logarithms to base 10, and so are the values to place."""
 
     @classmethod
-    def around(cls, values: ArrayLike) -> Axis:
+    def around(cls, values: ArrayLike, *, logarithmic: bool = False) -> Axis:
         """An axis that covers the finite values, with a small margin at each end."""
         known = np.asarray(values, np.float64)
         known = known[np.isfinite(known)]
         low, high = (float(known.min()), float(known.max())) if known.size else (0.0, 0.0)
         scale = max(abs(low), abs(high))
         room = (high - low) / 25 if high - low > 1e-9 * scale else scale / 10 or 1.0
-        return cls(low - room, high + room)
+        return cls(low - room, high + room, logarithmic)
 
     def at(self, value: float) -> float:
         """A value's position along the axis, in percent."""
@@ -39,6 +41,12 @@ class Axis:
 
     def ticks(self) -> list[tuple[float, str]]:
         """The position and label of each tick. Ticks fall on round numbers."""
+        if self.logarithmic:
+            powers = range(math.floor(self.low), math.ceil(self.high))
+            factors = (1,) if self.high - self.low > 2.5 else (1, 2, 5)
+            values = [factor * 10.0**power for power in powers for factor in factors]
+            places = [(self.at(math.log10(value)), figure(value)) for value in values]
+            return [(place, label) for place, label in places if 0 <= place <= 100]
         rough = (self.high - self.low) / _TICKS
         power = 10.0 ** math.floor(math.log10(rough))
         step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)
@@ -103,26 +111,41 @@ class LineChart(NamedTuple):
     def of(
         cls, title: str, caption: str, x_label: str, end: float, series: Sequence[Series]
     ) -> LineChart:
-        means = np.concatenate([each.values for each in series])
-        edges = [v + sign * r for _, v, r in series if r is not None for sign in (-1, 1)]
-        room = np.ptp(means) / 5  # A wide band is cut off, or it would flatten every line.
-        y = Axis.around(np.concatenate([means, *edges]).clip(min(means) - room, max(means) + room))
+        logarithmic = _needs_log_scale(series)
+        floor = min(each.values.min() for each in series) / 10
+
+        def scaled(values: Floats) -> Floats:
+            return np.log10(np.maximum(values, floor)) if logarithmic else values
+
+        means = [scaled(each.values) for each in series]
+        bands = [
+            [] if error is None else [scaled(values + error), scaled(values - error)]
+            for _, values, error in series
+        ]
+        low, high = min(map(np.min, means)), max(map(np.max, means))
+        room = (high - low) / 5  # A wide band is cut off, or it would flatten every line.
+        drawn = np.concatenate([*means, *(edge for band in bands for edge in band)])
+        y = Axis.around(drawn.clip(low - room, high + room), logarithmic=logarithmic)
         lines = []
-        for name, values, error in series:
-            band = []
-            if error is not None:
-                band = _points(y, values + error) + _points(y, values - error)[::-1]
-            lines.append(Line(name, " ".join(_points(y, values)), " ".join(band)))
+        for each, mean, band in zip(series, means, bands, strict=True):
+            outline = _points(y, band[0]) + _points(y, band[1])[::-1] if band else []
+            lines.append(Line(each.name, " ".join(_points(y, mean)), " ".join(outline)))
         return cls(title, caption, x_label, Axis(0, end), y, lines)
+
+
+def _needs_log_scale(series: Sequence[Series]) -> bool:
+    """Whether some lines end so far below others that a linear scale would flatten them."""
+    ends = [each.values[-1] for each in series]
+    return all(each.values.min() > 0 for each in series) and bool(max(ends) > 10 * min(ends))
 
 
 def figure(value: float) -> str:
     """Formats a number to three or four significant figures, or whole from 1,000 up."""
+    if math.isnan(value):
+        return ""
     return format(value, "z,.0f" if abs(value) >= 1000 else "z.4g" if abs(value) >= 10 else "z.3g")
 
 
 def _points(y: Axis, values: Floats) -> list[str]:
-    return [
-        f"{_GRID * part // len(values)},{_GRID * (1 - y.at(value) / 100):.1f}"
-        for part, value in enumerate(values.tolist(), 1)
-    ]
+    depths = (_GRID * (y.high - values) / (y.high - y.low)).tolist()
+    return [f"{_GRID * part // len(depths)},{depth:.1f}" for part, depth in enumerate(depths, 1)]

@@ -26,13 +26,15 @@ class RerunCommand(NamedTuple):
 
 
 def rerun_command(
-    tournaments: Sequence[StoredTournament], entrants: Sequence[Entry]
+    tournaments: Sequence[StoredTournament], entrants: Sequence[Entry], *, with_seed: bool
 ) -> RerunCommand:
     """The command that plays a tournament or a suite again, without the dropped entrants."""
     first, relative = tournaments[0], relative_paths()
     field = [entrant for entrant in entrants if not entrant.dropped]
     agents = [_quoted(_agent(entrant, relative)) for entrant in field]
     settings = dict(_settings(first))
+    if not with_seed:
+        del settings["seed"]
     if settings.get("schedule") == "compare" and len(agents) > 1:
         del settings["schedule"]
         verb = f"compare {agents[0]} {agents[1]}"
@@ -40,12 +42,15 @@ def rerun_command(
     else:
         verb, entering = "tournament", [f"--agent {agent}" for agent in agents]
     flags = " ".join(f"--{flag} {value}".strip() for flag, value in settings.items())
-    text = "\n".join(
-        " \\\n  ".join([f"arena {verb} --game {_quoted(relative(game))}", *entering, flags])
-        for game in _games(tournaments)
-    )
+    games = " ".join(f"--game {_quoted(relative(game))}" for game in _games(tournaments))
+    text = " \\\n  ".join([f"arena {verb} {games}", *entering, flags])
 
     notes = []
+    if not with_seed:
+        notes.append(
+            "The seed is private, so this plays new matches under the same settings. "
+            "The organiser can publish it with arena report --show-seeds."
+        )
     if "./" in text:
         notes.append("Paths are relative to the folder in which this report was made.")
     if not first.game or not all(entrant.target for entrant in field):

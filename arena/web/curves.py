@@ -32,7 +32,7 @@ def leaderboard_curves(connection: sqlite3.Connection, leaderboard: Leaderboard)
     if not example.record.curves:
         return []
 
-    caption = "Means, with 95% bands across seeds. Click a name to hide or show its line."
+    caption = "Means, with 95% bands across seeds. Tap a name to hide or show its line."
     seeds = np.unique(evidence.seeds[chosen])
     if (sample := max(2, len(seeds) * MAX_MATCHES // len(chosen))) < len(seeds):
         chosen = chosen[evidence.seeds[chosen] < seeds[sample]]
@@ -104,7 +104,7 @@ def _chart(
         title, x_label, end = "Learning curve: score per round", "Round", conditions.rounds
     elif conditions.rounds > 1:
         x_label = "% of the last round"
-    elif conditions.players == 1 and name in conditions.measures:
+    elif conditions.players == 1 and any(name in each for each in conditions.measures):
         # The curve shows how one of the game's measures grew, step by step.
         x_label, end = "Step", max(len(example.record.actions), 1)
     return [LineChart.of(title, caption, x_label, end, series)] if series else []

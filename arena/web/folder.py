@@ -11,12 +11,11 @@ from tempfile import TemporaryDirectory
 from typing import Final
 
 from arena.errors import ArenaError, UsageError
+from arena.web.site_data import INDEX, PAGES
 
-INDEX: Final = "index.html"
-PAGES: Final = "pages"
 _MANIFEST: Final = f"{PAGES}/manifest.json"
 _KEY: Final = "written by arena report"
-_OWN_NAME: Final = re.compile(rf"{INDEX}|{PAGES}/[\w-]+\.\w+")
+_OWN_NAME: Final = re.compile(rf"({PAGES}/)?[\w-]+\.\w+")
 
 
 class SiteFolder:
@@ -56,7 +55,7 @@ class SiteFolder:
                     (self._path / name).unlink()
                 self._write(*_manifest(hashes), Path(scratch))
         except OSError as error:
-            raise ArenaError(f"cannot write the report in {self._path}: {error.strerror}") from None
+            raise ArenaError(f"cannot write in {self._path}: {error.strerror}") from None
 
     def _write(self, name: str, data: bytes, scratch: Path) -> None:
         (scratch / "file").write_bytes(data)
@@ -83,7 +82,7 @@ class SiteFolder:
 
     def _refusal(self, name: str) -> UsageError:
         return UsageError(
-            f"{self._path / name} was not written by arena report or has been edited, "
+            f"{self._path / name} was not written by arena or has been edited, "
             "so nothing was written: move it, or choose another folder with --out"
         )
 

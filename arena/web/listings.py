@@ -1,29 +1,24 @@
-"""Lists of matches, and what an entrant's page says of it."""
+"""Lists of matches: as cards on a page, and as the data that the search page filters."""
 
 from __future__ import annotations
 
-import json
-import math
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import Final, NamedTuple
+from collections.abc import Collection, Sequence
+from typing import Any, Final, NamedTuple
 
 import numpy as np
 
-from arena import specs
-from arena.entrants.entry import Identity
-from arena.standings import Standing
+from arena.display.tables import printable
 from arena.standings.evidence import outcomes
-from arena.standings.leaderboards.crosstable import Crosstable
 from arena.standings.leaderboards.leaderboard import Leaderboard
 from arena.standings.ratings.arrays import Ints, Mask
 from arena.store.results import FORFEIT_REASONS, Results
 from arena.web.charts import figure
-from arena.web.site_data import SiteData
+from arena.web.local_paths import PathRewriter
+from arena.web.site_data import search_page_of
 
 ROWS_ON_A_PAGE: Final = range(10, 201)
 ROWS_ON_ALL_PAGES: Final = 20_000
+MAX_SEARCHABLE: Final = 500_000
 
 
 class SeatResult(NamedTuple):
@@ -38,31 +33,12 @@ class SeatResult(NamedTuple):
 class MatchRow(NamedTuple):
     """A match in a list."""
 
-    has_replay: bool
     match: int
-    tournament: int
+    has_replay: bool
+    search_page: str
+    """The page that shows its result if it has no replay."""
     game: str
-    sides: Sequence[SeatResult]
-
-
-class GameStanding(NamedTuple):
-    """An entrant's row on a leaderboard, and its result against each rival."""
-
-    leaderboard: Leaderboard
-    standing: Standing
-    caption: str
-    rivals: Sequence[tuple[str, str]]
-
-
-@dataclass
-class EntrantHistory:
-    """The versions, standings and matches of everything that was entered under one label."""
-
-    versions: dict[Identity, list[tuple[int, bool]]] = field(default_factory=dict)
-    """The tournaments that each entered, and whether it was dropped there."""
-    standings: list[GameStanding] = field(default_factory=list)
-    matches: list[MatchRow] = field(default_factory=list)
-    played: int = 0
+    seats: Sequence[SeatResult]
 
 
 def rows_for_each(pages: int) -> int:
@@ -70,88 +46,67 @@ def rows_for_each(pages: int) -> int:
     return min(max(ROWS_ON_ALL_PAGES // max(pages, 1), ROWS_ON_A_PAGE[0]), ROWS_ON_A_PAGE[-1])
 
 
-def match_rows(leaderboard: Leaderboard, replayed: Collection[int], limit: int) -> list[MatchRow]:
-    """Every match that has a replay, then others up to the limit; the leaders' come first."""
-    results = leaderboard.results
-    places = np.argsort(leaderboard.table.order)[results.seats]
-    rows = np.argsort(places.sum(axis=1) + places.max(axis=1), kind="stable")
-    has_replay = np.isin(results.match, list(replayed))
-    return list(_rows(results, _best(rows, has_replay, limit), has_replay))
+def replay_mask(results: Results, replayed: Collection[int] | None) -> Mask:
+    """Which matches have a replay. With None, all of them do."""
+    if replayed is None:
+        return np.ones(len(results), bool)
+    return np.isin(results.match, np.fromiter(replayed, np.int64))
 
 
-def entrant_histories(data: SiteData, replayed: Collection[int]) -> dict[str, EntrantHistory]:
-    """The history of every entrant, by its label."""
-    found: dict[str, EntrantHistory] = defaultdict(EntrantHistory)
-    for number, entrants in data.entrants.items():
-        for entrant in entrants:
-            entered = found[entrant.identity.label].versions.setdefault(entrant.identity, [])
-            entered.append((number, bool(entrant.dropped)))
-    limit = rows_for_each(len(found))
-    most_rivals = rows_for_each(
-        sum(len(leaderboard.standings) for leaderboard in data.leaderboards)
-    )
-    for leaderboard in data.leaderboards:
-        results, crosstable = leaderboard.results, Crosstable.of(leaderboard)
-        has_replay = np.isin(results.match, list(replayed))
-        own_rows = _rows_by_entrant(results)
-        for place, standing in enumerate(leaderboard.standings):
-            history, rows = (
-                found[results.entrants[standing.entrant].label],
-                own_rows[standing.entrant],
-            )
-            history.standings.append(_game_standing(crosstable, place, most_rivals))
-            history.played += len(rows)
-            room = limit - len(history.matches)
-            history.matches += _rows(results, _best(rows[::-1], has_replay, room), has_replay)
-    for history in found.values():  # Two versions may have met each other.
-        once = {each.match: each for each in history.matches}.values()
-        history.matches = sorted(once, key=lambda each: not each.has_replay)
-    return found
+def leaders_first(leaderboard: Leaderboard, has_replay: Mask, limit: int) -> list[MatchRow]:
+    """Up to `limit` matches: those with a replay first, and among those, the leaders' first."""
+    places = np.argsort(leaderboard.table.order)[leaderboard.results.seats]
+    rows = np.lexsort((places.sum(axis=1) + places.max(axis=1), ~has_replay))
+    return match_rows(leaderboard, rows[:limit], has_replay)
 
 
-def format_options(identity: Identity) -> str:
-    """An entrant's options as they are typed, with room to wrap."""
-    options = json.loads(identity.options).items()
-    return ", ".join(f"{key}={specs.format_value(value)}" for key, value in options)
+def match_rows(leaderboard: Leaderboard, rows: Ints, has_replay: Mask) -> list[MatchRow]:
+    """The matches in the given rows of a leaderboard's results."""
+    part, page = leaderboard.results.where(rows), search_page_of(leaderboard)
+    columns = (part.match, has_replay[rows], part.seats, part.scores, part.forfeits, _winners(part))
+    return [
+        MatchRow(
+            match,
+            replayed,
+            page,
+            leaderboard.game,
+            [
+                SeatResult(part.entrants[entrant].label, figure(score), FORFEIT_REASONS[code], won)
+                for entrant, score, code, won in zip(*by_seat, strict=True)
+            ],
+        )
+        for match, replayed, *by_seat in zip(*(each.tolist() for each in columns), strict=True)
+    ]
 
 
-def _game_standing(crosstable: Crosstable, place: int, limit: int) -> GameStanding:
-    rows = crosstable.leaderboard.standings
-    met = np.flatnonzero(~np.isnan(crosstable.values[place]))
-    nearest = np.sort(met[np.argsort(abs(met - place), kind="stable")[:limit]]).tolist()
-    rivals = [(rows[column].agent, crosstable.cell(place, column)) for column in nearest]
-    caption = crosstable.caption.replace("The row's", "Its").replace("the column", "each rival")
-    if len(met) > limit:
-        caption += f" Only the {limit} rivals nearest in rank are listed."
-    return GameStanding(crosstable.leaderboard, rows[place], caption, rivals)
+def search_data(
+    leaderboard: Leaderboard, has_replay: Mask, shorten: PathRewriter
+) -> dict[str, Any]:
+    """A leaderboard's matches as columns of small integers, which static/search.js reads.
+
+    `seats`, `scores` and `marks` have an entry for each seat of each match. A mark is twice the
+    index of the seat's forfeit in `reasons`, plus one if the seat won.
+    """
+    rows = np.argsort(leaderboard.results.match)[-MAX_SEARCHABLE:]
+    part = leaderboard.results.where(rows)
+    names = {row.entrant: printable(shorten(row.agent)) for row in leaderboard.standings}
+    distinct, scores = np.unique(part.scores, return_inverse=True)
+    texts, text_of_score = np.unique(list(map(figure, distinct.tolist())), return_inverse=True)
+    return {
+        "players": part.conditions.players,
+        "entrants": [names[entrant] for entrant in range(len(part.entrants))],
+        "reasons": FORFEIT_REASONS,
+        "scoreTexts": texts.tolist(),
+        "matchGaps": np.diff(part.match, prepend=0).tolist(),
+        "replays": has_replay[rows].astype(int).tolist(),
+        "seats": part.seats.ravel().tolist(),
+        "scores": text_of_score[scores.ravel()].tolist(),
+        "marks": (2 * part.forfeits + _winners(part)).ravel().tolist(),
+    }
 
 
-def _rows_by_entrant(results: Results) -> list[Ints]:
-    size, rows = len(results), np.arange(len(results))[:, None]
-    keys = np.unique(results.seats.astype(np.int64) * size + rows)
-    starts = np.searchsorted(keys, np.arange(1, len(results.entrants)) * size)
-    return np.split(keys % max(size, 1), starts)
-
-
-def _best(rows: Ints, has_replay: Mask, limit: int) -> Ints:
-    first, others = rows[has_replay[rows]], rows[~has_replay[rows]]
-    return np.concatenate([first, others[: max(limit - len(first), 0)]])
-
-
-def _rows(results: Results, rows: Ints, has_replay: Mask) -> Iterator[MatchRow]:
-    part = results.where(rows)
-    values = outcomes(part)
-    won = (values == values.max(axis=1, keepdims=True)) & (values > values.min(axis=1)[:, None])
-    heads = (column.tolist() for column in (has_replay[rows], part.match, part.tournament))
-    seats = (column.tolist() for column in (part.seats, part.scores, part.forfeits, won))
-    for shown, match, tournament, *columns in zip(*heads, *seats, strict=True):
-        sides = [
-            SeatResult(
-                results.entrants[entrant].label,
-                "" if math.isnan(score) else figure(score),
-                FORFEIT_REASONS[code],
-                first,
-            )
-            for entrant, score, code, first in zip(*columns, strict=True)
-        ]
-        yield MatchRow(shown, match, tournament, results.conditions.title, sides)
+def _winners(results: Results) -> Mask:
+    """For each match and seat, whether it did best, and better than some other seat."""
+    values = outcomes(results)
+    best, worst = values.max(axis=1, keepdims=True), values.min(axis=1, keepdims=True)
+    return np.asarray((values == best) & (values > worst))

@@ -1,4 +1,4 @@
-"""What a tournament's or a pooled leaderboard's page says of its standings."""
+"""The table and charts of one leaderboard's page."""
 
 from __future__ import annotations
 
@@ -10,7 +10,6 @@ from arena.display.tables import Column, Row, Table
 from arena.standings import chance_of_best, rating_intervals
 from arena.standings.leaderboards.crosstable import Crosstable
 from arena.standings.leaderboards.leaderboard import Leaderboard
-from arena.tournaments.comparisons import Comparison
 from arena.web.charts import Estimate, IntervalChart
 from arena.web.curves import leaderboard_curves
 from arena.web.heat_map import HeatMap
@@ -64,11 +63,11 @@ def _standings(leaderboard: Leaderboard, skills: list[Estimate], chances: list[f
     if "Forfeits" not in headers:
         columns.append(Column("Forfeits", lambda _: "0", right=True))
     added = [Column("Chance best", lambda row: percent(row["chance"]), right=True)]
-    notes = list(table.notes)
     if "95% interval" not in headers:
         added.insert(0, Column("95% interval", _skill_interval, right=True))
-        notes.append("± is one standard deviation. The interval is for skill against the field.")
-    return replace(table, columns=[*columns[:4], *added, *columns[4:]], rows=rows, notes=notes)
+    # They go after the first two columns of figures, but never between a score and its interval.
+    place = headers.index("95% interval") + 1 if "95% interval" in headers else 4
+    return replace(table, columns=[*columns[:place], *added, *columns[place:]], rows=rows)
 
 
 def _skill_interval(row: Row) -> str:
@@ -79,10 +78,10 @@ def _skill_interval(row: Row) -> str:
 def _plots(leaderboard: Leaderboard, skills: list[Estimate]) -> list[IntervalChart]:
     rows = leaderboard.standings[:MAX_PLOTTED]
     part = f" Only the first {len(rows)} entrants are drawn." if len(rows) < len(skills) else ""
-    caption = "Skill, with its 95% interval against the field."
+    caption = "Each entrant's estimated skill, with its 95% interval."
     if leaderboard.table.rating != "elo":
         caption += " The tick is the rating."
-    plots = [IntervalChart.of("Rating", caption + part, skills[:MAX_PLOTTED])]
+    plots = [IntervalChart.of("Skill", caption + part, skills[:MAX_PLOTTED])]
     if leaderboard.table.by_score:
         scores = [
             Estimate(row.agent, row.mean_score, *(row.score_interval or (math.nan, math.nan)))
@@ -92,12 +91,3 @@ def _plots(leaderboard: Leaderboard, skills: list[Estimate]) -> list[IntervalCha
         caption = "Mean reward per round, with its 95% interval."
         plots.insert(0, IntervalChart.of("Score", caption + part, scores))
     return plots
-
-
-def verdict(leaderboard: Leaderboard) -> Table | None:
-    """What a finished comparison found."""
-    first = leaderboard.tournaments[0]
-    is_comparison = leaderboard.tournament is not None and first.settings.schedule == "compare"
-    if not (is_comparison and first.finished and len(leaderboard.standings) > 1):
-        return None
-    return Comparison.of(leaderboard).tables()[0]

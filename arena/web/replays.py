@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import logging
 import sys
-from collections.abc import Sequence
-from contextlib import redirect_stdout
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass, field
 from typing import Final
 
@@ -26,58 +26,87 @@ MAX_EXPORT_BYTES: Final = 1_000_000
 log = logging.getLogger("arena")
 
 
+@dataclass(frozen=True)
+class GameDescription:
+    """What a game says of itself for readers of the site."""
+
+    rules: str = ""
+    measures: Mapping[str, str] = field(default_factory=dict)
+
+
 @dataclass
 class MatchReplay:
-    """The frames, timeline and downloads of one match."""
+    """A stored match, with the frames, timeline and downloads that its game gave."""
 
+    match: StoredMatch
     sampled: ReplayFrames = field(default_factory=ReplayFrames)
     timeline: Timeline | None = None
     seat_names: dict[int, str] = field(default_factory=dict)
+    steps_per_second: float = Game.steps_per_second
     exports: dict[str, bytes] = field(default_factory=dict)
     """The contents of each download, by its file format."""
     other_formats: list[str] = field(default_factory=list)
+    """The formats that only `arena replay` writes."""
 
 
 class ReplayBuilder:
     """Replays matches. It builds each game once, and logs only the first error of each."""
 
-    def __init__(self, classes: Sequence[type[Game]]) -> None:
+    def __init__(self, classes: Sequence[type[Game]] = ()) -> None:
         self._classes = {name_of(game): game for game in classes}
         self._games: dict[int, Game | None] = {}
         self._reported: set[int] = set()
 
     def build(self, match: StoredMatch, tournament: StoredTournament) -> MatchReplay:
-        shown = MatchReplay()
-        with redirect_stdout(sys.stderr):
-            try:
-                if game := self._game(tournament):
-                    _fill(shown, replay_of(match, tournament, game))
-                fault = shown.sampled.fault
-            except GAME_ERRORS as error:
-                fault = shown.sampled.fault or describe(error)
-        if fault and tournament.conditions_id not in self._reported:
-            self._reported.add(tournament.conditions_id)
-            log.warning("Replays of %s are incomplete: %s", tournament.conditions.title, fault)
+        shown = MatchReplay(match)
+        with self._running_game_code(tournament):
+            if game := self._game(tournament):
+                shown.sampled = sample_frames(replay := replay_of(match, tournament, game))
+                self._report(tournament, shown.sampled.error)
+                _add_extras(shown, replay)
         return shown
+
+    def description(self, tournament: StoredTournament) -> GameDescription:
+        """The game's rules and measures in words. They are empty if the game cannot be built."""
+        with self._running_game_code(tournament):
+            if game := self._game(tournament):
+                return GameDescription(str(game.describe_rules()), dict(game.measure_descriptions))
+        return GameDescription()
 
     def _game(self, tournament: StoredTournament) -> Game | None:
         key = tournament.conditions_id
         if key not in self._games:
             self._games[key] = None
-            game = tournament.game or self._classes.get(tournament.conditions.game, "")
-            self._games[key] = find_stored_game(game, tournament.conditions).build()
+            source = tournament.game or self._classes.get(tournament.conditions.game, "")
+            self._games[key] = find_stored_game(source, tournament.conditions).build()
         return self._games[key]
 
+    @contextmanager
+    def _running_game_code(self, tournament: StoredTournament) -> Iterator[None]:
+        with redirect_stdout(sys.stderr):
+            try:
+                yield
+            except GAME_ERRORS as error:
+                self._report(tournament, describe(error))
 
-def _fill(shown: MatchReplay, replay: Replay) -> None:
-    sampled = shown.sampled = sample_frames(replay)
-    shown.seat_names = dict(enumerate(map(str, replay.game.spec.facts.get("seat_names", ()))))
-    if sampled.steps and (replay.rounds > 1 or not sampled.pictures.lines):
+    def _report(self, tournament: StoredTournament, error: str) -> None:
+        if error and tournament.conditions_id not in self._reported:
+            self._reported.add(tournament.conditions_id)
+            log.warning("Replays of %s are incomplete: %s", tournament.conditions.title, error)
+
+
+def _add_extras(shown: MatchReplay, replay: Replay) -> None:
+    game, sampled = replay.game, shown.sampled
+    shown.seat_names = dict(enumerate(map(str, game.spec.facts.get("seat_names", ()))))
+    shown.steps_per_second = float(game.steps_per_second)
+    # A board game's actions are places, each used about once, which a timeline cannot show.
+    is_board_game = sampled.has_pictures and replay.rounds == 1 and game.spec.players > 1
+    if sampled.steps and not is_board_game:
         shown.timeline = Timeline.of(sampled.steps, replay.action_name)
-    for file_format in replay.game.formats:
+    for file_format in game.formats:
         data = b""
-        if sampled.whole and file_format in SAFE_FORMATS:
-            data = bytes(replay.game.export(replay, file_format))
+        if sampled.whole and not sampled.has_video and file_format in SAFE_FORMATS:
+            data = bytes(game.export(replay, file_format))
         if 0 < len(data) <= MAX_EXPORT_BYTES:
             shown.exports[file_format] = data
         else:

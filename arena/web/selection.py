@@ -1,11 +1,10 @@
-"""Which matches get a replay, so that the site stays small whatever the store holds."""
+"""Chooses the matches that get a replay: all of them, or as many as the site has room for."""
 
 from __future__ import annotations
 
 import heapq
 import time
-from collections.abc import Callable
-from itertools import chain
+from collections.abc import Callable, Iterator
 from typing import Final
 
 import numpy as np
@@ -14,58 +13,79 @@ from arena.standings.leaderboards.leaderboard import Leaderboard
 from arena.standings.ratings.arrays import Ints
 from arena.web.site_data import SiteData
 
-MAX_REPLAYS: Final = 300
-MAX_WEIGHT: Final = 15_000_000
-WEIGHT_OF_A_STEP: Final = 10
-"""What replaying one step costs against the budget, in which a byte written costs 1."""
-MAX_SECONDS: Final = 12
+MAX_BYTES: Final = 35_000_000
+MAX_SECONDS: Final = 300
+SECONDS_FOR_A_SAMPLE: Final = 4
+"""The CPU time that replays get when most matches could not have one anyway."""
+_SAMPLE_BEYOND_BYTES: Final = 3 * MAX_BYTES
 
 
-def in_order_of_interest(leaderboard: Leaderboard, limit: int) -> list[int]:
+def in_order_of_interest(leaderboard: Leaderboard) -> Iterator[int]:
     """Each entrant's match with its nearest rival, its first forfeit, then the leaders' first."""
     results = leaderboard.results
     places = np.argsort(leaderboard.table.order)[results.seats]
     forfeited = results.forfeits > 0
     gap = np.ptp(places, axis=1)
     closest = np.lexsort((gap, (gap == 0) | forfeited.any(axis=1), forfeited.any(axis=1)))
-    rows = chain(
-        _first_of_each(places[closest].ravel(), closest.repeat(results.conditions.players)),
-        _first_of_each(places[forfeited], np.nonzero(forfeited)[0]),
-        np.lexsort((places.sum(axis=1), results.repetition))[:limit],
+    rows = np.concatenate(
+        [
+            _first_of_each(places[closest].ravel(), closest.repeat(results.conditions.players)),
+            _first_of_each(places[forfeited], np.nonzero(forfeited)[0]),
+            np.lexsort((places.sum(axis=1), results.repetition)),
+        ]
     )
-    return list(dict.fromkeys(int(results.match[row]) for row in rows))[:limit]
+    yield from results.match[rows[np.sort(np.unique(rows, return_index=True)[1])]].tolist()
 
 
-def select(data: SiteData, asked: int | None, replay: Callable[[int, int], int]) -> None:
-    """Calls `replay(tournament, match)`, which returns its weight, until the budget is spent.
+def select_replays(data: SiteData, asked: int | None, add_replay: Callable[[int], int]) -> None:
+    """Calls `add_replay(match)`, which returns its size, `asked` times or within the budget.
 
-    The tournament that has had least goes next, and each kind of game gets at least one replay.
+    The tournament with the fewest bytes so far goes next, and each kind of game gets a replay.
     """
-    limit = MAX_REPLAYS if asked is None else asked
     # The latest tournament of each kind of game starts first, then that of each leaderboard.
-    of_kinds = {
-        each.conditions.game: each.tournaments[-1].id for each in reversed(data.leaderboards)
-    }
+    of_kinds = {each.conditions.game: each.tournaments[-1].id for each in data.leaderboards[::-1]}
     priorities = dict.fromkeys(data.tournaments, 2)
-    priorities |= {leaderboard.tournaments[-1].id: 1 for leaderboard in data.leaderboards}
+    priorities |= {each.tournaments[-1].id: 1 for each in data.leaderboards}
     priorities |= dict.fromkeys(of_kinds.values(), 0)
-    waiting = {
-        number: iter(in_order_of_interest(leaderboard, limit))
-        for number, leaderboard in data.tournaments.items()
-    }
-    turns = sorted((had, -number) for number, had in priorities.items())
-    made, spent, seconds = 0, 0, 0.0
-    while turns and made < limit:
-        had, newest_first = heapq.heappop(turns)
-        if had and asked is None and (spent > MAX_WEIGHT or seconds > MAX_SECONDS):
+    waiting = {number: in_order_of_interest(each) for number, each in data.tournaments.items()}
+    turns = sorted((priority, -number) for number, priority in priorities.items())
+    budget = _Budget(data)
+    while turns and budget.replays != asked:
+        size_so_far, newest_first = heapq.heappop(turns)
+        if size_so_far and asked is None and budget.is_spent:
             return
         if (match := next(waiting[-newest_first], None)) is not None:
             start = time.process_time()
-            weight = replay(-newest_first, match)
-            # A game's first replay may have to load or compile it.
-            seconds += time.process_time() - start if had else 0
-            made, spent = made + 1, spent + weight
-            heapq.heappush(turns, (had + weight, newest_first))
+            size = add_replay(match)
+            # A game's first replay may have to load or compile it, which is not charged.
+            budget.charge(-newest_first, size, time.process_time() - start if size_so_far else 0)
+            heapq.heappush(turns, (size_so_far + size, newest_first))
+
+
+class _Budget:
+    """The size and time that replays have taken, and the size that all of them would."""
+
+    def __init__(self, data: SiteData) -> None:
+        self.replays = 0
+        self._data = data
+        self._bytes = 0
+        self._seconds = 0.0
+        self._projected_bytes = 0
+        self._projected: set[int] = set()
+
+    def charge(self, tournament: int, size: int, seconds: float) -> None:
+        self.replays += 1
+        self._bytes += size
+        self._seconds += seconds
+        if tournament not in self._projected:
+            self._projected.add(tournament)
+            self._projected_bytes += size * len(self._data.tournaments[tournament].results)
+
+    @property
+    def is_spent(self) -> bool:
+        is_sample = self._projected_bytes > _SAMPLE_BEYOND_BYTES
+        max_seconds = SECONDS_FOR_A_SAMPLE if is_sample else MAX_SECONDS
+        return self._bytes > MAX_BYTES or self._seconds > max_seconds
 
 
 def _first_of_each(keys: Ints, values: Ints) -> Ints:

@@ -5,13 +5,18 @@ from __future__ import annotations
 import sqlite3
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Final
 
 from arena.entrants.entry import Entry
 from arena.standings.leaderboards.leaderboard import Leaderboard
 from arena.standings.leaderboards.reading import by_conditions, read_leaderboard
 from arena.standings.leaderboards.suites import Suite
 from arena.standings.ratings import Rating
-from arena.store import Tournaments
+from arena.store import StoredTournament, Tournaments
+
+INDEX: Final = "index.html"
+PAGES: Final = "pages"
+"""The folder that holds every page but the index."""
 
 
 @dataclass(frozen=True)
@@ -29,9 +34,15 @@ class SiteData:
     """The page of each label. All versions of an entrant share one page."""
 
     @classmethod
-    def read(cls, connection: sqlite3.Connection, rating: Rating) -> SiteData:
+    def read(
+        cls,
+        connection: sqlite3.Connection,
+        rating: Rating,
+        only: Sequence[StoredTournament] | None = None,
+    ) -> SiteData:
+        """Reads every tournament, or only those given."""
         store = Tournaments(connection)
-        stored = store.all()
+        stored = store.all() if only is None else only
         tournaments = {
             each.id: read_leaderboard(connection, [each], rating) for each in reversed(stored)
         }
@@ -55,6 +66,29 @@ class SiteData:
         }
         return cls(connection, tournaments, leaderboards, suites, entrants, pages)
 
+    @property
+    def matches(self) -> int:
+        return sum(len(each.results) for each in self.tournaments.values())
+
+    def with_pages(self) -> list[Leaderboard]:
+        """Each tournament, and each leaderboard that pools several."""
+        pooled = [each for each in self.leaderboards if each.tournament is None]
+        return [*self.tournaments.values(), *pooled]
+
+    def each_match_once(self) -> list[Leaderboard]:
+        """The pooled leaderboards, and any tournament that is left out of pooling."""
+        pooled = {stored.id for each in self.leaderboards for stored in each.tournaments}
+        apart = [each for number, each in self.tournaments.items() if number not in pooled]
+        return [*self.leaderboards, *apart]
+
+    def matches_by_entrant(self) -> dict[tuple[int, int], int]:
+        """For each tournament and entrant's id, its stored matches, whether or not they count."""
+        rows = self.connection.execute(
+            """SELECT tournament, entrant, count(DISTINCT match)
+            FROM seats JOIN matches ON matches.id = match GROUP BY tournament, entrant"""
+        )
+        return {(tournament, entrant): count for tournament, entrant, count in rows}
+
     def pages_of_rows(self, leaderboard: Leaderboard) -> list[str]:
         """The entrant's page for each row of some standings."""
         entrants = leaderboard.results.entrants
@@ -66,3 +100,8 @@ def page_of(leaderboard: Leaderboard) -> str:
     if leaderboard.tournament is None:
         return f"leaderboard-{leaderboard.tournaments[0].conditions_id}.html"
     return f"tournament-{leaderboard.tournament}.html"
+
+
+def search_page_of(leaderboard: Leaderboard) -> str:
+    """The page that lists and searches a leaderboard's matches."""
+    return page_of(leaderboard).replace(".html", "-matches.html")

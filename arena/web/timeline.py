@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Sequence
-from itertools import pairwise
 from typing import Final, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from arena.game import Actions
 
@@ -22,35 +23,41 @@ class Timeline(NamedTuple):
     key: list[tuple[str, str]]
     """The CSS class and the name of each of the commonest actions."""
     seats: list[dict[str, str]]
-    """By CSS class, an SVG path of upright strokes."""
+    """For each seat and each CSS class, an SVG path of rectangles."""
 
     @classmethod
     def of(cls, steps: Sequence[Actions], name: Callable[[int], str]) -> Timeline:
         count = len(steps) if len(steps) <= EACH_STEP_UP_TO else COLUMNS
-        spans = list(pairwise(len(steps) * column // count for column in range(count + 1)))
-        seats = [
-            [Counter(a for a in own[start:end] if a is not None) for start, end in spans]
-            for own in ([joint[seat] for joint in steps] for seat in range(len(steps[0])))
-        ]
-        overall: Counter[int] = Counter()
-        for column in (column for columns in seats for column in columns):
-            overall.update(column)
-        commonest = sorted(action for action, _ in overall.most_common(MAX_COLOURS))
-        colours = {action: f"c{place}" for place, action in enumerate(commonest)}
-        key = [(colour, name(action)) for action, colour in colours.items()]
-        if len(overall) > len(colours):
+        table = np.array(steps, float)  # [step, seat], with NaN where a seat did not move.
+        step, seat = np.nonzero(~np.isnan(table))
+        actions, which, uses = np.unique(table[step, seat], return_inverse=True, return_counts=True)
+        commonest = np.sort(np.argsort(-uses, kind="stable")[:MAX_COLOURS])
+        key = [(f"c{place}", name(int(action))) for place, action in enumerate(actions[commonest])]
+        if len(actions) > len(commonest):
             key.append(("other", "other"))
-        return cls(count, key, [_paths(columns, colours) for columns in seats])
+        colours = np.full(len(actions), len(commonest))
+        colours[commonest] = range(len(commonest))
+
+        counts = np.zeros((table.shape[1], len(key) + 1, count))  # [seat, 1 + colour, column]
+        np.add.at(counts, (seat, 1 + colours[which], step * count // len(steps)), 1)
+        stacked = counts.cumsum(axis=1)
+        edges = np.round(_HEIGHT * stacked / np.maximum(stacked[:, -1:], 1)).astype(np.int64)
+        seats = [
+            {
+                colour: path
+                for (colour, _), tops, bottoms in zip(key, own, own[1:], strict=False)
+                if (path := _rectangles(tops, bottoms))
+            }
+            for own in edges
+        ]
+        return cls(count, key, seats)
 
 
-def _paths(columns: Sequence[Counter[int]], colours: dict[int, str]) -> dict[str, str]:
-    paths = dict.fromkeys([*colours.values(), "other"], "")
-    for x, column in enumerate(columns):
-        total, counted, top = column.total(), 0, 0
-        counts = [column[action] for action in colours]
-        for colour, count in zip(paths, [*counts, total - sum(counts)], strict=True):
-            counted += count
-            if count and (bottom := round(_HEIGHT * counted / total)) > top:
-                paths[colour] += f"M{x} {top}V{bottom}"
-                top = bottom
-    return {colour: path for colour, path in paths.items() if path}
+def _rectangles(tops: NDArray[np.int64], bottoms: NDArray[np.int64]) -> str:
+    """An SVG path that fills each column from its top to its bottom. Equal neighbours merge."""
+    changes = np.flatnonzero((tops[1:] != tops[:-1]) | (bottoms[1:] != bottoms[:-1])) + 1
+    starts, ends = [0, *changes.tolist()], [*changes.tolist(), len(tops)]
+    spans = zip(starts, ends, tops[starts].tolist(), bottoms[starts].tolist(), strict=True)
+    return "".join(
+        f"M{start} {top}V{bottom}H{end}V{top}" for start, end, top, bottom in spans if bottom > top
+    )

@@ -50,6 +50,15 @@ def test_history_and_replay(cli, played):
     assert "hawk: defect, tit-for-tat: cooperate  (+5, +0)" in cli("replay", match["match"]).stdout
 
 
+def test_history_of_one_entrant(cli, played):
+    field = ["grim", "random", "tit-for-tat"]
+    arena.tournament("prisoners-dilemma", field, rounds=2, repetitions=1, workers=1)
+    own = [row for row in cli.json("history", 2) if "grim" in row["agents"]]
+    assert cli.json("history", 2, "--agent", "grim") == own
+    [entered] = cli.json("history", "--agent", "grim")
+    assert (entered["tournament"], entered["matches"], len(own)) == (2, 4, 4)
+
+
 def test_a_replay_shows_what_noise_made_of_a_move(cli):
     arena.tournament("prisoners-dilemma:noise=0.5", ["constant"] * 2, rounds=20, seed=1, workers=1)
     rewards = {(0, 0): [3, 3], (0, 1): [0, 5], (1, 0): [5, 0], (1, 1): [1, 1]}
@@ -76,6 +85,8 @@ def test_every_table_format(cli, played):
         (["tournamant"], "Did you mean 'tournament'?"),
         (["leaderboard", "--game", "go9"], "no tournament of go9"),
         (["history", 10**30], "no tournament 1000"),
+        (["history", 1, "--agent", "hwak"], "Did you mean 'hawk'?"),
+        (["feedback", "--tournament", 9], "no tournament 9"),
         (["resume", "latest"], "`arena history` lists them"),
         (["replay", 99], "no match 99"),
         (["replay", 1, "--format", "sgf"], "no format 'sgf'"),

@@ -18,6 +18,7 @@ from arena.game import Game
 from arena.matches import seeds
 from arena.matches.forfeits import decides_the_match
 from arena.matches.match import Match
+from arena.matches.output import joined_output
 from arena.matches.record import Forfeit, ForfeitError, MatchRecord, NobodysFaultError
 from arena.matches.shared_state import PLACE, SharedMatchState
 from arena.matches.timing import Stopwatch
@@ -115,8 +116,8 @@ class Referee:
             for forfeit in interrupted.forfeits:
                 seconds[forfeit.seat] = interrupted.seconds[forfeit.seat]
             record = record._replace(seconds=seconds, output=interrupted.output)
-        printed = [f"--- {label} ---\n{link.output}" for label, link in self._links if link.output]
-        return record._replace(output="\n".join([record.output, *printed]).strip("\n"))
+        printed = joined_output((label, link.output) for label, link in self._links)
+        return record._replace(output=f"{record.output}\n{printed}".strip("\n"))
 
     def _maker(self, entry: Entry, seat: Seat, global_seeds: Iterator[int]) -> Callable[[], Agent]:
         for file in entry.fixed_files:

@@ -40,7 +40,7 @@ def standings_tables(
     else:
         figures = scores if standings.by_score else [skills[0], *scores]
     for name in conditions.measures:
-        header = name.replace("_", " ").capitalize()
+        header = "Score, last 10%" if name == "final_score" else name.replace("_", " ").capitalize()
         figures.append(Column(header, name, _digits(row[name] for row in rows)))
     if not conditions.by_outcome:
         figures += [rating, matches] if standings.by_score else [matches]

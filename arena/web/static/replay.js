@@ -3,91 +3,150 @@
 
 const byId = (id) => document.getElementById(id);
 const replay = JSON.parse(byId("frames").textContent);
-const [slider, picture, moveList, playButton] = ["slider", "picture", "moves", "play"].map(byId);
-const labels = [...document.querySelectorAll("h1 .agent")].map((link) => link.textContent);
-const MILLISECONDS_A_FRAME = 250;
+const [slider, picture, moveList, playButton, speedMenu] = ["slider", "picture", "moves", "play", "speed"].map(byId);
+const stepsPerSecond = Number(speedMenu.dataset.stepsPerSecond);
+const CHOSEN_BY = { opening: "random opening move", "stand-in": "stand-in" };
 
-// Edits are line numbers, and ranges of the lines of the frame before.
-function edited(before, edits, lines) {
-  return edits.flatMap((edit) => (Array.isArray(edit) ? before.slice(...edit) : lines[edit]));
+// Edits are line numbers, and ranges of the lines of the screen before.
+const screens = [];
+for (const edits of replay.screens) {
+  const before = screens.at(-1);
+  screens.push(edits.flatMap((edit) => (Array.isArray(edit) ? before.slice(...edit) : replay.lines[edit])));
 }
 
 const frames = [];
-for (const [step, round, moves, totals, pictureEdits, textEdits] of replay.frames) {
-  const before = frames.at(-1);
-  const drawing = edited(before?.drawing, pictureEdits, replay.pictures);
-  const text = edited(before?.text, textEdits, replay.texts);
-  frames.push({ step, round, moves, totals, drawing, text, jump: step > before?.step + 1 });
+for (const [step, round, event, screen] of replay.frames) {
+  const [moves, rewards, faults] = replay.events[event];
+  const forfeits = faults.map(([seat, words]) => `${replay.labels[seat]} ${words}`);
+  const before = frames.at(-1)?.totals ?? replay.labels.map(() => 0);
+  const afterGap = replay.totals[frames.length];
+  const totals = afterGap ?? before.map((total, seat) => total + (rewards[seat] ?? 0));
+  frames.push({ step, round, moves, rewards, forfeits, totals, afterGap, screen: screens[screen] });
 }
 const last = frames.length - 1;
+const rounds = frames[last].round;
+const listed = []; // The index of the frame that each row of the move list shows.
 let current = 0;
-let timer = null;
+let animation = null;
+let drawScreen = null;
 
-function element(tag, text) {
-  const made = document.createElement(tag);
-  made.textContent = text;
-  return made;
+function number(value, signDisplay = "auto") {
+  return (value + 0).toLocaleString("en", { maximumFractionDigits: 4, signDisplay });
 }
 
-function place({ step, round }) {
-  const [steps, rounds] = [replay.steps, frames[last].round].map((n) => n.toLocaleString("en"));
-  const inRound = `Round ${round.toLocaleString("en")} of ${rounds}`;
-  if (frames[last].round === 1) return `Step ${step.toLocaleString("en")} of ${steps}`;
-  return steps === rounds ? inRound : `${inRound}, step ${step.toLocaleString("en")}`;
+function place({ step, round, moves }) {
+  if (step > replay.steps) return "The end";
+  if (rounds === 1) return `Step ${number(step)} of ${number(replay.steps)}`;
+  const inRound = `Round ${number(round)} of ${number(rounds)}`;
+  return replay.steps === rounds || !moves.length ? inRound : `${inRound}, step ${number(step)}`;
+}
+
+// For each seat: its move, who or what really chose it, and what the step earned it.
+function seatParts(frame, seat, inFull) {
+  const parts = [];
+  const [, name, intended, chosenBy] = frame.moves.find(([mover]) => mover === seat) ?? [];
+  if (name !== undefined) parts.push(name);
+  if (intended) parts.push(element("em", "tag warn", inFull ? `noise: it chose ${intended}` : "noise"));
+  if (chosenBy in CHOSEN_BY) parts.push(element("em", "tag", inFull ? CHOSEN_BY[chosenBy] : chosenBy));
+  if (frame.rewards.some(Boolean)) parts.push(element("b", "reward", number(frame.rewards[seat], "exceptZero")));
+  return parts.flatMap((part) => [part, " "]);
+}
+
+function showScreen({ screen: [kind, ...lines] }) {
+  picture.hidden = kind !== "picture";
+  byId("text").hidden = kind !== "text";
+  if (kind === "text") byId("text").textContent = lines.join("\n");
+  if (kind === "picture") picture.src = `data:image/svg+xml,${encodeURIComponent(lines.join("\n"))}`;
+  drawScreen?.(current);
+}
+
+function showCaption(frame) {
+  const lines = frame.forfeits.map((sentence) => element("li", "warn", sentence));
+  replay.labels.forEach((label, seat) => {
+    const parts = seatParts(frame, seat, true);
+    if (parts.length) lines.push(element("li", "", element("bdi", "", label), ": ", ...parts));
+  });
+  byId("place").textContent = place(frame);
+  byId("caption").replaceChildren(...lines);
+  slider.setAttribute("aria-valuetext", place(frame));
+  byId("link").href = `#${address(frame)}`;
 }
 
 function show(index) {
-  moveList.children[current].removeAttribute("aria-current");
   slider.value = current = Math.max(0, Math.min(last, index));
   const frame = frames[current];
-
-  picture.hidden = !frame.drawing.length;
-  byId("text").hidden = !picture.hidden;
-  byId("text").textContent = frame.text.join("\n");
-  if (!picture.hidden) {
-    picture.src = `data:image/svg+xml,${encodeURIComponent(frame.drawing.join("\n"))}`;
-  }
-
-  const moves = frame.moves.flatMap((move, seat) => (move === null ? [] : `${labels[seat]}: ${move}`));
-  byId("caption").replaceChildren(element("b", place(frame)), " ", moves.join(", "));
-  slider.setAttribute("aria-valuetext", place(frame));
-  document.querySelectorAll(".total").forEach((cell, seat) => (cell.textContent = frame.totals[seat]));
+  showScreen(frame);
+  showCaption(frame);
+  document.querySelectorAll(".total").forEach((cell, seat) => (cell.textContent = number(frame.totals[seat])));
   for (const cursor of document.querySelectorAll(".cursor")) {
     const columns = cursor.ownerSVGElement.viewBox.baseVal.width;
-    cursor.setAttribute("transform", `translate(${(columns * frame.step) / replay.steps - 0.5})`);
+    cursor.setAttribute("transform", `translate(${columns * Math.min(1, frame.step / replay.steps)})`);
   }
-  const row = moveList.children[current];
+  moveList.querySelector("[aria-current]")?.removeAttribute("aria-current");
+  const row = moveList.children[listed.findLastIndex((shown) => shown <= current)];
   row.setAttribute("aria-current", "step");
   moveList.scrollTop = row.offsetTop - (moveList.clientHeight - row.offsetHeight) / 2;
 }
 
-function pause() {
-  clearInterval(timer);
-  timer = null;
+// The start of a round has the same step number as the end of the round before.
+function address({ step, round, moves }) {
+  return moves.length || round === 1 || step > replay.steps ? `step=${step}` : `round=${round}`;
+}
+
+function showAddressed() {
+  const [, unit, wanted] = location.hash.match(/^#(step|round)=(\d+)$/) ?? [];
+  let index = unit ? frames.findIndex((frame) => frame[unit] >= Number(wanted)) : current;
+  if (location.hash === "#forfeit") index = frames.findIndex((frame) => frame.forfeits.length);
+  stop();
+  show(index < 0 ? last : index);
+}
+
+function stop() {
+  cancelAnimationFrame(animation);
+  animation = null;
   playButton.setAttribute("aria-pressed", false);
 }
 
 function seek(index) {
-  pause();
+  stop();
   show(index);
+  history.replaceState(null, "", `#${address(frames[current])}`);
 }
 
 function togglePlay() {
-  if (timer) return pause();
-  if (current === last) show(0);
-  timer = setInterval(() => (current < last ? show(current + 1) : pause()), MILLISECONDS_A_FRAME);
+  if (animation) return seek(current);
+  let position = current === last ? 0 : current;
+  let before = performance.now();
+  function advance(now) {
+    // A tab in the background gets no calls, and should not jump ahead when it returns.
+    const seconds = Math.min(Math.max(now - before, 0) / 1000, 0.5);
+    position += seconds * stepsPerSecond * Number(speedMenu.value);
+    before = now;
+    if (position >= last) return seek(last);
+    if (Math.floor(position) !== current) show(Math.floor(position));
+    animation = requestAnimationFrame(advance);
+  }
+  animation = requestAnimationFrame(advance);
   playButton.setAttribute("aria-pressed", true);
 }
 
-frames.forEach((frame, index) => {
-  const row = element("li", "");
-  const moves = frame.moves.length ? frame.moves : [frame.step ? `round ${frame.round}` : "start"];
-  const number = frame.moves.length ? frame.step.toLocaleString("en") : "";
-  row.append(element("small", number), ...moves.map((move) => element("span", move ?? "")));
-  row.classList.toggle("jump", frame.jump);
-  row.addEventListener("click", () => seek(index));
-  moveList.append(row);
-});
+function listMoves() {
+  frames.forEach((frame, index) => {
+    // A video has too many steps to list, so the list keeps those at which something happened.
+    if (replay.video && index && !frame.rewards.some(Boolean) && !frame.forfeits.length) return;
+    const row = element("li", frame.afterGap ? "jump" : "");
+    row.append(...frame.forfeits.map((sentence) => element("p", "warn", sentence)));
+    if (frame.moves.length) {
+      const seats = replay.labels.map((_, seat) => element("span", "", ...seatParts(frame, seat, false)));
+      row.append(element("small", "", number(frame.step)), ...seats);
+    } else if (!frame.forfeits.length) {
+      row.append(element("p", "round", rounds > 1 ? `Round ${number(frame.round)} starts` : "Start"));
+    }
+    row.addEventListener("click", () => seek(index));
+    moveList.append(row);
+    listed.push(index);
+  });
+}
 
 for (const strip of document.querySelectorAll(".strip")) {
   strip.addEventListener("click", (event) => {
@@ -98,19 +157,36 @@ for (const strip of document.querySelectorAll(".strip")) {
   });
 }
 
-slider.addEventListener("input", () => seek(slider.valueAsNumber));
+slider.addEventListener("input", () => (stop(), show(slider.valueAsNumber)));
+slider.addEventListener("change", () => seek(slider.valueAsNumber));
 byId("back").addEventListener("click", () => seek(current - 1));
 byId("forward").addEventListener("click", () => seek(current + 1));
+byId("link").addEventListener("click", async ({ target }) => {
+  await navigator.clipboard?.writeText(target.href).then(() => (target.dataset.copied = ""), () => {});
+  setTimeout(() => delete target.dataset.copied, 2000);
+});
 playButton.addEventListener("click", togglePlay);
+window.addEventListener("hashchange", showAddressed);
 document.addEventListener("keydown", (event) => {
   if (event.altKey || event.ctrlKey || event.metaKey) return;
   const stride = event.shiftKey ? 10 : 1;
   const goals = { ArrowLeft: current - stride, ArrowRight: current + stride, Home: 0, End: last };
   if (event.key in goals) seek(goals[event.key]);
-  else if (event.key === " " && !event.target.closest("button")) togglePlay();
+  else if (event.key === " ") togglePlay();
   else return;
   event.preventDefault();
 });
-// Room for the longest text, so that the controls stay put.
-byId("text").style.setProperty("--lines", Math.max(...frames.map((frame) => frame.text.length)));
-show(0);
+// Without this, Firefox would also press the focused button when Space is released.
+document.addEventListener("keyup", (event) => event.key === " " && event.preventDefault());
+
+// Leave room for the longest text and for every seat's caption, so that the controls stay put.
+byId("text").style.setProperty("--lines", Math.max(...screens.map((lines) => lines.length - 1)));
+byId("caption").style.setProperty("--lines", replay.labels.length);
+listMoves();
+showAddressed();
+if (replay.video) {
+  loadVideo(replay.video, byId("video")).then((draw) => {
+    drawScreen = draw;
+    show(current);
+  });
+}

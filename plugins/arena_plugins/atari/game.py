@@ -27,6 +27,10 @@ class Atari(arena.Game):
     version = "1"
     formats = ("gif",)
     default_agents = ("dqn", "random")
+    measure_descriptions: Mapping[str, str] = {
+        "human_normalized": "The score on a scale where random play is 0 and a human tester is 1.",
+        "truncated": "The share of episodes that were cut short at the limit on frames.",
+    }
 
     def __init__(
         self,
@@ -82,6 +86,7 @@ class Atari(arena.Game):
                 f"and {self.settings.max_frames}"
             )
         columns = ["human_normalized", "truncated"] if self.rom.reference else ["truncated"]
+        self.steps_per_second = 60 / self.settings.frame_skip
         self.measures = dict.fromkeys(columns, "mean")
         note = protocols.reference_note(self.settings)
         self.notes = [note] if note and any(member.reference for member in members) else []

@@ -146,6 +146,10 @@ class AtariState(arena.State):
     def text(self) -> str:
         return f"frame {self.frames:,}, score {self.score}, lives {self.lives}"
 
+    def video_frame(self) -> NDArray[np.uint8]:
+        # Two frames together, as a television shows them, so that nothing flickers.
+        return np.maximum(self._previous_screen, self._screen())
+
     def picture(self) -> str:
         from arena_plugins.atari.pictures import svg
 

@@ -111,6 +111,13 @@ class Go(arena.Game):
         points.sort(key=lambda point: not (point[0] in inside and point[1] in inside))
         return [row * self.size + column for row, column in points[: self.opening_moves]]
 
+    def describe_rules(self) -> str:
+        return (
+            "Black and White take turns to place a stone, and capture stones by surrounding them. "
+            "After two passes, whoever has more stones and surrounded points wins. "
+            f"White gets {self.komi:g} extra points for moving second."
+        )
+
     def action_name(self, action: int) -> str:
         if action == arena.RESIGN:
             return "resign"

@@ -4,6 +4,7 @@ import json
 import re
 from html.parser import HTMLParser
 from textwrap import dedent
+from urllib.parse import urlsplit
 
 import arena
 
@@ -75,22 +76,34 @@ def page(index, name):
     return Page(index.parent / "pages" / f"{name}.html")
 
 
-def shown(replay, column, track):
-    """Each frame's picture or text, rebuilt from its edits."""
+def screens(edits, known_lines):
+    """Each stored picture or text, rebuilt from its edits."""
     lines = []
-    for frame in replay["frames"]:
-        parts = [
-            lines[slice(*e)] if isinstance(e, list) else [replay[track][e]] for e in frame[column]
-        ]
+    for own in edits:
+        parts = [lines[slice(*e)] if isinstance(e, list) else [known_lines[e]] for e in own]
         lines = [line for part in parts for line in part]
         yield "\n".join(lines)
 
 
+def shown(replay):
+    """Each frame's picture or text."""
+    stored = [each.partition("\n")[2] for each in screens(replay["screens"], replay["lines"])]
+    return [stored[frame[3]] for frame in replay["frames"]]
+
+
+def events(replay):
+    """Each frame's moves, rewards and forfeits."""
+    return [replay["events"][frame[2]] for frame in replay["frames"]]
+
+
+def everything_in(folder):
+    return "".join(path.read_text() for path in folder.rglob("*") if path.is_file())
+
+
 def dead_links(index):
     pages = [index, *index.parent.glob("pages/*.html")]
-    return [
-        link for path in pages for link in Page(path).links if not (path.parent / link).exists()
-    ]
+    links = ((path, urlsplit(link).path) for path in pages for link in Page(path).links)
+    return [link for path, link in links if not (path.parent / link).exists()]
 
 
 def play(game, agents, **settings):

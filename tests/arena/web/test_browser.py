@@ -1,10 +1,13 @@
 """The site in headless Chromium, from disk."""
 
 import shutil
+from base64 import b64decode
+from io import BytesIO
 from urllib.parse import unquote
 
 import numpy as np
 import pytest
+from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
 import arena
@@ -35,7 +38,8 @@ def site(tmp_path_factory):
     field = ["tit-for-tat", "grim", "constant:action=1,label=" + "defector" * 20, "random"]
     play("prisoners-dilemma", field, rounds=40, repetitions=2, db=db)
     play("bandit:means=[0.9,0.8,0],pulls=100", constants("best", "good", "bad"), db=db)
-    return arena.report(folder, db=db)
+    play("atari:rom=pong,max_frames=600", ["random"], db=db)
+    return arena.report(folder / "site", db=db)
 
 
 @pytest.fixture
@@ -48,7 +52,7 @@ def tab(browser, site, tmp_path):
     tab.goto(site.as_uri())
     yield tab
     tab.close()
-    inside = (f"{site.parent.as_uri()}/", f"{tmp_path.as_uri()}/leaderboards/", "data:")
+    inside = (f"{site.parent.as_uri()}/", f"{tmp_path.as_uri()}/site/", "data:")
     assert requests
     assert [url for url in requests if not url.startswith(inside)] == []
     assert errors == []
@@ -61,13 +65,13 @@ def test_from_the_index_to_a_go_replay_and_through_it(tab, site):
     tab.get_by_role("link", name="Replay").first.click()
     tab.wait_for_load_state()
     match = int(tab.url.removesuffix(".html").rpartition("-")[2])
-    replay = arena.load_replay(match, db=site.parent / "arena.db")
+    replay = arena.load_replay(match, db=site.parent.parent / "arena.db")
     boards = [frame.state.picture() for frame in replay.frames()]
 
     def step():
         at = int(tab.locator("#slider").input_value())
         assert unquote(tab.locator("#picture").get_attribute("src").partition(",")[2]) == boards[at]
-        assert f"Step {at} of {len(boards) - 1}" in tab.locator("#caption").inner_text()
+        assert f"Step {at} of {len(boards) - 1}" in tab.locator("#place").inner_text()
         return at
 
     last = len(boards) - 1
@@ -81,7 +85,8 @@ def test_from_the_index_to_a_go_replay_and_through_it(tab, site):
     tab.get_by_label("Next step").click()
     assert step() == middle + 2
     assert tab.locator("#picture").evaluate("image => image.decode().then(() => true)")
-    tab.locator("#moves li").nth(last - 1).click()
+    tab.locator("#moves li").nth(last - 2).click()
+    tab.get_by_label("Previous step").click()
     tab.keyboard.press("Space")
     expect(tab.locator("#slider")).to_have_value(str(last), timeout=60_000)
 
@@ -102,7 +107,7 @@ def test_standings_sort_and_the_timeline_seeks(tab):
     tab.get_by_role("link", name="Replay").first.click()
     tab.wait_for_load_state()
     tab.locator(".strip").first.click(position={"x": 5, "y": 5})
-    expect(tab.locator("#caption")).to_contain_text("Round 1 of 40")
+    expect(tab.locator("#place")).to_contain_text("Round 1 of 40")
 
 
 def test_hiding_a_curve_stretches_the_others_over_a_true_scale(tab):
@@ -115,11 +120,13 @@ def test_hiding_a_curve_stretches_the_others_over_a_true_scale(tab):
     top = tab.locator("polyline").nth(1).evaluate("line => line.getBoundingClientRect().top")
     assert np.polyval(scale, top - canvas["y"]) == pytest.approx(10, abs=0.2)
     assert np.polyval(scale, 0) < 12
+    assert [level.text_content() for level in levels] == ["0", "5", "10"]
 
 
 def test_every_kind_of_page_fits_a_phone_and_has_a_dark_side(tab, site):
     tab.set_viewport_size({"width": 360, "height": 740})
     names = ["../index", "tournament-1", "tournament-2", "entrant-6", "match-1", "match-9"]
+    names += ["tournament-2-matches", "match-34"]
     for name in names:
         tab.goto(f"{site.parent.as_uri()}/pages/{name}.html")
         assert tab.evaluate("document.documentElement.scrollWidth") <= 360, name
@@ -147,3 +154,72 @@ def test_a_games_picture_can_neither_run_script_nor_load_a_file(tab, tmp_path):
     tab.goto(f"{arena.report().resolve().parent.as_uri()}/pages/match-1.html")
     assert tab.locator("#picture").evaluate("image => image.decode().then(() => true)")
     assert tab.locator("circle").count() == 0
+
+
+def test_a_match_is_two_taps_from_an_entrant_and_one_search_from_the_standings(tab, site):
+    tab.set_viewport_size({"width": 360, "height": 740})
+    tab.get_by_label("Find an entrant").fill("GRI")
+    tab.locator("#find-entrant").get_by_role("link").click()
+    tab.locator(".rivals").get_by_role("link", name="tit-for-tat").click()
+    expect(tab.locator("#found")).to_have_text("4 matches.")
+    tab.locator("#cards a").last.click()
+    assert sorted(tab.locator("h1 .agent").all_inner_texts()) == ["grim", "tit-for-tat"]
+
+    tab.goto(f"{site.parent.as_uri()}/pages/tournament-2.html")
+    tab.get_by_label("Entrant", exact=True).fill("defect")
+    tab.get_by_role("button", name="Search").click()
+    expect(tab.locator("#found")).to_have_text("12 matches.")
+    tab.get_by_label("Opponent").fill("random")
+    expect(tab.locator("#found")).to_have_text("4 matches.")
+    tab.reload()
+    expect(tab.locator("#cards li")).to_have_count(4)
+
+    tab.goto(f"{site.parent.as_uri()}/pages/tournament-1.html")
+    tab.locator(".heat a").first.click()
+    expect(tab.locator("#found")).to_have_text("2 matches.")
+
+
+def test_a_match_without_a_replay_still_shows_its_result(tab):
+    play("rock-paper-scissors", constants("rock", "paper"), rounds=1, repetitions=200)
+    tab.goto(f"{arena.report(replays=1).resolve().parent.as_uri()}/pages/tournament-1-matches.html")
+    expect(tab.locator("#found")).to_have_text("400 matches, 1 with a replay.")
+    tab.locator("#end").evaluate("end => end.scrollIntoView()")
+    tab.get_by_role("link", name="Match 344").click()
+    expect(tab.locator("#end")).to_contain_text("arena replay 344")
+    expect(tab.locator(".won")).to_have_text("paper1")
+
+
+def test_a_link_leads_to_a_step_with_its_moves_rewards_and_totals(tab, site):
+    db = site.parent.parent / "arena.db"
+    replay = arena.load_replay(30, db=db)
+    steps = [frame for frame in replay.frames() if frame.actions][:17]
+    tab.goto(f"{site.parent.as_uri()}/pages/match-30.html#step=17")
+    expect(tab.locator("#place")).to_have_text("Round 17 of 40")
+    for seat, label in enumerate(replay.labels):
+        move, reward = replay.action_name(steps[-1].actions[seat]), steps[-1].rewards[seat]
+        line = f"{label}: {move} {reward:+g}".replace("+0", "0")
+        expect(tab.locator("#caption li").nth(seat)).to_have_text(line)
+        total = sum(step.rewards[seat] for step in steps)
+        expect(tab.locator(".total").nth(seat)).to_have_text(f"{total:g}")
+    tab.keyboard.press("ArrowRight")
+    assert tab.url.endswith("#step=18")
+
+
+def test_atari_plays_as_video_at_the_consoles_speed_with_every_pixel_right(tab, site):
+    replay = arena.load_replay(34, db=site.parent.parent / "arena.db")
+    screens = [frame.state.observe(0) for frame in replay.frames()]
+    tab.clock.install()
+    tab.goto(f"{site.parent.as_uri()}/pages/match-34.html")
+    expect(tab.locator("#video")).to_have_attribute("width", "160")
+    for step in (150, 40, 41):
+        tab.locator("#slider").fill(str(step))
+        png = b64decode(tab.locator("#video").evaluate("c => c.toDataURL()").partition(",")[2])
+        assert (np.asarray(Image.open(BytesIO(png)).convert("RGB")) == screens[step]).all()
+
+    tab.clock.pause_at(tab.evaluate("Date.now()") / 1000 + 3600)
+    for speed, steps in (("1", 30), ("4", 120)):
+        tab.get_by_label("Speed").select_option(speed)
+        tab.keyboard.press("Home")
+        tab.keyboard.press("Space")
+        tab.clock.run_for(2000)
+        assert int(tab.locator("#slider").input_value()) == pytest.approx(steps, abs=2)

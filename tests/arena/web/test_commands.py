@@ -31,11 +31,12 @@ def test_the_command_plays_the_same_matches(db, tmp_path):
     field = [
         *(arena.Entrant("random", label=label) for label in labels),
         arena.Entrant(bot(tmp_path / "my bots/a.py"), book=book),
+        bot(tmp_path / "10:30 bot.py"),
         *("constant:action=1", "constant:action=1", "random:label=quitter"),
     ]
     play("prisoners-dilemma:noise=0.1", field, rounds=5, seed=None, self_play=True, move_time=20.5)
     arena.resume(agents=["random"], drop=["quitter"], workers=1)
-    command = page(arena.report(replays=0), "tournament-1").command
+    command = page(arena.report(replays=0, show_seeds=True), "tournament-1").command
     assert "--game prisoners-dilemma:noise=0.1 " in command
     assert str(tmp_path) not in command
     assert matches(paste(command, tmp_path)) == matches(db, leaving="quitter")
@@ -46,7 +47,7 @@ def test_a_game_from_a_file_is_found_from_the_folder_of_the_report(db, tmp_path,
     play("race.py", ["random"], repetitions=3)
     (elsewhere := tmp_path / "site").mkdir()
     monkeypatch.chdir(elsewhere)
-    command = page(arena.report(), "tournament-1").command
+    command = page(arena.report(show_seeds=True), "tournament-1").command
     assert "--game ../race.py" in command
     assert matches(paste(command, elsewhere)) == matches(db)
 
@@ -58,7 +59,7 @@ def test_other_schedules_are_reproduced(db, tmp_path, schedule):
         arena.compare("grim", "random", "prisoners-dilemma", **settings)
     else:
         play("go:size=5", ["random"] * 4, schedule="adaptive", budget=12)
-    command = page(arena.report(replays=0), "tournament-1").command
+    command = page(arena.report(replays=0, show_seeds=True), "tournament-1").command
     assert schedule in command
     assert matches(paste(command, tmp_path)) == matches(db)
 

@@ -10,8 +10,8 @@ from arena.matches.record import MatchRecord, pack_actions
 from arena.store import Matches, open_database
 from arena.store.database import transaction
 from arena.tournaments.playing import draft
-from arena.web import curves
-from arena.web.charts import Axis
+from arena.web import curves, selection
+from arena.web.charts import Axis, LineChart, Series
 from tests.arena import toys
 from tests.arena.web.pages import Page, bot, constants, dead_links, page, play
 
@@ -23,7 +23,7 @@ def stored_unplayed(connection, game, agents, **settings):
 
 def test_no_tournament_gives_a_page_that_says_so_and_no_database(cli, db, tmp_path):
     done = cli("report")
-    assert (done.returncode, done.stdout) == (0, "leaderboards/index.html\n")
+    assert (done.returncode, done.stdout) == (0, "site/index.html\n")
     assert "Nothing has been played yet" in Page(tmp_path / done.stdout.strip()).text
     assert not db.exists()
 
@@ -54,8 +54,8 @@ def test_every_kind_of_leaderboard_has_its_page(db):
 
     assert not dead_links(index)
     assert "8 crash" in page(index, "tournament-1").text
-    assert "2 tournaments pooled" in page(index, "leaderboard-1").text
-    assert "mean score less the column's" in page(index, "tournament-3").text
+    assert "pools the matches of 2 tournaments" in page(index, "leaderboard-1").text
+    assert "mean score minus the column's" in page(index, "tournament-3").text
     assert "Learning curve" in page(index, "tournament-6").text
     assert "Tournament 7 is unfinished" in page(index, "tournament-7").text
     for path in index.parent.rglob("*.html"):
@@ -68,13 +68,15 @@ def test_a_suite_has_its_aggregate_and_one_command():
     suite = page(index, "suite-1")
     assert "Interquartile mean" in suite.text
     assert "--game 'atari:rom=[pong,breakout],max_frames=40'" in suite.command
-    assert "data:image/png" in page(index, "match-1").source
+    assert page(index, "match-1").replay["video"]["width"] == 160
     assert not dead_links(index)
 
 
 def test_a_comparison_has_its_verdict():
     arena.compare("constant:action=2", "constant:action=0", toys.Dice, seed=1, workers=1)
-    assert "constant:action=2 is better" in page(arena.report(), "tournament-1").text
+    text = page(arena.report(), "tournament-1").text
+    assert "constant:action=2 is better" in text
+    assert "constant:action=2 leads constant:action=0 by 2 in mean score" in text
 
 
 def test_an_entrant_has_its_versions_and_a_dropped_one_leaves_the_standings(tmp_path):
@@ -87,9 +89,13 @@ def test_an_entrant_has_its_versions_and_a_dropped_one_leaves_the_standings(tmp_
     mine = page(index, "entrant-1")
     for result in (first, second):
         assert next(row.version for row in result.standings if row.agent == "mine") in mine.text
-    assert "2 versions 2 matches" in mine.text
-    standings, _, rest = page(index, "tournament-1").text.partition("Dropped or replaced")
-    assert "random" not in standings
+    assert "2 versions 6 matches 2 of its matches count" in mine.text
+    date = r"\d{4}-\d\d-\d\d \d\d:\d\d"
+    assert re.search(f"current .* Entered {date}. It played 2 matches.* replaced ", mine.text)
+    assert re.search(f"Entered {date}, replaced {date}. It played 4 matches", mine.text)
+    assert "1 version 4 matches None of its matches counts" in page(index, "entrant-3").text
+    standings, _, rest = page(index, "tournament-1").text.partition("Replaced by a newer version")
+    assert "random" not in standings.partition("Standings")[2]
     assert "random" in rest
     assert not dead_links(index)
 
@@ -99,7 +105,7 @@ def test_folders_and_output_stay_private_unless_asked_for(tmp_path):
     file = bot(tmp_path / "bots/leaky.py", "print('my diary'); raise KeyError('my password')")
     play("prisoners-dilemma", [arena.Entrant(file, book=book), "grim"], rounds=2)
     site = "".join(path.read_text() for path in arena.report().parent.rglob("*.*"))
-    assert "leaky forfeited: crash" in site
+    assert "leaky crashed, and forfeited." in site
     for secret in (tmp_path.name, "my diary", "my password"):
         assert secret not in site
 
@@ -152,7 +158,7 @@ def test_replays_begin_with_the_nearest_rivals_and_the_forfeits():
     pairs = {frozenset(each.texts[each.texts.index("v") + i] for i in (-2, 2)) for each in pages}
     assert len(pages) <= 4
     assert pairs >= {frozenset("ab"), frozenset("bc")}
-    assert any("d forfeited: crash" in each.text for each in pages)
+    assert any("d crashed, and forfeited." in each.text for each in pages)
     with pytest.raises(arena.UsageError, match="at least 0"):
         arena.report(replays=-1)
 
@@ -168,7 +174,7 @@ def test_100000_matches_of_200_entrants_fit_in_50_megabytes(db):
         pairs = list(permutations(range(1, 201), 2))
         matches = ((again, (a, b), wins[a > b]) for again in range(3) for a, b in pairs)
         Matches(connection).add(stored, matches)
-    index = arena.report()
+    index = arena.report(replays=300)
     assert sum(path.stat().st_size for path in index.parent.rglob("*.*")) < 50e6
     assert "all 119,400 matches, and 300 of them have a replay" in Page(index).text
     assert len(list(index.parent.glob("pages/match-*.html"))) == 300
@@ -191,7 +197,7 @@ def test_the_site_can_be_rated_by_elo():
     text = page(arena.report(rating="elo", replays=0), "tournament-1").text
     assert f"1 constant {best.rating:.0f} " in text
     assert "TrueSkill" not in text
-    assert "± is one standard deviation" in text
+    assert "Elo, fitted to all results at once" in text
 
 
 def test_a_one_player_game_that_is_won_or_lost_has_its_page():
@@ -200,3 +206,36 @@ def test_a_one_player_game_that_is_won_or_lost_has_its_page():
 
     play(Patience, constants("low", "high"))
     assert re.search(r"1 high \S+ 2 low", Page(arena.report(replays=0)).text)
+
+
+def test_every_match_has_a_replay_that_its_entrants_link_to_until_the_budget_is_spent(monkeypatch):
+    play(toys.Gifts, [f"random:label=bot-{n}" for n in range(19)])
+    index = arena.report(games=[toys.Gifts])
+    linked = [link for n in range(1, 20) for link in page(index, f"entrant-{n}").links]
+    assert all(linked.count(f"match-{number}.html") == 2 for number in range(1, 343))
+
+    monkeypatch.setattr(selection, "MAX_BYTES", 20_000)
+    sizes = [path.stat().st_size for path in arena.report().parent.glob("pages/match-*")]
+    assert sum(sizes) - max(sizes) <= 20_000 < sum(sizes)
+
+
+@pytest.mark.parametrize(
+    ("schedule", "words"),
+    [("round-robin", "every other"), ("gauntlet", "gauntlet"), ("swiss", "bye")],
+)
+def test_a_tournament_explains_its_format(schedule, words):
+    play(toys.Nim, ["random"] * 3, schedule=schedule)
+    source = page(arena.report(replays=0), "tournament-1").source
+    assert words in re.search(r'id="format">(.*?)</p>', source)[1]
+
+
+@pytest.mark.parametrize(("ends", "is_log"), [((3, 900), True), ((3, 9), False), ((0, 90), False)])
+def test_a_chart_has_a_log_scale_when_a_linear_one_would_flatten_a_line(ends, is_log):
+    series = [Series(str(end), np.array([end / 2, end]), np.array([end, end])) for end in ends]
+    chart = LineChart.of("Regret", "", "Step", 2, series)
+    assert chart.y.logarithmic == is_log
+    if is_log:
+        places = {label: place for place, label in chart.y.ticks()}
+        height = 100 - float(chart.lines[1].points.rpartition(",")[2]) / 10
+        decades = (height - places["10"]) / (places["100"] - places["10"])
+        assert 10 * 10**decades == pytest.approx(900, rel=0.01)

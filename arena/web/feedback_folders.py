@@ -1,0 +1,223 @@
+"""`arena.feedback`: a private folder for each entrant, with its results, faults and replays."""
+
+from __future__ import annotations
+
+import io
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, Final, NamedTuple
+
+import numpy as np
+
+from arena.display.output import print_table
+from arena.display.tables import Table, printable, printable_lines
+from arena.errors import UsageError
+from arena.game import Game
+from arena.matches.output import output_of
+from arena.matches.record import Forfeit
+from arena.standings.leaderboards.leaderboard import Leaderboard
+from arena.standings.ratings import Rating, check_rating
+from arena.store import Matches, StoredMatch, Tournaments, open_database
+from arena.store.database import DatabaseName
+from arena.web import listings, local_paths
+from arena.web.folder import SiteFolder
+from arena.web.pages import Audience, Pages, assets
+from arena.web.replays import ReplayBuilder
+from arena.web.site_data import INDEX, PAGES, SiteData
+from arena.web.static_site import match_files
+
+DEFAULT_REPLAYS: Final = 100
+MAX_REPLAY_BYTES: Final = 20_000_000
+MAX_OUTPUT_CHARACTERS: Final = 5_000_000
+_MAX_MATCHES_LISTED: Final = 1000
+_MAX_FAULTS_LISTED: Final = 20
+_MAX_NAME_BYTES: Final = 100
+
+
+class OwnFault(NamedTuple):
+    """One way in which an entrant forfeited, and the matches in which it did."""
+
+    forfeit: Forfeit
+    matches: list[StoredMatch]
+
+
+def feedback(
+    out: str | os.PathLike[str] = "feedback",
+    *,
+    tournament: int | None = None,
+    title: str = "Feedback",
+    replays: int | None = None,
+    games: Sequence[type[Game]] = (),
+    rating: Rating = "trueskill",
+    db: DatabaseName = None,
+) -> dict[str, Path]:
+    """Writes a folder in `out` for each entrant of a tournament, by default the latest.
+
+    A folder holds the entrant's results, its faults, what it printed, and `replays` of its
+    matches: by default up to 100. It holds no seed, and no other entrant's output, error messages
+    or options. Returns each entrant's folder, by its label.
+    """
+    if replays is not None and replays < 0:
+        raise UsageError(f"replays must be at least 0, not {replays}")
+    check_rating(rating)
+    root = Path(out).expanduser()
+    if root.exists() and not root.is_dir():
+        raise UsageError(f"{root} is a file, not a folder: choose another with --out")
+    with open_database(db) as connection:
+        connection.execute("BEGIN")  # Read one snapshot, even while a tournament adds to it.
+        store = Tournaments(connection)
+        data = SiteData.read(connection, rating, store.with_suite(store.get(tournament)))
+        paths = {label: root / name for label, name in folder_names(data.entrant_pages).items()}
+        folders = {label: SiteFolder(path) for label, path in paths.items()}
+        writer = _FeedbackWriter(data, title, ReplayBuilder(games), replays)
+        for label, folder in folders.items():
+            folder.replace(writer.files(label))
+    return paths
+
+
+def folder_names(labels: Iterable[str]) -> dict[str, str]:
+    """A safe name for each label's folder. No two are equal, even where letter case is ignored."""
+    names: dict[str, str] = {}
+    taken: set[str] = set()
+    for label in sorted(labels):
+        safe = re.sub(r"[^\w .,=+()'@-]", "_", label).encode()[:_MAX_NAME_BYTES]
+        name = stem = safe.decode(errors="ignore").strip(" .-") or "entrant"
+        copies = 1
+        while name.casefold() in taken:
+            copies += 1
+            name = f"{stem} ({copies})"
+        taken.add(name.casefold())
+        names[label] = name
+    return names
+
+
+class _FeedbackWriter:
+    def __init__(
+        self, data: SiteData, title: str, builder: ReplayBuilder, replays: int | None
+    ) -> None:
+        self._data = data
+        self._builder = builder
+        self._asked = replays
+        self._pages = Pages(data, title, Audience(), None if replays == 0 else builder, ())
+        self._shorten = local_paths.publishable_paths()
+
+    def files(self, label: str) -> dict[str, bytes]:
+        """The contents of one entrant's folder."""
+        store = Matches(self._data.connection)
+        own_rows = [(each, _rows_of(label, each)) for each in self._data.tournaments.values()]
+        matches = [
+            store.get(number)
+            for leaderboard, rows in own_rows
+            for number in leaderboard.results.match[rows].tolist()
+        ]
+        faults = _faults(label, matches)
+        contents, replayed = self._replays(label, _in_order_of_use(label, matches, faults))
+        listed = [
+            row
+            for each, rows in own_rows
+            for row in listings.match_rows(each, rows, listings.replay_mask(each.results, replayed))
+        ]
+        listed.sort(key=lambda row: not row.has_replay)
+        texts = {
+            "results.csv": _as_csv(_result_rows(label, matches)),
+            "faults.txt": "".join(_fault_lines(faults)),
+            "output.txt": "".join(_output_lines(label, matches))[:MAX_OUTPUT_CHARACTERS],
+        }
+        texts = {name: self._shorten(text) for name, text in texts.items() if text}
+        index = self._pages.feedback(
+            label,
+            history=self._pages.histories.of(label),
+            matches=listed[: max(_MAX_MATCHES_LISTED, len(replayed))],
+            faults=faults[:_MAX_FAULTS_LISTED],
+            replayed=replayed,
+            downloads=list(texts),
+        )
+        return {
+            **{f"{PAGES}/{name}": page for name, page in (assets() | contents).items()},
+            **{name: text.encode(errors="replace") for name, text in texts.items()},
+            INDEX: index,
+        }
+
+    def _replays(
+        self, label: str, matches: Sequence[StoredMatch]
+    ) -> tuple[dict[str, bytes], set[int]]:
+        """The files of as many replays as there is room for, and those matches' numbers."""
+        contents: dict[str, bytes] = {}
+        replayed, size = set(), 0
+        for match in matches[: DEFAULT_REPLAYS if self._asked is None else self._asked]:
+            if self._asked is None and size > MAX_REPLAY_BYTES:
+                break
+            stored = self._data.tournaments[match.tournament].tournaments[0]
+            shown = self._builder.build(match, stored)
+            added = match_files(shown, self._pages.match(shown, Audience(entrant=label)))
+            contents |= added
+            replayed.add(match.id)
+            size += sum(map(len, added.values()))
+        return contents, replayed
+
+
+def _rows_of(label: str, leaderboard: Leaderboard) -> Any:
+    """The rows of a leaderboard's results in which the entrant has a seat, by match number."""
+    results = leaderboard.results
+    own = [index for index, entrant in enumerate(results.entrants) if entrant.label == label]
+    rows = np.flatnonzero(np.isin(results.seats, own).any(axis=1))
+    return rows[np.argsort(results.match[rows])]
+
+
+def _faults(label: str, matches: Sequence[StoredMatch]) -> list[OwnFault]:
+    """The entrant's forfeits, with those that have the same message together."""
+    faults: dict[tuple[str, str], OwnFault] = {}
+    for match in matches:
+        for forfeit in match.record.forfeits:
+            if match.labels[forfeit.seat] == label:
+                key = forfeit.reason, forfeit.detail
+                faults.setdefault(key, OwnFault(forfeit, [])).matches.append(match)
+    return list(faults.values())
+
+
+def _in_order_of_use(
+    label: str, matches: Sequence[StoredMatch], faults: Sequence[OwnFault]
+) -> list[StoredMatch]:
+    """An example of each fault, then its worst match against each opponent, then the rest."""
+    worst_first = sorted(matches, key=lambda each: each.record.scores[each.labels.index(label)])
+    by_opponents = {(each.tournament, frozenset(each.labels)): each for each in worst_first[::-1]}
+    examples = [fault.matches[0] for fault in faults[:_MAX_FAULTS_LISTED]]
+    return list({each.id: each for each in (*examples, *by_opponents.values(), *matches)}.values())
+
+
+def _result_rows(label: str, matches: Sequence[StoredMatch]) -> Iterator[dict[str, Any]]:
+    for match in matches:
+        reasons = {forfeit.seat: forfeit.reason for forfeit in match.record.forfeits}
+        for seat in (seat for seat, each in enumerate(match.labels) if each == label):
+            others = [other for other in range(len(match.labels)) if other != seat]
+            yield {
+                "tournament": match.tournament,
+                "match": match.id,
+                "seat": seat,
+                "score": match.record.scores[seat],
+                "forfeit": reasons.get(seat),
+                "seconds": match.record.seconds[seat] if match.record.seconds else None,
+                "opponent": [match.labels[other] for other in others],
+                "opponent_score": [match.record.scores[other] for other in others],
+            }
+
+
+def _as_csv(rows: Iterable[dict[str, Any]]) -> str:
+    file = io.StringIO()
+    print_table(Table([], list(rows)), "csv", file)
+    return file.getvalue().lstrip()
+
+
+def _fault_lines(faults: Sequence[OwnFault]) -> Iterator[str]:
+    for forfeit, matches in faults:
+        numbers = ", ".join(str(match.id) for match in matches)
+        yield f"{forfeit.reason}: {printable_lines(forfeit.detail)}\nMatches: {numbers}\n\n"
+
+
+def _output_lines(label: str, matches: Sequence[StoredMatch]) -> Iterator[str]:
+    for match in matches:
+        if output := output_of(label, match.record.output):
+            title = printable(f"Match {match.id}: {' v '.join(match.labels)}")
+            yield f"=== {title} ===\n{printable_lines(output)}\n\n"
