@@ -1,4 +1,8 @@
-"""Bandit algorithms. In a payoff-table game they treat each action as an arm."""
+"""Bandit algorithms. In a game with a payoff table, they treat each action as an arm.
+
+In the formulas, K is the number of arms, T the number of pulls in the match, t the number of pulls
+so far, and n the number of pulls of one arm.
+"""
 
 import math
 import random
@@ -9,11 +13,14 @@ from typing import Annotated, Any
 import numpy as np
 
 import arena
-from arena_plugins.matrix.games import legal_actions
+from arena_plugins.normal_form import legal_actions
 
 
 class BanditAgent(arena.Agent):
-    """Counts each arm's pulls and sums its rewards, moved into [0, 1]."""
+    """The base of the bandit algorithms, which tracks each arm's pulls and total reward.
+
+    Rewards are rescaled to [0, 1] before an algorithm sees them.
+    """
 
     def __init__(self, seat: arena.Seat) -> None:
         from arena_plugins.jit import new_random
@@ -24,33 +31,37 @@ class BanditAgent(arena.Agent):
         if game.payoffs is not None:
             self.actions = legal_actions(game.payoffs, seat.index)
             low, high = np.nanmin(game.payoffs[seat.index]), np.nanmax(game.payoffs[seat.index])
-        self._low, self._span = float(low), float(high - low) or 1.0
+        self._lowest_reward, self._reward_range = float(low), float(high - low) or 1.0
         self.arms = len(self.actions)
         self.horizon: int = seat.rounds * game.facts.get("pulls", 1)
         self.random = new_random(seat.rng)
-        self.draw = random.Random(seat.seed).random
+        self.uniform = random.Random(seat.seed).random
         self.counts, self.sums = np.zeros((2, self.arms))
-        # One number at a time, a memoryview is twice as quick as its array.
-        self.count: Any = self.counts.data
-        self.sum: Any = self.sums.data
+        # Reading or writing one number through a memoryview is twice as fast as through its array.
+        self.count_view: Any = self.counts.data
+        self.sum_view: Any = self.sums.data
         self.pulls = 0
-        self._arm = 0
+        self._last_arm = 0
 
     @abstractmethod
     def choose(self) -> int:
-        """The arm to pull."""
+        """Returns the arm to pull next, counted from 0."""
 
     def learn(self, arm: int, reward: float) -> None:
-        self.count[arm] += 1
-        self.sum[arm] += reward
+        """Records the reward of one pull, which has been rescaled to [0, 1]."""
+        self.count_view[arm] += 1
+        self.sum_view[arm] += reward
 
     def act(self, view: arena.View) -> int:
-        self._arm = arm = self.choose()
+        self._last_arm = arm = self.choose()
         return self.actions[arm]
 
     def observe(self, step: arena.Step) -> None:
         self.pulls += 1
-        self.learn(self._arm, (step.rewards[self.seat.index] - self._low) / self._span)
+        self.learn(
+            self._last_arm,
+            (step.rewards[self.seat.index] - self._lowest_reward) / self._reward_range,
+        )
 
     @classmethod
     def refusal(cls, game: arena.GameSpec, options: Mapping[str, Any]) -> str | None:
@@ -60,83 +71,101 @@ class BanditAgent(arena.Agent):
 
 
 class Thompson(BanditAgent):
-    """Thompson sampling with Beta priors (Thompson 1933; Agrawal and Goyal 2013).
+    """Plays a bandit by Thompson sampling with Beta priors.
 
-    A reward between 0 and 1 counts as a success with that probability.
+    A reward r between 0 and 1 counts as a success with probability r. See Thompson (1933), and
+    Agrawal and Goyal (2013).
     """
 
     name = "thompson"
 
     def __init__(self, seat: arena.Seat) -> None:
-        from arena_plugins.bandits.kernels import best_beta
+        from arena_plugins.bandits.kernels import sample_beta_arm
 
         super().__init__(seat)
-        self._best_beta = best_beta
-        self.choose()  # Compiles it before play.
+        self._sample_arm = sample_beta_arm
+        self.choose()  # Compiles the kernel before the clock starts.
 
     def choose(self) -> int:
-        return self._best_beta(self.counts, self.sums, self.random)
+        return self._sample_arm(self.counts, self.sums, self.random)
 
     def learn(self, arm: int, reward: float) -> None:
-        self.count[arm] += 1
-        if self.draw() < reward:
-            self.sum[arm] += 1
+        self.count_view[arm] += 1
+        if self.uniform() < reward:
+            self.sum_view[arm] += 1
 
 
 class GaussianThompson(BanditAgent):
-    """Thompson sampling with Gaussian priors (Agrawal and Goyal 2013)."""
+    """Plays a bandit by Thompson sampling with Gaussian priors (Agrawal and Goyal 2013)."""
 
     name = "thompson-gaussian"
 
     def __init__(self, seat: arena.Seat) -> None:
-        from arena_plugins.bandits.kernels import best_gaussian
+        from arena_plugins.bandits.kernels import sample_gaussian_arm
 
         super().__init__(seat)
-        self._best_gaussian = best_gaussian
-        self.choose()  # Compiles it before play.
+        self._sample_arm = sample_gaussian_arm
+        self.choose()  # Compiles the kernel before the clock starts.
 
     def choose(self) -> int:
-        return self._best_gaussian(self.counts, self.sums, self.random)
+        return self._sample_arm(self.counts, self.sums, self.random)
 
 
 class IndexPolicy(BanditAgent):
-    """Tries every arm, and then ranks them by mean reward plus a bonus. Ties fall at random."""
+    """The base of the algorithms that pull the arm with the highest mean reward plus a bonus.
+
+    The bonus is `scale * width`, where the scale is common to all arms. An untried arm has an
+    infinite mean, so every arm is tried first. Ties are broken at random.
+    """
 
     def __init__(self, seat: arena.Seat) -> None:
-        from arena_plugins.bandits.kernels import best_index
+        from arena_plugins.bandits.kernels import highest_index_arm
 
         super().__init__(seat)
-        self._best_index = best_index
+        self._highest_index_arm = highest_index_arm
         self._means, self._widths = np.full(self.arms, np.inf), np.zeros(self.arms)
-        self._mean: Any = self._means.data
-        self._width: Any = self._widths.data
-        # While the leader stays above all that the others could have risen to, none is looked at.
-        self._leader, self._ceiling, self._ranked_at = 0, math.inf, 0.0
-        self.best(0.0)  # Compiles it before play.
+        self._mean_view: Any = self._means.data
+        self._width_view: Any = self._widths.data
+        # The result of the last scan of all arms: the best arm, an upper bound on every other arm's
+        # index, and the scale at the time. No new scan is needed while the best arm's index stays
+        # above that bound.
+        self._best_arm, self._runner_up_bound, self._scale_at_scan = 0, math.inf, 0.0
+        self.best_arm(0.0)  # Compiles the kernel before the clock starts.
 
     def width(self, count: float) -> float:
-        """The part of an arm's bonus that changes only when it is pulled."""
+        """The factor of an arm's bonus that depends only on `count`, its number of pulls."""
         return 0.0
 
-    def best(self, scale: float) -> int:
-        """The arm of greatest mean + scale * width. If `scale` varies, it rises and widths <= 1."""
-        arm = self._leader
-        if self._mean[arm] + scale * self._width[arm] <= self._ceiling + (scale - self._ranked_at):
-            arm, self._ceiling = self._best_index(self._means, self._widths, scale, self.random)
-            self._leader, self._ranked_at = arm, scale
+    def best_arm(self, scale: float) -> int:
+        """Returns the arm with the highest `mean + scale * width`.
+
+        If `scale` changes between calls, it must only rise, and all widths must be at most 1. Then
+        no index can have risen by more than the scale has, so most scans can be skipped.
+        """
+        arm = self._best_arm
+        bound = self._runner_up_bound + (scale - self._scale_at_scan)
+        if self._mean_view[arm] + scale * self._width_view[arm] <= bound:
+            arm, self._runner_up_bound = self._highest_index_arm(
+                self._means, self._widths, scale, self.random
+            )
+            self._best_arm, self._scale_at_scan = arm, scale
         return arm
 
     def learn(self, arm: int, reward: float) -> None:
-        self.count[arm] = count = self.count[arm] + 1
-        self.sum[arm] = total = self.sum[arm] + reward
-        self._mean[arm] = mean = total / count
-        self._width[arm] = width = self.width(count)
-        if arm != self._leader:
-            self._ceiling = max(self._ceiling, mean + self._ranked_at * width)
+        self.count_view[arm] = count = self.count_view[arm] + 1
+        self.sum_view[arm] = total = self.sum_view[arm] + reward
+        self._mean_view[arm] = mean = total / count
+        self._width_view[arm] = width = self.width(count)
+        if arm != self._best_arm:
+            self._runner_up_bound = max(self._runner_up_bound, mean + self._scale_at_scan * width)
 
 
 class Ucb1(IndexPolicy):
-    """UCB1 (Auer, Cesa-Bianchi and Fischer 2002): a bonus of sqrt(2 ln t / n)."""
+    """Pulls the arm with the highest upper confidence bound, by the UCB1 algorithm.
+
+    An arm's bound is its mean reward plus sqrt(2 ln t / n), where it has had n of the t pulls so
+    far. See Auer, Cesa-Bianchi and Fischer (2002).
+    """
 
     name = "ucb1"
 
@@ -144,41 +173,52 @@ class Ucb1(IndexPolicy):
         return math.sqrt(1 / count)
 
     def choose(self) -> int:
-        return self.best(math.sqrt(2 * math.log(self.pulls or 1)))
+        return self.best_arm(math.sqrt(2 * math.log(self.pulls or 1)))
 
 
 class Moss(IndexPolicy):
-    """MOSS (Audibert and Bubeck 2009): a bonus of sqrt(max(0, ln(T / (K n))) / n)."""
+    """Pulls the arm with the highest upper confidence bound, by the MOSS algorithm.
+
+    An arm's bound is its mean reward plus sqrt(max(0, ln(T / (K n))) / n), where it has had n
+    pulls, there are K arms, and the match has T pulls. See Audibert and Bubeck (2009).
+    """
 
     name = "moss"
 
     def width(self, count: float) -> float:
-        fair_shares = self.horizon / (self.arms * count)
-        return math.sqrt(math.log(fair_shares) / count) if fair_shares > 1 else 0.0
+        ratio = self.horizon / (self.arms * count)
+        return math.sqrt(math.log(ratio) / count) if ratio > 1 else 0.0
 
     def choose(self) -> int:
-        return self.best(1.0)
+        return self.best_arm(1.0)
 
 
 class EpsilonGreedy(IndexPolicy):
-    """Pulls any arm with probability epsilon; otherwise an untried one, or the best so far."""
+    """Pulls a random arm with probability epsilon, and otherwise the best arm so far.
+
+    An arm that has not been tried counts as the best.
+    """
 
     name = "epsilon-greedy"
 
     def __init__(
         self,
         seat: arena.Seat,
-        epsilon: Annotated[float, arena.Option("The chance of a random arm", 0, 1)] = 0.1,
+        epsilon: Annotated[
+            float, arena.Option("The probability of pulling a random arm", 0, 1)
+        ] = 0.1,
     ) -> None:
         super().__init__(seat)
         self.epsilon = epsilon
 
     def choose(self) -> int:
-        return int(self.draw() * self.arms) if self.draw() < self.epsilon else self.best(0.0)
+        return (
+            int(self.uniform() * self.arms) if self.uniform() < self.epsilon else self.best_arm(0.0)
+        )
 
 
 class ExploreFirst(IndexPolicy):
-    """Pulls every arm the same number of times, and then keeps to the one that paid best."""
+    """Pulls every arm equally often, and then always pulls the arm that paid best."""
 
     name = "explore-first"
 
@@ -186,26 +226,35 @@ class ExploreFirst(IndexPolicy):
         self,
         seat: arena.Seat,
         tries: Annotated[
-            int | None, arena.Option("Pulls of each arm; by default (T / K) ^ (2/3)", 1)
+            int | None,
+            arena.Option(
+                "The number of times that each arm is pulled while exploring. The default is (T"
+                " / K)^(2/3), for K arms and T pulls in the match.",
+                1,
+            ),
         ] = None,
     ) -> None:
         super().__init__(seat)
-        self._exploring = self.arms * (
+        self._exploration_pulls = self.arms * (
             tries or max(1, round((self.horizon / self.arms) ** (2 / 3)))
         )
         self._order: list[int] = seat.rng.permutation(self.arms).tolist()
-        self._favourite = 0
+        self._committed_arm = 0
 
     def choose(self) -> int:
-        if self.pulls < self._exploring:
+        if self.pulls < self._exploration_pulls:
             return self._order[self.pulls % self.arms]
-        if self.pulls == self._exploring:
-            self._favourite = self.best(0.0)
-        return self._favourite
+        if self.pulls == self._exploration_pulls:
+            self._committed_arm = self.best_arm(0.0)
+        return self._committed_arm
 
 
 class Exp3(BanditAgent):
-    """Exp3 (Auer, Cesa-Bianchi, Freund and Schapire 2002), for rewards that an adversary sets."""
+    """Pulls arms by exponential weights (Exp3), which suits rewards set by an adversary.
+
+    See Auer, Cesa-Bianchi, Freund and Schapire (2002). The default `gamma` is that of their
+    corollary 3.2.
+    """
 
     name = "exp3"
 
@@ -214,30 +263,36 @@ class Exp3(BanditAgent):
         seat: arena.Seat,
         gamma: Annotated[
             float | None,
-            arena.Option("The chance of a random arm; by default sqrt(K ln K / ((e - 1) T))", 0, 1),
+            arena.Option(
+                "The probability of pulling a random arm. The default is sqrt(K ln K / ((e - 1)"
+                " T)), for K arms and T pulls in the match.",
+                0,
+                1,
+            ),
         ] = None,
     ) -> None:
         from arena_plugins.draws import weighted_choice
 
         super().__init__(seat)
-        tuned = math.sqrt(self.arms * math.log(self.arms) / ((math.e - 1) * self.horizon))
-        self.gamma = min(1.0, tuned) if gamma is None else gamma
+        default_gamma = math.sqrt(self.arms * math.log(self.arms) / ((math.e - 1) * self.horizon))
+        self.gamma = min(1.0, default_gamma) if gamma is None else gamma
         self.weights = np.ones(self.arms)
-        self._total = float(self.arms)
+        self._total_weight = float(self.arms)
         self._weighted_choice = weighted_choice
-        weighted_choice(self.weights, 0.0)  # Compiles it before play.
+        weighted_choice(self.weights, 0.0)  # Compiles the kernel before the clock starts.
 
     def choose(self) -> int:
-        if self.draw() < self.gamma:
-            return int(self.draw() * self.arms)
-        return self._weighted_choice(self.weights, self.draw())
+        if self.uniform() < self.gamma:
+            return int(self.uniform() * self.arms)
+        return self._weighted_choice(self.weights, self.uniform())
 
     def learn(self, arm: int, reward: float) -> None:
         weight = self.weights.item(arm)
-        chance = (1 - self.gamma) * weight / self._total + self.gamma / self.arms
-        gain = weight * math.expm1(self.gamma * reward / (chance * self.arms))
+        probability = (1 - self.gamma) * weight / self._total_weight + self.gamma / self.arms
+        gain = weight * math.expm1(self.gamma * reward / (probability * self.arms))
         self.weights[arm] = weight + gain
-        self._total += gain
-        if self._total > 1e100:  # Only ratios matter, and the weights must not overflow.
-            self.weights /= self._total
-            self._total = float(self.weights.sum())
+        self._total_weight += gain
+        # Rescale the weights before they overflow. Only their ratios matter.
+        if self._total_weight > 1e100:
+            self.weights /= self._total_weight
+            self._total_weight = float(self.weights.sum())

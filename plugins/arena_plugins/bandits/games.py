@@ -1,4 +1,4 @@
-"""Multi-armed bandits: one player, one round of many pulls."""
+"""Multi-armed bandit games, in which one player plays one round of many pulls."""
 
 from __future__ import annotations
 
@@ -12,23 +12,25 @@ import numpy as np
 import arena
 
 DEFAULT_ARMS: Final = 10
-MOST_ARMS: Final = 100_000
+MAX_ARMS: Final = 100_000
 CURVE_POINTS: Final = 50
 
-# Each law turns a mean and a uniform number into a reward in [0, 1] that has that mean.
-LAWS: Final[Mapping[str, Callable[[float, float], float]]] = {
-    "bernoulli": lambda mean, luck: 1.0 if luck < mean else 0.0,
-    "beta": lambda mean, luck: luck ** (1 / mean - 1) if mean else 0.0,
-    "uniform": lambda mean, luck: mean + (2 * luck - 1) * min(mean, 1 - mean),
+# Each function turns an arm's mean and a uniform random number into a reward in [0, 1], by inverse
+# transform sampling. The reward's expected value is the mean.
+REWARD_DISTRIBUTIONS: Final[Mapping[str, Callable[[float, float], float]]] = {
+    "bernoulli": lambda mean, uniform: 1.0 if uniform < mean else 0.0,
+    "beta": lambda mean, uniform: uniform ** (1 / mean - 1) if mean else 0.0,
+    "uniform": lambda mean, uniform: mean + (2 * uniform - 1) * min(mean, 1 - mean),
 }
 
 
 class Bandit(arena.Game):
-    """A stochastic multi-armed bandit.
+    """One player pulls the arms of a stochastic multi-armed bandit.
 
-    An action is an arm's index, and the observation is always 0. Each pull pays from 0 to 1 with
-    the arm's hidden mean. The n-th pull has the same luck for every entrant. Regret is what the
-    chosen arms' means fall short of the best arm's, summed over the pulls.
+    An action is an arm's index, and the observation is always 0. Each pull pays a random reward
+    from 0 to 1, whose mean depends on the arm and is hidden. The n-th pull uses the same random
+    number for every entrant. Regret is the best arm's mean minus the chosen arm's mean, summed over
+    the pulls.
     """
 
     name = "bandit"
@@ -45,19 +47,36 @@ class Bandit(arena.Game):
         self,
         arms: Annotated[
             int | None,
-            arena.Option(f"By default {DEFAULT_ARMS}, or one for each mean", 1, MOST_ARMS),
+            arena.Option(
+                f"The number of arms. The default is {DEFAULT_ARMS}, or one for each of the given"
+                " means.",
+                1,
+                MAX_ARMS,
+            ),
         ] = None,
-        pulls: Annotated[int, arena.Option("The length of a round", 1, 50_000_000)] = 10_000,
+        pulls: Annotated[
+            int, arena.Option("The number of pulls in a round", 1, 50_000_000)
+        ] = 10_000,
         means: Annotated[
-            Sequence[float] | None, arena.Option("By default, drawn anew for each seed", 0, 1)
+            Sequence[float] | None,
+            arena.Option(
+                "The mean reward of each arm. By default the means are drawn uniformly from 0 to"
+                " 1 for each repetition.",
+                0,
+                1,
+            ),
         ] = None,
         rewards: Annotated[
             Literal["bernoulli", "beta", "uniform"],
-            arena.Option("0 or 1; Beta(mean / (1 - mean), 1); or the widest uniform that fits"),
+            arena.Option(
+                "The distribution of an arm's rewards. With bernoulli a reward is 0 or 1, with"
+                " beta it follows Beta(mean / (1 - mean), 1), and with uniform it comes from the"
+                " widest interval within 0 to 1 that is centred on the mean."
+            ),
         ] = "bernoulli",
     ) -> None:
-        if means is not None and not 1 <= len(means) <= MOST_ARMS:
-            raise arena.UsageError(f"means needs from 1 to {MOST_ARMS:,} numbers")
+        if means is not None and not 1 <= len(means) <= MAX_ARMS:
+            raise arena.UsageError(f"means must have from 1 to {MAX_ARMS:,} numbers")
         arms = _count_arms(arms, means)
         if means is not None and arms != len(means):
             raise arena.UsageError(f"there are {arms} arms but {len(means)} means")
@@ -65,7 +84,11 @@ class Bandit(arena.Game):
         self.pulls = self.fewest_actions = pulls
         self.rewards = rewards
         self.spec = arena.GameSpec(
-            players=1, actions=arms, score_range=(0, pulls), discrete=True, facts={"pulls": pulls}
+            players=1,
+            actions=arms,
+            score_range=(0, pulls),
+            discrete=True,
+            facts={"pulls": pulls, "single_round_steps": pulls, "rewards_redrawn": means is None},
         )
 
     @classmethod
@@ -73,11 +96,13 @@ class Bandit(arena.Game):
         return {**options, "arms": _count_arms(options["arms"], options["means"])}
 
     def draw_means(self, rng: np.random.Generator) -> Sequence[float]:
-        # A copy leaves the generator as it was, so that all of a match's rounds have one machine.
+        """The arms' means: those that were given, or else uniform draws from `rng`."""
+        # Drawing from a copy leaves the generator unchanged, so every round of a match gets the
+        # same means.
         return self.means or copy.deepcopy(rng).random(self.spec.actions).tolist()
 
     def new_state(self, rng: np.random.Generator) -> arena.State:
-        return Machine(self, self.draw_means(rng))
+        return BanditState(self, self.draw_means(rng))
 
     def action_name(self, action: int) -> str:
         return f"arm {action}"
@@ -87,22 +112,35 @@ def _count_arms(arms: int | None, means: Sequence[float] | None) -> int:
     return arms or (len(means) if means else DEFAULT_ARMS)
 
 
-class Machine(arena.State):
-    """A round of pulls, played in the parts at whose ends the regret curve is read."""
+class BanditState(arena.State):
+    """One round of pulls.
 
-    __slots__ = ("arms", "counts", "curve", "law", "luck", "means", "parts", "to_move")
+    The round is divided into up to CURVE_POINTS segments. A segment's random numbers are drawn
+    together at its start, and the regret so far is recorded at its end.
+    """
+
+    __slots__ = (
+        "arms",
+        "counts",
+        "draw_reward",
+        "means",
+        "regret_curve",
+        "segment_lengths",
+        "to_move",
+        "uniforms",
+    )
     to_move: Sequence[int]
 
     def __init__(self, game: Bandit, means: Sequence[float]) -> None:
         self.means = means
-        self.law = LAWS[game.rewards]
+        self.draw_reward = REWARD_DISTRIBUTIONS[game.rewards]
         self.arms = range(len(means))
         self.counts = [0] * len(means)
         points = min(CURVE_POINTS, game.pulls)
         ends = [game.pulls * point // points for point in range(points + 1)]
-        self.parts = [end - start for start, end in pairwise(ends)]
-        self.luck: list[float] = []
-        self.curve: list[float] = []
+        self.segment_lengths = [end - start for start, end in pairwise(ends)]
+        self.uniforms: list[float] = []
+        self.regret_curve: list[float] = []
         self.to_move = (0,)
 
     def legal_actions(self, seat: int) -> Sequence[int]:
@@ -112,29 +150,29 @@ class Machine(arena.State):
         return 0
 
     def step(self, actions: arena.Actions, rng: np.random.Generator) -> Sequence[float]:
-        if not self.luck:
-            self.luck = rng.random(self.parts[len(self.curve)]).tolist()
-        reward = self.law(self.pull(actions[0]), self.luck.pop())
-        if not self.luck:
-            self.curve.append(self.regret())
-            if len(self.curve) == len(self.parts):
+        if not self.uniforms:
+            self.uniforms = rng.random(self.segment_lengths[len(self.regret_curve)]).tolist()
+        reward = self.draw_reward(self.pull(actions[0]), self.uniforms.pop())
+        if not self.uniforms:
+            self.regret_curve.append(self.regret())
+            if len(self.regret_curve) == len(self.segment_lengths):
                 self.to_move = ()
         return (reward,)
 
     def pull(self, arm: int) -> float:
-        """Notes a pull, and returns its expected reward."""
+        """Records a pull of the arm, and returns the pull's expected reward."""
         self.counts[arm] += 1
         return self.means[arm]
 
     def regret(self) -> float:
-        """Jarosz's equation 1, for the pulls so far."""
+        """The best mean minus the chosen arm's, summed over the pulls so far (Jarosz, eq. 1)."""
         return float(np.dot(max(self.means) - np.array(self.means), self.counts))
 
     def measure(self, name: str, seat: int) -> float:
-        return self.curve[-1]
+        return self.regret_curve[-1]
 
     def curves(self, seat: int) -> Mapping[str, Sequence[float]]:
-        return {"regret": self.curve}
+        return {"regret": self.regret_curve}
 
     def summary(self) -> str:
         return f"regret {self.regret():.1f} after {sum(self.counts):,} pulls"
@@ -145,11 +183,12 @@ class Machine(arena.State):
 
 
 class AdversarialBandit(Bandit):
-    """A bandit whose arms pay less the more they have lately been pulled.
+    """One player pulls the arms of a bandit, and an arm pays less the more it is pulled.
 
-    An action is an arm's index, and the observation is always 0. An arm pays its hidden mean times
-    (1 - fatigue * its share of recent pulls). Regret is measured against the one arm that would
-    have paid most in hindsight, with every arm as tired as this player made it at each pull.
+    An action is an arm's index, and the observation is always 0. An arm's expected reward is its
+    hidden mean times (1 - fatigue * its share of recent pulls). Regret is measured against the
+    single arm that would have paid most in hindsight, taking each arm's share at each pull to be
+    what it was in this player's round.
     """
 
     name = "adversarial-bandit"
@@ -157,9 +196,20 @@ class AdversarialBandit(Bandit):
 
     def __init__(
         self,
-        fatigue: Annotated[float, arena.Option("What an arm loses if always pulled", 0, 1)] = 0.8,
+        fatigue: Annotated[
+            float,
+            arena.Option(
+                "The fraction of its mean reward that an arm loses if it is pulled every time", 0, 1
+            ),
+        ] = 0.8,
         recovery: Annotated[
-            int, arena.Option("A pull's weight in the share fades by 1 / recovery a pull", 1, 10**8)
+            int,
+            arena.Option(
+                "The time that an arm takes to recover, in pulls. After each pull, the weight of"
+                " earlier pulls in an arm's share is multiplied by 1 - 1 / recovery.",
+                1,
+                10**8,
+            ),
         ] = 100,
         **options: Any,
     ) -> None:
@@ -168,40 +218,49 @@ class AdversarialBandit(Bandit):
         self.recovery = recovery
 
     def new_state(self, rng: np.random.Generator) -> arena.State:
-        return TiringMachine(self, self.draw_means(rng))
+        return AdversarialBanditState(self, self.draw_means(rng))
 
 
-class TiringMachine(Machine):
-    """An arm's share of recent pulls is brought up to date only when it is needed."""
+class AdversarialBanditState(BanditState):
+    """One round of the adversarial bandit.
 
-    __slots__ = ("clock", "expected", "fatigue", "recovery", "shares", "updated")
+    An arm's share of recent pulls is an exponential moving average. So that a pull takes constant
+    time, `shares[arm]` holds its value as of pull `updated_at[arm]`, and the decay since then is
+    applied when it is read.
+    """
+
+    __slots__ = ("expected_total", "fatigue", "recovery", "shares", "total_pulls", "updated_at")
 
     def __init__(self, game: AdversarialBandit, means: Sequence[float]) -> None:
         super().__init__(game, means)
         self.fatigue = game.fatigue
         self.recovery = game.recovery
         self.shares = [0.0] * len(means)
-        self.updated = [0] * len(means)
-        self.clock = 0
-        self.expected = 0.0
+        self.updated_at = [0] * len(means)
+        self.total_pulls = 0
+        self.expected_total = 0.0
 
     def share(self, arm: int) -> float:
-        return self.shares[arm] * (1 - 1 / self.recovery) ** (self.clock - self.updated[arm])
+        """The arm's current share of recent pulls, from 0 to 1."""
+        return self.shares[arm] * (1 - 1 / self.recovery) ** (
+            self.total_pulls - self.updated_at[arm]
+        )
 
     def pull(self, arm: int) -> float:
         share = self.share(arm)
-        self.clock += 1
+        self.total_pulls += 1
         self.shares[arm] = share + (1 - share) / self.recovery
-        self.updated[arm] = self.clock
+        self.updated_at[arm] = self.total_pulls
         mean = super().pull(arm) * (1 - self.fatigue * share)
-        self.expected += mean
+        self.expected_total += mean
         return mean
 
     def regret(self) -> float:
-        # Over all time each pull adds 1 to its arm's shares; `recovery * share` is yet to come.
-        tiredness = (self.counts[arm] - self.recovery * self.share(arm) for arm in self.arms)
+        # Summed over all future steps, one pull adds exactly 1 to its arm's share. Of that total,
+        # `recovery * share` lies in the future, and the rest is the sum of the shares so far.
+        summed_shares = (self.counts[arm] - self.recovery * self.share(arm) for arm in self.arms)
         totals = (
-            mean * (self.clock - self.fatigue * tired)
-            for mean, tired in zip(self.means, tiredness, strict=True)
+            mean * (self.total_pulls - self.fatigue * summed_share)
+            for mean, summed_share in zip(self.means, summed_shares, strict=True)
         )
-        return max(totals) - self.expected
+        return max(totals) - self.expected_total

@@ -1,4 +1,7 @@
-"""The loops over all arms that a bandit algorithm runs for each pull."""
+"""Compiled loops over all arms, which the bandit algorithms run to choose a pull.
+
+Every array has shape [arms].
+"""
 
 import math
 
@@ -10,28 +13,35 @@ from arena_plugins.jit import Random, kernel, random_below
 
 
 @kernel
-def best_index(
+def highest_index_arm(
     means: NDArray[np.float64], widths: NDArray[np.float64], scale: float, random: Random
 ) -> tuple[int, float]:
-    """The arm of greatest `mean + scale * width`, and the greatest such index among the others.
+    """Finds the arm with the highest index, `mean + scale * width`.
 
-    Tied arms are equally likely.
+    Returns that arm, and the highest index among the other arms. Ties are broken uniformly at
+    random, by reservoir sampling.
     """
-    best, second, chosen, ties = -np.inf, -np.inf, 0, 0
+    best, runner_up, chosen, ties = -np.inf, -np.inf, 0, 0
     for arm in range(len(means)):
         index = means[arm] + scale * widths[arm]
-        if index >= second:
-            second = min(index, best)
+        if index >= runner_up:
+            runner_up = min(index, best)
             if index >= best:
                 ties = ties + 1 if index == best else 1
                 if ties == 1 or random_below(random, ties) == 0:
                     best, chosen = index, arm
-    return chosen, second
+    return chosen, runner_up
 
 
 @kernel
-def best_gaussian(counts: NDArray[np.float64], sums: NDArray[np.float64], random: Random) -> int:
-    """The arm of greatest draw from Normal(sum / (count + 1), variance 1 / (count + 1))."""
+def sample_gaussian_arm(
+    counts: NDArray[np.float64], sums: NDArray[np.float64], random: Random
+) -> int:
+    """Thompson sampling with Gaussian priors (Agrawal and Goyal 2013, algorithm 2).
+
+    Draws for each arm from a normal distribution with mean sum / (count + 1) and variance 1 /
+    (count + 1), and returns the arm with the highest draw.
+    """
     best, chosen = -np.inf, 0
     for arm in range(len(counts)):
         draw = (sums[arm] + normal(random) * math.sqrt(counts[arm] + 1)) / (counts[arm] + 1)
@@ -41,11 +51,18 @@ def best_gaussian(counts: NDArray[np.float64], sums: NDArray[np.float64], random
 
 
 @kernel
-def best_beta(counts: NDArray[np.float64], successes: NDArray[np.float64], random: Random) -> int:
-    """The arm of greatest draw from Beta(successes + 1, failures + 1)."""
+def sample_beta_arm(
+    counts: NDArray[np.float64], successes: NDArray[np.float64], random: Random
+) -> int:
+    """Thompson sampling with Beta priors (Agrawal and Goyal 2013, algorithm 1).
+
+    Draws for each arm from Beta(successes + 1, failures + 1), and returns the arm with the highest
+    draw.
+    """
     best, chosen = -np.inf, 0
     for arm in range(len(counts)):
-        # A Beta draw is x / (x + y) for two gamma draws, which rises with x / y.
+        # A Beta draw is x / (x + y) for two gamma draws x and y. That rises with x / y, so
+        # comparing x / y picks the same arm.
         wins = successes[arm]
         odds = gamma(wins + 1, random) / gamma(counts[arm] - wins + 1, random)
         if odds > best:

@@ -1,4 +1,4 @@
-"""Agents that play every game and learn nothing."""
+"""Baseline agents, which play every game and learn nothing."""
 
 import random
 from collections.abc import Mapping
@@ -8,29 +8,32 @@ import arena
 
 
 class Random(arena.Agent):
-    """Chooses uniformly among the legal actions."""
+    """Plays a legal action chosen uniformly at random."""
 
     name = "random"
 
     def __init__(self, seat: arena.Seat) -> None:
         super().__init__(seat)
-        # Single draws are many times quicker here than from NumPy.
-        self._draw = random.Random(seat.seed).random
+        # For one number at a time, Python's generator is many times faster than NumPy's.
+        self._uniform = random.Random(seat.seed).random
 
     def act(self, view: arena.View) -> int:
         legal = view.legal_actions
-        return legal[int(self._draw() * len(legal))]
+        return legal[int(self._uniform() * len(legal))]
 
 
 class Constant(arena.Agent):
-    """Always plays one action."""
+    """Plays the same action on every move."""
 
     name = "constant"
 
     def __init__(
         self,
         seat: arena.Seat,
-        action: Annotated[int | None, arena.Option("By default, the first legal one", 0)] = None,
+        action: Annotated[
+            int | None,
+            arena.Option("The action to play. By default it plays the first legal action.", 0),
+        ] = None,
     ) -> None:
         super().__init__(seat)
         self.action = action
@@ -41,7 +44,7 @@ class Constant(arena.Agent):
     @classmethod
     def refusal(cls, game: arena.GameSpec, options: Mapping[str, Any]) -> str | None:
         if (options["action"] or 0) >= game.actions:
-            return f"the game has no action above {game.actions - 1}"
+            return f"the game's actions are numbered from 0 to {game.actions - 1}"
         return None
 
 

@@ -1,4 +1,4 @@
-"""The grid-world's rules."""
+"""The rules of the grid-world."""
 
 from __future__ import annotations
 
@@ -9,25 +9,27 @@ from typing import Annotated, Final, Literal, Self
 import numpy as np
 
 import arena
-from arena_plugins.gridworld.picture import draw
+from arena_plugins.gridworld.picture import draw_svg
 
-NAMES: Final = ("up", "down", "left", "right")
-MOVES: Final = ((-1, 0), (1, 0), (0, -1), (0, 1))
+ACTION_NAMES: Final = ("up", "down", "left", "right")
+OFFSETS: Final = ((-1, 0), (1, 0), (0, -1), (0, 1))
 ACTIONS: Final = (0, 1, 2, 3)
-STEP: Final = (-1.0, -1.0)
-COLLISION: Final = (-10.0, -10.0)
-ARRIVAL: Final = (100.0, 100.0)
+STEP_REWARDS: Final = (-1.0, -1.0)
+COLLISION_REWARDS: Final = (-10.0, -10.0)
+GOAL_REWARDS: Final = (100.0, 100.0)
 
 
 class Gridworld(arena.Game):
-    """The grid-world of Han 2022.
+    """Two players cross a grid to reach two goals without colliding (Han 2022).
 
-    Seat 0 starts in the bottom left corner and seat 1 in the bottom right. Both move at once:
-    0 is up, 1 down, 2 left and 3 right, and a move into a wall stays put. When they stand on the
-    two top corners, either way round, each gets 100 and the round ends. If they would end on one
-    cell or swap cells, neither moves and each loses 10. Any other step costs each 1.
+    Seat 0 starts in the bottom left corner and seat 1 in the bottom right. Both move at once: 0 is
+    up, 1 down, 2 left and 3 right. A player who moves into a wall stays where it is. When they
+    stand on the two top corners, either way round, each gets 100 and the round ends. If they would
+    end on the same cell or swap cells, neither moves and each loses 10. Any other step costs each
+    player 1.
 
-    Both observe (row of seat 0, its column, row of seat 1, its column), from 0 at the top left.
+    Both observe (row of seat 0, its column, row of seat 1, its column), counted from 0 at the top
+    left.
     """
 
     name = "gridworld"
@@ -41,8 +43,12 @@ class Gridworld(arena.Game):
 
     def __init__(
         self,
-        size: Annotated[int, arena.Option("Cells along a side", 2, 100)] = 3,
-        max_steps: Annotated[int, arena.Option("Cuts a round short", 1, 1_000_000)] = 100,
+        size: Annotated[
+            int, arena.Option("The number of cells along each side of the grid", 2, 100)
+        ] = 3,
+        max_steps: Annotated[
+            int, arena.Option("The number of steps after which a round is truncated", 1, 1_000_000)
+        ] = 100,
     ) -> None:
         if max_steps < size - 1:
             raise arena.UsageError(f"max_steps must be at least {size - 1} to reach the goals")
@@ -53,22 +59,29 @@ class Gridworld(arena.Game):
             players=2,
             actions=len(ACTIONS),
             observation_shape=(4,),
-            score_range=(COLLISION[0] * max_steps, ARRIVAL[0] + STEP[0] * (size - 2)),
+            score_range=(
+                COLLISION_REWARDS[0] * max_steps,
+                GOAL_REWARDS[0] + STEP_REWARDS[0] * (size - 2),
+            ),
             searchable=True,
             discrete=True,
-            # A fact in words keeps weights for one size from being loaded for another.
+            # Weights load only where the facts that are text match, so "grid" keeps them out of a
+            # grid of another size.
             facts={"size": size, "grid": f"{size}x{size}"},
         )
 
     def new_state(self, rng: np.random.Generator) -> arena.State:
-        return Walk(self.size, self.max_steps)
+        return GridworldState(self.size, self.max_steps)
 
     def action_name(self, action: int) -> str:
-        return NAMES[action] if action in ACTIONS else str(action)
+        return ACTION_NAMES[action] if action in ACTIONS else str(action)
 
 
-class Walk(arena.State):
-    """Where the two players stand, each as (row, column) from the top left."""
+class GridworldState(arena.State):
+    """One round of the grid-world.
+
+    `first` and `second` are the positions of seats 0 and 1, as (row, column) from the top left.
+    """
 
     to_move: Sequence[int]
     truncated: bool
@@ -79,8 +92,8 @@ class Walk(arena.State):
         self.goals = ((0, 0), (0, size - 1))
         self.first, self.second = (size - 1, 0), (size - 1, size - 1)
         self.steps = 0
-        self.earned = 0.0
-        self.rewards = STEP
+        self.total_reward = 0.0
+        self.rewards = STEP_REWARDS
         self.to_move = (0, 1)
         self.truncated = False
 
@@ -91,36 +104,41 @@ class Walk(arena.State):
         return self.first + self.second
 
     def step(self, actions: arena.Actions, rng: np.random.Generator) -> Sequence[float]:
-        first, second = self._moved(self.first, actions[0]), self._moved(self.second, actions[1])
+        first, second = (
+            self._destination(self.first, actions[0]),
+            self._destination(self.second, actions[1]),
+        )
         if first == second or (first == self.second and second == self.first):
-            rewards = COLLISION
+            rewards = COLLISION_REWARDS
         else:
             self.first, self.second = first, second
-            rewards = ARRIVAL if first in self.goals and second in self.goals else STEP
+            rewards = GOAL_REWARDS if first in self.goals and second in self.goals else STEP_REWARDS
         self.rewards = rewards
-        self.earned += rewards[0]
+        self.total_reward += rewards[0]
         self.steps += 1
-        if rewards is ARRIVAL or self.steps == self.max_steps:
+        if rewards is GOAL_REWARDS or self.steps == self.max_steps:
             self.to_move = ()
-            self.truncated = rewards is not ARRIVAL
+            self.truncated = rewards is not GOAL_REWARDS
         return rewards
 
-    def _moved(self, place: tuple[int, int], action: int) -> tuple[int, int]:
-        down, right = MOVES[action]
-        row, column = place[0] + down, place[1] + right
-        return (row, column) if 0 <= row < self.size and 0 <= column < self.size else place
+    def _destination(self, position: tuple[int, int], action: int) -> tuple[int, int]:
+        down, right = OFFSETS[action]
+        row, column = position[0] + down, position[1] + right
+        return (row, column) if 0 <= row < self.size and 0 <= column < self.size else position
 
     def copy(self) -> Self:
         return copy.copy(self)
 
     def measure(self, name: str, seat: int) -> float:
-        return self.earned / self.steps
+        return self.total_reward / self.steps
 
     def text(self) -> str:
-        """The seats by number, and each free goal as a star."""
+        """Draws the grid, with each player as its seat number and each free goal as a star."""
         marks = dict.fromkeys(self.goals, "*") | {self.first: "0", self.second: "1"}
         lines = range(self.size)
         return "\n".join(" ".join(marks.get((row, i), ".") for i in lines) for row in lines)
 
     def picture(self) -> str:
-        return draw(self.size, self.goals, (self.first, self.second), self.rewards == COLLISION)
+        return draw_svg(
+            self.size, self.goals, (self.first, self.second), self.rewards == COLLISION_REWARDS
+        )

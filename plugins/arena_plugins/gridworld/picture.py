@@ -1,31 +1,31 @@
-"""The grid-world as SVG."""
+"""Draws the grid-world as an SVG picture."""
 
 from collections.abc import Sequence
 from typing import Final
 
-CELL: Final = 60
+CELL_SIZE: Final = 60
 MARGIN: Final = 4
 SEAT_COLOURS: Final = ("#0072b2", "#d55e00")
-STAR: Final = "M0-17 4.4-6.1 16.2-5.3 7.1 2.3 10 13.8 0 7.5-10 13.8-7.1 2.3-16.2-5.3-4.4-6.1Z"
+STAR_PATH: Final = "M0-17 4.4-6.1 16.2-5.3 7.1 2.3 10 13.8 0 7.5-10 13.8-7.1 2.3-16.2-5.3-4.4-6.1Z"
 
 
-def draw(
+def draw_svg(
     size: int, goals: Sequence[tuple[int, int]], players: Sequence[tuple[int, int]], collided: bool
 ) -> str:
-    """A picture of the grid. Places are (row, column); a red ring marks a collision."""
-    side = size * CELL + 2 * MARGIN
+    """Draws the grid. Positions are (row, column), and red rings show that players collided."""
+    side = size * CELL_SIZE + 2 * MARGIN
     lines = [
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {side} {side}" role="img">',
         f'<rect width="{side}" height="{side}" rx="10" fill="#d5dbe3"/>',
     ]
-    for place in (divmod(cell, size) for cell in range(size * size)):
-        x, y = _centre(place)
-        fill = "#fdf0c4" if place in goals else "#fafbfc"
+    for position in (divmod(cell, size) for cell in range(size * size)):
+        x, y = _centre(position)
+        fill = "#fdf0c4" if position in goals else "#fafbfc"
         lines.append(
             f'<rect x="{x - 28}" y="{y - 28}" width="56" height="56" rx="7" fill="{fill}"/>'
         )
     for x, y in map(_centre, goals):
-        lines.append(f'<path transform="translate({x} {y})" d="{STAR}" fill="#e6a700"/>')
+        lines.append(f'<path transform="translate({x} {y})" d="{STAR_PATH}" fill="#e6a700"/>')
     ring = "#d7191c" if collided else "#fff"
     for seat, (x, y) in enumerate(map(_centre, players)):
         lines += [
@@ -37,6 +37,6 @@ def draw(
     return "\n".join([*lines, "</svg>"])
 
 
-def _centre(place: tuple[int, int]) -> tuple[int, int]:
-    row, column = place
-    return MARGIN + column * CELL + CELL // 2, MARGIN + row * CELL + CELL // 2
+def _centre(position: tuple[int, int]) -> tuple[int, int]:
+    row, column = position
+    return MARGIN + column * CELL_SIZE + CELL_SIZE // 2, MARGIN + row * CELL_SIZE + CELL_SIZE // 2

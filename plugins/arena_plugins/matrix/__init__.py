@@ -1,4 +1,4 @@
-"""Repeated games of a payoff table, and the classic strategies for them."""
+"""Repeated games that are defined by a payoff table, and the classic strategies for them."""
 
 import arena
 from arena_plugins.matrix.centipede import Centipede

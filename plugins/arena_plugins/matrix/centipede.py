@@ -1,4 +1,4 @@
-"""The centipede game, as a table or turn by turn."""
+"""The centipede game, played either as a payoff table or turn by turn."""
 
 from __future__ import annotations
 
@@ -10,22 +10,23 @@ from typing import Annotated, Final, Literal, Self
 import numpy as np
 
 import arena
-from arena_plugins.matrix.games import LARGEST_PAYOFF, MOST_ACTIONS, TableGame
+from arena_plugins.matrix.games import MAX_ACTIONS, MAX_PAYOFF, TableGame
 
 STOP: Final = 0
-# Han's text has (1, 3) second, but only (-1, 3) gives the paper's regret tables and equilibrium.
+# Han (2022) gives the second outcome as (1, 3), but only (-1, 3) yields that paper's regret tables
+# and equilibrium.
 HAN_OUTCOMES: Final = ((0.0, 0.0), (-1.0, 3.0), (2.0, 2.0), (1.0, 5.0), (4.0, 4.0))
 
 
 class Centipede(TableGame):
-    """The centipede game (Rosenthal 1981), with the payoffs of Han 2022.
+    """Two players take turns to stop or pass, in the centipede game (Rosenthal 1981).
 
-    The players take turns, seat 0 first, to stop or pass. `payoffs` has a pair of rewards for
-    stopping at each turn, and a last pair for when nobody stops.
+    Seat 0 goes first. `payoffs` has a pair of rewards for stopping at each turn, and a last pair
+    for when nobody stops. The default payoffs are those of Han (2022).
 
-    In the `strategic` form both choose at once how many of their own turns to pass (0, 1 or 2),
-    and the observation is always 0. In the `turns` form, 0 stops and 1 passes, and the observation
-    is the number of passes so far.
+    In the `strategic` form, both players choose at the same time how many of their own turns to
+    pass (0, 1 or 2 with the default payoffs), and the observation is always 0. In the `turns` form,
+    action 0 stops and 1 passes, and the observation is the number of passes so far.
     """
 
     name = "centipede"
@@ -33,26 +34,38 @@ class Centipede(TableGame):
 
     def __init__(
         self,
-        form: Literal["strategic", "turns"] = "strategic",
+        form: Annotated[
+            Literal["strategic", "turns"],
+            arena.Option(
+                "Whether the players choose their whole plans at once (strategic), or move"
+                " alternately (turns)"
+            ),
+        ] = "strategic",
         payoffs: Annotated[
             Sequence[tuple[float, float]],
-            arena.Option("The outcomes in order", -LARGEST_PAYOFF, LARGEST_PAYOFF),
+            arena.Option(
+                "The rewards [seat 0, seat 1] for stopping at each turn in order, followed by"
+                " the rewards if nobody stops",
+                -MAX_PAYOFF,
+                MAX_PAYOFF,
+            ),
         ] = HAN_OUTCOMES,
     ) -> None:
-        if not 3 <= len(payoffs) <= MOST_ACTIONS:
-            raise arena.UsageError(f"payoffs needs from 3 to {MOST_ACTIONS:,} outcomes")
+        if not 3 <= len(payoffs) <= MAX_ACTIONS:
+            raise arena.UsageError(f"payoffs must have from 3 to {MAX_ACTIONS:,} outcomes")
         self.outcomes = tuple(payoffs)
-        self.by_turns = form == "turns"
+        self.turn_based = form == "turns"
         super().__init__(self._strategic_form())
-        field = ["marmq", "nash-q", "q-learning", "sarsa", "random"]
-        if self.by_turns:
+        agents = ["marmq", "nash-q", "q-learning", "sarsa", "random"]
+        if self.turn_based:
             facts = {"form": form}
             self.spec = replace(self.spec, actions=2, searchable=True, payoffs=None, facts=facts)
         else:
-            field[3:4] = ["iterated-regret", "nash"]
-        self.default_agents = field
+            agents[3:4] = ["iterated-regret", "nash"]
+        self.default_agents = agents
 
     def _strategic_form(self) -> np.ndarray:
+        """The payoff table, with shape [seat, turns that seat 0 passes, turns that 1 passes]."""
         last = len(self.outcomes) - 1
         first_stops, second_stops = np.arange(0, last + 2, 2), np.arange(1, last + 2, 2)
         reached = np.minimum.outer(first_stops, second_stops).clip(max=last)
@@ -61,16 +74,16 @@ class Centipede(TableGame):
         return table
 
     def new_state(self, rng: np.random.Generator) -> arena.State:
-        return Turns(self.outcomes) if self.by_turns else super().new_state(rng)
+        return CentipedeState(self.outcomes) if self.turn_based else super().new_state(rng)
 
     def action_name(self, action: int) -> str:
-        if self.by_turns:
+        if self.turn_based:
             return "stop" if action == STOP else "pass"
         return f"pass {action}"
 
 
-class Turns(arena.State):
-    """A centipede played turn by turn."""
+class CentipedeState(arena.State):
+    """One round of the centipede game, played turn by turn."""
 
     __slots__ = ("outcomes", "passes", "to_move")
     to_move: Sequence[int]
@@ -99,7 +112,7 @@ class Turns(arena.State):
         return copy.copy(self)
 
     def text(self) -> str:
-        """The outcomes in order, with the one at stake in brackets."""
+        """Lists the outcomes in order, with brackets around the one that play has reached."""
         outcomes = [f"{first:g},{second:g}" for first, second in self.outcomes]
         outcomes[self.passes] = f"[{outcomes[self.passes]}]"
         return " -> ".join(outcomes)

@@ -1,4 +1,4 @@
-"""Games in which two players move once, at the same time, and a public table pays them."""
+"""Games in which two players choose at the same time, and a public table gives their rewards."""
 
 from __future__ import annotations
 
@@ -10,19 +10,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 import arena
+from arena_plugins.normal_form import legal_actions
 
-MOST_ACTIONS: Final = 1_000
-LARGEST_PAYOFF: Final = 10**12
-
-
-def legal_actions(payoffs: NDArray[np.float64], seat: int) -> range:
-    """A seat's actions in a public table, whose other rows or columns are NaN."""
-    legal = np.flatnonzero(~np.isnan(payoffs[0]).all(axis=1 - seat))
-    return range(legal[0], legal[-1] + 1)
+MAX_ACTIONS: Final = 1_000
+MAX_PAYOFF: Final = 10**12
 
 
 class TableGame(arena.Game):
-    """The rules that every payoff table shares."""
+    """The base of the games that are defined by a payoff table.
+
+    `payoffs` has shape [seat, action of seat 0, action of seat 1]. Its two action axes have the
+    same length, and the rows and columns of illegal actions are NaN.
+    """
 
     def __init__(self, payoffs: NDArray[np.float64], noise: float = 0.0) -> None:
         payoffs.flags.writeable = False
@@ -36,30 +35,34 @@ class TableGame(arena.Game):
             zero_sum=not np.nan_to_num(payoffs.sum(axis=0)).any(),
             discrete=True,
             payoffs=payoffs,
-            # A fact in words keeps weights from being loaded where the legal actions differ.
+            # Weights load only where the facts that are text match, so this one keeps them out of a
+            # game with other legal actions.
             facts={"table": f"{len(self.legal[0])}x{len(self.legal[1])}"},
         )
-        # Enough to try every cell while a learner still explores, and then to use what it found.
+        # A default match is long enough for a learner to try every joint action while it explores,
+        # and then to use what it has learnt.
         cells = len(self.legal[0]) * len(self.legal[1])
         self.default_rounds = min(max(5_000, 4 * round(cells, -3)), 100_000)
         self.default_repetitions = max(3, 50_000 // self.default_rounds)
 
     @cached_property
     def cells(self) -> list[list[tuple[float, float]]]:
-        """Both rewards for each joint action, as plain numbers."""
+        """Both seats' rewards as `cells[action_0][action_1]`, in lists, which index quickly."""
         first, second = self.payoffs.tolist()
         return [list(zip(*rows, strict=True)) for rows in zip(first, second, strict=True)]
 
     def new_state(self, rng: np.random.Generator) -> arena.State:
-        # Draws are slow and slips are rare, so one draw says whether there is any, and whose.
+        # Random numbers are slow to draw, so a single one decides for both seats. Their two
+        # intervals each have length `noise` and overlap by `noise` squared, which makes the two
+        # events independent.
         noise = self.noise
-        if noise and (luck := rng.random()) < noise * (2 - noise):
-            return SlippedRound(self, slips=(luck < noise, luck >= noise * (1 - noise)))
-        return Round(self)
+        if noise and (uniform := rng.random()) < noise * (2 - noise):
+            return NoisyTableState(self, replaced=(uniform < noise, uniform >= noise * (1 - noise)))
+        return TableState(self)
 
 
-class Round(arena.State):
-    """One simultaneous move."""
+class TableState(arena.State):
+    """One round of a payoff table, in which both players make one simultaneous move."""
 
     __slots__ = ("game", "played", "to_move")
     to_move: Sequence[int]
@@ -94,19 +97,22 @@ class Round(arena.State):
         )
 
 
-class SlippedRound(Round):
-    """A move in which noise swaps an action for another. Both hear what was really played."""
+class NoisyTableState(TableState):
+    """A round in which noise replaces one or both of the chosen actions with another.
 
-    __slots__ = ("slips",)
+    `replaced[seat]` says whose. Both players are told the actions that were really played.
+    """
 
-    def __init__(self, game: TableGame, slips: tuple[bool, bool]) -> None:
+    __slots__ = ("replaced",)
+
+    def __init__(self, game: TableGame, replaced: tuple[bool, bool]) -> None:
         super().__init__(game)
-        self.slips = slips
+        self.replaced = replaced
 
     def step(self, actions: arena.Actions, rng: np.random.Generator) -> Sequence[float]:
         played = list(actions)
         for seat, legal in enumerate(self.game.legal):
-            if self.slips[seat]:
+            if self.replaced[seat]:
                 others = len(legal) - 1
                 played[seat] = (played[seat] + 1 + int(rng.random() * others)) % len(legal)
         return super().step(tuple(played), rng)
@@ -116,15 +122,15 @@ class SlippedRound(Round):
 
 
 class Matrix(TableGame):
-    """Any two-player payoff table.
+    """Two players choose at the same time, and a payoff table gives their rewards.
 
-    Seat 0 chooses a row and seat 1 a column, both counted from 0. `payoffs` lists the rows, with
-    a pair of rewards in each cell: `[[[3,3],[0,5]],[[5,0],[1,1]]]`. A square of single numbers,
-    such as `[[3,0],[5,1]]`, is seat 0's side of a symmetric game. The observation is always 0.
+    Seat 0 chooses a row and seat 1 a column, both counted from 0. `payoffs` lists the rows, with a
+    pair of rewards in each cell: `[[[3,3],[0,5]],[[5,0],[1,1]]]`. A square of single numbers, such
+    as `[[3,0],[5,1]]`, gives seat 0's rewards in a symmetric game. The observation is always 0.
     With no options, `matrix` is a stag hunt.
 
-    In `prisoners-dilemma`, 0 cooperates and 1 defects. In `rock-paper-scissors`, 0 is rock,
-    1 paper and 2 scissors.
+    In `prisoners-dilemma`, 0 cooperates and 1 defects. In `rock-paper-scissors`, 0 is rock, 1 is
+    paper and 2 is scissors.
     """
 
     name = "matrix"
@@ -141,40 +147,53 @@ class Matrix(TableGame):
         self,
         payoffs: Annotated[
             Sequence[Sequence[float | tuple[float, float]]],
-            arena.Option("Rows of [seat 0, seat 1] rewards", -LARGEST_PAYOFF, LARGEST_PAYOFF),
+            arena.Option(
+                "The rows of the payoff table. Each cell is a pair of rewards, [seat 0, seat 1],"
+                " or just seat 0's reward if the game is symmetric.",
+                -MAX_PAYOFF,
+                MAX_PAYOFF,
+            ),
         ] = ((4.0, 0.0), (3.0, 2.0)),
         noise: Annotated[
-            float, arena.Option("The chance that another action replaces the one chosen", 0, 1)
+            float,
+            arena.Option(
+                "The probability that a player's action is replaced by another of its actions", 0, 1
+            ),
         ] = 0.0,
         names: Annotated[
-            Sequence[str], arena.Option("For replays; used if there is one for each action")
+            Sequence[str],
+            arena.Option(
+                "The names of the actions, as replays show them. They are ignored unless there"
+                " is exactly one for each action."
+            ),
         ] = (),
     ) -> None:
         super().__init__(_read_table(payoffs), noise)
         self.names = names if len(names) == self.spec.actions else ()
-        field = ["marmq", "nash-q", "q-learning", "regret-matching", "random"]
+        agents = ["marmq", "nash-q", "q-learning", "regret-matching", "random"]
         if self.legal == (range(2), range(2)):
-            field[2:3] = ["q-learning:memory=1", "tit-for-tat", "grim"]
-        self.default_agents = field
+            agents[2:3] = ["q-learning:memory=1", "tit-for-tat", "grim"]
+        self.default_agents = agents
 
     def action_name(self, action: int) -> str:
         return self.names[action] if 0 <= action < len(self.names) else str(action)
 
 
 def _read_table(cells: Sequence[Sequence[Any]]) -> NDArray[np.float64]:
-    """`payoffs[seat, row, column]`, made square with NaN."""
+    """Converts the `payoffs` option to an array [seat, row, column], padded square with NaN."""
     try:
         table = np.array(cells, dtype=np.float64)
     except ValueError:
         raise arena.UsageError(
-            "payoffs needs rows of one length, and a pair in every cell or in none"
+            "payoffs needs rows of one length, and either a pair in every cell or a single"
+            " number in every cell"
         ) from None
     if table.size == 0:
         raise arena.UsageError("payoffs needs at least one row and one column")
     rows, columns = table.shape[:2]
     size = max(rows, columns)
-    if size > MOST_ACTIONS:
-        raise arena.UsageError(f"payoffs may have at most {MOST_ACTIONS:,} rows or columns")
+    if size > MAX_ACTIONS:
+        raise arena.UsageError(f"payoffs may have at most {MAX_ACTIONS:,} rows or columns")
     if table.ndim == 2 and rows != columns:
         raise arena.UsageError("payoffs that are not square need a [seat 0, seat 1] pair per cell")
     payoffs = np.full((2, size, size), np.nan)
@@ -183,10 +202,11 @@ def _read_table(cells: Sequence[Sequence[Any]]) -> NDArray[np.float64]:
 
 
 class Traveler(TableGame):
-    """The traveler's dilemma (Basu 1994).
+    """Two players each claim a sum of money, in the traveler's dilemma (Basu 1994).
 
-    Each player claims a sum from `low` to `high`: action 97 claims 97. Both get the lower claim;
-    whoever made it gains `bonus`, and the other loses it. The observation is always 0.
+    A claim is a whole number from `low` to `high`, and action 97 claims 97. Both players get the
+    lower of the two claims. The player who made it gains `bonus` as well, and the other loses
+    `bonus`. The observation is always 0.
     """
 
     name = "traveler"
@@ -195,14 +215,25 @@ class Traveler(TableGame):
 
     def __init__(
         self,
-        low: Annotated[int, arena.Option("The least claim", 0, MOST_ACTIONS)] = 2,
-        high: Annotated[int, arena.Option("The greatest claim", 0, MOST_ACTIONS)] = 100,
-        bonus: Annotated[float, arena.Option("For the lower claim", 0, LARGEST_PAYOFF)] = 2.0,
+        low: Annotated[
+            int, arena.Option("The lowest sum that a player may claim", 0, MAX_ACTIONS)
+        ] = 2,
+        high: Annotated[
+            int, arena.Option("The highest sum that a player may claim", 0, MAX_ACTIONS)
+        ] = 100,
+        bonus: Annotated[
+            float,
+            arena.Option(
+                "The amount that the player with the lower claim gains, and the other loses",
+                0,
+                MAX_PAYOFF,
+            ),
+        ] = 2.0,
     ) -> None:
         if low > high:
             raise arena.UsageError(f"low ({low}) must not be above high ({high})")
         claims = np.arange(high + 1.0)
         claims[:low] = np.nan
-        mine, theirs = claims[:, None], claims[None, :]
-        rewards = np.minimum(mine, theirs) + bonus * np.sign(theirs - mine)
+        own_claim, other_claim = claims[:, None], claims[None, :]
+        rewards = np.minimum(own_claim, other_claim) + bonus * np.sign(other_claim - own_claim)
         super().__init__(np.stack([rewards, rewards.T]))

@@ -10,20 +10,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 import arena
-from arena_plugins.matrix.games import legal_actions
+from arena_plugins.normal_form import legal_actions
 
 
 class TableStrategy(arena.Agent):
-    """A player of payoff-table games."""
+    """The base of the agents that read a two-player game's public payoff table."""
 
     def __init__(self, seat: arena.Seat) -> None:
         super().__init__(seat)
         assert seat.game.payoffs is not None
         self.payoffs = seat.game.payoffs
-        self.rival = 1 - seat.index
+        self.opponent = 1 - seat.index
 
-    def table_of(self, seat: int) -> NDArray[np.float64]:
-        """A seat's rewards, indexed by this agent's action and then its rival's."""
+    def rewards_of(self, seat: int) -> NDArray[np.float64]:
+        """One seat's rewards, with shape [this agent's action, its opponent's action]."""
         table: NDArray[np.float64] = self.payoffs[seat]
         return table.T if self.seat.index else table
 
@@ -33,7 +33,10 @@ class TableStrategy(arena.Agent):
 
 
 class Reciprocator(TableStrategy):
-    """Starts by cooperating: with the action that pays the pair most when both play it."""
+    """The base of the strategies that begin by cooperating.
+
+    The cooperative action is the one with the highest total reward when both players choose it.
+    """
 
     def __init__(self, seat: arena.Seat) -> None:
         super().__init__(seat)
@@ -52,89 +55,113 @@ class Reciprocator(TableStrategy):
 
 
 class TitForTat(Reciprocator):
-    """Cooperates, and then copies the other player's last action (Rapoport, in Axelrod 1980)."""
+    """Cooperates in the first round, and then copies the opponent's previous action.
+
+    To cooperate is to play the action with the highest total reward when both players choose it.
+    The strategy is Rapoport's, from Axelrod (1980).
+    """
 
     name = "tit-for-tat"
 
     def observe(self, step: arena.Step) -> None:
-        self.action = step.actions[self.rival]
+        self.action = step.actions[self.opponent]
 
 
 class Grim(Reciprocator):
-    """Cooperates until the other does not, then holds their best reply down (Friedman 1971)."""
+    """Cooperates until the opponent fails to, and then punishes it for the rest of the match.
+
+    This is the grim trigger strategy (Friedman 1971). It punishes with its minimax action, which is
+    the one that leaves the opponent's best reply with the lowest reward.
+    """
 
     name = "grim"
 
     def __init__(self, seat: arena.Seat) -> None:
         super().__init__(seat)
-        best_replies = np.fmax.reduce(self.table_of(self.rival), axis=1)
+        best_replies = np.fmax.reduce(self.rewards_of(self.opponent), axis=1)
         self.punishment = int(np.nanargmin(best_replies))
 
     def observe(self, step: arena.Step) -> None:
-        if step.actions[self.rival] != self.cooperation:
+        if step.actions[self.opponent] != self.cooperation:
             self.action = self.punishment
 
 
-class Mixed(TableStrategy):
-    """Draws every action from one distribution."""
+class MixedStrategy(TableStrategy):
+    """The base of the agents that draw every action from one fixed distribution."""
 
     def __init__(self, seat: arena.Seat) -> None:
         super().__init__(seat)
         weights = self.solve()[seat.index]
-        self._bounds: list[float] = np.cumsum(weights).tolist()
-        self._draw = random.Random(seat.seed).random
+        self._cumulative_weights: list[float] = np.cumsum(weights).tolist()
+        self._uniform = random.Random(seat.seed).random
 
     @abstractmethod
     def solve(self) -> NDArray[Any]:
-        """Each seat's weight on each action."""
+        """Returns weights of shape [seat, action], to which the probabilities are proportional."""
 
     def act(self, view: arena.View) -> int:
-        return bisect(self._bounds, self._draw() * self._bounds[-1])
+        return bisect(self._cumulative_weights, self._uniform() * self._cumulative_weights[-1])
 
 
-class Nash(Mixed):
-    """Plays its side of the Nash equilibrium that Lemke-Howson finds in the public table."""
+class Nash(MixedStrategy):
+    """Plays its side of a Nash equilibrium of the game's public payoff table.
+
+    It finds the equilibrium by the algorithm of Lemke and Howson (1964).
+    """
 
     name = "nash"
 
     def solve(self) -> NDArray[Any]:
-        from arena_plugins.tabular.lemke_howson import equilibrium
+        from arena_plugins.normal_form.lemke_howson import equilibrium
 
         return equilibrium(self.payoffs)
 
 
-class IteratedRegret(Mixed):
-    """Plays any action that iterated regret minimisation keeps (Halpern and Pass 2012)."""
+class IteratedRegret(MixedStrategy):
+    """Plays at random among the actions that survive iterated regret minimisation.
+
+    It applies the method of Halpern and Pass (2012) to the game's public payoff table.
+    """
 
     name = "iterated-regret"
 
     def solve(self) -> NDArray[Any]:
-        from arena_plugins.tabular.iterated_regret import deletions
+        from arena_plugins.normal_form.iterated_regret import elimination_rounds
 
-        return deletions(self.payoffs)[-1]
+        return elimination_rounds(self.payoffs)[-1]
 
 
 class RegretMatching(TableStrategy):
-    """Plays each action in proportion to its positive regret (Hart and Mas-Colell 2000)."""
+    """Plays each action with a probability in proportion to its positive regret.
+
+    An action's regret is how much more the agent would have earned by playing it in every round so
+    far. See Hart and Mas-Colell (2000).
+    """
 
     name = "regret-matching"
 
     def __init__(self, seat: arena.Seat) -> None:
-        from arena_plugins.matrix.regret_matching import respond
+        from arena_plugins.matrix.regret_matching import update_and_choose
 
         super().__init__(seat)
         self._legal = legal_actions(self.payoffs, seat.index)
-        self._rewards = self.table_of(seat.index)[self._legal].T.copy()
+        self._rewards = self.rewards_of(seat.index)[self._legal].T.copy()
         self._regrets = np.zeros(len(self._legal))
-        self._draw = random.Random(seat.seed).random
-        self._respond = respond
-        self._choice: int = respond(
-            self._regrets, np.zeros((1, len(self._legal))), 0, 0, self._draw()
+        self._uniform = random.Random(seat.seed).random
+        self._update_and_choose = update_and_choose
+        # An update with rewards of zero compiles the kernel, and draws the first action uniformly.
+        self._choice: int = update_and_choose(
+            self._regrets, np.zeros((1, len(self._legal))), 0, 0, self._uniform()
         )
 
     def act(self, view: arena.View) -> int:
         return self._legal[self._choice]
 
     def observe(self, step: arena.Step) -> None:
-        mine, theirs = step.actions[self.seat.index] - self._legal.start, step.actions[self.rival]
-        self._choice = self._respond(self._regrets, self._rewards, mine, theirs, self._draw())
+        own_action, opponent_action = (
+            step.actions[self.seat.index] - self._legal.start,
+            step.actions[self.opponent],
+        )
+        self._choice = self._update_and_choose(
+            self._regrets, self._rewards, own_action, opponent_action, self._uniform()
+        )

@@ -1,7 +1,7 @@
-"""Learners that keep their values in tables, and the solvers that they use."""
+"""Reinforcement learners that keep their value estimates in tables."""
 
 import arena
-from arena_plugins.tabular.joint import Marmq, NashQ
+from arena_plugins.tabular.joint_action import Marmq, NashQ
 from arena_plugins.tabular.q_learning import QLearning, Sarsa
 
 

@@ -1,56 +1,68 @@
-"""Learners of their own actions' values, to whom the other players are part of the world."""
+"""Q-learning and Sarsa, which learn their own actions' values and ignore other players'."""
 
 from math import inf
 from typing import Any
 
 import arena
-from arena_plugins.tabular.learner import Learner
-from arena_plugins.tabular.table import Entry
+from arena_plugins.tabular.learner import TabularLearner
+from arena_plugins.tabular.table import TableEntry
 
 
-class Choices(Entry):
-    """One's own actions in a situation. The best is known without looking at them all."""
+class ActionValues(TableEntry):
+    """The value of each legal action in one state, indexed by its place among the legal actions.
 
-    __slots__ = ("ceiling", "leader")
+    It tracks the best action and a bound on the others, so that the best is usually known without a
+    scan of all the values.
+    """
+
+    __slots__ = ("best_index", "runner_up_bound")
 
     def __init__(self, count: int) -> None:
         super().__init__([0.0] * count, [0] * count)
-        self.leader = 0
-        self.ceiling = inf
-        """No choice but the leader is worth more than this."""
+        self.best_index = 0
+        self.runner_up_bound = inf
+        """An upper bound on the value of every action other than the one at `best_index`."""
 
     def best_value(self) -> float:
-        """Afterwards the leader is worth this, and so is the ceiling if there is a tie."""
-        if (best := self.values[self.leader]) <= self.ceiling:
+        """Returns the highest value, and makes `best_index` point to it.
+
+        Afterwards, `runner_up_bound` equals that value if and only if several actions tie for it.
+        """
+        if (best := self.values[self.best_index]) <= self.runner_up_bound:
             others = [*self.values]
-            self.leader = others.index(best := max(others))
-            others[self.leader] = -inf
-            self.ceiling = max(others)
+            self.best_index = others.index(best := max(others))
+            others[self.best_index] = -inf
+            self.runner_up_bound = max(others)
         return best
 
     def tied_for_best(self) -> list[int]:
-        return [choice for choice, value in enumerate(self.values) if value == self.ceiling]
+        """Lists the actions that tie for the highest value, once `best_value` has found a tie."""
+        return [choice for choice, value in enumerate(self.values) if value == self.runner_up_bound]
 
 
-class QLearning(Learner[Choices]):
-    """Q-learning (Watkins 1989): learns the value of acting greedily, however it explores."""
+class QLearning(TabularLearner[ActionValues]):
+    """Learns a table of action values by Q-learning (Watkins 1989).
+
+    It is off-policy: it learns the values of greedy play, even while it explores.
+    """
 
     name = "q-learning"
     on_policy = False
 
     def __init__(self, seat: arena.Seat, **options: Any) -> None:
         super().__init__(seat, **options)
-        # A transition runs from one of its own moves to the next.
-        self._entry: Choices | None = None
+        # The transition in progress, which runs from one of this agent's moves to its next: the
+        # state, the action chosen there, and the rewards since.
+        self._entry: ActionValues | None = None
         self._choice = 0
         self._reward = 0.0
 
     def key(self, view: arena.View) -> tuple[Any, ...]:
         return *super().key(view), self.seat.index
 
-    def new_entry(self, key: Any) -> Choices:
+    def new_entry(self, key: Any) -> ActionValues:
         legal_actions = key[1]
-        return Choices(len(legal_actions))
+        return ActionValues(len(legal_actions))
 
     @classmethod
     def entry_bytes(cls, game: arena.GameSpec) -> int:
@@ -61,13 +73,16 @@ class QLearning(Learner[Choices]):
         values = entry.values
         if last is not None and not self.on_policy:
             self._update(last, entry.best_value())
-        if self.exploration and self.draw() < self.exploration:
-            choice = int(self.draw() * len(values))
-        elif values[entry.leader] > entry.ceiling or entry.best_value() > entry.ceiling:
-            choice = entry.leader
+        if self.exploration and self.uniform() < self.exploration:
+            choice = int(self.uniform() * len(values))
+        elif (
+            values[entry.best_index] > entry.runner_up_bound
+            or entry.best_value() > entry.runner_up_bound
+        ):
+            choice = entry.best_index
         else:
             tied = entry.tied_for_best()
-            choice = tied[int(self.draw() * len(tied))]
+            choice = tied[int(self.uniform() * len(tied))]
         if last is not None and self.on_policy:
             self._update(last, values[choice])
         self._entry, self._choice, self._reward = entry, choice, 0.0
@@ -78,7 +93,7 @@ class QLearning(Learner[Choices]):
         self.steps += 1
         self._reward += step.rewards[self.seat.index]
         if not (step.terminated or step.truncated):
-            if not self.ticks_each_step:
+            if not self.anneals_each_step:
                 return
         elif self.memory:
             self.remember(step)
@@ -86,25 +101,35 @@ class QLearning(Learner[Choices]):
             if step.terminated:
                 self._update(self._entry, 0.0)
             elif step.view.legal_actions:
-                self.act(step.view)  # Bootstraps through a truncation, as if play went on.
+                # A truncated round is not over for the learner, so it updates from the value of the
+                # next state, as if play went on.
+                self.act(step.view)
             self._entry = None
         if self.exploration:
-            self.set_progress(self.done + self.pace)
+            self.set_progress(self.progress + self.progress_increment)
 
-    def _update(self, entry: Choices, future: float) -> None:
-        """Moves the last action's value toward its rewards plus the discounted `future`."""
+    def _update(self, entry: ActionValues, next_value: float) -> None:
+        """Moves the last action's value toward its rewards plus the discounted `next_value`."""
         choice, values = self._choice, entry.values
         count = entry.counts[choice] = entry.counts[choice] + 1
-        value, target = values[choice], self._reward + self.next_discount * future
-        values[choice] = value = value + self.rate * count**self.decay * (target - value)
-        if value > entry.ceiling and choice != entry.leader:
-            if value > values[entry.leader]:
-                entry.leader, value = choice, max(values[entry.leader], entry.ceiling)
-            entry.ceiling = value
+        value, target = values[choice], self._reward + self.next_discount * next_value
+        values[choice] = value = value + self.step_size * count**self.step_size_exponent * (
+            target - value
+        )
+        if value > entry.runner_up_bound and choice != entry.best_index:
+            if value > values[entry.best_index]:
+                entry.best_index, value = (
+                    choice,
+                    max(values[entry.best_index], entry.runner_up_bound),
+                )
+            entry.runner_up_bound = value
 
 
 class Sarsa(QLearning):
-    """Sarsa (Rummery and Niranjan 1994): learns the value of how it acts, exploration and all."""
+    """Learns a table of action values by Sarsa (Rummery and Niranjan 1994).
+
+    It is on-policy: it learns the values of the way that it really plays, exploration included.
+    """
 
     name = "sarsa"
     on_policy = True

@@ -1,4 +1,4 @@
-"""A learner's table, and its form in a weights file."""
+"""The entries of a learner's table, and the table's conversion to and from a weights file."""
 
 import json
 from collections.abc import Callable, Hashable, Mapping, MutableSequence
@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 
-class Entry:
-    """What is known of one situation: estimated values, and how often each choice was updated."""
+class TableEntry:
+    """What a learner knows about one state: value estimates, and each one's count of updates."""
 
     __slots__ = ("counts", "values")
 
@@ -19,27 +19,32 @@ class Entry:
         self.counts = counts
 
 
-E = TypeVar("E", bound=Entry)
+EntryT = TypeVar("E", bound=TableEntry)
 
 
-def frozen(value: Any) -> Hashable:
-    """An observation as plain tuples, which are equal again after a trip through JSON."""
-    if type(value) is int:  # By far the commonest.
+def to_hashable(value: Any) -> Hashable:
+    """Converts an observation to nested tuples, which can be a key and be stored as JSON."""
+    # This is by far the most common case, so it is tested first.
+    if type(value) is int:
         return value
     if isinstance(value, np.ndarray):
         return tuple(value.ravel().tolist())
     if isinstance(value, list | tuple):
-        return tuple(map(frozen, value))
+        return tuple(map(to_hashable, value))
     if isinstance(value, range | bytes):
         return tuple(value)
     if isinstance(value, Mapping):
-        return tuple((frozen(key), frozen(value[key])) for key in sorted(value, key=str))
+        return tuple((to_hashable(key), to_hashable(value[key])) for key in sorted(value, key=str))
     plain: Hashable = value.item() if isinstance(value, np.generic) else value
     return plain
 
 
-def pack(table: Mapping[Any, Entry]) -> dict[str, NDArray[Any]]:
-    """A table as arrays: its keys as JSON, and its entries' numbers end to end."""
+def table_to_arrays(table: Mapping[Any, TableEntry]) -> dict[str, NDArray[Any]]:
+    """Converts a table to the three flat arrays of a weights file.
+
+    `keys` holds the bytes of a JSON list of the keys. `values` and `counts` hold the entries'
+    numbers, concatenated in the order of the keys.
+    """
     entries = table.values()
     return {
         "keys": np.frombuffer(json.dumps(list(table)).encode(), np.uint8),
@@ -48,12 +53,14 @@ def pack(table: Mapping[Any, Entry]) -> dict[str, NDArray[Any]]:
     }
 
 
-def unpack(arrays: Mapping[str, NDArray[Any]], new_entry: Callable[[Any], E]) -> dict[Any, E]:
-    """The inverse of `pack`."""
-    table = {key: new_entry(key) for key in map(frozen, json.loads(arrays["keys"].tobytes()))}
+def table_from_arrays(
+    arrays: Mapping[str, NDArray[Any]], new_entry: Callable[[Any], EntryT]
+) -> dict[Any, EntryT]:
+    """Rebuilds a table from the arrays that `table_to_arrays` made."""
+    table = {key: new_entry(key) for key in map(to_hashable, json.loads(arrays["keys"].tobytes()))}
     values, counts = iter(arrays["values"].tolist()), iter(arrays["counts"].tolist())
     for entry in table.values():
         for numbers, saved in ((entry.values, values), (entry.counts, counts)):
-            for place in range(len(numbers)):
-                numbers[place] = next(saved)
+            for index in range(len(numbers)):
+                numbers[index] = next(saved)
     return table

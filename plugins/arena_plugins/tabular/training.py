@@ -1,37 +1,45 @@
-"""`arena train` for the tabular learners."""
+"""Trains the tabular learners by self-play, for `arena train`."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, Final
+from typing import Any, Final, Protocol, cast
 
 import numpy as np
 
 import arena
-from arena_plugins.bandits.games import Bandit
-from arena_plugins.tabular.learner import Learner
 
 BATCH_STEPS: Final = 20_000
-ENDLESS: Final = 10**18
+UNLIMITED_ROUNDS: Final = 10**18
 
 
-class SelfPlay(arena.Trainer):
-    """A learner in every seat, and one table that they all read and write."""
+class TrainableLearner(Protocol):
+    """The parts of a tabular learner that the trainer uses, beyond those of every agent."""
+
+    table: dict[Any, Any]
+    steps: int
+    exploration: float
+
+    def set_progress(self, progress: float) -> None: ...
+
+    def save(self, path: Path, recipe: Mapping[str, str] | None = None) -> None: ...
+
+    def load(self, path: Path) -> None: ...
+
+
+class TabularTrainer(arena.Trainer):
+    """Puts a learner in every seat, all of which read and update one shared table."""
 
     def __init__(
-        self, learner: type[Learner[Any]], training: arena.Training, options: Mapping[str, Any]
+        self, make_learner: Callable[[arena.Seat], TrainableLearner], training: arena.Training
     ) -> None:
-        game, spec = training.game, training.game.spec
-        reason = learner.refusal(spec, options)
-        if not reason and isinstance(game, Bandit) and game.means is None:
-            reason = "its means are drawn anew for each match; give it some, as in means=[0.5,0.4]"
-        if reason:
-            raise arena.UsageError(f"{learner.name} cannot learn {training.game_name}: {reason}")
+        spec = training.game.spec
         self._training = training
-        # Exploration follows the run's progress, not the rounds of any one batch.
+        # The learners are told that the match never ends, so that their exploration follows the
+        # progress of the whole run, which `advance` sets.
         self._players = [
-            learner(
-                arena.Seat(index, spec, ENDLESS, training.seed * spec.players + index), **options
+            make_learner(
+                arena.Seat(index, spec, UNLIMITED_ROUNDS, training.seed * spec.players + index)
             )
             for index in range(spec.players)
         ]
@@ -46,13 +54,17 @@ class SelfPlay(arena.Trainer):
         first, total = self._players[0], self._training.steps
         for player in self._players:
             player.set_progress(done)
-        before, rounds = first.steps, self._rounds
-        seed = int(np.random.default_rng([self._training.seed, before]).integers(2**63))
-        record = arena.play(self._training.game, self._players, rounds=rounds, seed=seed)
+        steps_before, rounds = first.steps, self._rounds
+        seed = int(np.random.default_rng([self._training.seed, steps_before]).integers(2**63))
+        agents = cast("list[arena.Agent]", self._players)
+        record = arena.play(self._training.game, agents, rounds=rounds, seed=seed)
         if record.forfeit:
             raise arena.ArenaError(f"the learner failed: {record.forfeit.detail}")
-        wanted = min(BATCH_STEPS, total // 50, total - first.steps) if total else BATCH_STEPS
-        self._rounds = max(1, min(4 * rounds, wanted * rounds // (first.steps - before)))
+        # Size the next batch to take about target_steps, but let it grow at most fourfold.
+        target_steps = min(BATCH_STEPS, total // 50, total - first.steps) if total else BATCH_STEPS
+        self._rounds = max(
+            1, min(4 * rounds, target_steps * rounds // (first.steps - steps_before))
+        )
         figures = {
             "score": float(np.mean(record.scores)),
             "exploration": first.exploration,

@@ -127,7 +127,10 @@ def test_both_samplers_choose_as_numpy_does():
     counts, wins = np.array([0.0, 3, 40, 400]), np.array([0.0, 2, 25, 250])
     beta = rng.beta(wins + 1, counts - wins + 1, (times, 4))
     gaussian = rng.normal(wins / (counts + 1), (counts + 1) ** -0.5, (times, 4))
-    for choose, samples in ((kernels.best_beta, beta), (kernels.best_gaussian, gaussian)):
+    for choose, samples in (
+        (kernels.sample_beta_arm, beta),
+        (kernels.sample_gaussian_arm, gaussian),
+    ):
         random = new_random(rng)
         chosen = np.bincount([choose(counts, wins, random) for _ in range(times)])
         assert chosen / times == pytest.approx(np.bincount(samples.argmax(1)) / times, abs=0.012)

@@ -65,7 +65,9 @@ def test_entrants_share_their_luck_and_repetitions_do_not():
 class Logger(arena.Agent):
     def __init__(self, seat):
         super().__init__(seat)
-        self.given = [vars(seat.game), seat.index, seat.rounds]
+        # Whether the means were given or drawn is public, and says nothing of their values.
+        facts = {**seat.game.facts, "rewards_redrawn": None}
+        self.given = [{**vars(seat.game), "facts": facts}, seat.index, seat.rounds]
 
     def act(self, view):
         self.given.append((view.observation, view.legal_actions))

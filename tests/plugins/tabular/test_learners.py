@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import arena
-from arena_plugins.tabular import joint, learner, q_learning
+from arena_plugins.tabular import joint_action, learner, q_learning
 
 LEARNERS = ["q-learning", "sarsa", "nash-q", "marmq"]
 
@@ -87,7 +87,7 @@ def self_play(name, agent, seed, measure="final_score"):
 def test_the_travelers_dilemma_is_learnt_from_rewards_alone(agent, claim):
     game = arena.make_game("traveler")
     blind = arena.GameSpec(players=2, actions=game.spec.actions, discrete=True)
-    kind = {"marmq": joint.Marmq, "nash-q": joint.NashQ}[agent]
+    kind = {"marmq": joint_action.Marmq, "nash-q": joint_action.NashQ}[agent]
     pair = [kind(arena.Seat(index, blind, game.default_rounds, index)) for index in (0, 1)]
     assert arena.play(game, pair, game.default_rounds).measures["final_score"] == [claim, claim]
 
@@ -152,10 +152,10 @@ def test_in_a_bandit_exploration_falls_with_the_pulls():
 def test_a_situation_is_solved_again_only_after_a_change_and_seldom_if_large(game, most):
     solved = []
 
-    class Counting(joint.Marmq):
+    class Counting(joint_action.Marmq):
         @staticmethod
         def solver():
-            return lambda tables: solved.append(1) or joint.Marmq.solver()(tables)
+            return lambda tables: solved.append(1) or joint_action.Marmq.solver()(tables)
 
     arena.play(game, [Counting, "random"], 2000)
     assert 1 < len(solved) <= most
@@ -163,7 +163,7 @@ def test_a_situation_is_solved_again_only_after_a_change_and_seldom_if_large(gam
 
 @pytest.mark.parametrize("name", LEARNERS)
 def test_a_full_table_stops_growing_and_says_so_once(name, monkeypatch, capsys):
-    monkeypatch.setattr(learner, "MOST_MEGABYTES", 1)
+    monkeypatch.setattr(learner, "MAX_MEGABYTES", 1)
     agent = arena.make_agent(name, "gridworld:size=20", rounds=100)
     assert arena.play("gridworld:size=20", [agent, "random"], 100).forfeit is None
     assert len(agent.table) == agent.capacity(agent.seat.game, 0) < 1000
@@ -186,10 +186,10 @@ def test_the_greedy_choice_is_always_a_best_one():
 @pytest.mark.parametrize(
     ("agent", "game", "cause"),
     [
-        ("q-learning", "go9", "seldom recur"),
-        ("marmq", "go19", "seldom recur"),
+        ("q-learning", "go9", "rarely repeat"),
+        ("marmq", "go19", "rarely repeat"),
         ("nash-q", "bandit", "two players"),
-        ("q-learning:memory=1", "adversarial-bandit", "all one round"),
+        ("q-learning:memory=1", "adversarial-bandit", "one long round"),
         ("marmq:memory=1", "traveler", "limit of"),
     ],
 )

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import arena
-from arena_plugins.tabular.table import pack
+from arena_plugins.tabular.table import table_to_arrays
 
 
 def train(agent, game, out, steps):
@@ -32,7 +32,7 @@ def test_shared_tables_learn_what_independent_ones_do():
         if shared:
             pair[1].table = pair[0].table
         arena.play("gridworld", pair, rounds=100)
-        tables += [pack(player.table) for player in pair]
+        tables += [table_to_arrays(player.table) for player in pair]
     for table in tables[1:]:
         np.testing.assert_equal(table, tables[0])
 
@@ -40,7 +40,10 @@ def test_shared_tables_learn_what_independent_ones_do():
 def test_a_longer_run_goes_on_from_the_shorter(tmp_path):
     for steps in (500, 1500):
         trained = train("marmq", "prisoners-dilemma", tmp_path / "table.safetensors", steps)
-        assert pack(arena.make_agent(trained, "prisoners-dilemma").table)["counts"].sum() == steps
+        assert (
+            table_to_arrays(arena.make_agent(trained, "prisoners-dilemma").table)["counts"].sum()
+            == steps
+        )
 
 
 def test_weights_bring_their_memory_and_are_refused_where_they_do_not_fit(tmp_path):
@@ -89,4 +92,7 @@ def test_a_resumed_run_goes_on_with_its_sweep(tmp_path):
     game = "traveler:low=0,high=29"
     for steps in (450, 900):
         trained = train("marmq:annealing=1", game, tmp_path / "table.safetensors", steps)
-    assert np.count_nonzero(pack(arena.make_agent(trained, game).table)["counts"]) == 30 * 30
+    assert (
+        np.count_nonzero(table_to_arrays(arena.make_agent(trained, game).table)["counts"])
+        == 30 * 30
+    )

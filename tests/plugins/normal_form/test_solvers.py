@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 import arena
-from arena_plugins.tabular.iterated_regret import deletions, regrets, solve
-from arena_plugins.tabular.lemke_howson import equilibrium
+from arena_plugins.normal_form.iterated_regret import elimination_rounds, flat_regrets, solve
+from arena_plugins.normal_form.lemke_howson import equilibrium
 
 ROCK_TWICE = np.array([[0, 0, -1, 1], [0, 0, -1, 1], [1, 1, 0, -1], [-1, -1, 1, 0]], float)
 
@@ -17,6 +17,10 @@ def padded(game):
     tables = np.full((len(game),) + (max(game.shape[1:]),) * len(game), np.nan)
     tables[tuple(map(slice, game.shape))] = game
     return tables
+
+
+def regrets(tables, kept):
+    return flat_regrets(tables.reshape(len(tables), -1).copy(), kept).reshape(tables.shape)
 
 
 def kept_actions(kept):
@@ -31,14 +35,14 @@ def games(players, payoffs, side):
 
 
 def test_the_travelers_dilemma_leaves_96_to_100_and_then_97():
-    stages = deletions(arena.make_game("traveler").spec.payoffs)
+    stages = elimination_rounds(arena.make_game("traveler").spec.payoffs)
     expected = [list(range(2, 101)), [96, 97, 98, 99, 100], [97]]
     assert list(map(kept_actions, stages)) == [[claims, claims] for claims in expected]
 
 
 def test_hans_tables_2_and_3():
     payoffs = arena.make_game("centipede").spec.payoffs
-    start, first, second = deletions(payoffs)
+    start, first, second = elimination_rounds(payoffs)
     table_2 = regrets(payoffs, start)
     assert np.moveaxis(table_2, 0, 2).tolist() == [
         [[0, 0], [2, 0], [4, 0]],
@@ -71,7 +75,7 @@ def by_the_definition(game):
 
 @given(st.integers(1, 3).flatmap(lambda players: games(players, st.integers(-4, 4), 4)))
 def test_deletion_follows_the_definition_for_any_number_of_players(game):
-    left = deletions(padded(game))[-1]
+    left = elimination_rounds(padded(game))[-1]
     assert kept_actions(left) == by_the_definition(game)
     assert (solve(padded(game)) * left).sum(axis=1) == pytest.approx(1)
 
