@@ -78,6 +78,7 @@ class Thompson(BanditAgent):
     """
 
     name = "thompson"
+    version = "12297cc4f977"  # As stored by 0.1.0. Change it when the moves change.
 
     def __init__(self, seat: arena.Seat) -> None:
         from arena_plugins.bandits.kernels import sample_beta_arm
@@ -99,6 +100,7 @@ class GaussianThompson(BanditAgent):
     """Plays a bandit by Thompson sampling with Gaussian priors (Agrawal and Goyal 2013)."""
 
     name = "thompson-gaussian"
+    version = "12297cc4f977"  # As stored by 0.1.0. Change it when the moves change.
 
     def __init__(self, seat: arena.Seat) -> None:
         from arena_plugins.bandits.kernels import sample_gaussian_arm
@@ -168,6 +170,7 @@ class Ucb1(IndexPolicy):
     """
 
     name = "ucb1"
+    version = "7f55f5cdd1f5"  # As stored by 0.1.0. Change it when the moves change.
 
     def width(self, count: float) -> float:
         return math.sqrt(1 / count)
@@ -184,6 +187,7 @@ class Moss(IndexPolicy):
     """
 
     name = "moss"
+    version = "7f55f5cdd1f5"  # As stored by 0.1.0. Change it when the moves change.
 
     def width(self, count: float) -> float:
         ratio = self.horizon / (self.arms * count)
@@ -200,6 +204,7 @@ class EpsilonGreedy(IndexPolicy):
     """
 
     name = "epsilon-greedy"
+    version = "7f55f5cdd1f5"  # As stored by 0.1.0. Change it when the moves change.
 
     def __init__(
         self,
@@ -221,6 +226,7 @@ class ExploreFirst(IndexPolicy):
     """Pulls every arm equally often, and then always pulls the arm that paid best."""
 
     name = "explore-first"
+    version = "7f55f5cdd1f5"  # As stored by 0.1.0. Change it when the moves change.
 
     def __init__(
         self,
@@ -257,6 +263,7 @@ class Exp3(BanditAgent):
     """
 
     name = "exp3"
+    version = "12297cc4f977"  # As stored by 0.1.0. Change it when the moves change.
 
     def __init__(
         self,

@@ -11,6 +11,7 @@ class Random(arena.Agent):
     """Plays a legal action chosen uniformly at random."""
 
     name = "random"
+    version = "acb23b3d22ff"  # As stored by 0.1.0. Change it when the moves change.
 
     def __init__(self, seat: arena.Seat) -> None:
         super().__init__(seat)
@@ -26,6 +27,7 @@ class Constant(arena.Agent):
     """Plays the same action on every move."""
 
     name = "constant"
+    version = "acb23b3d22ff"  # As stored by 0.1.0. Change it when the moves change.
 
     def __init__(
         self,

@@ -16,6 +16,7 @@ class Axelrod(arena.Agent):
     """One of the Axelrod library's strategies for the repeated prisoner's dilemma."""
 
     name = "axelrod"
+    version = "07975a1d49d9"  # As stored by 0.1.0. Change it when the moves change.
 
     def __init__(
         self,

@@ -14,6 +14,7 @@ class OpenSpielMcts(arena.Agent):
     """OpenSpiel's C++ MCTSBot with random playouts. It plays `openspiel` games, and Go."""
 
     name = "openspiel-mcts"
+    version = "07975a1d49d9"  # As stored by 0.1.0. Change it when the moves change.
 
     def __init__(
         self,

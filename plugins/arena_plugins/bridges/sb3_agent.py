@@ -21,6 +21,7 @@ class Sb3(arena.Agent):
     """
 
     name = "sb3"
+    version = "07975a1d49d9"  # As stored by 0.1.0. Change it when the moves change.
 
     def __init__(
         self,

@@ -62,6 +62,7 @@ class TitForTat(Reciprocator):
     """
 
     name = "tit-for-tat"
+    version = "fc07e2a1e82c"  # As stored by 0.1.0. Change it when the moves change.
 
     def observe(self, step: arena.Step) -> None:
         self.action = step.actions[self.opponent]
@@ -75,6 +76,7 @@ class Grim(Reciprocator):
     """
 
     name = "grim"
+    version = "fc07e2a1e82c"  # As stored by 0.1.0. Change it when the moves change.
 
     def __init__(self, seat: arena.Seat) -> None:
         super().__init__(seat)
@@ -110,6 +112,7 @@ class Nash(MixedStrategy):
     """
 
     name = "nash"
+    version = "fc07e2a1e82c"  # As stored by 0.1.0. Change it when the moves change.
 
     def solve(self) -> NDArray[Any]:
         from arena_plugins.normal_form.lemke_howson import equilibrium
@@ -124,6 +127,7 @@ class IteratedRegret(MixedStrategy):
     """
 
     name = "iterated-regret"
+    version = "fc07e2a1e82c"  # As stored by 0.1.0. Change it when the moves change.
 
     def solve(self) -> NDArray[Any]:
         from arena_plugins.normal_form.iterated_regret import elimination_rounds
@@ -139,6 +143,7 @@ class RegretMatching(TableStrategy):
     """
 
     name = "regret-matching"
+    version = "6bc42ce9ef68"  # As stored by 0.1.0. Change it when the moves change.
 
     def __init__(self, seat: arena.Seat) -> None:
         from arena_plugins.matrix.regret_matching import update_and_choose

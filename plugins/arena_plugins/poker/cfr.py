@@ -20,6 +20,7 @@ class Cfr(arena.Agent):
     """
 
     name = "cfr"
+    version = "a5231f307431"  # As stored by 0.1.0. Change it when the moves change.
 
     def __init__(
         self,

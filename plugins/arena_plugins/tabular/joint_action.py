@@ -223,6 +223,7 @@ class NashQ(JointActionLearner):
     """
 
     name = "nash-q"
+    version = "e36bb7027444"  # As stored by 0.1.0. Change it when the moves change.
 
     @staticmethod
     def solver() -> Solver:
@@ -246,6 +247,7 @@ class Marmq(JointActionLearner):
     """
 
     name = "marmq"
+    version = "e36bb7027444"  # As stored by 0.1.0. Change it when the moves change.
 
     @staticmethod
     def solver() -> Solver:

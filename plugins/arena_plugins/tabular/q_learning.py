@@ -47,6 +47,7 @@ class QLearning(TabularLearner[ActionValues]):
     """
 
     name = "q-learning"
+    version = "fc93fa50180f"  # As stored by 0.1.0. Change it when the moves change.
     on_policy = False
 
     def __init__(self, seat: arena.Seat, **options: Any) -> None:
@@ -132,4 +133,5 @@ class Sarsa(QLearning):
     """
 
     name = "sarsa"
+    version = "e36bb7027444"  # As stored by 0.1.0. Change it when the moves change.
     on_policy = True

@@ -19,7 +19,7 @@ class TableEntry:
         self.counts = counts
 
 
-EntryT = TypeVar("E", bound=TableEntry)
+EntryT = TypeVar("EntryT", bound=TableEntry)
 
 
 def to_hashable(value: Any) -> Hashable:
