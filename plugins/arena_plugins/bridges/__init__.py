@@ -1,6 +1,7 @@
-"""Other libraries' games and agents. Each needs an extra, and imports it only when it is used.
+"""Bridges to other libraries' games and agents.
 
-The other way, `gym_env` and `pettingzoo_env` turn any arena game into an environment.
+Each bridge needs an optional dependency (an extra), and imports it only when it is used. In the
+other direction, `gym_env` and `pettingzoo_env` turn any arena game into an environment.
 """
 
 import arena

@@ -1,4 +1,8 @@
-"""A quicker record of moves for Axelrod's players: theirs spends most of a turn hashing enums."""
+"""A faster replacement for Axelrod's record of moves, which spends most of a turn hashing enums.
+
+This is the only module that uses Axelrod's internals. pyproject.toml bounds the library's version
+for that reason.
+"""
 
 from collections.abc import Iterable
 from typing import Any
@@ -8,8 +12,8 @@ from axelrod import Action
 _COOPERATE = Action.C
 
 
-class History(list[Any]):
-    """One player's moves, with as much of `axelrod.History` as strategies use."""
+class FastHistory(list[Any]):
+    """One player's moves, with the parts of `axelrod.History` that strategies use."""
 
     __slots__ = ("cooperations",)
 
@@ -19,11 +23,17 @@ class History(list[Any]):
 
     def append(self, play: Any, coplay: Any) -> None:  # type: ignore[override]
         list.append(self, play)
-        self.cooperations += play is _COOPERATE
+        if play is _COOPERATE:
+            self.cooperations += 1
 
-    def flip_plays(self) -> "History":
-        return History(play.flip() for play in self)
+    def flip_plays(self) -> "FastHistory":
+        return FastHistory(play.flip() for play in self)
 
     @property
     def defections(self) -> int:
         return len(self) - self.cooperations
+
+
+def use_fast_history(player: Any) -> None:
+    """Gives a new Axelrod player a `FastHistory`. Its public `history` property is read-only."""
+    player._history = FastHistory()

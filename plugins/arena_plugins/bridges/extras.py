@@ -1,4 +1,4 @@
-"""What to install when a library is missing."""
+"""Checks that a bridge's optional dependency (its extra) is installed."""
 
 from typing import Final
 
@@ -13,12 +13,12 @@ _MODULES: Final = {
 }
 
 
-def missing(extra: str) -> str | None:
-    """The install command, unless the extra is installed."""
+def install_advice(extra: str) -> str | None:
+    """A message with the command that installs the extra, or None if it is installed."""
     return arena.missing_extra(extra, _MODULES[extra])
 
 
 def require(extra: str) -> None:
-    """Refuses to go on without the extra."""
-    if advice := missing(extra):
+    """Raises a `UsageError` with the install command, unless the extra is installed."""
+    if advice := install_advice(extra):
         raise arena.UsageError(advice)

@@ -14,15 +14,16 @@ require("gym")
 
 import gymnasium
 
-from arena_plugins.bridges.episode import Episode, Setting
+from arena_plugins.bridges.episode import EnvironmentConfig, EnvironmentEpisode
 from arena_plugins.bridges.hosting import draw_seed
 
 
 class GymEnv(gymnasium.Env[NDArray[Any], int | np.integer[Any]]):
-    """One seat of a game, with `opponent` in each of the others. An episode is a match.
+    """A Gymnasium environment in which the learner has one seat of a game.
 
-    `seat=None` draws a seat for each episode. `memory` adds that many past steps to the
-    observation. The legal actions are in `info["action_mask"]` and `action_masks()`.
+    `opponent` plays each of the other seats, and an episode is one match. `seat=None` draws a seat
+    at random for each episode. `memory` adds that many past steps' actions to the observation. The
+    legal actions are in `info["action_mask"]` and `action_masks()`.
     """
 
     metadata = {"render_modes": ["ansi"], "render_fps": 1}  # noqa: RUF012
@@ -37,29 +38,29 @@ class GymEnv(gymnasium.Env[NDArray[Any], int | np.integer[Any]]):
         memory: int = 0,
         render_mode: str | None = None,
     ) -> None:
-        self._setting = Setting(game, rounds, memory)
-        players = self._setting.spec.players
+        self._config = EnvironmentConfig(game, rounds, memory)
+        players = self._config.spec.players
         if seat is not None and seat not in range(players):
             raise arena.UsageError(f"seat must be from 0 to {players - 1}, not {seat}")
         self._opponent, self._fixed_seat = opponent, seat
         self._opponents: dict[int, arena.Agent] = {}
         self.render_mode = render_mode
-        self.observation_space = self._setting.observation_space(seat or 0)
-        self.action_space = gymnasium.spaces.Discrete(self._setting.spec.actions)
+        self.observation_space = self._config.observation_space(seat or 0)
+        self.action_space = gymnasium.spaces.Discrete(self._config.spec.actions)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[NDArray[Any], dict[str, Any]]:
         super().reset(seed=seed)
         self.close()
-        setting, rng = self._setting, self.np_random
-        players = setting.spec.players
+        config, rng = self._config, self.np_random
+        players = config.spec.players
         self._seat = int(rng.integers(players)) if self._fixed_seat is None else self._fixed_seat
         for seat in sorted(set(range(players)) - {self._seat}):
             self._opponents[seat] = arena.make_agent(
-                self._opponent, setting.game, index=seat, seed=draw_seed(rng), rounds=setting.rounds
+                self._opponent, config.game, index=seat, seed=draw_seed(rng), rounds=config.rounds
             )
-        self._episode = Episode(setting, rng, self._opponents)
+        self._episode = EnvironmentEpisode(config, rng, self._opponents)
         self._play_others()
         return self._episode.observation(self._seat), self._info()
 
@@ -71,7 +72,7 @@ class GymEnv(gymnasium.Env[NDArray[Any], int | np.integer[Any]]):
             episode.play({self._seat: action, **self._ask_opponents()})
             self._play_others()
         terminated = not episode.to_move and not episode.truncated
-        observation, reward = episode.observation(self._seat), episode.collect(self._seat)
+        observation, reward = episode.observation(self._seat), episode.collect_reward(self._seat)
         return observation, reward, terminated, episode.truncated, self._info()
 
     def action_masks(self) -> NDArray[np.bool_]:
@@ -79,7 +80,7 @@ class GymEnv(gymnasium.Env[NDArray[Any], int | np.integer[Any]]):
         return self._mask().astype(np.bool_)
 
     def render(self) -> Any:
-        return self._episode.state.text() if self.render_mode == "ansi" else None
+        return self._episode.text() if self.render_mode == "ansi" else None
 
     def close(self) -> None:
         while self._opponents:
@@ -89,7 +90,10 @@ class GymEnv(gymnasium.Env[NDArray[Any], int | np.integer[Any]]):
         return {"action_mask": self._mask(), "seat": self._seat}
 
     def _mask(self) -> NDArray[np.int8]:
-        """Never empty, since a learner may have to step once in a match that is over."""
+        """The action mask. It is all ones once the match is over.
+
+        A learner must still choose an action if its opponents end the match before its first move.
+        """
         mask = self._episode.mask(self._seat)
         return mask if self._episode.to_move else np.ones_like(mask)
 

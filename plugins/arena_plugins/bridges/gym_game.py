@@ -13,14 +13,15 @@ from arena_plugins.bridges import hosting
 from arena_plugins.bridges.extras import require
 
 _MAX_STEPS: Final = 10_000
-"""For an environment with no limit of its own."""
+"""The limit on an episode's steps, for an environment that has no limit of its own."""
 
 
 class Gym(arena.Game):
-    """A Gymnasium environment with Discrete actions, such as `gym:id=CartPole-v1`.
+    """One player plays a Gymnasium environment, such as `gym:id=CartPole-v1`.
 
-    A round is an episode, and observations are the environment's own. Actions count from 0.
-    `id=module:Name-v0` imports the module that registers the environment.
+    The environment must have Discrete actions, which are counted from 0. A round is an episode, and
+    observations are the environment's own. `id=module:Name-v0` first imports the module that
+    registers the environment.
     """
 
     name = "gym"
@@ -29,10 +30,17 @@ class Gym(arena.Game):
 
     def __init__(
         self,
-        id: Annotated[str, arena.Option("As gymnasium.make takes it")],
+        id: Annotated[
+            str, arena.Option("The environment's id, in the form that gymnasium.make takes")
+        ],
         arguments: hosting.Arguments = (),
         max_steps: Annotated[
-            int | None, arena.Option(f"By default its own limit, or {_MAX_STEPS:,}", 1)
+            int | None,
+            arena.Option(
+                "The number of steps after which an episode is truncated. The default is the"
+                f" environment's own limit, or {_MAX_STEPS:,} if it has none.",
+                1,
+            ),
         ] = None,
     ) -> None:
         require("gym")
@@ -40,9 +48,9 @@ class Gym(arena.Game):
         from gymnasium.wrappers import OrderEnforcing, TimeLimit
 
         keywords: dict[str, Any] = {"disable_env_checker": True, "max_episode_steps": max_steps}
-        keywords |= hosting.keywords(arguments)
+        keywords |= hosting.parse_arguments(arguments)
         make = partial(gymnasium.make, id, **keywords)
-        self.pool = hosting.Pool(id, make, checks=(OrderEnforcing, TimeLimit))
+        self.pool = hosting.EnvironmentPool(id, make, skipped_wrappers=(OrderEnforcing, TimeLimit))
         env = self.pool.sample
         self.spec = arena.GameSpec(
             players=1,
@@ -67,14 +75,14 @@ class Gym(arena.Game):
 
 
 class GymState(arena.State):
-    """One episode. The environment draws its own luck, from a seed that the round gave it."""
+    """One episode. The environment has its own random generator, which is seeded for each round."""
 
     to_move: Sequence[int] = (0,)
     truncated: bool = False
 
     def __init__(self, game: Gym, seed: int) -> None:
         self._game = game
-        self._env = game.pool.take()
+        self._env = game.pool.acquire()
         self._observation = self._env.reset(seed=seed)[0]
         self._steps = 0
 
@@ -82,7 +90,7 @@ class GymState(arena.State):
         return self._game.actions
 
     def observe(self, seat: int) -> object:
-        return hosting.private(self._observation)
+        return hosting.copy_observation(self._observation)
 
     def step(self, actions: arena.Actions, rng: np.random.Generator) -> Sequence[float]:
         outcome = self._env.step(actions[0] + self._game.first_action)
@@ -90,8 +98,8 @@ class GymState(arena.State):
         self._steps += 1
         if terminated or truncated or self._steps >= self._game.max_steps:
             self.to_move, self.truncated = (), not terminated
-            self._observation = hosting.private(self._observation)
-            self._game.pool.give_back(self._env)
+            self._observation = hosting.copy_observation(self._observation)
+            self._game.pool.release(self._env)
         return (float(reward),)
 
     def text(self) -> str:

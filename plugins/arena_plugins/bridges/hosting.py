@@ -1,4 +1,4 @@
-"""What Gymnasium and PettingZoo environments have in common when they are played as games."""
+"""Helpers for playing other libraries' environments as arena games."""
 
 from __future__ import annotations
 
@@ -12,41 +12,45 @@ import numpy as np
 
 import arena
 
-_TABLE_CELLS: Final = 128
+_MAX_DISCRETE_CELLS: Final = 128
 
 Arguments: TypeAlias = Annotated[
-    Sequence[str], arena.Option("For the environment's constructor: [key=value,...]")
+    Sequence[str],
+    arena.Option("Keyword arguments for the environment's constructor, written as [key=value,...]"),
 ]
 
 
-class Pool:
-    """Lends environments to rounds, since making one can cost more than playing it.
+class EnvironmentPool:
+    """Reuses environments across rounds, since making one can take longer than playing it.
 
-    They come without those outer wrappers, `checks`, whose work the referee does anyway.
+    Outer wrappers of the types in `skipped_wrappers` are removed, because arena makes the same
+    checks itself. `sample` is the first environment made, from which a game reads the spaces.
     """
 
-    def __init__(self, name: str, make: Callable[[], Any], checks: Sequence[type]) -> None:
-        self._make, self._checks = make, checks
+    def __init__(
+        self, name: str, make: Callable[[], Any], skipped_wrappers: Sequence[type]
+    ) -> None:
+        self._make, self._skipped_wrappers = make, skipped_wrappers
         try:
             self.sample = make()
         except Exception as error:  # The libraries pass on whatever a constructor raises.
             raise arena.UsageError(f"cannot make '{name}': {error}") from error
         self._idle = [self.sample]
 
-    def take(self) -> Any:
-        """An environment that no other round is using."""
+    def acquire(self) -> Any:
+        """Returns an environment that no other round is using."""
         env = self._idle.pop() if self._idle else self._make()
-        while type(env) in self._checks:
+        while type(env) in self._skipped_wrappers:
             env = env.env
         return env
 
-    def give_back(self, env: Any) -> None:
-        """Keeps a finished round's environment for another."""
+    def release(self, env: Any) -> None:
+        """Takes back the environment of a finished round, for a later round to use."""
         self._idle.append(env)
 
 
-def keywords(arguments: Sequence[str]) -> dict[str, Any]:
-    """`key=value` items as keyword arguments. A value is JSON, or else text."""
+def parse_arguments(arguments: Sequence[str]) -> dict[str, Any]:
+    """Parses `key=value` items. Each value is read as JSON if possible, and otherwise as text."""
     found = {}
     for argument in arguments:
         key, equals, value = (part.strip() for part in argument.partition("="))
@@ -60,7 +64,7 @@ def keywords(arguments: Sequence[str]) -> dict[str, Any]:
 
 
 def draw_seed(rng: np.random.Generator) -> int:
-    """A seed that fits a C int."""
+    """Draws a seed that is small enough for a C int, as other libraries require."""
     return int(rng.integers(2**31))
 
 
@@ -75,7 +79,7 @@ def count_actions(name: str, space: Any) -> int:
 
 
 def is_discrete(space: Any) -> bool:
-    """Whether a space's values can index a table."""
+    """Whether a space's values are few and simple enough for a tabular learner."""
     from gymnasium.spaces import Discrete, Tuple
 
     if isinstance(space, Tuple):
@@ -84,24 +88,27 @@ def is_discrete(space: Any) -> bool:
 
 
 def is_small(shape: Sequence[int]) -> bool:
-    """Whether a board or a hand of this shape may be met often enough to learn it by rote."""
-    return math.prod(shape) <= _TABLE_CELLS
+    """Whether observations of this shape are small enough that they may repeat often."""
+    return math.prod(shape) <= _MAX_DISCRETE_CELLS
 
 
 def shape_of(space: Any) -> tuple[int, ...]:
-    """The shape of a space's values as an array; () if they have none."""
+    """The shape of a space's values as an array, or () if they are not arrays."""
     if space.shape is None:
         return (len(space),) if is_discrete(space) else ()
     return tuple(map(int, space.shape))
 
 
-def private(observation: Any) -> Any:
-    """A copy that the environment cannot change, with plain ints where a table needs them."""
+def copy_observation(observation: Any) -> Any:
+    """Copies an observation so that the environment cannot change it later.
+
+    NumPy scalars become Python numbers, which tabular learners can use as keys.
+    """
     if isinstance(observation, np.ndarray):
         return observation.copy() if observation.ndim else observation.item()
     return int(observation) if isinstance(observation, np.integer) else copy.deepcopy(observation)
 
 
-def only(seat: int, actions: arena.Actions) -> arena.Actions:
-    """A joint action with every other seat's move hidden."""
+def hide_other_actions(seat: int, actions: arena.Actions) -> arena.Actions:
+    """Returns the joint action with None in place of every other seat's action."""
     return [action if mover == seat else None for mover, action in enumerate(actions)]

@@ -4,14 +4,17 @@ from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Final, cast
 
 import arena
-from arena_plugins.bridges.extras import missing
+from arena_plugins.bridges.extras import install_advice
 from arena_plugins.bridges.hosting import draw_seed
 
 _MEMORY_MB: Final = 1_000
 
 
 class OpenSpielMcts(arena.Agent):
-    """OpenSpiel's C++ MCTSBot with random playouts. It plays `openspiel` games, and Go."""
+    """Chooses moves by OpenSpiel's own Monte Carlo tree search, with random playouts.
+
+    This is OpenSpiel's C++ MCTSBot. It plays `openspiel` games, and arena's Go.
+    """
 
     name = "openspiel-mcts"
     version = "07975a1d49d9"  # As stored by 0.1.0. Change it when the moves change.
@@ -19,9 +22,16 @@ class OpenSpielMcts(arena.Agent):
     def __init__(
         self,
         seat: arena.Seat,
-        simulations: Annotated[int, arena.Option("For each move", 2, 10**9)] = 1_000,
-        exploration: Annotated[float, arena.Option("The constant of UCT", 0)] = 2.0,
-        solve: Annotated[bool, arena.Option("Whether proven results are backed up")] = True,
+        simulations: Annotated[
+            int, arena.Option("The number of simulations for each move", 2, 10**9)
+        ] = 1_000,
+        exploration: Annotated[
+            float, arena.Option("The exploration constant in the UCT formula", 0)
+        ] = 2.0,
+        solve: Annotated[
+            bool,
+            arena.Option("Whether proven wins and losses are propagated up the tree (MCTS-Solver)"),
+        ] = True,
     ) -> None:
         import pyspiel
 
@@ -34,7 +44,8 @@ class OpenSpielMcts(arena.Agent):
         if self._plays_go:
             size = facts["size"]
             settings = {"board_size": size, "komi": float(facts["komi"])}
-            # The referee's cap must come first.
+            # OpenSpiel's limit on a game's length is set high, so that arena's own limit is reached
+            # first.
             self._game = pyspiel.load_game("go", settings | {"max_game_length": 10 * size**2})
         else:
             self._game = load(facts["id"]).game
@@ -58,7 +69,7 @@ class OpenSpielMcts(arena.Agent):
         action: int = root.best_child().action
         if action in view.legal_actions:
             return action
-        # OpenSpiel's Go lets a move repeat a position, which the referee forbids.
+        # OpenSpiel's Go lets a move repeat a position, which arena's rules forbid.
         allowed = [child for child in root.children if child.action in view.legal_actions]
         return int(max(allowed, key=lambda child: child.explore_count).action)
 
@@ -71,7 +82,7 @@ class OpenSpielMcts(arena.Agent):
             self._stones += [(seat, at) for seat, at in moves if at is not None and at in points]
 
     def _go_state(self) -> Any:
-        """The game in OpenSpiel's Go, with a pass wherever one colour moves twice."""
+        """Replays the game in OpenSpiel's Go, adding a pass wherever one colour moves twice."""
         state = self._game.new_initial_state()
         for seat, point in [*self._stones, (self.seat.index, None)]:
             if state.current_player() != seat:
@@ -89,11 +100,14 @@ class OpenSpielMcts(arena.Agent):
         if game.facts.get("rules") not in ("openspiel", "go"):
             return "it plays only Go and openspiel games"
         if game.facts.get("suicide"):
-            return "OpenSpiel's Go has no suicide"
+            return "OpenSpiel's Go does not allow suicide moves, and this game does"
         if game.facts["rules"] == "go":
-            return missing("openspiel")
+            return install_advice("openspiel")
         from arena_plugins.bridges.openspiel_rules import load
 
         if not load(game.facts["id"]).suits_mcts_bot:
-            return "it needs a game of turns and perfect information that pays only at its end"
+            return (
+                "it needs a turn-based game with perfect information, whose only rewards come at"
+                " its end"
+            )
         return None

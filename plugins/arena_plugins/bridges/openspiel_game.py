@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Annotated, Any, Literal
 
 import numpy as np
 
 import arena
 from arena_plugins.bridges.extras import require
+from arena_plugins.game_tree import TerminalHistory
 
 
 class OpenSpiel(arena.Game):
-    """Any OpenSpiel game, such as `openspiel:id=connect_four` or `id="hex(board_size=7)"`.
+    """The players play one of OpenSpiel's games, such as `openspiel:id=connect_four`.
 
-    Actions are OpenSpiel's. The observation is a float32 array, or text where the game has no
-    tensor. With hidden information it is the seat's information state, where the game has one,
-    and other seats' moves are not heard.
+    Parameters go in brackets, as in `id="hex(board_size=7)"`. Actions are OpenSpiel's. The
+    observation is a float32 array, or text if the game has no tensor. In a game with hidden
+    information, the observation is the seat's information state if the game has one, and a seat is
+    not told the other seats' moves.
     """
 
     name = "openspiel"
@@ -24,10 +26,19 @@ class OpenSpiel(arena.Game):
 
     def __init__(
         self,
-        id: Annotated[str, arena.Option("As pyspiel.load_game takes it")],
+        id: Annotated[
+            str,
+            arena.Option(
+                "The game's name and any parameters, in the form that pyspiel.load_game takes"
+            ),
+        ],
         ranking: Annotated[
             Literal["score", "outcome"] | None,
-            arena.Option("By default, outcome for two-player games that pay -1 to 1"),
+            arena.Option(
+                "Whether entrants are ranked by score, or only by who wins (outcome). The"
+                " default is outcome for two-player zero-sum games that pay from -1 to 1 at the"
+                " end, and otherwise score."
+            ),
         ] = None,
     ) -> None:
         require("openspiel")
@@ -35,11 +46,11 @@ class OpenSpiel(arena.Game):
 
         self._rules = load(id)
         self.spec = self._rules.spec(ranking)
-        field = ["random"] * max(1, self.spec.players - 1)
+        opponents = ["random"] * max(1, self.spec.players - 1)
         if self._rules.suits_mcts_bot:
-            self.default_agents = ["mcts", "openspiel-mcts", *field]
+            self.default_agents = ["mcts", "openspiel-mcts", *opponents]
         else:
-            self.default_agents = ["constant", *field]
+            self.default_agents = ["constant", *opponents]
 
     @classmethod
     def dependencies(cls, options: Mapping[str, Any]) -> Sequence[str]:
@@ -49,3 +60,9 @@ class OpenSpiel(arena.Game):
         from arena_plugins.bridges.openspiel_state import OpenSpielState
 
         return OpenSpielState(self._rules, rng)
+
+    def terminal_histories(self) -> Iterator[TerminalHistory]:
+        """Yields every way in which a round can go, if the game is small enough."""
+        from arena_plugins.bridges.openspiel_tree import terminal_histories
+
+        return terminal_histories(self._rules)

@@ -13,12 +13,12 @@ import arena
 from arena_plugins.bridges.hosting import draw_seed, is_small
 
 _TYPE: Final = pyspiel.GameType
-_OWN_SIDE: Final = {"connect_four": "egocentric_obs_tensor", "checkers": "egocentric"}
-"""The parameters that show a board from the observing seat's side."""
+_EGOCENTRIC_PARAMETERS: Final = {"connect_four": "egocentric_obs_tensor", "checkers": "egocentric"}
+"""For each of these games, the parameter that shows the board from the observing seat's side."""
 
 
-class Rules:
-    """A loaded game. It pickles as its name."""
+class OpenSpielRules:
+    """A loaded OpenSpiel game and its properties. Unpickling loads it again by its name."""
 
     def __init__(self, name: str, game: Any) -> None:
         kind = game.get_type()
@@ -27,11 +27,11 @@ class Rules:
         self.players: int = game.num_players()
         self.simultaneous: bool = kind.dynamics == _TYPE.Dynamics.SIMULTANEOUS
         self.hidden: bool = kind.information == _TYPE.Information.IMPERFECT_INFORMATION
-        self.own_dice: bool = kind.chance_mode == _TYPE.ChanceMode.SAMPLED_STOCHASTIC
+        self.has_own_rng: bool = kind.chance_mode == _TYPE.ChanceMode.SAMPLED_STOCHASTIC
         self.pays_at_end: bool = kind.reward_model == _TYPE.RewardModel.TERMINAL
-        self.searchable = not self.hidden and not self.own_dice
+        self.searchable = not self.hidden and not self.has_own_rng
         self.suits_mcts_bot = self.searchable and self.pays_at_end and not self.simultaneous
-        self.nothing: tuple[float, ...] = (0.0,) * self.players
+        self.zero_rewards: tuple[float, ...] = (0.0,) * self.players
         self.observation_shape: tuple[int, ...] = ()
         self.observe = self._choose_observer(kind)
 
@@ -39,33 +39,41 @@ class Rules:
         return load, (self.name,)
 
     def spec(self, ranking: Literal["score", "outcome"] | None) -> arena.GameSpec:
-        """The public facts."""
+        """Describes the game in arena's terms."""
         game = self.game
         low, high = game.min_utility(), game.max_utility()
         zero_sum = game.get_type().utility == _TYPE.Utility.ZERO_SUM
-        duel = zero_sum and self.players == 2 and self.pays_at_end and (low, high) == (-1, 1)
+        win_or_lose = zero_sum and self.players == 2 and self.pays_at_end and (low, high) == (-1, 1)
         return arena.GameSpec(
             players=self.players,
             actions=game.num_distinct_actions(),
             observation_shape=self.observation_shape,
             score_range=(low, high) if math.isfinite(high - low) else None,
-            ranking=ranking or ("outcome" if duel else "score"),
+            ranking=ranking or ("outcome" if win_or_lose else "score"),
             searchable=self.searchable,
             zero_sum=zero_sum,
             discrete=is_small(self.observation_shape),
-            facts={"rules": "openspiel", "id": self.name},
+            facts={
+                "rules": "openspiel",
+                "id": self.name,
+                "game_tree": {"game": "openspiel", "id": self.name},
+            },
         )
 
     def start(self, rng: np.random.Generator) -> Any:
-        """A first state. A game that rolls its own dice is loaded anew, with the round's seed."""
+        """Makes an initial state. A game with its own generator is reloaded with a new seed."""
         game = self.game
-        if self.own_dice and "rng_seed" in (parameters := game.get_parameters()):
+        if self.has_own_rng and "rng_seed" in (parameters := game.get_parameters()):
             parameters["rng_seed"] = draw_seed(rng)
             game = pyspiel.load_game(game.get_type().short_name, parameters)
         return game.new_initial_state()
 
     def _choose_observer(self, kind: Any) -> Callable[[Any, int], Any]:
-        """Memory is worth more than an array where information is hidden, and not otherwise."""
+        """Chooses the function that makes a seat's observation from an OpenSpiel state.
+
+        A tensor is preferred to text. With hidden information, the information state is preferred
+        to the plain observation, because it includes all that the seat has seen before.
+        """
         if kind.provides_information_state_tensor and (
             self.hidden or not kind.provides_observation_tensor
         ):
@@ -93,8 +101,8 @@ class Rules:
 
 
 @cache
-def load(name: str) -> Rules:
-    """The game that `name` spells, unless it cannot be played."""
+def load(name: str) -> OpenSpielRules:
+    """Loads the game with this name and parameters, or raises `UsageError` with the reason."""
     short_name = name.partition("(")[0]
     if short_name not in pyspiel.registered_names():
         import open_spiel.python.games  # noqa: F401  (It registers the games written in Python.)
@@ -109,11 +117,11 @@ def load(name: str) -> Rules:
         raise arena.UsageError(f"'{name}' needs parameters, in brackets after its name: {wanted}")
     try:
         parameters = pyspiel.game_parameters_from_string(name)
-        if short_name in _OWN_SIDE:
-            parameters.setdefault(_OWN_SIDE[short_name], True)
+        if short_name in _EGOCENTRIC_PARAMETERS:
+            parameters.setdefault(_EGOCENTRIC_PARAMETERS[short_name], True)
         del parameters["name"]
         game = pyspiel.load_game(short_name, parameters)
         game.new_initial_state()
-        return Rules(name, game)
+        return OpenSpielRules(name, game)
     except (RuntimeError, IndexError, MemoryError) as error:
         raise arena.UsageError(f"cannot load '{name}': {' '.join(str(error).split())}") from None

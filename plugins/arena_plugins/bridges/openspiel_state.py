@@ -1,4 +1,4 @@
-"""A round of an OpenSpiel game. Chance nodes are passed through, so seats never meet one."""
+"""One round of an OpenSpiel game. Chance nodes are resolved at once, so agents never see one."""
 
 import random
 from collections.abc import Callable, Sequence
@@ -10,24 +10,24 @@ import numpy as np
 import pyspiel
 
 import arena
-from arena_plugins.bridges.hosting import draw_seed, only
-from arena_plugins.bridges.openspiel_rules import Rules
+from arena_plugins.bridges.hosting import draw_seed, hide_other_actions
+from arena_plugins.bridges.openspiel_rules import OpenSpielRules
 
 _CHANCE: Final = int(pyspiel.PlayerId.CHANCE)
 _TERMINAL: Final = int(pyspiel.PlayerId.TERMINAL)
 
 
 class OpenSpielState(arena.State):
-    """Wraps `raw`, a `pyspiel.State`."""
+    """One round of an OpenSpiel game. `raw` is the `pyspiel.State` that it wraps."""
 
-    __slots__ = ("_paid", "_rules", "raw", "to_move")
+    __slots__ = ("_returns_so_far", "_rules", "raw", "to_move")
     to_move: Sequence[int]
 
-    def __init__(self, rules: Rules, rng: np.random.Generator) -> None:
+    def __init__(self, rules: OpenSpielRules, rng: np.random.Generator) -> None:
         self._rules = rules
-        self._paid: Sequence[float] = rules.nothing
+        self._returns_so_far: Sequence[float] = rules.zero_rewards
         self.raw = rules.start(rng)
-        self._settle(rng)
+        self._advance_past_chance(rng)
 
     def legal_actions(self, seat: int) -> Sequence[int]:
         legal: list[int] = self.raw.legal_actions(seat)
@@ -44,35 +44,41 @@ class OpenSpielState(arena.State):
             raw.apply_actions([actions[seat] if seat in self.to_move else idle for seat in seats])
         else:
             raw.apply_action(actions[self.to_move[0]])
-        self._settle(rng)
+        self._advance_past_chance(rng)
         if rules.pays_at_end and self.to_move:
-            return rules.nothing
-        return self._pay(raw.returns())
+            return rules.zero_rewards
+        return self._rewards_since_last_step(raw.returns())
 
     def play_out(self, rng: np.random.Generator) -> Sequence[float] | None:
         if self._rules.simultaneous:
             return None
         bots, draw_bits = _random_players(self._rules.players, rng)
-        return self._pay(pyspiel.evaluate_bots(self.raw, bots, draw_bits(31)))
+        return self._rewards_since_last_step(pyspiel.evaluate_bots(self.raw, bots, draw_bits(31)))
 
     def copy(self) -> Self:
-        twin = object.__new__(type(self))
-        twin._rules, twin._paid, twin.to_move = self._rules, self._paid, self.to_move
-        twin.raw = self.raw.clone()
-        return twin
+        clone = object.__new__(type(self))
+        clone._rules, clone._returns_so_far, clone.to_move = (
+            self._rules,
+            self._returns_so_far,
+            self.to_move,
+        )
+        clone.raw = self.raw.clone()
+        return clone
 
     def heard(self, seat: int, actions: arena.Actions) -> arena.Actions:
-        return only(seat, actions) if self._rules.hidden else actions
+        return hide_other_actions(seat, actions) if self._rules.hidden else actions
 
     def text(self) -> str:
         return str(self.raw).rstrip()
 
-    def _pay(self, returns: Sequence[float]) -> Sequence[float]:
-        # Returns, unlike rewards, also cover the chance nodes that were passed through.
-        paid, self._paid = self._paid, returns
+    def _rewards_since_last_step(self, returns: Sequence[float]) -> Sequence[float]:
+        # A step's rewards are the change in OpenSpiel's returns. Its own `rewards()` would miss
+        # whatever was earned at the chance nodes in between.
+        paid, self._returns_so_far = self._returns_so_far, returns
         return returns if self._rules.pays_at_end else [*map(sub, returns, paid)]
 
-    def _settle(self, rng: np.random.Generator) -> None:
+    def _advance_past_chance(self, rng: np.random.Generator) -> None:
+        """Samples chance outcomes until a player is to move or the game ends. Sets `to_move`."""
         raw = self.raw
         while (player := raw.current_player()) == _CHANCE:
             raw.apply_action(pyspiel.sample_action(raw.chance_outcomes(), rng.random())[0])
@@ -88,6 +94,9 @@ class OpenSpielState(arena.State):
 def _random_players(
     players: int, rng: np.random.Generator
 ) -> tuple[list[Any], Callable[[int], int]]:
-    """OpenSpiel's C++ bots and a source of seeds, kept for each searcher: they are slow to seed."""
+    """Makes OpenSpiel's C++ random bots and a source of seeds, for playouts.
+
+    The bots are slow to seed, so they are cached for each searching agent's generator.
+    """
     bots = [pyspiel.make_uniform_random_bot(seat, draw_seed(rng)) for seat in range(players)]
     return bots, random.Random(draw_seed(rng)).getrandbits

@@ -1,4 +1,9 @@
-"""Any arena game as a PettingZoo environment, turn-based or parallel."""
+"""Any arena game as a PettingZoo environment, turn-based or parallel.
+
+`TurnEnv` uses three private names of `AECEnv`, as PettingZoo's own environments do:
+`_cumulative_rewards`, `_accumulate_rewards` and `_was_dead_step`. pyproject.toml bounds the
+library's version for that reason.
+"""
 
 # ruff: noqa: E402  (The check for the extra comes before the imports that need it.)
 
@@ -14,13 +19,15 @@ require("pettingzoo")
 import pettingzoo
 from gymnasium import spaces
 
-from arena_plugins.bridges.episode import Episode, Setting
+from arena_plugins.bridges.episode import EnvironmentConfig, EnvironmentEpisode
 
 
-class _Seats:
-    """Agents `player_0`, `player_1`, ..., who observe `{"observation": ..., "action_mask": ...}`.
+class _BaseEnv:
+    """What the turn-based and parallel environments share.
 
-    An episode is a match. `memory` adds that many past steps to the observation.
+    The agents are `player_0`, `player_1` and so on, and each observes a dict with `observation` and
+    `action_mask`. An episode is one match. `memory` adds that many past steps' actions to the
+    observation.
     """
 
     def __init__(
@@ -31,8 +38,8 @@ class _Seats:
         memory: int = 0,
         render_mode: str | None = None,
     ) -> None:
-        self._setting = Setting(game, rounds, memory)
-        spec = self._setting.spec
+        self._config = EnvironmentConfig(game, rounds, memory)
+        spec = self._config.spec
         self._seats = {f"player_{seat}": seat for seat in range(spec.players)}
         self._rng = np.random.default_rng()
         self.metadata = {"name": f"arena_{spec.name}", "render_modes": ["ansi"]}
@@ -43,7 +50,7 @@ class _Seats:
         for agent, seat in self._seats.items():
             self.action_spaces[agent] = spaces.Discrete(spec.actions)
             self.observation_spaces[agent] = spaces.Dict(
-                observation=self._setting.observation_space(seat),
+                observation=self._config.observation_space(seat),
                 action_mask=spaces.Box(0, 1, (spec.actions,), np.int8),
             )
 
@@ -58,22 +65,22 @@ class _Seats:
         return {"observation": episode.observation(seat), "action_mask": episode.mask(seat)}
 
     def render(self) -> str | None:
-        return self._episode.state.text() if self.render_mode == "ansi" else None
+        return self._episode.text() if self.render_mode == "ansi" else None
 
     def close(self) -> None:
-        """There is nothing to let go of."""
+        """Does nothing, since the environment holds no resources."""
 
     def _begin(self, seed: int | None) -> None:
         if seed is not None:
             self._rng = np.random.default_rng(seed)
-        self._episode = Episode(self._setting, self._rng, {})
+        self._episode = EnvironmentEpisode(self._config, self._rng, {})
         self.agents = self.possible_agents.copy()
 
     def _outcome(self) -> tuple[dict[str, float], dict[str, bool], dict[str, bool]]:
-        """Rewards, terminations and truncations."""
+        """Returns the rewards, terminations and truncations, each by agent."""
         episode = self._episode
         return (
-            {agent: episode.collect(seat) for agent, seat in self._seats.items()},
+            {agent: episode.collect_reward(seat) for agent, seat in self._seats.items()},
             dict.fromkeys(self._seats, not episode.to_move and not episode.truncated),
             dict.fromkeys(self._seats, episode.truncated),
         )
@@ -82,8 +89,11 @@ class _Seats:
         return {agent: {} for agent in self._seats}
 
 
-class TurnEnv(_Seats, pettingzoo.AECEnv):  # type: ignore[misc]
-    """The agent-environment cycle. Simultaneous moves are taken in turn, and played together."""
+class TurnEnv(_BaseEnv, pettingzoo.AECEnv):  # type: ignore[misc]
+    """An arena game with PettingZoo's turn-based API, the agent-environment cycle (AEC).
+
+    Simultaneous moves are collected one agent at a time, and then played together.
+    """
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         self._begin(seed)
@@ -111,8 +121,11 @@ class TurnEnv(_Seats, pettingzoo.AECEnv):  # type: ignore[misc]
         self.agent_selection: str = self.possible_agents[next(waiting, 0)]
 
 
-class ParallelEnv(_Seats, pettingzoo.ParallelEnv):  # type: ignore[misc]
-    """All agents act at once. An agent whose mask is all zeros is not on move, and is ignored."""
+class ParallelEnv(_BaseEnv, pettingzoo.ParallelEnv):  # type: ignore[misc]
+    """An arena game with PettingZoo's parallel API, in which all agents act at once.
+
+    An agent whose action mask is all zeros is not to move, and its action is ignored.
+    """
 
     def reset(
         self, seed: int | None = None, options: dict[str, Any] | None = None

@@ -17,11 +17,12 @@ from arena_plugins.bridges.extras import require
 
 
 class PettingZoo(arena.Game):
-    """A PettingZoo environment with Discrete actions, such as `pettingzoo:id=tictactoe_v3`.
+    """The players play a PettingZoo environment, such as `pettingzoo:id=tictactoe_v3`.
 
-    `id` is a name in PettingZoo's registry, or a module with `parallel_env` or `env`. Seats follow
-    `possible_agents`, and actions count from 0. An action mask becomes the legal actions, and the
-    rest of the observation is the environment's own.
+    The environment must have Discrete actions, which are counted from 0. `id` is a name in
+    PettingZoo's registry, or a module with `parallel_env` or `env`. Seats are in the order of
+    `possible_agents`. An action mask becomes the legal actions, and the rest of the observation is
+    the environment's own.
     """
 
     name = "pettingzoo"
@@ -29,32 +30,45 @@ class PettingZoo(arena.Game):
 
     def __init__(
         self,
-        id: Annotated[str, arena.Option("Such as classic/connect_four-v3 or mpe2.simple_tag_v3")],
+        id: Annotated[
+            str,
+            arena.Option(
+                "The environment's registered name or its module, such as"
+                " classic/connect_four-v3 or mpe2.simple_tag_v3"
+            ),
+        ],
         arguments: hosting.Arguments = (),
         ranking: Annotated[
-            Literal["score", "outcome"], arena.Option("Whether rewards count, or only winning")
+            Literal["score", "outcome"],
+            arena.Option("Whether entrants are ranked by score, or only by who wins (outcome)"),
         ] = "score",
-        public_moves: Annotated[bool, arena.Option("Whether seats hear others' actions")] = False,
-        max_steps: Annotated[int, arena.Option("Truncates a round", 1)] = 100_000,
+        public_moves: Annotated[
+            bool, arena.Option("Whether each seat is told the other seats' actions")
+        ] = False,
+        max_steps: Annotated[
+            int, arena.Option("The number of steps after which a round is truncated", 1)
+        ] = 100_000,
     ) -> None:
         require("pettingzoo")
         from pettingzoo import ParallelEnv
         from pettingzoo.utils import wrappers
 
-        checks = (
+        skipped_wrappers = (
             wrappers.OrderEnforcingWrapper,
             wrappers.AssertOutOfBoundsWrapper,
             wrappers.TerminateIllegalWrapper,
         )
-        self.pool = hosting.Pool(id, partial(_make, id, hosting.keywords(arguments)), checks)
+        self.pool = hosting.EnvironmentPool(
+            id, partial(_make, id, hosting.parse_arguments(arguments)), skipped_wrappers
+        )
         env = self.pool.sample
         if not getattr(env, "possible_agents", None):
             raise arena.UsageError(f"'{id}' cannot be played: it has no fixed possible_agents")
         self.agents = list(env.possible_agents)
         self.public_moves, self.max_steps = public_moves, max_steps
-        self._state = ParallelState if isinstance(env, ParallelEnv) else TurnState
+        self._state = ParallelEnvState if isinstance(env, ParallelEnv) else AecEnvState
         self.action_spaces = [env.action_space(agent) for agent in self.agents]
-        seen = [_unmasked(env.observation_space(agent)) for agent in self.agents]
+        seen = [_without_mask(env.observation_space(agent)) for agent in self.agents]
         shapes = set(map(hosting.shape_of, seen))
         self.spec = arena.GameSpec(
             players=len(self.agents),
@@ -74,15 +88,15 @@ class PettingZoo(arena.Game):
         return self._state(self, hosting.draw_seed(rng))
 
 
-class ZooState(arena.State):
-    """One episode, of either kind."""
+class PettingZooState(arena.State):
+    """One episode of a PettingZoo environment, whether turn-based or parallel."""
 
     to_move: Sequence[int] = ()
     truncated: bool = False
 
     def __init__(self, game: PettingZoo, seed: int) -> None:
         self._game = game
-        self._env = game.pool.take()
+        self._env = game.pool.acquire()
         self._observations: dict[Any, Any] = {}
         self._infos: dict[Any, Any] = {}
         self._steps = 0
@@ -90,14 +104,16 @@ class ZooState(arena.State):
 
     def legal_actions(self, seat: int) -> Sequence[int]:
         agent = self._game.agents[seat]
-        for source in (self._latest(agent), self._infos.get(agent)):
+        for source in (self._latest_observation(agent), self._infos.get(agent)):
             if isinstance(source, Mapping) and "action_mask" in source:
                 legal: list[int] = np.asarray(source["action_mask"]).nonzero()[0].tolist()
                 return legal
         return range(self._game.action_spaces[seat].n)
 
     def observe(self, seat: int) -> Any:
-        return hosting.private(_unmasked(self._latest(self._game.agents[seat])))
+        return hosting.copy_observation(
+            _without_mask(self._latest_observation(self._game.agents[seat]))
+        )
 
     def step(self, actions: arena.Actions, rng: np.random.Generator) -> Sequence[float]:
         game = self._game
@@ -108,14 +124,15 @@ class ZooState(arena.State):
         if self.to_move and self._steps >= game.max_steps:
             self.to_move, self.truncated = (), True
         elif self.to_move:
-            self.truncated = False  # One agent's limit does not end the round.
+            # One agent may have been truncated, but the round goes on while others can move.
+            self.truncated = False
         else:
-            self._observations = hosting.private(self._observations)
-            game.pool.give_back(self._env)
+            self._observations = hosting.copy_observation(self._observations)
+            game.pool.release(self._env)
         return [float(rewards.get(agent, 0.0)) for agent in game.agents]
 
     def heard(self, seat: int, actions: arena.Actions) -> arena.Actions:
-        return actions if self._game.public_moves else hosting.only(seat, actions)
+        return actions if self._game.public_moves else hosting.hide_other_actions(seat, actions)
 
     @abstractmethod
     def _reset(self, seed: int) -> None:
@@ -125,12 +142,12 @@ class ZooState(arena.State):
     def _play(self, actions: Mapping[Any, int]) -> Mapping[Any, float]:
         """Steps the environment, sets `to_move` and `truncated`, and returns the rewards."""
 
-    def _latest(self, agent: Any) -> Any:
+    def _latest_observation(self, agent: Any) -> Any:
         return self._observations.get(agent)
 
 
-class ParallelState(ZooState):
-    """Every live agent moves in every step."""
+class ParallelEnvState(PettingZooState):
+    """One episode of a parallel environment, in which every live agent moves in every step."""
 
     def _reset(self, seed: int) -> None:
         self._update(*self._env.reset(seed=seed))
@@ -148,8 +165,11 @@ class ParallelState(ZooState):
         self.to_move = [seat for seat, agent in enumerate(self._game.agents) if agent in live]
 
 
-class TurnState(ZooState):
-    """The agent-environment cycle. `_observations` holds the last of each agent that has left."""
+class AecEnvState(PettingZooState):
+    """One episode of a turn-based environment (an agent-environment cycle, or AEC).
+
+    `_observations` holds the final observation of each agent that has left the episode.
+    """
 
     def _reset(self, seed: int) -> None:
         self._env.reset(seed=seed)
@@ -164,8 +184,8 @@ class TurnState(ZooState):
     def _find_mover(self) -> None:
         env = self._env
         self._infos |= env.infos
-        self._seen: dict[Any, Any] = {}
-        """The last observation that was asked for: legal actions come from it too."""
+        self._observation_cache: dict[Any, Any] = {}
+        """The observation last asked for, kept because the legal actions are read from it too."""
         while env.agents:
             agent = env.agent_selection
             if not (env.terminations[agent] or env.truncations[agent]):
@@ -176,16 +196,18 @@ class TurnState(ZooState):
             env.step(None)
         self.to_move = ()
 
-    def _latest(self, agent: Any) -> Any:
+    def _latest_observation(self, agent: Any) -> Any:
         if agent in self._observations:
             return self._observations[agent]
-        if agent not in self._seen:
-            self._seen = {agent: self._env.observe(agent) if agent in self._env.agents else None}
-        return self._seen[agent]
+        if agent not in self._observation_cache:
+            self._observation_cache = {
+                agent: self._env.observe(agent) if agent in self._env.agents else None
+            }
+        return self._observation_cache[agent]
 
 
 def _make(name: str, keywords: Mapping[str, Any]) -> Any:
-    """The parallel form where there is one, since it keeps simultaneous moves simultaneous."""
+    """Makes the environment, in its parallel form if it has one, so moves stay simultaneous."""
     import pettingzoo
 
     wanted = re.sub(r"_(v\d+)$", r"-\1", name.removeprefix("pettingzoo.").replace(".", "/"))
@@ -200,11 +222,13 @@ def _make(name: str, keywords: Mapping[str, Any]) -> Any:
             raise
         known = [*pettingzoo.aec_registry, *pettingzoo.parallel_registry]
         hint = arena.did_you_mean(name, set(known))
-        raise LookupError(f"it is neither registered nor a module. {hint}") from None
+        raise LookupError(
+            f"it is neither a registered PettingZoo environment nor a Python module. {hint}"
+        ) from None
     return (getattr(module, "parallel_env", None) or module.env)(**keywords)
 
 
-def _unmasked(observation: Any) -> Any:
+def _without_mask(observation: Any) -> Any:
     """An observation, or its space, without the action mask that is packed with it."""
     if isinstance(observation, Mapping) and observation.keys() == {"observation", "action_mask"}:
         return observation["observation"]

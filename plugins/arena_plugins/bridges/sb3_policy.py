@@ -1,4 +1,4 @@
-"""The acting half of a saved Stable-Baselines3 model."""
+"""Loads the policy network of a saved Stable-Baselines3 model, and evaluates it."""
 
 from pathlib import Path
 from typing import Any, Final
@@ -12,11 +12,12 @@ from stable_baselines3.common.save_util import load_from_zip_file
 _TRAINING_ONLY: Final = dict.fromkeys(
     ("learning_rate", "lr_schedule", "clip_range", "clip_range_vf", "exploration_schedule")
 )
-"""Left out: these are often lambdas, which load only in the Python that saved them."""
+"""Settings that are not loaded. They are often lambdas, which load only in the version of Python
+that saved them."""
 
 
-class Policy:
-    """The network alone: the whole model would bring a replay buffer with it."""
+class Sb3Policy:
+    """A model's policy network. Loading the whole model would also allocate a replay buffer."""
 
     def __init__(self, path: Path) -> None:
         saved: Any = load_from_zip_file(path, device="cpu", custom_objects=_TRAINING_ONLY)
@@ -30,12 +31,14 @@ class Policy:
         self.is_stochastic = not hasattr(self._network, "q_net")
 
     def scores(self, observation: Any) -> NDArray[np.float32]:
-        """Each action's logit, or its Q-value."""
+        """Each action's logit, or its Q-value for a DQN. Shape: [actions]."""
         network = self._network
         with torch.inference_mode():
             if isinstance(observation, np.ndarray) and observation.shape == self._shape:
                 batch = torch.from_numpy(observation[None])
-            else:  # A dictionary, a number, or an image with its channels last.
+            # The library converts the other kinds: a dict, a number, or an image with its channels
+            # last.
+            else:
                 batch = network.obs_to_tensor(observation)[0]
             if self.is_stochastic:
                 features = BaseModel.extract_features(network, batch, network.pi_features_extractor)

@@ -1,4 +1,4 @@
-"""`arena reproduce`: the published experiments, run again."""
+"""`arena reproduce`, which runs the experiments of published papers again."""
 
 import click
 
@@ -22,4 +22,7 @@ def _experiments() -> dict[str, click.Command]:
 
 @click.group(cls=_Experiments)
 def reproduce() -> None:
-    """Run one of the papers' experiments: a table beside their figures, and a plot."""
+    """Run a published experiment again, and compare the results with the paper's.
+
+    Each experiment prints a table of its figures beside the paper's, and saves a plot.
+    """

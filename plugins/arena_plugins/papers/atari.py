@@ -9,7 +9,13 @@ import numpy as np
 
 import arena
 from arena_plugins.dqn.agent import DQN
-from arena_plugins.papers.experiment import Report, announce, experiment, finding, interval_text
+from arena_plugins.papers.experiment import (
+    ExperimentReport,
+    announce,
+    experiment,
+    interval_text,
+    result_row,
+)
 
 PLAYERS: Final = ("random", "sarsa", "contingency", "dqn", "human")
 PUBLISHED: Final = {
@@ -30,7 +36,7 @@ NOTES: Final = (
 
 @experiment(seeds=30)
 @click.option("--workers", type=click.IntRange(1), help="Processes; by default one for each core.")
-def atari(seeds: int, workers: int | None) -> Report:
+def atari(seeds: int, workers: int | None) -> ExperimentReport:
     """The 2013 DQN paper's seven games, beside the shipped weights."""
     rows, panels = [], []
     for rom, published in PUBLISHED.items():
@@ -42,7 +48,7 @@ def atari(seeds: int, workers: int | None) -> Report:
         for path in DQN.files(spec, {"weights": None}):
             announce(f"{seeds} episodes of {rom}")
             scores = _scores(game, seeds, workers)
-            ours = finding("score", "dqn", row["dqn"], scores)
+            ours = result_row("score", "dqn", row["dqn"], scores)
             steps = int(arena.load_weights(path, agent=DQN.name, game=spec).recipe["steps"])
             row |= {"ours": ours.ours, "interval": ours.interval, "seeds": seeds}
             row |= {"frames_trained": 4 * steps, "protocol": "v5"}
@@ -60,7 +66,7 @@ def atari(seeds: int, workers: int | None) -> Report:
         arena.Column("Protocol", "protocol"),
     ]
     title = "Mean scores in Atari games"
-    return Report(title, (), panels, table=arena.Table(columns, rows, title, NOTES))
+    return ExperimentReport(title, (), panels, table=arena.Table(columns, rows, title, NOTES))
 
 
 def _scores(game: str, seeds: int, workers: int | None) -> list[float]:

@@ -1,4 +1,4 @@
-"""What the experiments share: their options, their table and their plot."""
+"""The command-line options, the table and the plot that all the experiments share."""
 
 import functools
 from collections.abc import Callable, Sequence
@@ -16,8 +16,8 @@ IMAGE_SUFFIXES: Final = (".png", ".svg", ".pdf")
 
 
 @dataclass(frozen=True)
-class Finding:
-    """One of our figures beside the paper's."""
+class ResultRow:
+    """One row of an experiment's table: a figure that we measured, beside the paper's."""
 
     measure: str
     agent: str
@@ -29,34 +29,34 @@ class Finding:
 
 
 @dataclass(frozen=True)
-class Report:
+class ExperimentReport:
     """An experiment's results."""
 
     title: str
-    findings: Sequence[Finding]
+    results: Sequence[ResultRow]
     panels: Sequence["arena.Panel"]
     notes: Sequence[str] = ()
     table: "arena.Table | None" = None
-    """Printed in place of the findings, where the paper's own table has another shape."""
+    """A table to print in place of `results`, for a paper whose own table has other columns."""
 
 
-def finding(
+def result_row(
     measure: str, agent: str, paper: float | None, samples: ArrayLike, remark: str = ""
-) -> Finding:
-    """The mean of one figure from each seed, with its 95% interval."""
+) -> ResultRow:
+    """Summarises `samples`, of shape [seed], as their mean and its 95% confidence interval."""
     values = np.asarray(samples, float)
-    mean, reach = float(values.mean()), margin(values)
-    interval = None if reach is None else (mean - float(reach), mean + float(reach))
-    return Finding(measure, agent, paper, mean, interval, len(values), remark)
+    mean, half_width = float(values.mean()), interval_half_width(values)
+    interval = None if half_width is None else (mean - float(half_width), mean + float(half_width))
+    return ResultRow(measure, agent, paper, mean, interval, len(values), remark)
 
 
 def mean_curve(label: str, x: ArrayLike, samples: ArrayLike) -> "arena.Curve":
-    """The mean of one curve from each seed, with its 95% band."""
+    """Summarises `samples`, of shape [seed, point], as a mean curve with a 95% band."""
     values = np.asarray(samples, float)
-    return arena.Curve(label, x, values.mean(axis=0), margin(values))
+    return arena.Curve(label, x, values.mean(axis=0), interval_half_width(values))
 
 
-def margin(samples: NDArray[np.float64]) -> NDArray[np.float64] | None:
+def interval_half_width(samples: NDArray[np.float64]) -> NDArray[np.float64] | None:
     """Half the width of Student's 95% interval for the mean over the first axis."""
     if len(samples) < 2:
         return None
@@ -65,30 +65,40 @@ def margin(samples: NDArray[np.float64]) -> NDArray[np.float64] | None:
 
 
 def announce(work: str) -> None:
-    """Shows progress, apart from the results."""
+    """Prints a line of progress to standard error, which keeps it out of the results."""
     click.echo(f"Playing {work}", err=True)
 
 
-def experiment(seeds: int) -> Callable[[Callable[..., Report]], click.Command]:
-    """Makes a command of a function from a number of seeds, and its own options, to a report."""
+def experiment(seeds: int) -> Callable[[Callable[..., ExperimentReport]], click.Command]:
+    """A decorator that turns an experiment into a subcommand of `arena reproduce`.
 
-    def command(run: Callable[..., Report]) -> click.Command:
+    The decorated function takes the number of seeds and any options of its own, and returns an
+    `ExperimentReport`. `seeds` is the default number of seeds.
+    """
+
+    def command(run: Callable[..., ExperimentReport]) -> click.Command:
         @click.command(run.__name__)
         @click.option(
             "--seeds",
             type=click.IntRange(1, 1_000_000),
             default=seeds,
             show_default=True,
-            help="How many seeds to run, counted from 0.",
+            help="The number of runs. They use the seeds 0, 1, 2 and so on.",
         )
         @click.option(
             "--out",
             type=click.Path(path_type=Path),
             default=f"reproduce-{run.__name__}.png",
             show_default=True,
-            help="The plot: a .png, .svg or .pdf file, or a folder for it.",
+            help="Where to save the plot: a .png, .svg or .pdf file, or a folder.",
         )
-        @click.option("--format", "table_format", type=click.Choice(arena.FORMATS), default="table")
+        @click.option(
+            "--format",
+            "table_format",
+            type=click.Choice(arena.FORMATS),
+            default="table",
+            help="The format in which the table is printed.",
+        )
         @functools.wraps(run)
         def reproduce(seeds: int, out: Path, table_format: str, **options: Any) -> None:
             plot = _plot_path(out, run.__name__)
@@ -103,7 +113,7 @@ def experiment(seeds: int) -> Callable[[Callable[..., Report]], click.Command]:
 
 
 def _plot_path(out: Path, name: str) -> Path:
-    """Where the plot goes. A bad place is refused before any time is spent."""
+    """Works out the plot's path and makes its folder, so a bad path fails before any play."""
     if out.is_dir() or not out.suffix:
         out /= f"reproduce-{name}.png"
     if out.suffix.lower() not in IMAGE_SUFFIXES:
@@ -115,7 +125,7 @@ def _plot_path(out: Path, name: str) -> Path:
     return out
 
 
-def _table(report: Report) -> "arena.Table":
+def _table(report: ExperimentReport) -> "arena.Table":
     columns = [
         arena.Column("Measure", "measure"),
         arena.Column("Agent", "agent"),
@@ -125,9 +135,9 @@ def _table(report: Report) -> "arena.Table":
         arena.Column("Seeds", "seeds", ","),
         arena.Column("Remark", "remark"),
     ]
-    return arena.Table(columns, list(map(asdict, report.findings)), report.title, report.notes)
+    return arena.Table(columns, list(map(asdict, report.results)), report.title, report.notes)
 
 
 def interval_text(row: Any) -> str:
-    """A row's `interval` in words."""
+    """Formats a row's `interval` as "low to high"."""
     return "{:.2f} to {:.2f}".format(*row["interval"]) if row["interval"] else ""

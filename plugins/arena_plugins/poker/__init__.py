@@ -1,4 +1,4 @@
-"""Hidden information: Kuhn poker, and counterfactual regret minimisation."""
+"""Kuhn poker, and counterfactual regret minimisation for games with hidden information."""
 
 import arena
 from arena_plugins.poker.cfr import Cfr

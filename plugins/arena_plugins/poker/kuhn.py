@@ -2,28 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import permutations
 from typing import Final
 
 import numpy as np
 
 import arena
+from arena_plugins.game_tree import Decision, TerminalHistory
 
 PASS: Final = 0
 BET: Final = 1
 DEALS: Final = tuple(permutations(range(3), 2))
-_CARDS: Final = ("jack", "queen", "king")
-_ACTIONS: Final = ("pass", "bet")
-_NOT_YET: Final = (-1, -1, -1)
+_CARD_NAMES: Final = ("jack", "queen", "king")
+_ACTION_NAMES: Final = ("pass", "bet")
+_UNPLAYED_MOVES: Final = (-1, -1, -1)
 
 
 class KuhnPoker(arena.Game):
-    """Poker with three cards, one for each player, an ante of 1 and one bet of 1.
+    """Two players play poker with a deck of three cards (Kuhn 1950).
 
-    Action 0 passes (a check, or a fold when facing a bet) and 1 bets (or calls). The observation
-    is `(card, move 1, move 2, move 3)`: your card is 0, 1 or 2 for jack, queen or king, and a
-    move not yet made is -1. The other card is never shown, even at a showdown.
+    Each antes 1 and gets one card, and there is at most one bet, of 1. Action 0 passes (a check, or
+    a fold when facing a bet) and 1 bets (or calls). The observation is `(card, move 1, move 2, move
+    3)`: your card is 0, 1 or 2 for jack, queen or king, and a move not yet made is -1. The other
+    card is never shown, even at a showdown.
     """
 
     name = "kuhn-poker"
@@ -39,18 +41,36 @@ class KuhnPoker(arena.Game):
             score_range=(-2, 2),
             zero_sum=True,
             discrete=True,
-            facts={"rules": "kuhn-poker"},
+            facts={"rules": "kuhn-poker", "game_tree": {"game": "kuhn-poker"}},
         )
 
     def new_state(self, rng: np.random.Generator) -> arena.State:
-        return Hand(DEALS[int(rng.random() * len(DEALS))])
+        return KuhnPokerState(DEALS[int(rng.random() * len(DEALS))])
+
+    def terminal_histories(self) -> Iterator[TerminalHistory]:
+        """Yields the 30 ways in which a hand can go: five for each of the six deals."""
+        unused_rng = np.random.default_rng(0)
+        stack: list[tuple[KuhnPokerState, tuple[Decision, ...]]] = [
+            (KuhnPokerState(cards), ()) for cards in DEALS
+        ]
+        while stack:
+            state, decisions = stack.pop()
+            seat = state.to_move[0]
+            for action in (legal := state.legal_actions(seat)):
+                path = (*decisions, Decision(seat, state.observe(seat), legal, action))
+                child = state.copy()
+                returns = child.step((action, action), unused_rng)
+                if child.to_move:
+                    stack.append((child, path))
+                else:
+                    yield TerminalHistory(1 / len(DEALS), path, returns)
 
     def action_name(self, action: int) -> str:
-        return _ACTIONS[action] if action in (PASS, BET) else str(action)
+        return _ACTION_NAMES[action] if action in (PASS, BET) else str(action)
 
 
-class Hand(arena.State):
-    """One deal and its betting."""
+class KuhnPokerState(arena.State):
+    """One hand of Kuhn poker: the two cards that were dealt, and the betting so far."""
 
     __slots__ = ("_cards", "_moves", "to_move")
     to_move: Sequence[int]
@@ -64,7 +84,7 @@ class Hand(arena.State):
         return (PASS, BET)
 
     def observe(self, seat: int) -> tuple[int, ...]:
-        return (self._cards[seat], *self._moves, *_NOT_YET)[:4]
+        return (self._cards[seat], *self._moves, *_UNPLAYED_MOVES)[:4]
 
     def step(self, actions: arena.Actions, rng: np.random.Generator) -> Sequence[float]:
         seat = self.to_move[0]
@@ -80,6 +100,6 @@ class Hand(arena.State):
         return (-stake, stake) if winner else (stake, -stake)
 
     def text(self) -> str:
-        first, second = (_CARDS[card] for card in self._cards)
-        betting = ", ".join(_ACTIONS[move] for move in self._moves) or "none yet"
+        first, second = (_CARD_NAMES[card] for card in self._cards)
+        betting = ", ".join(_ACTION_NAMES[move] for move in self._moves) or "none yet"
         return f"Seat 0 holds the {first}, seat 1 the {second}. Betting: {betting}."

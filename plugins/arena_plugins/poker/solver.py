@@ -1,7 +1,15 @@
 """CFR (Zinkevich et al. 2007) and CFR+ (Tammelin 2014), with the seats updated in turn.
 
-In sequence form an update is three flat passes, with no walk of the game's tree. The arrays
-below are indexed by sequence.
+In sequence form, one seat's update is three passes over flat arrays, with no recursion. The first
+adds up the terminal values, the second backs them up and updates the regrets, and the third sets
+the new policy. `SequenceForm` describes `layout`, `last_sequences` and `payoffs`. The other arrays
+have shape [sequence]:
+
+regret        the cumulative counterfactual regret
+strategy_sum  the weighted sum of `reach` over the iterations, which gives the average strategy
+policy        the probability of the sequence's last action at its information set
+reach         the product of the seat's own probabilities along the sequence
+value         the counterfactual value, while an update is in progress
 """
 
 from typing import TypeAlias
@@ -17,10 +25,19 @@ Ints: TypeAlias = NDArray[np.int64]
 
 
 def solve(form: SequenceForm, iterations: int, *, plus: bool) -> Floats:
-    """The average strategy: each sequence's probability at its information set."""
-    regret, total, policy, reach, value = np.zeros((5, form.sequences))
+    """Returns the average strategy, as each action's probability. Shape: [sequence]."""
+    regret, strategy_sum, policy, reach, value = np.zeros((5, form.sequences))
     _iterate(
-        form.layout, form.last, form.payoffs, iterations, plus, regret, total, policy, reach, value
+        form.layout,
+        form.last_sequences,
+        form.payoffs,
+        iterations,
+        plus,
+        regret,
+        strategy_sum,
+        policy,
+        reach,
+        value,
     )
     return policy
 
@@ -28,23 +45,24 @@ def solve(form: SequenceForm, iterations: int, *, plus: bool) -> Floats:
 @kernel
 def _iterate(
     layout: Ints,
-    last: Ints,
+    last_sequences: Ints,
     payoffs: Floats,
     iterations: int,
     plus: bool,
     regret: Floats,
-    total: Floats,
+    strategy_sum: Floats,
     policy: Floats,
     reach: Floats,
     value: Floats,
 ) -> None:
-    seats = last.shape[1]
+    """Runs the iterations, and leaves the average strategy in `policy`."""
+    seats = last_sequences.shape[1]
     reach[0] = 1.0
     for seat in range(seats):
-        _match(layout, seat, regret, policy, reach)
+        _regret_matching(layout, seat, regret, policy, reach)
     for iteration in range(1, iterations + 1):
         for seat in range(seats):
-            _score_plays(last, payoffs, seat, reach, value)
+            _add_terminal_values(last_sequences, payoffs, seat, reach, value)
             for index in range(len(layout) - 1, -1, -1):
                 if layout[index, 0] != seat:
                     continue
@@ -56,36 +74,46 @@ def _iterate(
                 for sequence in sequences:
                     regret[sequence] += value[sequence] - expected
                     value[sequence] = 0.0
-                    if plus:  # Regrets stop at zero, and later iterations weigh more.
+                    # CFR+ keeps regrets from going below zero, and gives iteration t the weight t.
+                    if plus:
                         regret[sequence] = max(regret[sequence], 0.0)
-                    total[sequence] += reach[sequence] * (iteration if plus else 1)
-            _match(layout, seat, regret, policy, reach)
+                    strategy_sum[sequence] += reach[sequence] * (iteration if plus else 1)
+            _regret_matching(layout, seat, regret, policy, reach)
     for seat in range(seats):
-        _match(layout, seat, total, policy, reach)
+        _regret_matching(layout, seat, strategy_sum, policy, reach)
 
 
 @inner
-def _match(layout: Ints, seat: int, weight: Floats, policy: Floats, reach: Floats) -> None:
-    """Sets a seat's policy in proportion to the positive weights, and its reach to match."""
+def _regret_matching(
+    layout: Ints, seat: int, weight: Floats, policy: Floats, reach: Floats
+) -> None:
+    """Makes a seat's policy proportional to the positive weights, and updates its `reach`.
+
+    Where an information set has no positive weight, the policy is uniform.
+    """
     for index in range(len(layout)):
         if layout[index, 0] != seat:
             continue
         first, end = layout[index, 2], layout[index, 3]
-        whole = 0.0
+        positive_sum = 0.0
         for sequence in range(first, end):
-            whole += max(weight[sequence], 0.0)
+            positive_sum += max(weight[sequence], 0.0)
         for sequence in range(first, end):
-            share = max(weight[sequence], 0.0) / whole if whole > 0 else 1 / (end - first)
-            policy[sequence] = share
-            reach[sequence] = share * reach[layout[index, 1]]
+            probability = (
+                max(weight[sequence], 0.0) / positive_sum if positive_sum > 0 else 1 / (end - first)
+            )
+            policy[sequence] = probability
+            reach[sequence] = probability * reach[layout[index, 1]]
 
 
 @inner
-def _score_plays(last: Ints, payoffs: Floats, seat: int, reach: Floats, value: Floats) -> None:
-    """Credits each play to the seat's last sequence, weighted by how often the others allow it."""
-    for play in range(len(last)):
-        payoff = payoffs[play, seat]
-        for other in range(last.shape[1]):
+def _add_terminal_values(
+    last_sequences: Ints, payoffs: Floats, seat: int, reach: Floats, value: Floats
+) -> None:
+    """Adds each terminal payoff, times the other seats' reach, to the seat's last sequence."""
+    for history in range(len(last_sequences)):
+        payoff = payoffs[history, seat]
+        for other in range(last_sequences.shape[1]):
             if other != seat:
-                payoff *= reach[last[play, other]]
-        value[last[play, seat]] += payoff
+                payoff *= reach[last_sequences[history, other]]
+        value[last_sequences[history, seat]] += payoff

@@ -147,7 +147,8 @@ def test_bad_options_are_explained(options, cause):
 )
 def test_stating_the_number_of_arms_makes_no_other_game(short, long):
     one, other = (
-        arena.tournament(name, ["random"], repetitions=1, workers=1).board for name in (short, long)
+        arena.tournament(name, ["random"], repetitions=1, workers=1).conditions
+        for name in (short, long)
     )
     assert one == other
     assert one.title == short

@@ -92,7 +92,7 @@ def test_a_model_keeps_to_legal_moves_and_to_its_own_game(tmp_path):
     games = [arena.play("go:size=5,opening=0", agents, seed=seed) for seed in (1, 2)]
     assert [game.forfeit for game in games] == [None, None]
     assert games[0].actions != games[1].actions
-    with pytest.raises(arena.UsageError, match="has 26 actions, and the game 82"):
+    with pytest.raises(arena.UsageError, match="has 26 actions, but the game has 82"):
         arena.make_agent(agents[0], "go9")
     with pytest.raises(arena.UsageError, match="observes 300 numbers"):
         arena.make_agent(f"{agents[0]},memory=1", "go:size=5")

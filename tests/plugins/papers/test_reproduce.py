@@ -4,12 +4,14 @@ import numpy as np
 import pytest
 
 from arena_plugins.papers import jarosz
-from arena_plugins.papers.experiment import finding
+from arena_plugins.papers.experiment import result_row
 
 
 def test_an_interval_is_students():
-    assert finding("", "", None, [1, 2, 3]).interval == pytest.approx((-0.4841, 4.4841), abs=1e-4)
-    assert finding("", "", None, [1]).interval is None
+    assert result_row("", "", None, [1, 2, 3]).interval == pytest.approx(
+        (-0.4841, 4.4841), abs=1e-4
+    )
+    assert result_row("", "", None, [1]).interval is None
 
 
 def test_equation_3_agrees_with_a_simulation():

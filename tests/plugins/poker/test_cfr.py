@@ -54,8 +54,8 @@ def test_the_average_strategy_is_openspiels(name, iterations, plus, solver):
 def test_simultaneous_moves_are_solved():
     game = arena.make_game("openspiel:id=matrix_brps")
     seen = game.new_state(np.random.default_rng(0)).observe(0)
-    shares = arena.make_agent("cfr:iterations=20000", game).probabilities(seen)
-    assert shares == pytest.approx({0: 1 / 16, 1: 10 / 16, 2: 5 / 16}, abs=0.002)
+    probabilities = arena.make_agent("cfr:iterations=20000", game).probabilities(seen)
+    assert probabilities == pytest.approx({0: 1 / 16, 1: 10 / 16, 2: 5 / 16}, abs=0.002)
 
 
 def test_play_follows_the_strategy():
@@ -71,9 +71,9 @@ def test_cfr_tops_the_table():
 @pytest.mark.parametrize(
     ("game", "cause"),
     [
-        ("go9", "only kuhn-poker"),
+        ("go9", "lists its whole tree"),
         ("openspiel:id=chess", "500,000 positions"),
-        ("openspiel:id=negotiation", "odds"),
+        ("openspiel:id=negotiation", "probabilities of its chance events"),
         ("openspiel:id=catch(rows=4)", "recall"),
     ],
 )

@@ -5,7 +5,7 @@ import pyspiel
 import pytest
 
 import arena
-from arena_plugins.poker.kuhn import DEALS, Hand
+from arena_plugins.poker.kuhn import DEALS, KuhnPokerState
 
 BETTING = [(0, 0), (0, 1, 0), (0, 1, 1), (1, 0), (1, 1)]
 
@@ -13,7 +13,7 @@ BETTING = [(0, 0), (0, 1, 0), (0, 1, 1), (1, 0), (1, 1)]
 @pytest.mark.parametrize("moves", BETTING)
 def test_turns_and_payoffs_are_openspiels(moves):
     for cards in DEALS:
-        hand, theirs = Hand(cards), pyspiel.load_game("kuhn_poker").new_initial_state()
+        hand, theirs = KuhnPokerState(cards), pyspiel.load_game("kuhn_poker").new_initial_state()
         for card in cards:
             theirs.apply_action(card)
         for move in moves:
@@ -36,7 +36,7 @@ def test_what_a_seat_sees_never_depends_on_the_other_card():
     seen = defaultdict(set)
     for cards in DEALS:
         for moves in BETTING:
-            hand = Hand(cards)
+            hand = KuhnPokerState(cards)
             for turn, move in enumerate(moves):
                 hand.step((move, move), None)
                 for seat in (0, 1):
