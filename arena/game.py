@@ -207,6 +207,13 @@ class Game(ABC):
         """The name that a player would use for an action."""
         return str(action)
 
+    def describe_observation(self, observation: Any, seat: int) -> str:
+        """An observation in words, for a person who plays a game that is not searchable.
+
+        By default it is printed as it is, unless the game is a payoff table.
+        """
+        return "" if self.spec.payoffs is not None else f"You see: {observation}"
+
     def export(self, replay: arena.Replay, file_format: str) -> bytes:
         """The contents of a file that holds a stored match, in one of `formats`."""
         raise NotImplementedError(f"{self.name} does not write {file_format}")

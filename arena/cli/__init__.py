@@ -22,6 +22,7 @@ from arena.errors import ArenaError, UsageError, describe, did_you_mean, with_no
 COMMANDS: Final = {
     "tournament": "arena.cli.tournament",
     "resume": "arena.cli.tournament",
+    "play": "arena.cli.play",
     "compare": "arena.cli.compare",
     "leaderboard": "arena.cli.leaderboard",
     "history": "arena.cli.history",

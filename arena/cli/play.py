@@ -1,0 +1,100 @@
+"""`arena play`."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import partial
+from typing import Final
+
+import click
+
+from arena.cli import flags
+from arena.display.output import print_table
+from arena.display.tables import Column, Table, printable
+from arena.errors import UsageError
+
+_MOST_DEFAULT_ROUNDS_BY_HAND: Final = 10
+
+
+@click.command()
+@click.option("--game", metavar="GAME", required=True, help="name[:key=value,...] or a .py file.")
+@click.option(
+    "--agent",
+    "agents",
+    multiple=True,
+    metavar="AGENT",
+    help="Who takes the next seat: human, name[:key=value,...] or a bot's file. Repeat for each.",
+)
+@click.option(
+    "--rounds",
+    type=int,
+    help="The number of rounds. By default, the game's own number, or at most 10 with a human.",
+)
+@click.option(
+    "--seed", type=int, help="The same seed gives the same play. By default, a fresh one."
+)
+@flags.table_format
+def play(
+    game: str, agents: Sequence[str], rounds: int | None, seed: int | None, table_format: str
+) -> None:
+    """Play one match in this terminal, by hand or between bots.
+
+    The agents run in this process, with no clock and no sandbox, so print() and breakpoint() work
+    in them. Nothing is stored.
+    """
+    import arena
+    from arena.cli.human import Human, StoppedByUser
+    from arena.cli.transcript import move_lines
+    from arena.matches.seeds import game_seed
+    from arena.matches.settings import settings_for
+
+    rules = arena.make_game(game)
+    if len(agents) != (players := rules.spec.players):
+        raise UsageError(
+            f"{rules.spec.name} needs one --agent for each of its {players} seats, and was given "
+            f"{len(agents)}. Use --agent human to play yourself"
+        )
+    entrants = [arena.Entrant(agent) for agent in agents]
+    labels = _distinct([entrant.label or entrant.typed or "" for entrant in entrants])
+    humans = [
+        seat for seat, entrant in enumerate(entrants) if str(entrant.agent).lower() == "human"
+    ]
+    if rounds is None and humans:
+        rounds = min(rules.default_rounds, _MOST_DEFAULT_ROUNDS_BY_HAND)
+    settings = settings_for(rules, {"rounds": rounds, "seed": seed})
+
+    say = partial(click.echo, err=table_format != "table")
+    seated: list[arena.Entrant | arena.Agent] = list(entrants)
+    for seat in humans:
+        seated[seat] = Human(arena.Seat(seat, rules.spec, settings.rounds), rules, labels, say)
+    try:
+        record = arena.play(rules, seated, settings.rounds, settings.seed)
+    except StoppedByUser:
+        say("The match was stopped before its end.")
+        return
+
+    if not humans and table_format == "table":
+        replay = arena.Replay(rules, labels, settings.rounds, game_seed(settings.seed, 0), record)
+        for line in move_lines(replay, boards=False):
+            say(printable(line))
+    reasons = {forfeit.seat: forfeit.reason for forfeit in record.forfeits}
+    rows = [
+        {"seat": seat, "agent": label, "score": score, "forfeit": reasons.get(seat)}
+        for seat, (label, score) in enumerate(zip(labels, record.scores, strict=True))
+    ]
+    columns = [
+        Column("Seat", "seat", "d"),
+        Column("Agent", "agent"),
+        Column("Reward per round", "score", "g"),
+    ]
+    notes = [f"{labels[f.seat]} forfeited ({f.reason}): {f.detail}" for f in record.forfeits]
+    notes += [f"Result: {record.summary}"] if record.summary else []
+    say("")
+    print_table(Table(columns, rows, f"{game}, seed {settings.seed}", notes), table_format)
+
+
+def _distinct(labels: Sequence[str]) -> list[str]:
+    """The labels, with the seat's number after each that stands more than once."""
+    counts = Counter(labels)
+    return [f"{each}-{seat}" if counts[each] > 1 else each for seat, each in enumerate(labels)]
