@@ -46,6 +46,11 @@ class GameSpec:
     kernels: str = ""
     """The name of a module with compiled searches of this game, for agents that can use them."""
 
+    @property
+    def forfeit_ends_match(self) -> bool:
+        """Whether giving up settles the result, so that there is nothing to play on for."""
+        return self.ranking == "outcome" and self.players == 2
+
 
 class State(ABC):
     """One round in progress. It holds no random generator: chance comes through `step`."""

@@ -9,7 +9,6 @@ from typing import Final
 from arena.agent import RESIGN, Agent, Seat, Step, View
 from arena.display.tables import Column, Table, markdown, printable_lines
 from arena.game import Game
-from arena.matches.forfeits import decides_the_match
 
 _MOST_CHOICES_IN_A_PROMPT: Final = 10
 _LARGEST_TABLE_SHOWN: Final = 8
@@ -42,7 +41,7 @@ class Human(Agent):
         names = list(choices)
         if len(names) > _MOST_CHOICES_IN_A_PROMPT:
             names = [*names[:2], "...", names[-1], "? for all"]
-        if decides_the_match(self.seat.game):
+        if self.seat.game.forfeit_ends_match:
             choices.setdefault("resign", RESIGN)
         when = f"Round {self._round} of {self.seat.rounds}. " if self.seat.rounds > 1 else ""
         while True:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 import random
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -26,9 +27,17 @@ def forfeit_score(earned: Any, lowest: float | None, worst: Any = math.inf) -> A
     return np.fmin(earned, worst) if lowest is None else lowest
 
 
-def decides_the_match(spec: GameSpec) -> bool:
-    """Whether giving up settles the result, so that there is nothing to play on for."""
-    return spec.ranking == "outcome" and spec.players == 2
+def scores_after_forfeits(
+    spec: GameSpec, earned: Sequence[float], forfeiters: Collection[int]
+) -> Sequence[float]:
+    """Each seat's score in a match, from the reward per round that it or its stand-in `earned`."""
+    if spec.forfeit_ends_match and forfeiters:
+        return defeat(spec, min(forfeiters))
+    lowest = spec.score_range[0] if spec.score_range else None
+    return [
+        float(forfeit_score(score, lowest)) if seat in forfeiters else score
+        for seat, score in enumerate(earned)
+    ]
 
 
 def defeat(spec: GameSpec, loser: int) -> tuple[float, ...]:

@@ -15,7 +15,7 @@ from arena.agent import RESIGN, Agent, Step, View
 from arena.errors import ArenaError, describe
 from arena.game import Game, State
 from arena.matches.answers import as_forfeit, checked_action
-from arena.matches.forfeits import StandIn, decides_the_match, defeat, forfeit_score
+from arena.matches.forfeits import StandIn, defeat, scores_after_forfeits
 from arena.matches.openings import has_opening, opening_actions
 from arena.matches.record import Forfeit, ForfeitError, MatchRecord, NobodysFaultError, pack_actions
 from arena.matches.scoresheet import Scoresheet
@@ -59,7 +59,7 @@ class Match:
         ]
         self._forfeits = {forfeit.seat: forfeit for forfeit in forfeits}
         self._on_forfeit = on_forfeit
-        self._plays_on = stand_ins and not decides_the_match(game.spec)
+        self._plays_on = stand_ins and not game.spec.forfeit_ends_match
         self._seconds_at_forfeit: dict[int, float] = {}
         self._sheet = Scoresheet(game)
 
@@ -256,11 +256,7 @@ class Match:
         """The record of a match that was played to its end, with its forfeiters' scores lowered."""
         if not self._forfeits:
             return record
-        lowest = (self._game.spec.score_range or (None,))[0]
-        scores = [
-            float(forfeit_score(score, lowest)) if seat in self._forfeits else score
-            for seat, score in enumerate(record.scores)
-        ]
+        scores = scores_after_forfeits(self._game.spec, record.scores, self._forfeits)
         return record._replace(scores=scores)
 
     def _with_forfeits_and_times(self, record: MatchRecord) -> MatchRecord:

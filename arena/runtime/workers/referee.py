@@ -16,7 +16,6 @@ from arena.entrants.sources import InFile, Source
 from arena.errors import ArenaError
 from arena.game import Game
 from arena.matches import seeds
-from arena.matches.forfeits import decides_the_match
 from arena.matches.match import Match
 from arena.matches.output import joined_output
 from arena.matches.record import Forfeit, ForfeitError, MatchRecord, NobodysFaultError
@@ -65,7 +64,7 @@ class Referee:
         """The record of a job. It raises if the fault is not an agent's."""
         settings, game = self._setup.settings, self._game
         interrupted, game_seed = job.interrupted, seeds.game_seed(settings.seed, job.repetition)
-        if interrupted and (decides_the_match(game.spec) or not self._setup.stand_ins):
+        if interrupted and (game.spec.forfeit_ends_match or not self._setup.stand_ins):
             return decided_record(game.spec, interrupted)
         match = Match(
             game,

@@ -50,7 +50,7 @@ class EnvironmentEpisode:
         self, config: EnvironmentConfig, rng: np.random.Generator, agents: Mapping[int, arena.Agent]
     ) -> None:
         self._game, self._spec, self._rng = config.game, config.spec, rng
-        self._rounds_left = config.rounds
+        self._rounds = self._rounds_left = config.rounds
         self._seats = range(self._spec.players)
         self._encoders = [
             ObservationEncoder(self._spec, seat, config.memory) for seat in self._seats
@@ -60,13 +60,16 @@ class EnvironmentEpisode:
             **agents,
         }
         self._pending_rewards = [0.0] * self._spec.players
+        self._totals = [0.0] * self._spec.players
+        self._forfeiters: list[int] = []
         self.truncated = False
         self._start_round()
 
     @property
     def to_move(self) -> Sequence[int]:
-        """The seats that act in the next step. It is empty once the match is over."""
-        return self._stepper.to_move if self._rounds_left else ()
+        """The seats whose actions the next step needs. It is empty once the match is over."""
+        seats = self._stepper.to_move if self._rounds_left else ()
+        return [s for s in seats if s not in self._forfeiters] if self._forfeiters else seats
 
     def observation(self, seat: int) -> NDArray[Any]:
         """The seat's observation, encoded as an array for a neural network."""
@@ -93,20 +96,39 @@ class EnvironmentEpisode:
         return reward
 
     def play(self, chosen: Mapping[int, Any]) -> None:
-        """Plays one step, given an action for each seat in `to_move`."""
-        stepper, moves = self._stepper, {}
-        for seat in self.to_move:
-            moves[seat] = int(chosen[seat])
-            if moves[seat] not in stepper.legal_actions(seat):
-                self._forfeit(seat)
+        """Plays one step, given an action for each seat in `to_move`.
+
+        An illegal action is a forfeit, as in a tournament: random moves play that seat on.
+        """
+        moves = {seat: int(chosen[seat]) for seat in self.to_move}
+        for seat, action in moves.items():
+            may_resign = action == arena.RESIGN and self._spec.forfeit_ends_match
+            if not (may_resign or action in self._stepper.legal_actions(seat)):
+                self._forfeiters.append(seat)
+                if self._spec.forfeit_ends_match:
+                    self._rounds_left = 0
+                    break
+        while self._rounds_left:
+            if self._stepper.to_move:  # A long opening can be the whole round.
+                self._step(moves | self._stand_in_moves() if self._forfeiters else moves)
+            if not self._stepper.to_move:
+                self._end_round()
+            if self.to_move:
                 return
-        self._step(moves)
-        if not stepper.to_move:
-            self._rounds_left -= 1
-            if self._rounds_left:
-                self._start_round()
-            else:
-                self.truncated = stepper.truncated
+            moves = {}
+        self._settle_forfeits()
+
+    def _stand_in_moves(self) -> dict[int, int]:
+        stepper = self._stepper
+        seats = (seat for seat in stepper.to_move if seat in self._forfeiters)
+        return {seat: int(self._rng.choice(stepper.legal_actions(seat))) for seat in seats}
+
+    def _end_round(self) -> None:
+        self._rounds_left -= 1
+        if self._rounds_left:
+            self._start_round()
+        else:
+            self.truncated = self._stepper.truncated and not self._forfeiters
 
     def _start_round(self) -> None:
         self._stepper = arena.Stepper(self._game, self._rng)
@@ -116,19 +138,14 @@ class EnvironmentEpisode:
     def _step(self, moves: Mapping[int, int]) -> None:
         for seat, reward in enumerate(self._stepper.step(moves)):
             self._pending_rewards[seat] += reward
+            self._totals[seat] += reward
         for seat, observer in self._observers.items():
             observer.observe(self._stepper.last_step(seat))
 
-    def _forfeit(self, loser: int) -> None:
-        """Ends the match after an illegal move or a resignation.
-
-        The loser gets the game's lowest score for each remaining round. In a game ranked by
-        outcome, the other seats get the highest.
-        """
-        lowest, highest = self._spec.score_range or (-1.0, 1.0)
-        for seat in self._seats:
-            if seat == loser:
-                self._pending_rewards[seat] += lowest * self._rounds_left
-            elif self._spec.ranking == "outcome":
-                self._pending_rewards[seat] += highest * self._rounds_left
-        self._rounds_left = 0
+    def _settle_forfeits(self) -> None:
+        """Adds the last reward that makes each seat's return its score in a tournament."""
+        if self._forfeiters:
+            earned = [total / self._rounds for total in self._totals]
+            scores = arena.scores_after_forfeits(self._spec, earned, self._forfeiters)
+            for seat in self._seats:
+                self._pending_rewards[seat] += (scores[seat] - earned[seat]) * self._rounds

@@ -47,6 +47,12 @@ class KuhnPoker(arena.Game):
     def new_state(self, rng: np.random.Generator) -> arena.State:
         return KuhnPokerState(DEALS[int(rng.random() * len(DEALS))])
 
+    def describe_observation(self, observation: tuple[int, ...], seat: int) -> str:
+        card, *moves = observation
+        if BET in moves:
+            return f"You hold the {_CARD_NAMES[card]}, and face a bet: pass folds, and bet calls."
+        return f"You hold the {_CARD_NAMES[card]}, and nobody has bet: pass checks."
+
     def terminal_histories(self) -> Iterator[TerminalHistory]:
         """Yields the 30 ways in which a hand can go: five for each of the six deals."""
         unused_rng = np.random.default_rng(0)

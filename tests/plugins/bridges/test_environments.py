@@ -55,6 +55,24 @@ def test_an_illegal_move_loses():
     assert env.step(np.argmin(info["action_mask"]))[1:4] == (-1, True, False)
 
 
+def test_a_forfeit_returns_the_lowest_score_of_a_whole_match():
+    env = GymEnv("prisoners-dilemma", "constant:action=0", rounds=10)
+    env.reset(seed=0)
+    rewards = [env.step(action)[1:3] for action in (1, 1, 7)]
+    assert rewards == [(5, False), (5, False), (pytest.approx(-10), True)]
+
+
+def test_the_other_seats_play_on_after_a_forfeit():
+    env = ParallelEnv("prisoners-dilemma", rounds=50)
+    env.reset(seed=0)
+    steps = []
+    while env.agents:
+        steps.append(env.step({"player_0": 7, "player_1": 1})[1])
+    assert len(steps) == 50
+    assert {rewards["player_1"] for rewards in steps} == {1, 5}
+    assert sum(rewards["player_0"] for rewards in steps) == pytest.approx(0)
+
+
 def test_an_opponent_may_resign_before_the_learner_moves():
     class Quitter(arena.Agent):
         def act(self, view):
