@@ -59,18 +59,23 @@ _COLUMNS = [
     help="Fail a game if a round lasts more than this many steps.  [default: 100000]",
 )
 @click.option("--seed", type=int, help="Seed the test matches with this number.  [default: 0]")
+@flags.roster
 @flags.table_format
-def check(target: str, game: str | None, table_format: str, **limits: Any) -> None:
+def check(
+    target: str, game: str | None, roster: str | None, table_format: str, **limits: Any
+) -> None:
     """Test that an agent or a game follows arena's rules, and explain each failure.
 
-    TARGET is an installed name, a .py file, file.py::Class or a folder of bots, with options as in
-    a tournament. Nothing is stored. The exit status is 1 if anything fails.
+    TARGET is an installed name, a .py file, file.py::Class or a folder or archive of bots, with
+    options as in a tournament. Nothing is stored. The exit status is 1 if anything fails.
     """
+    from arena.entrants.submissions.roster import read_roster
     from arena.testing.reports import Limits
     from arena.testing.targets import examine
 
+    people = read_roster(roster) if roster is not None else []
     reports = []
-    for report in examine(target, Limits.checked(**limits), game):
+    for report in examine(target, Limits.checked(**limits), game, people=people):
         reports.append(report)
         if table_format == "table":
             _show(report)
@@ -101,8 +106,10 @@ def _show(report: Report) -> None:
 
 
 def _rows(report: Report) -> Iterator[dict[str, Any]]:
+    from arena.entrants.submissions.unpacking import as_handed_in
+
     about = {"subject": report.subject, "game": report.game, "passed": not report.failures}
     for failure in report.failures:
-        yield about | failure._asdict()
+        yield about | failure._replace(file=as_handed_in(failure.file))._asdict()
     if not report.failures:
         yield about | {"check": "ok", "message": report.summary, "file": None, "line": None}

@@ -39,8 +39,14 @@ agents = click.option(
     "agents",
     multiple=True,
     metavar="AGENT",
-    help="Enter an agent, given as name[:key=value,...], a .py file or a folder of .py files. "
-    "Repeat the flag for each one.",
+    help="Enter an agent, given as name[:key=value,...], a bot's file, or a folder or archive of "
+    "submissions. Repeat the flag for each one.",
+)
+roster = click.option(
+    "--roster",
+    metavar="FILE",
+    help="A class list as CSV, with a column `name` and optionally `id`. Submissions are labelled "
+    "with these names, and everyone on it gets a row with a status.",
 )
 
 

@@ -29,6 +29,7 @@ from arena.errors import UsageError
     "Repeat the flag to play a suite of games.",
 )
 @flags.agents
+@flags.roster
 @flags.settings()
 @flags.execution
 @flags.rating
@@ -62,6 +63,7 @@ def tournament(context: click.Context, /, file: Path | None, **arguments: Any) -
 @click.command()
 @click.argument("number", metavar="[ID]", required=False)
 @flags.agents
+@flags.roster
 @click.option(
     "--drop", multiple=True, metavar="LABEL", help="Take an entrant out of the standings."
 )

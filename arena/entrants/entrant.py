@@ -3,22 +3,27 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Final, TypeAlias
 
 from arena import specs
-from arena.agent import Agent
-from arena.entrants.sources import is_path, split_path
+from arena.agent import Agent, View
+from arena.entrants.sources import function_agent, is_path, split_path
 from arena.errors import UsageError
 from arena.options import Option, Parameter
 
 _TIME_ODDS: Final = Parameter("time_odds", float, 1.0, Option(low=0.001, high=1000))
 
+MAX_ENTRANTS: Final = 2_000
+
+AgentLike: TypeAlias = str | os.PathLike[str] | type[Agent] | Callable[[View], int]
+
 
 class Entrant:
     """An agent with options and a label: `Entrant(Undercut, start=90, label="u90")`."""
 
-    def __init__(self, agent: str | os.PathLike[str] | type[Agent], /, **options: Any) -> None:
+    def __init__(self, agent: AgentLike, /, **options: Any) -> None:
         self.agent: str | type[Agent]
         """An installed agent's name, the path of a file or folder, or a class."""
         typed = None
@@ -30,9 +35,12 @@ class Entrant:
             options = from_spec | options
         elif isinstance(agent, type) and issubclass(agent, Agent):
             self.agent = agent
+        elif callable(agent) and not isinstance(agent, type):
+            self.agent = function_agent(agent)
         else:
             raise UsageError(
-                f"an agent is a name, a path or a subclass of arena.Agent, not {agent!r:.60}"
+                "an agent is a name, a path, a subclass of arena.Agent or a function act(view), "
+                f"not {agent!r:.60}"
             )
         label = options.pop("label", None)
         if label is not None and not str(label).strip():
@@ -45,6 +53,8 @@ class Entrant:
         """The spec exactly as the user typed it, if there was one. It is the default label."""
         self.folder = Path()
         """The folder that relative paths start from, in `agent` and in the options."""
+        self.owns_folder = False
+        """Whether the whole folder that holds the bot's file belongs to the bot."""
 
     @property
     def file(self) -> Path | None:
@@ -55,9 +65,15 @@ class Entrant:
         return path / "agent.py" if path.is_dir() else path
 
 
-EntrantLike: TypeAlias = str | os.PathLike[str] | type[Agent] | Entrant
+EntrantLike: TypeAlias = AgentLike | Entrant
 
 
 def as_entrant(agent: EntrantLike) -> Entrant:
-    """Wraps a spec, a path or a class in an `Entrant`, unless it is one already."""
+    """Wraps a spec, a path, a class or a function in an `Entrant`, unless it is one already."""
     return agent if isinstance(agent, Entrant) else Entrant(agent)
+
+
+def check_size(entrants: int) -> None:
+    """Raises if a tournament would have more entrants than the limit."""
+    if entrants > MAX_ENTRANTS:
+        raise UsageError(f"a tournament takes at most {MAX_ENTRANTS:,} entrants, not {entrants:,}")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Final, Literal, TypeAlias
@@ -11,8 +11,23 @@ from typing import Any, Final, Literal, TypeAlias
 from arena.entrants.sources import NOT_LOADED, Source
 from arena.entrants.stored_options import options_json
 
-DropReason: TypeAlias = Literal["withdrawn", "replaced", "broken"]
-"""Why an entry left: the user dropped it, a newer version replaced it, or it no longer loads."""
+DropReason: TypeAlias = Literal[
+    "withdrawn", "replaced", "broken", "deleted", "unreadable", "empty", "ambiguous", "absent"
+]
+"""Why an entry is not in the standings."""
+
+STATUSES: Final[Mapping[DropReason | None, str]] = {
+    None: "played",
+    "withdrawn": "withdrawn",
+    "replaced": "replaced",
+    "broken": "did not load",
+    "deleted": "submission deleted",
+    "unreadable": "could not be unpacked",
+    "empty": "no bot found",
+    "ambiguous": "several bots",
+    "absent": "no submission",
+}
+"""Each reason as the column `status` shows it."""
 
 _STRAY_BYTES: Final = {0xDC00 + byte: byte for byte in range(0x80, 0x100)}
 """Python represents such a byte in a path by a lone surrogate, which cannot be stored or shown."""
@@ -31,7 +46,7 @@ class Identity:
 
 @dataclass(frozen=True)
 class Entry:
-    """An entrant that has been checked against a game and entered in a tournament."""
+    """An entrant in a tournament: one that plays, or with `dropped` set, one that does not."""
 
     identity: Identity
     target: str
@@ -39,12 +54,21 @@ class Entry:
     options: Mapping[str, Any]
     """The options that the user gave, without the defaults."""
 
-    # Known once the entry has been stored.
     id: int = 0
-    """The database's number for the identity."""
+    """The database's number for the identity, once the entry has been stored."""
     dropped: DropReason | None = None
     entered: str | None = None
     """When it was entered, as ISO 8601 in UTC. Version 0.1.0 did not record this."""
+    detail: str = ""
+    """Why it does not play. This is private, as it may quote paths and a bot's own words."""
+    submitter: str = ""
+    """Identifies its author on their course site, such as `canvas:10001`."""
+    roster_id: str | None = None
+    """Its author's id on the roster, which may be empty. None if they are not on one."""
+    owns_folder: bool = False
+    """Whether the whole folder that holds the bot's file belongs to the bot."""
+    label_from: Literal["option", "agent", "folder"] = "agent"
+    """Where the label came from: the option `label`, the agent's name, or its place in a folder."""
 
     # Known once the agent has been loaded. The database does not keep them.
     source: Source = NOT_LOADED
@@ -52,8 +76,6 @@ class Entry:
     """The files that the agent's version covers, each with its hash."""
     fixed_files: tuple[Path, ...] = ()
     """Those of `files` that must not change during a run. A bot may write to its other files."""
-    label_from: Literal["option", "agent", "folder"] = "agent"
-    """Where the label came from: the option `label`, the agent's name, or its place in a folder."""
     libraries: tuple[str, ...] = ()
     """The installed packages that a bot's file imports."""
 
@@ -79,10 +101,31 @@ class Entry:
         identity = replace(self.identity, options=stored)
         return replace(self, identity=identity, options={**self.options, "time_odds": odds})
 
+    @property
+    def status(self) -> str:
+        """Whether it played and if not why, in a few words that are safe to publish."""
+        return STATUSES[self.dropped]
+
     def relabelled(self, label: str) -> Entry:
         """A copy with another label. The label and the name are made valid text, to be stored."""
         names = {"label": as_text(label), "name": as_text(self.identity.name)}
         return replace(self, identity=replace(self.identity, **names))
+
+
+def not_playing(label: str, why: DropReason, detail: str = "", target: str = "") -> Entry:
+    """The entry of somebody who has no bot that loads. Its identity is only a label."""
+    identity = Identity(as_text(label), name="", options="{}", version="")
+    return Entry(identity, target, {}, dropped=why, detail=as_text(detail))
+
+
+def current_entries(stored: Sequence[Entry]) -> list[Entry]:
+    """One entry for each label in a tournament, without the versions that have been replaced."""
+    current: dict[str, Entry] = {}
+    for entry in stored:
+        other = current.get(entry.label)
+        if entry.dropped != "replaced" and (other is None or other.dropped):
+            current[entry.label] = entry
+    return [entry for entry in stored if current.get(entry.label) is entry]
 
 
 def as_text(name: str) -> str:

@@ -7,14 +7,16 @@ import os
 import pickle
 import sys
 import sysconfig
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
 from importlib.machinery import PathFinder
 from pathlib import Path
 from types import ModuleType
-from typing import Any, Final, TypeAlias, TypeVar
+from typing import Any, Final, TypeAlias, TypeVar, cast
 
+from arena.agent import Agent
 from arena.entrants.digests import short_digest
 from arena.entrants.registry import name_of, registry
 from arena.errors import ArenaError, UsageError, did_you_mean
@@ -35,13 +37,14 @@ class Installed:
 
 @dataclass(frozen=True)
 class InFile:
-    """A class in a user's file."""
+    """A class in a user's file, or a function there that stands for an agent."""
 
     path: Path
     class_name: str
 
     def load(self) -> Any:
-        return getattr(load_file(self.path), self.class_name)
+        found = getattr(load_file(self.path), self.class_name)
+        return found if isinstance(found, type) else _agent_in(self.path, self.class_name)
 
     def __str__(self) -> str:
         return f"{self.path}::{self.class_name}"
@@ -68,6 +71,37 @@ class NotLoaded:
 NOT_LOADED: Final = NotLoaded()
 
 Source: TypeAlias = Installed | InFile | Pickled | NotLoaded
+
+
+def function_agent(
+    act: Callable[..., Any], observe: Callable[..., Any] | None = None
+) -> type[Agent]:
+    """An agent class that calls `act(view)` for each move, and any `observe(step)` at each step."""
+    name = getattr(act, "__name__", type(act).__name__).strip("<>")
+    members: dict[str, Any] = {"__module__": getattr(act, "__module__", None) or "__main__"}
+    for method, argument, function in (("act", "view", act), ("observe", "step", observe)):
+        if function is None:
+            continue
+        try:
+            inspect.signature(function).bind(argument)
+        except TypeError:
+            raise UsageError(
+                f"the function {method} must take one argument, the {argument}"
+            ) from None
+        except ValueError:
+            pass  # A built-in function may have no signature to check.
+        members[method] = staticmethod(function)
+    return type(name, (Agent,), members)
+
+
+@cache
+def _agent_in(path: Path, function: str) -> type[Agent]:
+    members = vars(load_file(path))
+    observe = members.get("observe") if function == "act" else None
+    try:
+        return function_agent(members[function], observe if callable(observe) else None)
+    except UsageError as error:
+        raise ArenaError(f"{path}: {error}") from None
 
 
 def source_of(plugin: type) -> Installed | Pickled:
@@ -150,7 +184,7 @@ def classes_in(path: Path, base: type[T], wanted: str = "") -> dict[str, type[T]
     """Imports a file and returns the subclasses of `base` that it defines, by class name.
 
     If it defines none, those that it imports from its own folder count instead. With `wanted`,
-    only the class of that name is returned.
+    only the class of that name is returned. In a file with no agent class, a function `act` is one.
     """
     module = load_file(path)
     found = {
@@ -158,6 +192,11 @@ def classes_in(path: Path, base: type[T], wanted: str = "") -> dict[str, type[T]
         for name, value in vars(module).items()
         if isinstance(value, type) and issubclass(value, base) and name == value.__name__
     }
+    function = wanted or "act"
+    defined = vars(module).get(function)
+    has_function = base is Agent and callable(defined) and not isinstance(defined, type)
+    if wanted and has_function:
+        return {function: cast(Any, _agent_in(path, function))}
     if wanted:
         picked = {key: cls for key, cls in found.items() if wanted in (key, name_of(cls))}
         if not picked:
@@ -173,6 +212,8 @@ def classes_in(path: Path, base: type[T], wanted: str = "") -> dict[str, type[T]
         and cls is not base
     }
     complete = {key: cls for key, cls in own.items() if not inspect.isabstract(cls)}
+    if has_function and not complete:
+        return {function: cast(Any, _agent_in(path, function))}
     if own and not complete:
         key, unfinished = own.popitem()
         missing = ", ".join(sorted(getattr(unfinished, "__abstractmethods__", ())))

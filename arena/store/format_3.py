@@ -22,6 +22,7 @@ _STATEMENTS: Final = (
         SELECT min(score) FROM matches JOIN seats ON seats.match = matches.id
         WHERE matches.tournament = tournaments.id
     )""",
+    "ALTER TABLE entries ADD COLUMN facts TEXT NOT NULL DEFAULT '{}'",
     "DROP VIEW results",
     """CREATE VIEW results AS
     SELECT

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import json
+import os
 import sqlite3
 from dataclasses import asdict, astuple, dataclass, field
 from typing import Any, Final
 
-from arena.entrants.entry import DropReason, Entry, Identity
+from arena.entrants.entry import Entry, Identity, as_text
 from arena.entrants.stored_options import options_json
 from arena.errors import UsageError
 from arena.matches.conditions import Conditions
@@ -16,6 +17,8 @@ from arena.store.database import decoding
 
 _COLUMNS: Final = ("title", "game", "options", "version", "rounds", "move_time")
 """The fields of `Conditions` that have columns of their own. The others are JSON in `facts`."""
+_ENTRY_FACTS: Final = ("detail", "submitter", "roster_id", "owns_folder", "label_from")
+"""The fields of `Entry` that are JSON in the column `entries.facts`."""
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,7 @@ class Tournaments:
             self._sql("UPDATE tournaments SET suite = ? WHERE id = ?", (tournaments[0], tournament))
 
     def enter(self, tournament: int, entry: Entry, *, in_place_of: int | None = None) -> None:
-        """Enters an entrant, or enters a dropped one again.
+        """Stores an entry, which may be dropped, or updates the one with the same identity.
 
         It goes after the other entrants, unless it replaces the one whose ID is `in_place_of`.
         """
@@ -68,22 +71,33 @@ class Tournaments:
             FROM entries WHERE tournament = ?""",
             (in_place_of, tournament),
         )
-        if in_place_of is not None:
-            self.drop(tournament, in_place_of, "replaced")
+        if in_place_of not in (None, entrant):
+            self._sql(
+                "UPDATE entries SET dropped = 'replaced' WHERE tournament = ? AND entrant = ?",
+                (tournament, in_place_of),
+            )
+            # An entry with no version only held the place of somebody whose bot did not load.
+            self._sql(
+                """DELETE FROM entries WHERE tournament = ?
+                AND entrant = (SELECT id FROM entrants WHERE id = ? AND version = '')""",
+                (tournament, in_place_of),
+            )
+        facts = json.dumps({name: getattr(entry, name) for name in _ENTRY_FACTS})
+        options = options_json(entry.options)
         self._sql(
-            """INSERT INTO entries (tournament, entrant, target, options, place, entered)
-            VALUES (?, ?, ?, ?, ?, strftime('%Y-%m-%dT%H:%M:%SZ')) ON CONFLICT
-            DO UPDATE SET dropped = NULL, target = excluded.target, place = excluded.place,
-                entered = iif(dropped IS NULL, entered, excluded.entered)""",
-            (tournament, entrant, entry.target, options_json(entry.options), place),
+            """INSERT INTO entries
+                (tournament, entrant, target, options, place, dropped, facts, entered)
+            VALUES (?, ?, ?, ?, ?, ?, ?, strftime('%Y-%m-%dT%H:%M:%SZ'))
+            ON CONFLICT DO UPDATE SET target = excluded.target, place = excluded.place,
+                dropped = excluded.dropped, facts = excluded.facts,
+                entered = iif(dropped ISNULL OR excluded.dropped NOTNULL,
+                    entered, excluded.entered)""",
+            (tournament, entrant, _storable(entry.target), options, place, entry.dropped, facts),
         )
 
-    def drop(self, tournament: int, entrant: int, why: DropReason) -> None:
-        """Takes an entrant out of the standings. Its matches stay."""
-        self._sql(
-            "UPDATE entries SET dropped = ? WHERE tournament = ? AND entrant = ?",
-            (why, tournament, entrant),
-        )
+    def forget_absentees(self, tournament: int) -> None:
+        """Removes the people who had handed nothing in, before that list is made again."""
+        self._sql("DELETE FROM entries WHERE tournament = ? AND dropped = 'absent'", (tournament,))
 
     def set_settings(self, tournament: int, settings: Settings) -> None:
         values = (options_json(asdict(settings)), tournament)
@@ -118,14 +132,22 @@ class Tournaments:
         """A tournament's entrants in the order of entry."""
         rows = self._sql(
             """SELECT entrant, label, name, entrants.options, version,
-                target, entries.options, dropped, entered
+                target, entries.options, dropped, entered, facts
             FROM entries JOIN entrants ON entrants.id = entrant
             WHERE tournament = ? AND (dropped IS NULL OR ?) ORDER BY place, entries.id""",
             (tournament, dropped_too),
         )
         return [
-            Entry(Identity(*identity), target, json.loads(given), entrant, dropped, entered)
-            for entrant, *identity, target, given, dropped, entered in rows
+            Entry(
+                Identity(*identity),
+                os.fsdecode(target),
+                json.loads(given),
+                entrant,
+                dropped,
+                entered,
+                **json.loads(facts),
+            )
+            for entrant, *identity, target, given, dropped, entered, facts in rows
         ]
 
     @decoding()
@@ -176,3 +198,8 @@ class Tournaments:
 
 def _conditions(facts: str, *columns: Any) -> Conditions:
     return Conditions.from_stored(dict(zip(_COLUMNS, columns, strict=True)) | json.loads(facts))
+
+
+def _storable(path: str) -> str | bytes:
+    """A path as text, or as its bytes if they are not valid UTF-8, which SQLite's text must be."""
+    return path if as_text(path) == path else os.fsencode(path)

@@ -31,6 +31,8 @@ from arena.tournaments.entrant_loader import EntrantLoader
 _OPPONENT: Final = 0
 """The entrant number of the random opponent. The agents under check are numbered from 1."""
 _MAX_MATCHES: Final = 12
+_MATCHES_FOR_A_CLASS: Final = 500
+"""The agents of a large class share this many matches, though each still plays in every seat."""
 _WRONG_GAME_ADVICE: Final = (
     "If the agent is not meant for this game, name the right one with --game,"
     " or give the agent a `refusal` method."
@@ -164,9 +166,10 @@ class _AgentChecks:
         Each match is played twice, to check that the same seed gives the same moves.
         """
         players, end = self._game.spec.players, inf
+        max_matches = min(_MAX_MATCHES, _MATCHES_FOR_A_CLASS // len(self._entries))
         self._files.move_times.write_text("")
         matches, actions, remark = 0, 0, ""
-        while matches < players or (matches < _MAX_MATCHES and monotonic() < end):
+        while matches < players or (matches < max_matches and monotonic() < end):
             seat = matches % players
             seating = tuple(number if place == seat else _OPPONENT for place in range(players))
             first, again = (

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import json
 import os
 import signal
@@ -85,6 +86,8 @@ def _classes(path: Path, wanted: str, seconds: float, watchdog: Watchdog) -> lis
     if not wanted:
         return [list(found) for found in kinds]
     picked = [[key for key in found if wanted in (key, name_of(found[key]))] for found in kinds]
+    if not any(picked) and inspect.isfunction(getattr(load_file(path), wanted, None)):
+        return [[], [wanted]]
     if not any(picked):
         hint = did_you_mean(wanted, [key for found in kinds for key in found])
         raise UsageError(f"{path} has no agent or game '{wanted}'. {hint}")

@@ -5,18 +5,21 @@ from __future__ import annotations
 import copy
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, cast
 
 from arena import specs
 from arena.entrants.entrant import Entrant, EntrantLike, as_entrant
 from arena.entrants.games import choose_game
 from arena.entrants.registry import name_of, registry
-from arena.entrants.sources import is_path, split_path
-from arena.entrants.submissions import bot_files
+from arena.entrants.sources import split_path
+from arena.entrants.submissions import find_submissions, is_collection
+from arena.entrants.submissions.main_file import NO_AGENT, SeveralBotsError, choose_class
+from arena.entrants.submissions.roster import Person, labels_on_roster
+from arena.entrants.submissions.unpacking import as_handed_in, unpacked_folder
 from arena.errors import UsageError
 from arena.game import Game
 from arena.testing.agents import examine_agents
@@ -24,7 +27,7 @@ from arena.testing.games import examine_game
 from arena.testing.reports import FailedError, Failure, Limits, Place, Report
 from arena.testing.subprocess_runner import SubprocessRunner
 from arena.testing.watchdog import class_line
-from arena.tournaments.entrant_loader import check_size
+from arena.tournaments.entrant_loader import names_a_path
 
 Target: TypeAlias = EntrantLike | type[Game]
 Kind: TypeAlias = Literal["agent", "game"]
@@ -35,6 +38,7 @@ def examine(
     limits: Limits,
     game: str | type[Game] | None = None,
     kind: Kind | None = None,
+    people: Sequence[Person] = (),
 ) -> Iterator[Report]:
     """Checks each game or agent in a target, yielding reports as they are ready.
 
@@ -45,7 +49,13 @@ def examine(
         tempfile.TemporaryDirectory() as scratch,
         closing(SubprocessRunner(limits, Path(scratch))) as runner,
     ):
-        finder = _TargetFinder(limits, runner, "agent" if game else kind)
+        finder = _TargetFinder(
+            limits,
+            runner,
+            "agent" if game else kind,
+            unpacked_folder(Path(scratch, "check")),
+            people,
+        )
         yield from (_with_places(report, target) for report in finder.walk(target))
         if finder.agents:
             for report in examine_agents(finder.agents, choice, limits, Path(scratch)):
@@ -69,8 +79,16 @@ def _with_places(report: Report, target: Target) -> Report:
 class _TargetFinder:
     """Walks a target. It checks games, reports files that do not load, and collects `agents`."""
 
-    def __init__(self, limits: Limits, runner: SubprocessRunner, kind: Kind | None) -> None:
+    def __init__(
+        self,
+        limits: Limits,
+        runner: SubprocessRunner,
+        kind: Kind | None,
+        unpacked: Path,
+        people: Sequence[Person],
+    ) -> None:
         self._limits, self._runner, self._kind = limits, runner, kind
+        self._unpacked, self._people = unpacked, people
         self.agents: dict[str, Entrant] = {}
 
     def walk(self, target: Target) -> Iterator[Report]:
@@ -78,7 +96,7 @@ class _TargetFinder:
             self._expect("game", name_of(target))
             yield examine_game(name_of(target), target, None, self._limits, self._runner)
             return
-        entrant = as_entrant(target)
+        entrant = as_entrant(cast(EntrantLike, target))
         name = entrant.agent
         if not isinstance(name, str):
             self._expect("agent", name_of(name))
@@ -92,43 +110,62 @@ class _TargetFinder:
         elif name.lower() in games:
             self._expect("game", name)
             yield examine_game(spec_string, spec_string, None, self._limits, self._runner)
-        elif is_path(name) or os.path.isdir(name):
+        elif names_a_path(name, entrant.folder):
             path, class_name = split_path(name, entrant.folder)
-            if path.is_dir():
-                yield from self._folder(path, entrant)
+            if is_collection(path):
+                yield from self._collection(path, entrant)
             else:
-                yield from self._file(path, class_name, entrant, is_named=True)
+                yield from self._file(path, class_name, entrant)
         else:
             raise registry().unknown("agent, game or file", name, [*games, *agents])
 
-    def _folder(self, folder: Path, entrant: Entrant) -> Iterator[Report]:
-        self._expect("agent", f"each file in {folder}")
-        self._kind, files, broken = "agent", bot_files(folder), False
-        check_size(len(files))
-        for path in files:
-            for report in self._file(path, "", entrant, is_named=False):
-                broken = True
-                yield report
-        if not self.agents and not broken:
-            raise UsageError(f"{folder} holds no bot: no .py file there defines an arena.Agent")
+    def _collection(self, path: Path, entrant: Entrant) -> Iterator[Report]:
+        """Takes one bot from each submission, and reports everyone who has none."""
+        self._expect("agent", f"each file in {path}")
+        self._kind = "agent"
+        submissions = find_submissions(path, self._unpacked)
+        labels, missing = labels_on_roster(submissions, self._people)
+        for submission, label in zip(submissions, labels, strict=True):
+            bot = submission.bot
+            if bot is None:
+                yield Report(label, failures=[Failure("submission", submission.detail)])
+                continue
+            if not (self._people or submission.submitter or bot.is_relative_to(self._unpacked)):
+                label = relative_path(str(bot))
+            while label in self.agents:
+                label += " (again)"
+            try:
+                names = self._runner.classes(bot, "")[1]
+                if not names:
+                    raise FailedError(Failure("load", f"it {NO_AGENT}", str(bot)))
+                chosen = choose_class(bot, names) if len(names) > 1 else names[0]
+            except FailedError as error:
+                yield Report(label, failures=[error.failure._replace(check="load")])
+            except SeveralBotsError as error:
+                yield Report(label, failures=[Failure("submission", str(error), str(bot))])
+            else:
+                self.agents[label] = own = copy.copy(entrant)
+                own.agent, own.owns_folder = f"{bot}::{chosen}", submission.owns_folder
+        for name in missing:
+            yield Report(name, failures=[Failure("submission", "nothing was handed in")])
 
-    def _file(
-        self, path: Path, wanted: str, entrant: Entrant, *, is_named: bool
-    ) -> Iterator[Report]:
+    def _file(self, path: Path, wanted: str, entrant: Entrant) -> Iterator[Report]:
         shown = relative_path(str(path))
         try:
             games, agents = self._runner.classes(path, wanted)
         except FailedError as error:
             yield Report(shown, failures=[error.failure._replace(check="load")])
             return
-        if not games and not agents and (is_named or path.name.lower() == "agent.py"):
+        if not games and not agents:
             failure = Failure(
-                "load", "it defines no subclass of arena.Agent or arena.Game", str(path)
+                "load",
+                "it defines no subclass of arena.Agent or arena.Game, and no function act(view)",
+                str(path),
             )
             yield Report(shown, failures=[failure])
         # A file with both is checked as a game, unless --game asks for its agents.
         are_games = bool(games) and self._kind != "agent"
-        if is_named and (games or agents):
+        if games or agents:
             self._expect("game" if are_games or not agents else "agent", shown)
         classes = games if are_games else agents
         for class_name in classes:
@@ -148,4 +185,4 @@ class _TargetFinder:
 
 def relative_path(text: str) -> str:
     """A path relative to the current folder, if it is inside that folder."""
-    return text.removeprefix(os.path.join(os.getcwd(), ""))
+    return as_handed_in(text).removeprefix(os.path.join(os.getcwd(), ""))

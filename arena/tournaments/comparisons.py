@@ -157,10 +157,10 @@ def compare(
     given = settings | {"schedule": "compare"}
     if given.get("repetitions") is None:
         given["repetitions"] = cap
-    planned = _draft_of_one(choice, a, given)
-    entries: list[Entry] = [*planned.entries, *_draft_of_one(choice, b, given).entries]
+    planned = _draft_of_one(choice, a, given, db)
+    entries: list[Entry] = [*planned.entries, *_draft_of_one(choice, b, given, db).entries]
     if against or needs_field(planned.conditions):
-        if not (field := draft(choice, against, given).entries):
+        if not (field := draft(choice, against, given, db).entries):
             raise UsageError("none of the field could be entered")
         entries += field
     planned = replace(planned, entries=with_unique_labels(entries))
@@ -169,8 +169,10 @@ def compare(
     return Comparison.of(result)
 
 
-def _draft_of_one(choice: GameChoice, agent: EntrantLike, given: dict[str, Any]) -> Draft:
-    planned = draft(choice, [agent], given)
+def _draft_of_one(
+    choice: GameChoice, agent: EntrantLike, given: dict[str, Any], db: DatabaseName
+) -> Draft:
+    planned = draft(choice, [agent], given, db)
     if len(planned.entries) != 1:
         found = words.counted(len(planned.entries), "agent")
         raise UsageError(f"each side of a comparison is one agent, and {agent} gives {found}")

@@ -2,81 +2,152 @@
 
 from __future__ import annotations
 
+import copy
 import logging
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
-from typing import Final
+from typing import Any
 
 from arena import specs
 from arena.entrants.agents import RefusalError, agent_files, all_options, checked_options
 from arena.entrants.digests import file_digest
-from arena.entrants.entrant import Entrant, EntrantLike, as_entrant
-from arena.entrants.entry import Entry, Identity
-from arena.entrants.files import files_of
+from arena.entrants.entrant import Entrant, EntrantLike, as_entrant, check_size
+from arena.entrants.entry import Entry, Identity, not_playing
 from arena.entrants.registry import name_of, registry
-from arena.entrants.sources import is_path, source_of, split_path
+from arena.entrants.sources import is_path, source_of, split_class, split_path
 from arena.entrants.stored_options import options_json
-from arena.entrants.submissions import bot_files, passed_over
+from arena.entrants.submissions import Submission, find_submissions, is_collection
+from arena.entrants.submissions.main_file import NO_AGENT, SeveralBotsError, choose_class
+from arena.entrants.submissions.names import may_hold_code
+from arena.entrants.submissions.roster import Person, matched, report_strangers
+from arena.entrants.submissions.unpacking import relocated, unpacked_folder
 from arena.entrants.versions import agent_version, version_of
 from arena.errors import UsageError
 from arena.game import GameSpec
 from arena.matches.settings import Settings
 from arena.runtime.bots.discovery import BotInspector, LoadError
-
-MAX_ENTRANTS: Final = 2_000
+from arena.store.database import DatabaseName, database_path
 
 log = logging.getLogger("arena")
 
 
 class EntrantLoader:
-    """Makes entries for one game. A bot that fails to load is reported and left out."""
+    """Makes entries for one game. A bot that fails to load gets an entry that does not play."""
 
-    def __init__(self, game: GameSpec, settings: Settings) -> None:
+    def __init__(self, game: GameSpec, settings: Settings, db: DatabaseName = None) -> None:
         self._game = game
         self._inspector = BotInspector(game, settings.memory, settings.startup_time)
-        self.first_was_entered = True
-        """Whether the first agent that was named has been entered."""
+        self._unpacked = unpacked_folder(database_path(db))
 
     def close(self) -> None:
         self._inspector.close()
 
-    def load_all(self, agents: Sequence[EntrantLike], *, optional: bool = False) -> list[Entry]:
-        """Loads all the agents. One that refuses the game is an error, or skipped if `optional`."""
+    def load_all(
+        self,
+        agents: Sequence[EntrantLike],
+        *,
+        optional: bool = False,
+        people: Sequence[Person] = (),
+    ) -> list[Entry]:
+        """Loads all the agents, labels those of `people`, and reports each that cannot play.
+
+        An installed agent that refuses the game is an error, or is skipped if `optional`.
+        """
         check_size(len(agents))
-        entries = []
-        for agent in agents:
+        entries: list[Entry] = []
+        for entrant in map(as_entrant, agents):
             try:
-                entries += self.entries(as_entrant(agent))
-            except (LoadError, RefusalError) as error:
-                if isinstance(error, RefusalError) and not optional:
+                found = self.entries(entrant)
+            except RefusalError as error:
+                if not optional:
                     raise
                 log.warning("Not entered: %s", error)
-                self.first_was_entered &= bool(entries)
+                continue
+            except LoadError as error:
+                found = [_broken_file(entrant, error)]
+            entries = _with_later(entries, _one_for_each_person(matched(found, people)))
+        for entry in entries:
+            if entry.dropped:
+                log.warning("Not entered: %s: %s", entry.label, entry.detail)
+        report_strangers(entries, people)
         return entries
 
     def entries(self, entrant: Entrant) -> list[Entry]:
-        """Loads one name, class, file or folder. A file or a folder may give several entries."""
-        return [entry.with_time_odds(entrant.time_odds) for entry in self._load(entrant)]
-
-    def _load(self, entrant: Entrant) -> list[Entry]:
+        """Loads one name, class, file, folder or archive. The last three may give several."""
         target = entrant.agent
-        if not isinstance(target, str) or not _names_a_path(target, entrant.folder):
+        if not isinstance(target, str) or not names_a_path(target, entrant.folder):
             return [self._installed(entrant)]
         path, class_name = split_path(target, entrant.folder)
-        if path.is_dir():
-            found = self._in_folder(path, entrant)
+        if is_collection(path):
+            submissions = find_submissions(path, self._unpacked)
+            found = [self._submitted(submission, entrant) for submission in submissions]
         else:
-            found = self._inspector.entries(path, class_name, entrant.options, entrant.folder)
-            if not found:
-                raise LoadError(f"{path} defines no subclass of arena.Agent")
+            found = self._in_file(path, class_name, entrant)
         if entrant.label and len(found) > 1:
             raise UsageError(f"{target} holds {len(found)} agents, so one label cannot name them")
         if entrant.label:
             return [replace(e.relabelled(entrant.label), label_from="option") for e in found]
         return [entry.relabelled(entry.label) for entry in found]
+
+    def reload(self, stored: Entry) -> Entry:
+        """Loads a stored entry as it is now. Raises only if it is not a bot from a file."""
+        if stored.dropped and not stored.target:
+            return stored
+        if not stored.target:
+            raise UsageError("it was a class in a script, which arena.resume must be given")
+        entrant = Entrant("stored", **stored.options)
+        entrant.owns_folder = stored.owns_folder
+        if "/" not in stored.target:
+            entrant.agent = stored.target
+            return self._installed(entrant)
+        file, class_name = split_class(relocated(stored.target, self._unpacked))
+        if not os.path.exists(file):
+            return replace(stored, dropped="deleted", detail=f"there is no file {file}")
+        entry = self._one_bot(Path(file), class_name, entrant)
+        if entry.dropped and class_name:  # Its class may have been renamed.
+            is_renamed = f"has no agent '{class_name}'" in entry.detail
+            renamed = self._one_bot(Path(file), "", entrant) if is_renamed else entry
+            entry = renamed if not renamed.dropped else replace(entry, target=stored.target)
+        return replace(entry, label_from=stored.label_from)
+
+    def _in_file(self, path: Path, class_name: str, entrant: Entrant) -> list[Entry]:
+        found = self._inspector.entries(
+            path, class_name, entrant.options, entrant.folder, owns_folder=entrant.owns_folder
+        )
+        if not found:
+            raise LoadError(f"{path} {NO_AGENT}")
+        return [
+            replace(entry.with_time_odds(entrant.time_odds), owns_folder=entrant.owns_folder)
+            for entry in found
+        ]
+
+    def _submitted(self, submission: Submission, folder: Entrant) -> Entry:
+        if submission.bot is None:
+            entry = not_playing(submission.label, submission.problem or "empty", submission.detail)
+        else:
+            entrant = copy.copy(folder)
+            entrant.owns_folder = submission.owns_folder
+            entry = self._one_bot(submission.bot, "", entrant).relabelled(submission.label)
+        return replace(entry, label_from="folder", submitter=submission.submitter)
+
+    def _one_bot(self, path: Path, class_name: str, entrant: Entrant) -> Entry:
+        """The one bot in a file, or else an entry that says why there is none."""
+        try:
+            found = {split_class(e.target)[1]: e for e in self._in_file(path, class_name, entrant)}
+            chosen = choose_class(path, found) if len(found) > 1 else next(iter(found))
+        except (LoadError, UsageError) as error:
+            detail = str(error) if str(path) in str(error) else f"{path}: {error}"
+            is_ambiguous = isinstance(error, SeveralBotsError)
+            entry = not_playing(
+                path.stem, "ambiguous" if is_ambiguous else "broken", detail, str(path)
+            )
+            return replace(entry, options=_given_options(entrant), owns_folder=entrant.owns_folder)
+        if len(found) > 1:
+            log.warning("%s defines %s: %s is the one entered", path, ", ".join(found), chosen)
+        return found[chosen]
 
     def _installed(self, entrant: Entrant) -> Entry:
         agent = registry().agent(entrant.agent) if isinstance(entrant.agent, str) else entrant.agent
@@ -93,45 +164,63 @@ class EntrantLoader:
             files={file: file_digest(file) for file in files},
             fixed_files=tuple(files),
         )
-        return entry.relabelled(label)
-
-    def _in_folder(self, folder: Path, entrant: Entrant) -> list[Entry]:
-        files = bot_files(folder)
-        check_size(len(files))
-        entries: list[Entry] = []
-        used: list[Path] = []
-        for path, label in files.items():
-            try:
-                found = self._inspector.entries(path, "", entrant.options, entrant.folder)
-                if not found and path.name.lower() == "agent.py":
-                    raise LoadError(f"{path} defines no subclass of arena.Agent")
-            except (LoadError, UsageError) as error:
-                log.warning(
-                    "Not entered: %s", error if str(path) in str(error) else f"{path}: {error}"
-                )
-                used += files_of(path)
-                continue
-            for entry in found:
-                suffix = "." + entry.target.rpartition("::")[2] if len(found) > 1 else ""
-                entries.append(replace(entry.relabelled(label + suffix), label_from="folder"))
-                used += entry.files
-        for reason in passed_over(folder, used):
-            log.warning("Not entered: %s", reason)
-        if not used:
-            raise UsageError(f"{folder} holds no bot: no .py file there defines an arena.Agent")
-        return entries
+        return entry.relabelled(label).with_time_odds(entrant.time_odds)
 
 
-def _names_a_path(target: str, folder: Path) -> bool:
-    """Whether a target is a path. A bare word is one if it names a folder and no known agent."""
-    may_be_folder = bool(target) and target.lower() not in registry().agents
-    return is_path(target) or (may_be_folder and os.path.isdir(folder / target))
+def names_a_path(target: str, folder: Path) -> bool:
+    """Whether a target is a path. A bare name of a folder or archive is, unless an agent has it."""
+    if is_path(target):
+        return True
+    if not target or target.lower() in registry().agents:
+        return False
+    return os.path.isdir(folder / target) or may_hold_code(target)
 
 
-def check_size(entrants: int) -> None:
-    """Raises if a tournament would have more entrants than the limit."""
-    if entrants > MAX_ENTRANTS:
-        raise UsageError(f"a tournament takes at most {MAX_ENTRANTS:,} entrants, not {entrants:,}")
+def _broken_file(entrant: Entrant, error: LoadError) -> Entry:
+    """The entry for a file that was named by itself, and does not load."""
+    path, class_name = split_path(str(entrant.agent), entrant.folder)
+    label = entrant.label or (path.parent.name if path.stem == "agent" else path.stem)
+    target = f"{path}::{class_name}" if class_name else str(path)
+    entry = replace(
+        not_playing(label, "broken", str(error), target), options=_given_options(entrant)
+    )
+    return replace(entry, label_from="option") if entrant.label else entry
+
+
+def _given_options(entrant: Entrant) -> dict[str, Any]:
+    """The options to store for a bot that does not load, with which it is tried again later."""
+    return entrant.options | ({} if entrant.time_odds == 1 else {"time_odds": entrant.time_odds})
+
+
+def _one_for_each_person(entries: Sequence[Entry]) -> list[Entry]:
+    """Merges the submissions in one folder that the roster gives to the same person."""
+    groups: dict[object, list[Entry]] = {}
+    for place, entry in enumerate(entries):
+        groups.setdefault(place if entry.roster_id is None else entry.label, []).append(entry)
+    merged = []
+    for group in groups.values():
+        bots = [entry for entry in group if entry.dropped != "empty"] or group[:1]
+        if len(bots) > 1:
+            files = ", ".join(split_class(bot.target)[0] or bot.detail for bot in bots)
+            detail = f"several submissions have this name ({files}): remove all but one"
+            unclear = not_playing(bots[0].label, "ambiguous", detail)
+            bots = [replace(unclear, roster_id=bots[0].roster_id, label_from="folder")]
+        merged += bots
+    return merged
+
+
+def _with_later(earlier: Sequence[Entry], later: Sequence[Entry]) -> list[Entry]:
+    """Joins two lists. Somebody who has a submission in both keeps only the later one."""
+
+    def author(entry: Entry) -> tuple[str, str] | None:
+        name = entry.submitter if entry.roster_id is None else entry.label
+        return (name, ",".join(map(str, entry.options.items()))) if name else None
+
+    resubmitted = set(map(author, later)) - {None}
+    for entry in earlier:
+        if author(entry) in resubmitted:
+            log.warning("%s has two submissions: the one that was named last counts", entry.label)
+    return [*(entry for entry in earlier if author(entry) not in resubmitted), *later]
 
 
 def with_unique_labels(entries: Sequence[Entry], taken: Iterable[str] = ()) -> list[Entry]:

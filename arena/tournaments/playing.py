@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import os
 import sqlite3
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing
@@ -19,6 +20,8 @@ from arena.entrants.games import (
     games_of,
     suite_of,
 )
+from arena.entrants.sources import Installed
+from arena.entrants.submissions.roster import read_roster
 from arena.errors import ArenaError, ClusterError, UsageError
 from arena.matches.settings import Settings, extended
 from arena.standings.leaderboards.leaderboard import Leaderboard
@@ -29,9 +32,9 @@ from arena.store import StoredTournament, Tournaments, open_database
 from arena.store.database import DatabaseName, resume_command, transaction
 from arena.store.locks import lock_tournament
 from arena.tournaments.drafts import Draft, as_list, draft
+from arena.tournaments.entrant_changes import EntrantChanges
 from arena.tournaments.entrant_loader import EntrantLoader
 from arena.tournaments.execution import ExecutionOptions
-from arena.tournaments.roster_update import RosterUpdate
 from arena.tournaments.runner import Runner, plan_for
 
 log = logging.getLogger("arena")
@@ -56,6 +59,7 @@ def tournament(
     game: GameLike | Sequence[GameLike],
     agents: Sequence[EntrantLike] | None = None,
     *,
+    roster: str | os.PathLike[str] | None = None,
     rating: Rating = "trueskill",
     db: DatabaseName = None,
     progress: bool = False,
@@ -71,7 +75,8 @@ def tournament(
     if str(settings.get("schedule")).lower() == "compare":
         raise UsageError("to compare two agents, use `arena compare`")
     members = suite_of(game)
-    drafts = [draft(member, agents, settings) for member in members or games_of(game)]
+    people = read_roster(roster) if roster is not None else []
+    drafts = [draft(member, agents, settings, db, people) for member in members or games_of(game)]
     shared_seed = drafts[0].settings.seed
     drafts = [replace(d, settings=replace(d.settings, seed=shared_seed)) for d in drafts]
     return play_drafts(drafts, execution, rating, db, progress, is_suite=bool(members))
@@ -105,6 +110,7 @@ def resume(
     agents: Sequence[EntrantLike] = (),
     *,
     drop: Sequence[str] = (),
+    roster: str | os.PathLike[str] | None = None,
     repetitions: int | None = None,
     budget: int | None = None,
     game: GameLike | Sequence[GameLike] | None = None,
@@ -120,6 +126,7 @@ def resume(
     """
     execution = ExecutionOptions(**execution_options)
     check_rating(rating)
+    people = read_roster(roster) if roster is not None else None
     with (
         open_database(db, "resume") as connection,
         lock_tournament(connection, asked := Tournaments(connection).get(tournament)),
@@ -131,19 +138,17 @@ def resume(
             choice = find_stored_game(_game_for(stored, game), stored.conditions)
             settings = extended(stored.settings, repetitions=repetitions, budget=budget)
             entrants = tournaments.entrants(stored.id, dropped_too=True)
-            with closing(EntrantLoader(choice.build().spec, settings)) as loader:
-                update = RosterUpdate(
-                    loader, entrants, loader.load_all(as_list(agents)), as_list(drop)
-                )
+            with closing(EntrantLoader(choice.build().spec, settings, db)) as loader:
+                update = EntrantChanges(loader, entrants, as_list(agents), as_list(drop), people)
             if update.adds_matches or settings != stored.settings or not stored.finished:
                 update.require_everyone()
-            _check_roles(settings, entrants, update)
-            plan_for(stored.conditions, update.size, settings)
+            _check_roles(settings, update)
+            plan_for(stored.conditions, len(update.playing), settings)
             changes.append((replace(stored, settings=settings), choice, update))
         with transaction(connection):
             for stored, _, update in changes:
                 _store_changes(tournaments, stored, update)
-        runs = [(stored, choice, update.entries) for stored, choice, update in changes]
+        runs = [(stored, choice, update.playing) for stored, choice, update in changes]
         return _play_stored(connection, runs, execution, rating, progress)
 
 
@@ -159,27 +164,32 @@ def _game_for(stored: StoredTournament, given: GameLike | Sequence[GameLike] | N
     return next(fitting, stored.game)
 
 
-def _check_roles(settings: Settings, entrants: Sequence[Entry], update: RosterUpdate) -> None:
+def _check_roles(settings: Settings, update: EntrantChanges) -> None:
     """Refuses a change that would replace a gauntlet's challenger or a comparison's agents."""
-    leaving = [*update.withdrawn, *update.broken]
-    if settings.schedule == "compare" and (update.adds_matches or leaving):
+    pairs = [pair for pair in zip(update.before, update.after, strict=True) if not pair[0].dropped]
+    if settings.schedule == "gauntlet" and pairs[0][1].dropped:
+        raise UsageError(f"this gauntlet cannot go on without {pairs[0][0].label}")
+    # An upgrade of arena may give an installed agent a new version, and must not end a comparison.
+    if settings.schedule == "compare" and (
+        len(update.playing) != len(pairs)
+        or any(new.dropped for _, new in pairs)
+        or any(new.identity != old.identity and not _is_plugin(new) for old, new in pairs)
+    ):
         raise UsageError("a comparison's agents cannot change: start another one")
-    first = next(entrant for entrant in entrants if not entrant.dropped)
-    if settings.schedule == "gauntlet" and first in leaving:
-        raise UsageError(f"this gauntlet cannot go on without {first.identity.label}")
+
+
+def _is_plugin(entry: Entry) -> bool:
+    return isinstance(entry.source, Installed) and bool(entry.target)
 
 
 def _store_changes(
-    tournaments: Tournaments, stored: StoredTournament, update: RosterUpdate
+    tournaments: Tournaments, stored: StoredTournament, update: EntrantChanges
 ) -> None:
     tournaments.set_settings(stored.id, stored.settings)
     tournaments.set_finished(stored.id, False)
-    for entrant in update.withdrawn:
-        tournaments.drop(stored.id, entrant.id, "withdrawn")
-    for entrant in update.broken:
-        tournaments.drop(stored.id, entrant.id, "broken")
-    for number, entry in update.reloaded.items():
-        tournaments.enter(stored.id, entry, in_place_of=number)
+    tournaments.forget_absentees(stored.id)
+    for old, new in zip(update.before, update.after, strict=True):
+        tournaments.enter(stored.id, new, in_place_of=old.id)
     for entry in update.newcomers:
         tournaments.enter(stored.id, entry)
 

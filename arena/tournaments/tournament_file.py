@@ -13,14 +13,14 @@ from typing import Any, Final
 from arena import options, specs
 from arena.display.tables import Format
 from arena.entrants.agents import agent_parameters
-from arena.entrants.entrant import Entrant
+from arena.entrants.entrant import Entrant, check_size
 from arena.entrants.games import choose_game
 from arena.entrants.registry import registry
-from arena.entrants.sources import is_path, split_path
+from arena.entrants.sources import split_path
 from arena.errors import UsageError, did_you_mean
 from arena.matches.settings import Settings
 from arena.standings.ratings import Rating
-from arena.tournaments.entrant_loader import check_size
+from arena.tournaments.entrant_loader import names_a_path
 from arena.tournaments.execution import ExecutionOptions
 
 MAX_CHARACTERS: Final = 10_000_000
@@ -30,7 +30,7 @@ _FLAGS: Final = {
     **options.parameters(ExecutionOptions),
     **{
         name: options.Parameter(name, kind, None, options.Option())
-        for name, kind in {"db": str, "rating": Rating, "format": Format}.items()
+        for name, kind in {"db": str, "roster": str, "rating": Rating, "format": Format}.items()
     },
 }
 
@@ -79,7 +79,7 @@ def _read(name: str, value: Any, folder: Path) -> Any:
     if isinstance(value, str) and _FLAGS[name].kind in (int, float, bool, int | None):
         raise UsageError(f"{name} must be {_FLAGS[name].expected}, not text in quotes")
     converted = _FLAGS[name].convert(value, folder)
-    return str(folder / Path(converted).expanduser()) if name == "db" else converted
+    return str(folder / Path(converted).expanduser()) if name in ("db", "roster") else converted
 
 
 def _spec_from(value: Any, what: str, folder: Path) -> str:
@@ -108,9 +108,9 @@ def _entrant_with_error_note(agent: Any, folder: Path) -> Entrant:
 def _entrant(spec_string: str, folder: Path) -> Entrant:
     entrant = Entrant(spec_string)
     entrant.folder, target = folder, str(entrant.agent)
-    if is_path(target):
+    if names_a_path(target, folder):
         split_path(target, folder)
-    elif not os.path.isdir(folder / target):
+    else:
         # Check the options now, while an error can still be given its line in the file.
         options.convert(target, agent_parameters(registry().agent(target)), entrant.options, folder)
     return entrant

@@ -29,7 +29,7 @@ class SiteData:
     """For each set of conditions, the standings of all its tournaments together."""
     suites: Mapping[int, Suite]
     entrants: Mapping[int, Sequence[Entry]]
-    """Each tournament's entrants, including those that were dropped."""
+    """Each tournament's entrants, dropped ones included, but not those who never had a bot."""
     entrant_pages: Mapping[str, str]
     """The page of each label. All versions of an entrant share one page."""
 
@@ -57,7 +57,10 @@ class SiteData:
             for first in reversed(stored)
             if first.suite == first.id
         }
-        entrants = {number: store.entrants(number, dropped_too=True) for number in tournaments}
+        entrants = {
+            number: [e for e in store.entrants(number, dropped_too=True) if e.identity.version]
+            for number in tournaments
+        }
         # The oldest version names the page, so that its address lasts.
         pages = {
             entrant.identity.label: f"entrant-{entrant.id}.html"

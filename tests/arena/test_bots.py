@@ -65,7 +65,7 @@ def test_a_class_folder_with_broken_bots(cli, tmp_path):
         "lacks the method act",
     ):
         assert cause in done.stderr
-    table = {row["agent"]: row for row in json.loads(done.stdout)["standings"]}
+    table = {row["agent"]: row for row in json.loads(done.stdout)["standings"] if row["rank"]}
     assert len(table) == 27
     assert [label for label, row in table.items() if row["forfeits"]] == ["asks"]
     assert (
@@ -241,7 +241,7 @@ def test_a_broken_resubmission_is_out_until_it_is_mended(tmp_path):
         write(folder / f"{name}.py", f"return {action}")
     play(folder)
     write(folder / "cy.py", "return (")
-    assert len(rows(arena.resume())) == 3
+    assert len(rows(arena.resume())) == 2
     write(folder / "dev.py", "return 1")
     scores = {row.agent: row.mean_score for row in arena.resume(agents=[folder]).standings}
     assert scores == {"ben": 3, "dev": 3, "ada": 0}
@@ -280,12 +280,12 @@ def test_what_is_no_bot_is_named_and_a_bot_may_keep_a_file(tmp_path, caplog):
     (folder / "memory.pkl").touch()
     write(folder / "team" / "agent.py", "return ACTION", "from .helper import ACTION")
     (folder / "team" / "helper.py").write_text("ACTION = 1")
-    write(folder / "lost" / "mybot.py")
+    (folder / "lost").mkdir()
     (folder / "forgot.py").write_text("class Bot:\n    def act(self, view): return 0\n")
     assert [row.mean_score for row in play(folder).standings] == [5, 0]
     assert [line.rpartition("/")[2] for line in caplog.messages if "Not" in line] == [
-        "forgot.py defines no subclass of arena.Agent",
-        "lost has no agent.py",
+        "forgot.py defines neither a subclass of arena.Agent nor a function act(view)",
+        "Not entered: lost: it holds no files",
     ]
 
 

@@ -72,7 +72,7 @@ def test_each_fault_in_a_class_is_named_with_its_line(cli, tmp_path):
 
     assert done.returncode == 1
     rows = {os.path.basename(row["subject"])[:-3]: row for row in json.loads(done.stdout)}
-    assert rows.keys() == {*FAULTS, *LOAD_FAULTS, "good", "vanishes"}
+    assert rows.keys() == {*FAULTS, *LOAD_FAULTS, "good", "vanishes", "helper"}
     assert rows["good"]["passed"]
     assert blamed_line(rows["vanishes"]) == "def act(self, view):"
     for name, (line, check, words) in (FAULTS | LOAD_FAULTS).items():

@@ -12,7 +12,7 @@ from tests.arena.scratch import scratch_shell
 
 DOCS = Path(__file__).parents[2] / "docs"
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
-FILE_NAME = re.compile(r"# (\S+\.(?:py|toml))\n")
+FILE_NAME = re.compile(r"# (\S+\.(?:py|toml|csv))\n")
 
 
 @pytest.mark.parametrize("page", ["tutorial-agent", "tutorial-game", "class-contest", "api"])

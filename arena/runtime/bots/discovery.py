@@ -45,7 +45,13 @@ class BotInspector:
             fork_server.close()
 
     def entries(
-        self, path: Path, class_name: str, options: Mapping[str, Any], folder: Path
+        self,
+        path: Path,
+        class_name: str,
+        options: Mapping[str, Any],
+        folder: Path,
+        *,
+        owns_folder: bool = False,
     ) -> list[Entry]:
         """The agents in a file, labelled by their names. One that refuses the game is left out."""
         found = self._describe(
@@ -55,7 +61,8 @@ class BotInspector:
         if found["agents"] and not willing:
             raise RefusalError(found["agents"][0]["refusal"])
         own = files_of(path)
-        if path.name.lower() == "agent.py" and not Path.cwd().is_relative_to(path.parent):
+        owns_folder |= path.name.lower() == "agent.py"
+        if owns_folder and not Path.cwd().is_relative_to(path.parent):
             own += files_under([path.parent])  # The folder is the bot's own.
         entries = []
         for agent in willing:

@@ -8,9 +8,11 @@ from typing import Any
 
 from arena.display.tables import Table, Tabulated
 from arena.display.words import counted
+from arena.entrants.entry import Entry
 from arena.matches.conditions import Conditions
 from arena.standings import Standing, Standings
 from arena.standings.leaderboards.columns import standings_tables
+from arena.standings.leaderboards.statuses import tables_with_statuses, with_statuses
 from arena.store import StoredTournament
 from arena.store.results import Results
 
@@ -24,11 +26,22 @@ class Leaderboard(Tabulated):
     table: Standings
     remarks: Sequence[str] = ()
     """Extra notes from whoever chose the tournaments, such as which others were left out."""
+    entries: Sequence[Entry] = ()
+    """Everyone in the tournament, playing or not. It is empty if several are pooled."""
 
     @property
     def standings(self) -> list[Standing]:
         """A row for each entrant, best first."""
         return self.table.rows
+
+    @property
+    def did_not_play(self) -> list[Entry]:
+        """Those with no place in the standings, each with a `label`, a `status` and a `detail`.
+
+        Somebody who was dropped on request is among them only if they are on the roster.
+        """
+        out = (entry for entry in self.entries if entry.dropped)
+        return [e for e in out if e.dropped != "withdrawn" or e.roster_id is not None]
 
     @property
     def conditions(self) -> Conditions:
@@ -79,11 +92,14 @@ class Leaderboard(Tabulated):
             "rounds": self.conditions.rounds,
             "move_time": self.conditions.move_time,
             "ordered_by": self.table.ordered_by,
-            "standings": [row.to_json() for row in self.standings],
+            "standings": with_statuses(
+                [row.to_json() for row in self.standings], self.entries, self.did_not_play
+            ),
             "self_play": self.table.self_play,
             "notes": self.notes,
         }
 
     def tables(self) -> list[Table]:
         """Formats the standings for display."""
-        return standings_tables(self.table, self.conditions, self.title, self.notes)
+        table, *others = standings_tables(self.table, self.conditions, self.title, self.notes)
+        return [*tables_with_statuses(table, self.entries, self.did_not_play), *others]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sqlite3
 from collections.abc import Sequence
 
+from arena.entrants.entry import current_entries
 from arena.errors import ArenaError, UsageError, did_you_mean
 from arena.standings import standings
 from arena.standings.leaderboards.leaderboard import Leaderboard
@@ -94,7 +95,12 @@ def read_leaderboard(
     results = Matches(connection).results(tournaments)
     is_comparison = [each.settings.schedule for each in tournaments] == ["compare"]
     table = standings(results, rating, contenders=2 if is_comparison else None)
-    return Leaderboard(tournaments, results, table, remarks)
+    entries = []
+    if len(tournaments) == 1:
+        entries = current_entries(
+            Tournaments(connection).entrants(tournaments[0].id, dropped_too=True)
+        )
+    return Leaderboard(tournaments, results, table, remarks, entries)
 
 
 def by_conditions(tournaments: Sequence[StoredTournament]) -> list[list[StoredTournament]]:
