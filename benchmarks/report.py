@@ -46,7 +46,7 @@ def main() -> None:
             replays = len(list(site.rglob("match-*.html")))
         print(
             f"{name}: {matches:,} matches, {replays} replays, "
-            f"{seconds:.1f} s (target under 30), "
+            f"{seconds:.1f} s (target under 10), "
             f"{megabytes:.1f} MB (target under 50)"
         )
 
