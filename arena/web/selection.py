@@ -15,7 +15,7 @@ from arena.web.site_data import SiteData
 
 MAX_BYTES: Final = 35_000_000
 MAX_SECONDS: Final = 300
-SECONDS_FOR_A_SAMPLE: Final = 4
+SECONDS_FOR_A_SAMPLE: Final = 3
 """The CPU time that replays get when most matches could not have one anyway."""
 _SAMPLE_BEYOND_BYTES: Final = 3 * MAX_BYTES
 

@@ -10,6 +10,7 @@ from typing import Annotated, Any, Final, Literal
 import numpy as np
 
 import arena
+from arena_plugins.bandits.picture import draw_bandit
 
 DEFAULT_ARMS: Final = 10
 MAX_ARMS: Final = 100_000
@@ -41,6 +42,9 @@ class Bandit(arena.Game):
     )
     default_repetitions = 50
     measures: Mapping[str, Literal["sum", "mean", "final"]] = {"mean_regret": "mean"}
+    measure_descriptions: Mapping[str, str] = {
+        "mean_regret": "How much less it could expect to earn than by always pulling the best arm."
+    }
     notes: Sequence[str] = ("Score and regret are totals over the pulls of one round.",)
 
     def __init__(
@@ -103,6 +107,12 @@ class Bandit(arena.Game):
 
     def new_state(self, rng: np.random.Generator) -> arena.State:
         return BanditState(self, self.draw_means(rng))
+
+    def describe_rules(self) -> str:
+        return (
+            f"The player makes {self.pulls:,} pulls among {self.spec.actions:,} arms, to earn as "
+            "much as it can. Each arm pays at random, around a mean that the player cannot see."
+        )
 
     def action_name(self, action: int) -> str:
         return f"arm {action}"
@@ -177,6 +187,9 @@ class BanditState(arena.State):
     def summary(self) -> str:
         return f"regret {self.regret():.1f} after {sum(self.counts):,} pulls"
 
+    def picture(self) -> str:
+        return draw_bandit(self.means, self.counts, self.regret())
+
     def text(self) -> str:
         rows = [f"{arm:5} {self.means[arm]:6.3f} {self.counts[arm]:9,}" for arm in self.arms]
         return "\n".join(["  arm   mean     pulls", *rows, self.summary()])
@@ -216,6 +229,9 @@ class AdversarialBandit(Bandit):
         super().__init__(**options)
         self.fatigue = fatigue
         self.recovery = recovery
+
+    def describe_rules(self) -> str:
+        return f"{super().describe_rules()} An arm pays less the more it has lately been pulled."
 
     def new_state(self, rng: np.random.Generator) -> arena.State:
         return AdversarialBanditState(self, self.draw_means(rng))

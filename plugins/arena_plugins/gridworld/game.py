@@ -40,6 +40,10 @@ class Gridworld(arena.Game):
         "return_per_step": "mean",
         "final_return_per_step": "final",
     }
+    measure_descriptions: Mapping[str, str] = {
+        "return_per_step": "A round's reward divided by its steps, averaged over all rounds.",
+        "final_return_per_step": "The return per step in the last tenth of each match's rounds.",
+    }
 
     def __init__(
         self,
@@ -72,6 +76,12 @@ class Gridworld(arena.Game):
 
     def new_state(self, rng: np.random.Generator) -> arena.State:
         return GridworldState(self.size, self.max_steps)
+
+    def describe_rules(self) -> str:
+        return (
+            "Both players move at once, and get 100 each when they stand on the two stars. "
+            "A collision costs each of them 10, and any other step costs 1."
+        )
 
     def action_name(self, action: int) -> str:
         return ACTION_NAMES[action] if action in ACTIONS else str(action)

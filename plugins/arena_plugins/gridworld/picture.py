@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from typing import Final
 
+from arena_plugins.svg import SEAT_COLOURS
+
 CELL_SIZE: Final = 60
 MARGIN: Final = 4
-SEAT_COLOURS: Final = ("#0072b2", "#d55e00")
 STAR_PATH: Final = "M0-17 4.4-6.1 16.2-5.3 7.1 2.3 10 13.8 0 7.5-10 13.8-7.1 2.3-16.2-5.3-4.4-6.1Z"
 
 
@@ -14,9 +15,11 @@ def draw_svg(
 ) -> str:
     """Draws the grid. Positions are (row, column), and red rings show that players collided."""
     side = size * CELL_SIZE + 2 * MARGIN
+    font = side // 16
+    height = side + 3 * font
     lines = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {side} {side}" role="img">',
-        f'<rect width="{side}" height="{side}" rx="10" fill="#d5dbe3"/>',
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {side} {height}" role="img">',
+        f'<rect width="{side}" height="{height}" rx="10" fill="#d5dbe3"/>',
     ]
     for position in (divmod(cell, size) for cell in range(size * size)):
         x, y = _centre(position)
@@ -33,6 +36,8 @@ def draw_svg(
             ' stroke-width="4"/>',
             f'<text x="{x}" y="{y + 7}" text-anchor="middle" font-family="sans-serif"'
             f' font-size="20" font-weight="bold" fill="#fff">{seat}</text>',
+            f'<text x="{font}" y="{side + (1.2 * seat + 1) * font:g}" font-family="sans-serif"'
+            f' font-size="{font}" fill="{SEAT_COLOURS[seat]}">{seat}: Seat {seat}</text>',
         ]
     return "\n".join([*lines, "</svg>"])
 

@@ -11,6 +11,7 @@ import numpy as np
 
 import arena
 from arena_plugins.matrix.games import MAX_ACTIONS, MAX_PAYOFF, TableGame
+from arena_plugins.matrix.pictures import Played, draw_centipede
 
 STOP: Final = 0
 # Han (2022) gives the second outcome as (1, 3), but only (-1, 3) yields that paper's regret tables
@@ -76,6 +77,18 @@ class Centipede(TableGame):
     def new_state(self, rng: np.random.Generator) -> arena.State:
         return CentipedeState(self.outcomes) if self.turn_based else super().new_state(rng)
 
+    def picture(self, played: Played) -> str:
+        if played is None:
+            return draw_centipede(self.outcomes, 0, is_over=False)
+        passes = min(2 * played[0], 2 * played[1] + 1, len(self.outcomes) - 1)
+        return draw_centipede(self.outcomes, passes, is_over=True)
+
+    def describe_rules(self) -> str:
+        rules = "The players take turns to stop or pass, and are paid by where the game stops."
+        if not self.turn_based:
+            rules += " Each says in advance how many of its turns it will pass."
+        return rules
+
     def action_name(self, action: int) -> str:
         if self.turn_based:
             return "stop" if action == STOP else "pass"
@@ -110,6 +123,9 @@ class CentipedeState(arena.State):
 
     def copy(self) -> Self:
         return copy.copy(self)
+
+    def picture(self) -> str:
+        return draw_centipede(tuple(self.outcomes), self.passes, is_over=not self.to_move)
 
     def text(self) -> str:
         """Lists the outcomes in order, with brackets around the one that play has reached."""

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import arena
+from arena_plugins.matrix.pictures import Played, TablePictures
 from arena_plugins.normal_form import legal_actions
 
 MAX_ACTIONS: Final = 1_000
@@ -51,6 +52,20 @@ class TableGame(arena.Game):
         first, second = self.payoffs.tolist()
         return [list(zip(*rows, strict=True)) for rows in zip(first, second, strict=True)]
 
+    @cached_property
+    def _pictures(self) -> TablePictures:
+        return TablePictures(self.payoffs, self.legal, self.action_name)
+
+    def picture(self, played: Played) -> str:
+        """Draws a round in which these actions were played."""
+        return self._pictures.draw(played)
+
+    def describe_rules(self) -> str:
+        rules = "In each round both players choose at once, and each is paid by a table of payoffs."
+        if self.noise:
+            rules += f" Noise replaces {100 * self.noise:g}% of choices with another action."
+        return rules
+
     def new_state(self, rng: np.random.Generator) -> arena.State:
         # Random numbers are slow to draw, so a single one decides for both seats. Their two
         # intervals each have length `noise` and overlap by `noise` squared, which makes the two
@@ -86,6 +101,9 @@ class TableState(arena.State):
     def why_illegal(self, seat: int, action: int) -> str:
         legal = self.game.legal[seat]
         return f"this seat's actions are {legal[0]} to {legal[-1]}"
+
+    def picture(self) -> str:
+        return self.game.picture(None if self.to_move else tuple(self.played))
 
     def text(self) -> str:
         if self.to_move:
@@ -237,3 +255,9 @@ class Traveler(TableGame):
         own_claim, other_claim = claims[:, None], claims[None, :]
         rewards = np.minimum(own_claim, other_claim) + bonus * np.sign(other_claim - own_claim)
         super().__init__(np.stack([rewards, rewards.T]))
+
+    def describe_rules(self) -> str:
+        return (
+            "In each round both players claim a sum at once, and both get the lower claim. "
+            "Whoever claimed less also gains a bonus, which the other loses."
+        )

@@ -10,12 +10,15 @@ import numpy as np
 
 import arena
 from arena_plugins.game_tree import Decision, TerminalHistory
+from arena_plugins.poker.picture import draw_hand
 
 PASS: Final = 0
 BET: Final = 1
 DEALS: Final = tuple(permutations(range(3), 2))
 _CARD_NAMES: Final = ("jack", "queen", "king")
-_ACTION_NAMES: Final = ("pass", "bet")
+_ACTION_NAMES: Final = ("check or fold", "bet or call")
+_MOVES: Final = (("check", "bet"), ("fold", "call"))
+"""The actions' names before anybody has bet, and after."""
 _UNPLAYED_MOVES: Final = (-1, -1, -1)
 
 
@@ -71,6 +74,12 @@ class KuhnPoker(arena.Game):
                 else:
                     yield TerminalHistory(1 / len(DEALS), path, returns)
 
+    def describe_rules(self) -> str:
+        return (
+            "Each player puts 1 in the pot and gets a jack, a queen or a king. One may bet 1 more, "
+            "and the other then calls or folds. Unless somebody folds, the higher card wins."
+        )
+
     def action_name(self, action: int) -> str:
         return _ACTION_NAMES[action] if action in (PASS, BET) else str(action)
 
@@ -99,13 +108,26 @@ class KuhnPokerState(arena.State):
             self.to_move = (1 - seat,)
             return (0.0, 0.0)
         self.to_move = ()
-        if moves[-2:] == (BET, PASS):
-            winner, stake = 1 - seat, 1.0
-        else:
-            winner, stake = int(self._cards[1] > self._cards[0]), 1.0 + moves[-1]
-        return (-stake, stake) if winner else (stake, -stake)
+        stake = 1.0 + moves[-1]  # Only a call raises what the loser has put in.
+        return (-stake, stake) if self._winner() else (stake, -stake)
+
+    def _winner(self) -> int:
+        if self._moves[-2:] == (BET, PASS):
+            return len(self._moves) % 2
+        return int(self._cards[1] > self._cards[0])
+
+    def _move_names(self) -> tuple[str, ...]:
+        moves = self._moves
+        return tuple(_MOVES[BET in moves[:turn]][move] for turn, move in enumerate(moves))
+
+    def describe_move(self, seat: int) -> str:
+        return self._move_names()[-1]
+
+    def picture(self) -> str:
+        return draw_hand(self._cards, self._move_names(), None if self.to_move else self._winner())
 
     def text(self) -> str:
         first, second = (_CARD_NAMES[card] for card in self._cards)
-        betting = ", ".join(_ACTION_NAMES[move] for move in self._moves) or "none yet"
-        return f"Seat 0 holds the {first}, seat 1 the {second}. Betting: {betting}."
+        betting = ", ".join(self._move_names()) or "none yet"
+        result = "" if self.to_move else f" Seat {self._winner()} wins {1 + self._moves[-1]}."
+        return f"Seat 0 holds the {first}, seat 1 the {second}. Betting: {betting}.{result}"
