@@ -1,6 +1,6 @@
 """The speed of ratings beside the trueskill package, their error, and their intervals' coverage.
 
-Name parts to run only those: python -m benchmarks.ratings speed error coverage
+Name parts to run only those: python -m benchmarks.ratings speed error coverage chances
 """
 
 from dataclasses import replace
@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from arena.standings import rating_differences, score_differences, standings
+from arena.standings import chance_of_best, rating_differences, score_differences, standings
 from benchmarks.shared.peers import trueskill_games
 from benchmarks.shared.timing import rate, run_named, seconds_of
 from tests.arena import simulated
@@ -22,9 +22,12 @@ def speed() -> None:
     peer = len(games) / rate(trueskill_games(len(skills)))
     print(f"A million games among 200: the package would take {peer:.0f} s, going by one second")
     pooled = replace(games, tournament=(1 + games.repetition // 5).astype(np.int32))
+    first_repetition = games.where(np.arange(len(games)) % (200 * 199))
+    repeats = replace(games, moves=first_repetition.moves, scores=first_repetition.scores)
     cases = {
         "by outcome": (games, "trueskill"),
         "by outcome, six tournaments": (pooled, "trueskill"),
+        "by outcome, all repeats": (repeats, "trueskill"),
         "by outcome, Elo": (games, "elo"),
         "by score": (simulated.general_sum(rng, skills, 25), "trueskill"),
         "one player": (simulated.solo(rng, skills, 5_000), "trueskill"),
@@ -54,51 +57,70 @@ def error() -> None:
         )
 
 
+WORLDS = {
+    "two players": simulated.round_robin,
+    "half are draws": partial(simulated.round_robin, draws=0.5),
+    "uneven openings": simulated.uneven_openings,
+    "one player": simulated.solo,
+    "general sum": simulated.general_sum,
+}
+REPETITIONS = (2, 3, 5, 20)
+
+
+def tables(world, entrants, repetitions, runs, spread=1.0):
+    """The standings of simulated tournaments, each with its entrants' true skills."""
+    for seed in range(runs):
+        rng = np.random.default_rng([3, repetitions, seed])
+        skills = simulated.draw_skills(rng, entrants, spread)
+        yield standings(WORLDS[world](rng, skills, repetitions)), skills
+
+
 def coverage() -> None:
-    print("95% intervals for differences (target 92% to 98%), and the spread of mu's error / sigma")
-    worlds = {
-        "two players": simulated.round_robin,
-        "half are draws": partial(simulated.round_robin, draws=0.5),
-        "uneven openings": simulated.uneven_openings,
-        "one player": simulated.solo,
-        "general sum": simulated.general_sum,
-    }
-    for name, world in worlds.items():
-        for entrants, repetitions, seeds in (
-            (2, 10, 1000),
-            (6, 10, 300),
-            (30, 3, 60),
-            (30, 20, 60),
-        ):
-            found = []
-            for seed in range(seeds):
-                rng = np.random.default_rng([3, seed])
-                skills = simulated.draw_skills(rng, entrants)
-                found.append(judge(name, standings(world(rng, skills, repetitions)), skills))
-            ratings, scores, squares = np.mean(found, axis=0)
-            figures = ""
-            if not np.isnan(ratings):
-                figures += f"ratings {ratings:.1%}  error/sigma {squares**0.5:.2f}  "
-            if not np.isnan(scores):
-                figures += f"mean scores {scores:.1%}"
-            print(f"  {name:16}{entrants:3} entrants,{repetitions:3} repetitions: {figures}")
+    print("How often 95% intervals for differences cover the truth (target 92% to 98%)")
+    print(f"  at {REPETITIONS} repetitions")
+    for world in WORLDS:
+        for entrants, runs in ((2, 500), (12, 100)):
+            found = [
+                np.mean([judge(world, *run) for run in tables(world, entrants, each, runs)], axis=0)
+                for each in REPETITIONS
+            ]
+            for kind, shares in zip(("ratings", "mean scores"), np.transpose(found), strict=True):
+                if not np.isnan(shares).all():
+                    figures = " ".join(f"{share:6.1%}" for share in shares)
+                    print(f"  {world:16}{entrants:3} entrants, {kind:12}{figures}", flush=True)
 
 
 def judge(world, table, skills):
-    """Coverage for ratings and for scores, and the square error; NaN where there is no truth."""
+    """The coverage for ratings and for mean scores. It is NaN where there is no true value."""
     if world == "general sum":
         means = simulated.general_sum_means(skills)
-        return np.nan, simulated.covered(score_differences(table), means[table.order]), np.nan
+        return np.nan, simulated.covered(score_differences(table), means[table.order])
     truth = skills[table.order]
     return (
         simulated.covered(rating_differences(table), truth),
         simulated.covered(score_differences(table), truth) if table.by_score else np.nan,
-        np.mean(simulated.sigma_errors(table, skills) ** 2),
     )
 
 
+def chances() -> None:
+    print("The leader's mean chance of being best / how often it was, among 12 entrants")
+    print(f"  at {REPETITIONS} repetitions")
+    for world in ("two players", "one player"):
+        # With almost no spread the entrants are equal, but one of them is still the best.
+        for spread in (1.0, 0.25, 1e-6):
+            cells = []
+            for repetitions in REPETITIONS:
+                found = [
+                    (chance_of_best(table)[0], table.order[0] == skills.argmax())
+                    for table, skills in tables(world, 12, repetitions, 200, spread)
+                ]
+                claimed, seen = np.mean(found, axis=0)
+                cells.append("not shown" if np.isnan(claimed) else f"{claimed:.0%} / {seen:.0%}")
+            print(f"  {world:12} spread {spread:4.2f}: " + "   ".join(cells), flush=True)
+
+
 def main() -> None:
-    run_named(speed, error, coverage)
+    run_named(speed, error, coverage, chances)
 
 
 if __name__ == "__main__":

@@ -140,11 +140,11 @@ def ratio(above: Floats, below: Floats) -> Floats:
 def round_off(values: Floats) -> Floats:
     """Rounds each value to 12 digits, so that rounding errors in sums break no tie.
 
-    A value near zero can be all rounding error. It keeps no more decimals than the largest value
-    does, or than the number 1 does if the largest is greater.
+    A value near zero can be all rounding error. So none keeps more than 13 decimals, unless all
+    the values are tiny.
     """
     sizes = np.where(np.isfinite(values), np.abs(values), 0)
-    least = np.clip(sizes.max(initial=0), 1e-200, 1)
+    least = np.clip(sizes.max(initial=0), 1e-200, 0.01)
     decimals = 11 - np.floor(np.log10(np.maximum(sizes, least)))
     # Only positive powers of ten are exact.
     up, down = 10 ** np.maximum(decimals, 0), 10 ** np.maximum(-decimals, 0)
