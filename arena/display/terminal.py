@@ -5,16 +5,22 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Final, TextIO
 
 from rich import box
-from rich.console import Console, Group
+from rich.cells import cell_len
+from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
+from rich.segment import Segment
+from rich.style import Style
 from rich.table import Table as RichTable
 from rich.text import Text
 
 from arena.display.notices import say
-from arena.display.tables import Table, printable
+from arena.display.tables import Column, Table, printable
 
+_BOLD: Final = Style(bold=True)
+_DIM: Final = Style(dim=True)
 _UNLIMITED: Final = 100_000
 _SECONDS_BETWEEN_LINES: Final = 30
 
@@ -29,23 +35,57 @@ def show_tables(tables: Sequence[Table], file: TextIO) -> None:
 
 def to_rich(tables: Sequence[Table]) -> Group:
     """Converts tables to one renderable for rich, in which they stand one under another."""
-    parts: list[RichTable | Text] = []
-    for table in tables:
-        if parts:
-            parts.append(Text())
+    return Group(*(_Drawn(table, spaced=place > 0) for place, table in enumerate(tables)))
+
+
+@dataclass(frozen=True)
+class _Drawn:
+    """A table with its title and notes. If `spaced`, a blank line comes first."""
+
+    table: Table
+    spaced: bool
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        """Lays out what fits the width directly, since rich takes milliseconds for each table."""
+
+        def line(text: str, style: Style | None) -> RenderableType | Segment:
+            fits = cell_len(text) <= options.max_width
+            return Segment(f"{text}\n", style) if fits else Text(text, style or "")
+
+        table, columns = self.table, self.table.columns
+        if self.spaced:
+            yield Segment.line()
         if table.title:
-            parts.append(Text(printable(table.title), style="bold"))
-        grid = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
-        for column in table.columns:
-            right = column.aligns_right
-            header = Text(printable(column.header))
-            grid.add_column(
-                header, justify="right" if right else "left", no_wrap=right, overflow="fold"
-            )
-        for row in table.rows:
-            grid.add_row(*(Text(column.cell(row)) for column in table.columns))
-        parts += [grid, *(Text(printable(note), style="dim") for note in table.notes)]
-    return Group(*parts)
+            yield line(printable(table.title), _BOLD)
+        cells = [[printable(column.header) for column in columns]]
+        cells += [[column.cell(row) for column in columns] for row in table.rows]
+        widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+        header, *rows = ("  ".join(map(_padded, row, widths, columns)) for row in cells)
+        if cell_len(header) <= options.max_width:
+            rule = "-" if options.ascii_only else "─"
+            yield from (line(header, _BOLD), line(rule * cell_len(header), None))
+            yield from (line(row, None) for row in rows)
+        else:
+            yield _wrapped(cells, columns)
+        yield from (line(printable(note), _DIM) for note in table.notes)
+
+
+def _padded(cell: str, width: int, column: Column) -> str:
+    padding = " " * (width - cell_len(cell))
+    return padding + cell if column.aligns_right else cell + padding
+
+
+def _wrapped(cells: Sequence[Sequence[str]], columns: Sequence[Column]) -> RichTable:
+    """A table whose text columns fold to fit the width. Its first row of cells is the header."""
+    grid = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
+    for header, column in zip(cells[0], columns, strict=True):
+        right = column.aligns_right
+        grid.add_column(
+            Text(header), justify="right" if right else "left", no_wrap=right, overflow="fold"
+        )
+    for row in cells[1:]:
+        grid.add_row(*map(Text, row))
+    return grid
 
 
 @contextmanager

@@ -17,6 +17,7 @@ from arena.standings.ratings.arrays import (
     first_occurrences,
     hash_rows,
     number_keys,
+    run_starts,
 )
 from arena.standings.ratings.contests import contests_by_size
 from arena.standings.repeats import is_distinct, match_weights
@@ -147,7 +148,8 @@ def _by_score(evidence: Evidence, results: Results, contenders: int) -> Evidence
             "from unfinished repetitions, so that every entrant faces the same opponents."
         )
 
-    repetition = number_keys(hash_rows(counted.tournament, counted.repetition))[:, None]
+    starts = run_starts(counted.tournament) | run_starts(counted.repetition)
+    repetition = starts.cumsum()[:, None] - 1
     field = fields.field
     ranked = field if contenders == len(results.entrants) else field[counted.seats < contenders]
     one_field = bool((ranked == ranked.flat[0]).all())

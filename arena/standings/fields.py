@@ -53,13 +53,12 @@ def common_fields(results: Results) -> Fields:
 
 def _tournament_fields(results: Results, span: slice) -> Fields:
     seats = results.seats[span]
+    rows, entrants = np.arange(span.start, span.stop), len(results.entrants)
+    if results.finished[int(results.tournament[span.start])]:
+        return Fields(rows, _field_of_each(seats, entrants)[seats], 0)
     complete, example = _complete_repetitions(results.repetition[span], seats)
-    if results.finished[int(results.tournament[span.start])] and not complete.all():
-        complete, example = np.ones(len(seats), bool), slice(None)
-    field = _field_of_each(seats[example], len(results.entrants))
-    rows = np.flatnonzero(complete)
-    counted = seats if len(rows) == len(seats) else seats[rows]
-    return Fields(span.start + rows, field[counted], len(seats) - len(rows))
+    field = _field_of_each(seats[example], entrants)
+    return Fields(rows[complete], field[seats[complete]], int((~complete).sum()))
 
 
 def _complete_repetitions(repetition: Ints, seats: Ints) -> tuple[Mask, slice]:
@@ -86,4 +85,5 @@ def _field_of_each(seats: Ints, entrants: int) -> Hashes:
     pairs = meetings[np.outer(present, present) & ~np.eye(entrants, dtype=bool)]
     if (pairs == pairs[0]).all():
         return np.full(entrants, names.sum())
-    return meetings @ names
+    # Only the proportions matter, and not how many repetitions there were.
+    return (meetings // np.gcd.reduce(pairs)) @ names

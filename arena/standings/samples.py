@@ -144,7 +144,7 @@ def round_off(values: Floats) -> Floats:
     the values are tiny.
     """
     sizes = np.where(np.isfinite(values), np.abs(values), 0)
-    least = np.clip(sizes.max(initial=0), 1e-200, 0.01)
+    least = min(sizes.max(initial=1e-200), 0.01)
     decimals = 11 - np.floor(np.log10(np.maximum(sizes, least)))
     # Only positive powers of ten are exact.
     up, down = 10 ** np.maximum(decimals, 0), 10 ** np.maximum(-decimals, 0)

@@ -1,7 +1,10 @@
 """Estimates skills from contests, by batch TrueSkill, classic online TrueSkill or Elo."""
 
-from collections.abc import Sequence
-from typing import Literal, TypeAlias, get_args
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import Final, Literal, TypeAlias, get_args
+
+import numpy as np
 
 from arena.errors import UsageError, did_you_mean
 from arena.standings.ratings.contests import Contests, Tally
@@ -15,6 +18,8 @@ __all__ = ["RATINGS", "Contests", "Rating", "Skills", "Tally", "check_rating", "
 Rating: TypeAlias = Literal["trueskill", "online", "elo"]
 RATINGS: tuple[Rating, ...] = get_args(Rating)
 
+_MAX_CACHED_ENTRANTS: Final = 4
+
 
 def check_rating(rating: str) -> None:
     """Raises `UsageError` unless `rating` names one of the rating methods."""
@@ -27,4 +32,15 @@ def rate(contests: Sequence[Contests], tally: Tally, rating: Rating) -> Skills:
     check_rating(rating)
     if rating == "online":
         return online(contests, len(tally.wins))
-    return elo(tally) if rating == "elo" else posterior(tally)
+    fit = elo if rating == "elo" else posterior
+    if (size := len(tally.wins)) > _MAX_CACHED_ENTRANTS:
+        return fit(tally)
+    return _cached_fit(
+        fit, size, np.array([tally.wins, tally.draws, tally.other_members]).tobytes()
+    )
+
+
+@lru_cache(maxsize=1024)
+def _cached_fit(fit: Callable[[Tally], Skills], size: int, tally: bytes) -> Skills:
+    """A sweep over a game's options makes many small tournaments, which often end alike."""
+    return fit(Tally(*np.frombuffer(tally).reshape(3, size, size)))

@@ -55,9 +55,9 @@ def number_keys(keys: Hashes) -> Ints:
 
     It is fastest when equal keys are next to each other.
     """
-    starts = np.flatnonzero(run_starts(keys))
+    starts = run_starts(keys)
     _, first, inverse = np.unique(keys[starts], return_index=True, return_inverse=True)
-    return np.repeat(np.argsort(np.argsort(first))[inverse], np.diff(starts, append=len(keys)))
+    return first.argsort().argsort()[inverse][starts.cumsum() - 1]
 
 
 def unique_with_inverse(keys: Ints) -> tuple[Ints, Ints]:

@@ -68,10 +68,8 @@ def draw_update(lead: Floats, margin: Floats) -> tuple[Floats, Floats]:
 
 def student_95(degrees_of_freedom: Ints) -> Floats:
     """The 97.5th percentile of Student's t distribution. NaN for under one degree of freedom."""
-    values, inverse = np.unique(degrees_of_freedom, return_inverse=True)
-    return np.array([_student_95(int(value)) for value in values])[inverse].reshape(
-        degrees_of_freedom.shape
-    )
+    values = map(_student_95, degrees_of_freedom.ravel().tolist())
+    return np.fromiter(values, np.float64).reshape(degrees_of_freedom.shape)
 
 
 @cache
