@@ -86,4 +86,4 @@ def _field_of_each(seats: Ints, entrants: int) -> Hashes:
     if (pairs == pairs[0]).all():
         return np.full(entrants, names.sum())
     # Only the proportions matter, and not how many repetitions there were.
-    return (meetings // np.gcd.reduce(pairs)) @ names
+    return np.asarray((meetings // np.gcd.reduce(pairs)) @ names)
