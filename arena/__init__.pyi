@@ -35,6 +35,8 @@ from .options import Command as Command
 from .options import Option as Option
 from .runtime.processes import Child as Child
 from .runtime.processes import describe_exit as describe_exit
+from .schedule import Fixture as Fixture
+from .schedule import Schedule as Schedule
 from .standings import Standing as Standing
 from .standings.leaderboards.leaderboard import Leaderboard as Leaderboard
 from .standings.leaderboards.reading import all_leaderboards as all_leaderboards

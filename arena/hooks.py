@@ -1,4 +1,4 @@
-"""The pluggy hooks through which every game and agent arrives."""
+"""The pluggy hooks through which every game, agent and schedule arrives."""
 
 from __future__ import annotations
 
@@ -24,4 +24,10 @@ def arena_games() -> Iterable[type[Game]]:
 @hookspec
 def arena_agents() -> Iterable[type[Agent]]:
     """The plugin's agents."""
+    return ()
+
+
+@hookspec
+def arena_schedules() -> Iterable[type]:
+    """The plugin's schedules, which are subclasses of `arena.Schedule`."""
     return ()

@@ -16,7 +16,6 @@ import arena
 from arena.standings import standings
 from arena.standings.ratings.sequential import stopping_time
 from arena.tournaments.comparisons import CAP_BY_OUTCOME, CAP_BY_SCORE
-from arena.tournaments.schedules import SCHEDULES
 from benchmarks.shared.timing import run_named
 from tests.arena import simulated
 
@@ -109,9 +108,7 @@ def go() -> None:
         return np.array([scores[rng.integers(len(scores))] for scores in drawn])
 
     def misordered(schedule: str, repetitions: int) -> int:
-        plan = SCHEDULES[schedule](
-            pool.conditions, size, repetitions, False, rng.integers(2**32), None
-        )
+        plan = simulated.plan(schedule, pool.conditions, size, repetitions, rng.integers(2**32))
         order = standings(simulated.run(plan, pool.conditions, size, play)).order
         return simulated.misordered(pool.table.skills.mu, order)
 

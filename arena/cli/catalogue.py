@@ -6,7 +6,7 @@ import inspect
 import re
 import textwrap
 from collections.abc import Mapping, Sequence
-from importlib.metadata import EntryPoint
+from importlib.metadata import distribution
 from typing import Any
 
 import click
@@ -18,7 +18,7 @@ from arena.cli.plugin_commands import BrokenCommand, added_commands, load_comman
 from arena.display.output import print_table, print_tables
 from arena.display.tables import Column, Table, printable, printable_lines
 from arena.entrants.agents import agent_parameters
-from arena.entrants.registry import name_of, registry
+from arena.entrants.registry import Plugin, name_of, registry
 from arena.errors import ArenaError
 from arena.game import GameSpec
 
@@ -90,40 +90,40 @@ def agents(name: str | None, game: str | None, table_format: str) -> None:
 @click.command()
 @flags.table_format
 def plugins(table_format: str) -> None:
-    """List the plugins and added commands, and why any failed to load."""
+    """List the plugins, schedules and added commands, and why any failed to load."""
+    from arena.standings.installed_schedules import built_in_plugin, installed_schedules
+
+    installed_schedules()  # Looking them up fills in each plugin's schedules and their errors.
     rows = [
-        _plugin_row(each.entry_point.name, each.entry_point, each.errors, each.games, each.agents)
-        for each in registry().plugins
+        _plugin_row(each.entry_point.name, each)
+        for each in (*registry().plugins, built_in_plugin())
     ]
     for name, point in sorted(added_commands().items()):
         command = load_command(point)
         errors = [command.cause] if isinstance(command, BrokenCommand) else []
-        rows.append(_plugin_row(f"arena {name}", point, errors))
+        rows.append(_plugin_row(f"arena {name}", Plugin(point, errors=errors)))
     columns = [
         Column("Plugin", "plugin"),
         Column("Package", lambda row: f"{row['package']} {row['version']}"),
         Column("Games", lambda row: ", ".join(row["games"])),
         Column("Agents", lambda row: ", ".join(row["agents"])),
+        Column("Schedules", lambda row: ", ".join(row["schedules"])),
     ]
     if any(row["error"] for row in rows):
         columns.append(Column("Failed to load", "error"))
     print_table(Table(columns, rows), table_format)
 
 
-def _plugin_row(
-    name: str,
-    point: EntryPoint,
-    errors: Sequence[str],
-    games: Sequence[str] = (),
-    agents: Sequence[str] = (),
-) -> dict[str, Any]:
+def _plugin_row(name: str, plugin: Plugin) -> dict[str, Any]:
+    package = plugin.entry_point.dist or distribution("arena-tournament")
     return {
         "plugin": name,
-        "package": point.dist and point.dist.name,
-        "version": point.dist and point.dist.version,
-        "games": games,
-        "agents": agents,
-        "error": "; ".join(errors) or None,
+        "package": package.name,
+        "version": package.version,
+        "games": plugin.games,
+        "agents": plugin.agents,
+        "schedules": plugin.schedules,
+        "error": "; ".join(plugin.errors) or None,
     }
 
 

@@ -26,7 +26,18 @@ class Plugin:
     entry_point: EntryPoint
     games: list[str] = field(default_factory=list)
     agents: list[str] = field(default_factory=list)
+    schedules: list[str] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
+    schedule_classes: list[Any] = field(default_factory=list)
+    """What its hook returned. They are checked and registered when a schedule is looked up."""
+
+    def register_schedules(self, base: type, known: dict[str, Any]) -> None:
+        """Adds the plugin's schedules, which must be subclasses of `base`, to `known`."""
+        for schedule in self.schedule_classes:
+            try:
+                _register(_checked_name(schedule, base), schedule, known, self.schedules, self)
+            except (TypeError, ValueError) as error:
+                self.errors.append(str(error))
 
 
 class Registry:
@@ -78,6 +89,8 @@ class Registry:
         for agents in manager.hook.arena_agents():
             for agent in agents:
                 _register(_checked_name(agent, Agent), agent, self.agents, plugin.agents, plugin)
+        for schedules in manager.hook.arena_schedules():
+            plugin.schedule_classes += schedules
 
     def _find(self, kind: str, name: str, known: Mapping[str, T]) -> T:
         if name.lower() in known:

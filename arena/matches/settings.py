@@ -9,7 +9,7 @@ import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any, Final, Literal
+from typing import Annotated, Any, Final
 
 from arena import options
 from arena.clock import Clock
@@ -57,11 +57,11 @@ class Settings:
         bool, Option("Also play each entrant against itself. Those matches are not rated.")
     ] = False
     schedule: Annotated[
-        Literal["round-robin", "gauntlet", "swiss", "adaptive", "compare"],
-        Option("Who plays whom: round-robin, gauntlet, swiss or adaptive."),
+        str, Option("Who plays whom, such as swiss. `arena plugins` lists the schedules.")
     ] = "round-robin"
     budget: Annotated[
-        int | None, Option("How many matches the adaptive schedule may play.", 1, MAX_MATCHES)
+        int | None,
+        Option("How many matches to play, for a schedule that takes a budget.", 1, MAX_MATCHES),
     ] = None
 
 
@@ -86,6 +86,8 @@ def settings_for(game: Game, given: Mapping[str, Any]) -> Settings:
     stated = {key: value for key, value in given.items() if value is not None or key not in known}
     if "clock" in stated:  # In one form, so that 60 and 60.0+0 share a leaderboard.
         stated["clock"] = str(Clock.parse(str(stated["clock"])))
+    if isinstance(stated.get("schedule"), str):
+        stated["schedule"] = stated["schedule"].lower()
     settings = Settings(**options.convert("tournament", known, defaults | stated))
     if (actions := settings.rounds * game.fewest_actions) > MAX_ACTIONS:
         raise UsageError(

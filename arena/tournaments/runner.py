@@ -13,26 +13,28 @@ from arena.entrants.entry import Entry
 from arena.entrants.games import GameChoice
 from arena.errors import UsageError
 from arena.matches.conditions import Conditions
-from arena.matches.settings import MAX_MATCHES, Settings
+from arena.matches.settings import MAX_MATCHES, SCHEDULE_SETTINGS, Settings
 from arena.runtime.workers.dispatch import Pool, dispatch
 from arena.runtime.workers.messages import Job, WorkerSetup
+from arena.schedule import Fixture, Schedule
+from arena.standings.installed_schedules import find_schedule, installed_schedules
 from arena.store import Matches, StoredTournament, Tournaments
-from arena.tournaments import schedules
 from arena.tournaments.execution import ExecutionOptions
 
 _MAX_FAULTS_IN_A_ROW: Final = 50
 
 
-def plan_for(conditions: Conditions, entrants: int, settings: Settings) -> schedules.Plan:
-    """Builds a tournament's plan. Raises if the schedule does not fit, or is too long."""
-    plan = schedules.SCHEDULES[settings.schedule](
-        conditions,
-        entrants,
-        settings.repetitions,
-        settings.self_play,
-        settings.seed,
-        settings.budget,
-    )
+def plan_for(conditions: Conditions, entrants: int, settings: Settings) -> Schedule:
+    """Makes a tournament's schedule. Raises if it does not fit, or is too long."""
+    plan = find_schedule(settings.schedule)(conditions, entrants, settings)
+    for name in SCHEDULE_SETTINGS:
+        if getattr(settings, name) and name not in ("schedule", *plan.takes):
+            takers = [key for key, each in installed_schedules().items() if name in each.takes]
+            raise UsageError(
+                f"the {settings.schedule} schedule has no {name.replace('_', '-')}. "
+                f"For that, use --schedule {' or '.join(takers)}"
+            )
+    plan.check()
     if plan.matches > MAX_MATCHES:
         raise UsageError(f"that makes {plan.matches:,} matches, and the limit is {MAX_MATCHES:,}")
     return plan
@@ -76,7 +78,7 @@ class Runner:
         return self._faults
 
     def _missing(
-        self, stage: Iterable[schedules.Fixture], count: Callable[[int], None], resumed: bool
+        self, stage: Iterable[Fixture], count: Callable[[int], None], resumed: bool
     ) -> Iterator[Job]:
         numbers = [entrant.id for entrant in self._entrants]
         for repetition, places in stage:

@@ -4,8 +4,9 @@ import numpy as np
 import trueskill
 
 from arena.entrants.entry import Identity
+from arena.matches.settings import Settings
 from arena.store.results import Results
-from arena.tournaments.schedules import SCHEDULES
+from arena.tournaments.runner import plan_for
 from tests.arena.handmade import BANDIT, DILEMMA, GO
 
 
@@ -59,6 +60,11 @@ def round_robin(rng, skills, repetitions, conditions=GO, **model):
     )
 
 
+def plan(schedule, conditions, entrants, repetitions=1, seed=0, **settings):
+    settings = Settings(repetitions, 1, seed, 1.0, schedule=schedule, **settings)
+    return plan_for(conditions, entrants, settings)
+
+
 def run(plan, conditions, entrants, play):
     """Runs a plan whose stages never repeat a match. `play` gives the scores of some seatings."""
     keys, scores = np.zeros((0, 1 + conditions.players), int), np.zeros((0, conditions.players))
@@ -73,8 +79,8 @@ def run(plan, conditions, entrants, play):
 
 
 def scheduled(rng, skills, schedule, repetitions=1, budget=None):
-    plan = SCHEDULES[schedule](GO, len(skills), repetitions, False, 0, budget)
-    return run(plan, GO, len(skills), lambda seats: two_player_scores(rng, skills, seats))
+    planned = plan(schedule, GO, len(skills), repetitions, budget=budget)
+    return run(planned, GO, len(skills), lambda seats: two_player_scores(rng, skills, seats))
 
 
 def misordered(skills, order):

@@ -7,14 +7,13 @@ import pytest
 
 import arena
 from arena.standings import standings
-from arena.tournaments.schedules import SCHEDULES
 from tests.arena import simulated
 from tests.arena.handmade import BANDIT, DILEMMA, GO
 from tests.arena.toys import Nim, outcomes
 
 
 def fixtures(schedule, conditions, entrants, repetitions=1, self_play=False):
-    plan = SCHEDULES[schedule](conditions, entrants, repetitions, self_play, 0, None)
+    plan = simulated.plan(schedule, conditions, entrants, repetitions, self_play=self_play)
     [stage] = plan.stages(None)
     found = list(stage)
     assert len(found) == len(set(found)) == plan.matches
@@ -41,9 +40,8 @@ class Store:
                 GO, len(field), np.array([key[0] for key in keys]), seats, scores
             )
 
-        for stage in SCHEDULES[schedule](GO, len(field), repetitions, False, 0, budget).stages(
-            load
-        ):
+        plan = simulated.plan(schedule, GO, len(field), repetitions, budget=budget)
+        for stage in plan.stages(load):
             # Workers finish in any order.
             for repetition, seats in reversed(list(stage)):
                 key = (repetition, *(field[seat] for seat in seats))
@@ -101,7 +99,7 @@ def test_a_gauntlet_is_the_first_entrant_s_matches():
         ("swiss", BANDIT, 4, False, None, "has one player"),
         ("adaptive", replace(GO, players=3), 4, False, None, "has 3 players"),
         ("round-robin", GO, 1, False, None, "at least 2 entrants"),
-        ("round-robin", GO, 4, False, 10, "only the adaptive"),
+        ("round-robin", GO, 4, False, 10, "no budget. For that, use --schedule adaptive"),
         ("adaptive", GO, 5, False, 5, "need 6 matches"),
         ("swiss", GO, 4, True, None, "no self-play"),
         ("compare", DILEMMA, 2, False, None, "same field"),
@@ -112,7 +110,7 @@ def test_what_cannot_be_ranked_is_refused(
     schedule, conditions, entrants, self_play, budget, reason
 ):
     with pytest.raises(arena.UsageError, match=reason):
-        SCHEDULES[schedule](conditions, entrants, 1, self_play, 0, budget)
+        simulated.plan(schedule, conditions, entrants, self_play=self_play, budget=budget)
 
 
 def test_swiss_has_no_rematch_and_brings_the_leaders_together():
@@ -128,7 +126,7 @@ def test_swiss_spreads_byes_evenly_and_plays_what_it_promised(entrants, repetiti
     store = Store().run("swiss", list(range(entrants)), repetitions)
     played = [store.matches_of(entrant) for entrant in range(entrants)]
     assert 0 < min(played) >= max(played) - 2
-    assert sum(played) == 2 * SCHEDULES["swiss"](GO, entrants, repetitions, False, 0, None).matches
+    assert sum(played) == 2 * simulated.plan("swiss", GO, entrants, repetitions).matches
     assert store.is_paired()
 
 

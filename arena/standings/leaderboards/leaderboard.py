@@ -11,6 +11,7 @@ from arena.display.words import counted
 from arena.entrants.entry import Entry
 from arena.matches.conditions import Conditions
 from arena.standings import Standing, Standings
+from arena.standings.installed_schedules import stored_schedule
 from arena.standings.leaderboards.columns import standings_tables
 from arena.standings.leaderboards.statuses import tables_with_statuses, with_statuses
 from arena.store import StoredTournament
@@ -61,6 +62,17 @@ class Leaderboard(Tabulated):
         return self.tournaments[0].settings.seed if len(self.tournaments) == 1 else None
 
     @property
+    def format(self) -> str | None:
+        """The schedule's own account of who plays whom, or None if tournaments are pooled."""
+        if self.tournament is None:
+            return None
+        stored = self.tournaments[0]
+        if schedule := stored_schedule(stored):
+            size = len(self.results.entrants)
+            return schedule(self.conditions, size, stored.settings).describe(self.results)
+        return f"Played on the schedule '{stored.settings.schedule}', which is not installed."
+
+    @property
     def matches(self) -> int:
         return self.table.matches
 
@@ -73,6 +85,12 @@ class Leaderboard(Tabulated):
             if not each.finished
         ]
         return [*self.table.notes, *self.conditions.notes, *unfinished, *self.remarks]
+
+    def _table_notes(self) -> list[str]:
+        """The notes, after the format unless that is the default, which needs no explaining."""
+        if self.tournaments[0].settings.schedule == "round-robin" or not self.format:
+            return self.notes
+        return [self.format, *self.notes]
 
     @property
     def title(self) -> str:
@@ -88,6 +106,7 @@ class Leaderboard(Tabulated):
             "tournament": self.tournament,
             "game": self.game,
             "seed": self.seed,
+            "format": self.format,
             "matches": self.matches,
             "rounds": self.conditions.rounds,
             "move_time": self.conditions.move_time,
@@ -101,5 +120,6 @@ class Leaderboard(Tabulated):
 
     def tables(self) -> list[Table]:
         """Formats the standings for display."""
-        table, *others = standings_tables(self.table, self.conditions, self.title, self.notes)
+        notes = self._table_notes()
+        table, *others = standings_tables(self.table, self.conditions, self.title, notes)
         return [*tables_with_statuses(table, self.entries, self.did_not_play), *others]

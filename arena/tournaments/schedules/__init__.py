@@ -1,19 +1,13 @@
-"""Schedules, which decide who plays whom and in which seats."""
+"""The built-in schedules, which decide who plays whom and in which seats."""
 
-from collections.abc import Mapping
+from arena.hooks import hookimpl
+from arena.schedule import Schedule
+from arena.tournaments.schedules.adaptive import Adaptive
+from arena.tournaments.schedules.compare import Compare
+from arena.tournaments.schedules.fixed import Gauntlet, RoundRobin
+from arena.tournaments.schedules.swiss import Swiss
 
-from arena.tournaments.schedules.adaptive import adaptive
-from arena.tournaments.schedules.compare import comparison
-from arena.tournaments.schedules.fixed import gauntlet, round_robin
-from arena.tournaments.schedules.plan import Fixture, Plan, Schedule
-from arena.tournaments.schedules.swiss import swiss
 
-__all__ = ["SCHEDULES", "Fixture", "Plan", "Schedule"]
-
-SCHEDULES: Mapping[str, Schedule] = {
-    "round-robin": round_robin,
-    "gauntlet": gauntlet,
-    "swiss": swiss,
-    "adaptive": adaptive,
-    "compare": comparison,
-}
+@hookimpl
+def arena_schedules() -> list[type[Schedule]]:
+    return [RoundRobin, Gauntlet, Swiss, Adaptive, Compare]

@@ -6,13 +6,14 @@ design: a review"), on the normal approximation to the posterior of the skills.
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import partial
 from typing import Final
 
 import numpy as np
 
 from arena.errors import UsageError
-from arena.matches.conditions import Conditions
+from arena.schedule import Fixture, LoadResults, Schedule
 from arena.standings.evidence import gather_evidence
 from arena.standings.ratings.arrays import Floats, Ints
 from arena.standings.ratings.normal import tail
@@ -24,33 +25,46 @@ from arena.standings.ratings.posterior import (
 )
 from arena.standings.ratings.skills import Skills, difference_variance
 from arena.store.results import Results
-from arena.tournaments.schedules.plan import Plan
 from arena.tournaments.schedules.stages import Pair, growing_stages, paired_stages, require_pairs
 
 _CANDIDATES_EACH: Final = 64
 """The most pairs that a stage considers, for each entrant in the field."""
 
 
-def adaptive(
-    conditions: Conditions,
-    entrants: int,
-    repetitions: int,
-    self_play: bool,
-    seed: int,
-    budget: int | None,
-) -> Plan:
-    """Plans an adaptive tournament. The default budget is half the matches of a round robin."""
-    require_pairs(conditions, entrants, self_play, "adaptive")
-    least = entrants + entrants % 2
-    if budget is None:
-        budget = max(least, repetitions * entrants * (entrants - 1) // 2)
-    if budget < least:
-        raise UsageError(
-            f"a budget of {budget} is too small: {entrants} entrants need {least} matches "
-            "for each to play once in both seats"
+class Adaptive(Schedule):
+    """An adaptive tournament. The default budget is half the matches of a round robin."""
+
+    name = "adaptive"
+    takes = ("budget",)
+
+    def check(self) -> None:
+        require_pairs(self.conditions, self.entrants, self.name)
+        if self.matches < self._fewest_matches:
+            raise UsageError(
+                f"a budget of {self.settings.budget} is too small: {self.entrants} entrants need "
+                f"{self._fewest_matches} matches for each to play once in both seats"
+            )
+
+    @property
+    def matches(self) -> int:
+        half_a_round_robin = self.settings.repetitions * self.entrants * (self.entrants - 1) // 2
+        budget = self.settings.budget or max(self._fewest_matches, half_a_round_robin)
+        return budget - budget % 2
+
+    def stages(self, load: LoadResults) -> Iterator[list[Fixture]]:
+        choose = partial(_choose, self.matches, self.settings.seed)
+        return paired_stages(growing_stages(), choose, load)
+
+    def describe(self, results: Results) -> str:
+        return (
+            f"An adaptive tournament of {self.matches:,} matches: it pairs the entrants whose "
+            "order is least certain. Each mostly meets its near equals, so read the ratings and "
+            "not the numbers of wins."
         )
-    choose = partial(_choose, budget, seed)
-    return Plan(budget - budget % 2, lambda load: paired_stages(growing_stages(), choose, load))
+
+    @property
+    def _fewest_matches(self) -> int:
+        return self.entrants + self.entrants % 2
 
 
 def _choose(budget: int, seed: int, earlier: Results, stage: range) -> list[tuple[int, Pair]]:

@@ -11,8 +11,10 @@ from typing import Final
 
 import numpy as np
 
+from arena.display import words
 from arena.errors import UsageError
 from arena.matches.conditions import Conditions
+from arena.schedule import Fixture, LoadResults, Schedule
 from arena.standings.evidence import outcomes
 from arena.standings.ratings.arrays import (
     Floats,
@@ -23,9 +25,8 @@ from arena.standings.repeats import is_distinct
 from arena.standings.samples import ratio
 from arena.store.penalties import penalised_scores
 from arena.store.results import Results
-from arena.tournaments.schedules.fixed import refuse_budget, rotations
-from arena.tournaments.schedules.plan import Fixture, LoadResults, Plan
-from arena.tournaments.schedules.stages import growing_stages, refuse_self_play
+from arena.tournaments.schedules.fixed import rotations
+from arena.tournaments.schedules.stages import growing_stages
 
 _TIE_BREAK: Final = 1e-12
 _SHORTEST_STAGE: Final = 5
@@ -47,29 +48,29 @@ class PairedDifferences:
         return np.cumsum(self.distinct) / np.arange(1, len(self.distinct) + 1)
 
 
-def comparison(
-    conditions: Conditions,
-    entrants: int,
-    repetitions: int,
-    self_play: bool,
-    seed: int,
-    budget: int | None,
-) -> Plan:
-    """Plans a comparison. It ends with the stage that decides the test, or at `repetitions`."""
-    refuse_budget(budget)
-    refuse_self_play(self_play, "compare")
-    if entrants < 2:
-        raise UsageError(f"a comparison needs two entrants, and has {entrants}")
-    if conditions.players == 1 and entrants > 2:
-        raise UsageError(f"{conditions.title} has one player, so there is no field to play against")
-    if needs_field(conditions) and entrants - 2 < conditions.players - 1:
-        raise UsageError(
-            f"in {conditions.title} both must play the same field, "
-            f"of at least {conditions.players - 1}: "
-            "name it with --against"
-        )
+class Compare(Schedule):
+    """A comparison. It ends with the stage that decides the test, or at `repetitions`."""
 
-    def stages(load: LoadResults) -> Iterator[Iterator[Fixture]]:
+    name = "compare"
+
+    def check(self) -> None:
+        game, entrants = self.conditions, self.entrants
+        if entrants < 2:
+            raise UsageError(f"a comparison needs two entrants, and has {entrants}")
+        if game.players == 1 and entrants > 2:
+            raise UsageError(f"{game.title} has one player, so there is no field to play against")
+        if needs_field(game) and entrants - 2 < game.players - 1:
+            raise UsageError(
+                f"in {game.title} both must play the same field, of at least {game.players - 1}: "
+                "name it with --against"
+            )
+
+    @property
+    def matches(self) -> int:
+        return self.settings.repetitions * _matches_each(self.conditions, self.entrants)
+
+    def stages(self, load: LoadResults) -> Iterator[Iterator[Fixture]]:
+        repetitions = self.settings.repetitions
         for stage in growing_stages(_SHORTEST_STAGE):
             results = load()
             if stage.start >= repetitions or _is_over(results, stage.start):
@@ -77,11 +78,19 @@ def comparison(
             yield (
                 fixture
                 for repetition in range(stage.start, min(stage.stop, repetitions))
-                for lineup in _lineups(conditions, entrants)
+                for lineup in _lineups(self.conditions, self.entrants)
                 for fixture in rotations(lineup, repetition)
             )
 
-    return Plan(repetitions * _matches_each(conditions, entrants), stages)
+    def describe(self, results: Results) -> str:
+        a, b, *field = (entrant.label for entrant in results.entrants)
+        whom = "each other" if self.conditions.players > 1 else "the same seeds"
+        if field:
+            whom = "the same opponents"
+        return (
+            f"A comparison: {a} and {b} play {whom} until a sequential test finds one clearly "
+            f"better, or for {words.counted(self.settings.repetitions, 'repetition')} at the most."
+        )
 
 
 def needs_field(conditions: Conditions) -> bool:

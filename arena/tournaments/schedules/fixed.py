@@ -1,58 +1,90 @@
 """The round robin and the gauntlet, whose matches are all known before any is played."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import combinations
+from typing import ClassVar
 
 from arena.display.words import counted
 from arena.errors import UsageError
 from arena.matches.conditions import Conditions
-from arena.tournaments.schedules.plan import Fixture, Plan
+from arena.schedule import Fixture, LoadResults, Rivals, Schedule
+from arena.store.results import Results
 
 
-def round_robin(
-    conditions: Conditions,
-    entrants: int,
-    repetitions: int,
-    self_play: bool,
-    seed: int,
-    budget: int | None,
-) -> Plan:
-    """Plans a round robin: every set of entrants meets, with each member once in each seat."""
-    refuse_budget(budget)
-    players = conditions.players
-    if not (self_play and entrants == 1):
-        require_entrants(conditions, entrants)
-    self_players = entrants if self_play and players > 1 else 0
-    matches = repetitions * (math.comb(entrants, players) * players + self_players)
-    return _repeated(
-        lambda: combinations(range(entrants), players),
-        matches,
-        repetitions,
-        self_players,
-        conditions,
-    )
+class RoundRobin(Schedule):
+    """Every set of entrants meets, with each member once in each seat."""
+
+    name = "round-robin"
+    takes = ("self_play",)
+    rivals: ClassVar[Rivals] = "all"
+
+    def check(self) -> None:
+        if not (self.settings.self_play and self.entrants == 1):
+            require_entrants(self.conditions, self.entrants)
+
+    @property
+    def matches(self) -> int:
+        each = self._lineup_count() * self.conditions.players + len(self._self_players())
+        return self.settings.repetitions * each
+
+    def stages(self, load: LoadResults) -> Iterator[Iterator[Fixture]]:
+        yield self._fixtures()
+
+    def describe(self, results: Results) -> str:
+        players, repetitions = self.conditions.players, self.settings.repetitions
+        if players == 1:
+            return f"Every entrant plays alone, on the same {counted(repetitions, 'seed')}."
+        return f"A round robin: each entrant plays {self._meetings()}."
+
+    def _meetings(self) -> str:
+        players = self.conditions.players
+        whom = "every other entrant" if players == 2 else f"every set of {players - 1} others"
+        return f"{whom} from each seat, on {counted(self.settings.repetitions, 'seed')}"
+
+    def _fixtures(self) -> Iterator[Fixture]:
+        for repetition in range(self.settings.repetitions):
+            for lineup in self._lineups():
+                yield from rotations(lineup, repetition)
+            for entrant in self._self_players():
+                yield repetition, (entrant,) * self.conditions.players
+
+    def _lineups(self) -> Iterable[tuple[int, ...]]:
+        return combinations(range(self.entrants), self.conditions.players)
+
+    def _lineup_count(self) -> int:
+        return math.comb(self.entrants, self.conditions.players)
+
+    def _self_players(self) -> range:
+        has_self_play = self.settings.self_play and self.conditions.players > 1
+        return range(self.entrants if has_self_play else 0)
 
 
-def gauntlet(
-    conditions: Conditions,
-    entrants: int,
-    repetitions: int,
-    self_play: bool,
-    seed: int,
-    budget: int | None,
-) -> Plan:
-    """Plans a gauntlet: those matches of a round robin that the first entrant plays in."""
-    refuse_budget(budget)
-    require_outcomes(conditions, "gauntlet")
-    require_entrants(conditions, entrants)
-    rivals, self_players = conditions.players - 1, int(self_play)
-    matches = repetitions * (math.comb(entrants - 1, rivals) * conditions.players + self_players)
+class Gauntlet(RoundRobin):
+    """Those matches of a round robin that the first entrant plays in."""
 
-    def lineups() -> Iterator[tuple[int, ...]]:
-        return ((0, *others) for others in combinations(range(1, entrants), rivals))
+    name = "gauntlet"
+    rivals = "chosen"
 
-    return _repeated(lineups, matches, repetitions, self_players, conditions)
+    def check(self) -> None:
+        require_outcomes(self.conditions, self.name)
+        require_entrants(self.conditions, self.entrants)
+
+    def describe(self, results: Results) -> str:
+        return (
+            f"A gauntlet: {results.entrants[0].label} plays {self._meetings()}. "
+            "The others have no matches without it."
+        )
+
+    def _lineups(self) -> Iterable[tuple[int, ...]]:
+        rivals = combinations(range(1, self.entrants), self.conditions.players - 1)
+        return ((0, *others) for others in rivals)
+
+    def _lineup_count(self) -> int:
+        return math.comb(self.entrants - 1, self.conditions.players - 1)
+
+    def _self_players(self) -> range:
+        return super()._self_players()[:1]
 
 
 def rotations(lineup: tuple[int, ...], repetition: int) -> Iterator[Fixture]:
@@ -66,12 +98,6 @@ def rotations(lineup: tuple[int, ...], repetition: int) -> Iterator[Fixture]:
         order.append(waiting.pop(pick))
     for turn in range(len(order)):
         yield repetition, (*order[turn:], *order[:turn])
-
-
-def refuse_budget(budget: int | None) -> None:
-    """Raises `UsageError` if a budget was given to a schedule that has no use for one."""
-    if budget is not None:
-        raise UsageError("only the adaptive schedule takes a budget. Use --repetitions")
 
 
 def require_entrants(conditions: Conditions, entrants: int) -> None:
@@ -94,22 +120,3 @@ def require_outcomes(conditions: Conditions, schedule: str) -> None:
             f"and the {schedule} schedule would give entrants "
             "different fields, whose scores cannot be compared. Use round-robin"
         )
-
-
-def _repeated(
-    lineups: Callable[[], Iterable[tuple[int, ...]]],
-    matches: int,
-    repetitions: int,
-    self_players: int,
-    conditions: Conditions,
-) -> Plan:
-    """The same lineups in each repetition, and self-play for the first `self_players` entrants."""
-
-    def fixtures() -> Iterator[Fixture]:
-        for repetition in range(repetitions):
-            for lineup in lineups():
-                yield from rotations(lineup, repetition)
-            for entrant in range(self_players):
-                yield repetition, (entrant,) * conditions.players
-
-    return Plan(matches, lambda load: iter([fixtures()]))

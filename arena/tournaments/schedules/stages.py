@@ -5,9 +5,9 @@ from typing import Final, TypeAlias
 
 from arena.errors import UsageError
 from arena.matches.conditions import Conditions
+from arena.schedule import Fixture, LoadResults
 from arena.store.results import Results
 from arena.tournaments.schedules.fixed import require_entrants, require_outcomes, rotations
-from arena.tournaments.schedules.plan import Fixture, LoadResults
 
 Pair: TypeAlias = tuple[int, int]
 ChoosePairs: TypeAlias = Callable[[Results, range], list[tuple[int, Pair]]]
@@ -60,8 +60,8 @@ def paired_stages(
             results = load()
 
 
-def require_pairs(conditions: Conditions, entrants: int, self_play: bool, schedule: str) -> None:
-    """Raises `UsageError` unless the game and settings suit a schedule that pairs entrants."""
+def require_pairs(conditions: Conditions, entrants: int, schedule: str) -> None:
+    """Raises `UsageError` unless the game and the entrants suit a schedule that pairs entrants."""
     require_outcomes(conditions, schedule)
     require_entrants(conditions, entrants)
     if conditions.players != 2:
@@ -70,10 +70,3 @@ def require_pairs(conditions: Conditions, entrants: int, self_play: bool, schedu
             f"and {conditions.title} has {conditions.players} "
             "players. Use round-robin or gauntlet"
         )
-    refuse_self_play(self_play, schedule)
-
-
-def refuse_self_play(self_play: bool, schedule: str) -> None:
-    """Raises `UsageError` if self-play was asked of a schedule that has none."""
-    if self_play:
-        raise UsageError(f"the {schedule} schedule has no self-play. Use round-robin or gauntlet")

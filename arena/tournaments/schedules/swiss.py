@@ -1,39 +1,47 @@
 """The Swiss system: in each repetition, every entrant meets one rival of similar rating."""
 
+from collections.abc import Iterator
 from functools import partial
 from itertools import count
 
 import numpy as np
 
-from arena.matches.conditions import Conditions
+from arena.display.words import counted
+from arena.schedule import Fixture, LoadResults, Schedule
 from arena.standings.evidence import gather_evidence
 from arena.standings.ratings.arrays import Ints
 from arena.standings.ratings.posterior import posterior
 from arena.store.results import Results
-from arena.tournaments.schedules.fixed import refuse_budget
-from arena.tournaments.schedules.plan import Plan
 from arena.tournaments.schedules.stages import Pair, paired_stages, require_pairs
 
 
-def swiss(
-    conditions: Conditions,
-    entrants: int,
-    repetitions: int,
-    self_play: bool,
-    seed: int,
-    budget: int | None,
-) -> Plan:
-    """Plans a Swiss tournament. It avoids rematches, and spreads the byes evenly.
+class Swiss(Schedule):
+    """A Swiss tournament. It avoids rematches, and spreads the byes evenly.
 
     Entrants that joined late play the rounds that they missed at the end.
     """
-    refuse_budget(budget)
-    require_pairs(conditions, entrants, self_play, "swiss")
-    choose = partial(_choose, entrants, repetitions, seed)
-    pairs = max(repetitions * (entrants // 2), (entrants + 1) // 2)
-    return Plan(
-        2 * pairs, lambda load: paired_stages((range(r, r + 1) for r in count()), choose, load)
-    )
+
+    name = "swiss"
+
+    def check(self) -> None:
+        require_pairs(self.conditions, self.entrants, self.name)
+
+    @property
+    def matches(self) -> int:
+        return 2 * max(self.settings.repetitions * (self.entrants // 2), (self.entrants + 1) // 2)
+
+    def stages(self, load: LoadResults) -> Iterator[list[Fixture]]:
+        choose = partial(_choose, self.entrants, self.settings.repetitions, self.settings.seed)
+        return paired_stages((range(r, r + 1) for r in count()), choose, load)
+
+    def describe(self, results: Results) -> str:
+        sentence = (
+            f"A Swiss tournament of {counted(self.settings.repetitions, 'round')}: in each, an "
+            "entrant plays one rival of similar rating, from both seats."
+        )
+        if self.entrants % 2:
+            sentence += " One entrant sits out each round, and that bye is neither won nor lost."
+        return sentence
 
 
 def _choose(
