@@ -19,6 +19,8 @@ from arena.matches.output import output_of
 from arena.matches.record import Forfeit
 from arena.standings.leaderboards.leaderboard import Leaderboard
 from arena.standings.ratings import Rating, check_rating
+from arena.standings.ratings.arrays import Ints
+from arena.standings.table import finite
 from arena.store import Matches, StoredMatch, Tournaments, open_database
 from arena.store.database import DatabaseName
 from arena.web import listings, local_paths
@@ -128,7 +130,6 @@ class _FeedbackWriter:
         texts = {name: self._shorten(text) for name, text in texts.items() if text}
         index = self._pages.feedback(
             label,
-            history=self._pages.histories.of(label),
             matches=listed[: max(_MAX_MATCHES_LISTED, len(replayed))],
             faults=faults[:_MAX_FAULTS_LISTED],
             replayed=replayed,
@@ -158,7 +159,7 @@ class _FeedbackWriter:
         return contents, replayed
 
 
-def _rows_of(label: str, leaderboard: Leaderboard) -> Any:
+def _rows_of(label: str, leaderboard: Leaderboard) -> Ints:
     """The rows of a leaderboard's results in which the entrant has a seat, by match number."""
     results = leaderboard.results
     own = [index for index, entrant in enumerate(results.entrants) if entrant.label == label]
@@ -189,6 +190,7 @@ def _in_order_of_use(
 
 def _result_rows(label: str, matches: Sequence[StoredMatch]) -> Iterator[dict[str, Any]]:
     for match in matches:
+        scores = list(map(finite, match.record.scores))
         reasons = {forfeit.seat: forfeit.reason for forfeit in match.record.forfeits}
         for seat in (seat for seat, each in enumerate(match.labels) if each == label):
             others = [other for other in range(len(match.labels)) if other != seat]
@@ -196,11 +198,11 @@ def _result_rows(label: str, matches: Sequence[StoredMatch]) -> Iterator[dict[st
                 "tournament": match.tournament,
                 "match": match.id,
                 "seat": seat,
-                "score": match.record.scores[seat],
+                "score": scores[seat],
                 "forfeit": reasons.get(seat),
-                "seconds": match.record.seconds[seat] if match.record.seconds else None,
+                "seconds": round(match.record.seconds[seat], 4) if match.record.seconds else None,
                 "opponent": [match.labels[other] for other in others],
-                "opponent_score": [match.record.scores[other] for other in others],
+                "opponent_score": [scores[other] for other in others],
             }
 
 

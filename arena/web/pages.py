@@ -125,12 +125,12 @@ class Pages:
         return self._render("suite", number=number, suite=suite, command=command)
 
     def entrant(self, label: str) -> bytes:
-        return self._render("entrant", history=self.histories.of(label))
+        return self._render("entrant", history=self._histories.of(label))
 
     def feedback(self, label: str, **values: Any) -> bytes:
-        """The first page of one entrant's private feedback."""
-        audience = Audience(entrant=label)
-        return self._render("feedback", folder=f"{PAGES}/", audience=audience, **values)
+        """The first page of one entrant's private feedback. `values` describe its folder."""
+        values |= {"audience": Audience(entrant=label), "history": self._histories.of(label)}
+        return self._render("feedback", folder=f"{PAGES}/", **values)
 
     def match(self, shown: MatchReplay, audience: Audience | None = None) -> bytes:
         """A match's page, for the site's audience unless another is given."""
@@ -147,7 +147,7 @@ class Pages:
         )
 
     @cached_property
-    def histories(self) -> EntrantHistories:
+    def _histories(self) -> EntrantHistories:
         return EntrantHistories(self._data, self._replayed)
 
     def _about(self, leaderboard: Leaderboard) -> GameDescription:

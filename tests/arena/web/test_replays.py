@@ -126,5 +126,8 @@ def test_a_forfeit_in_a_long_match_is_marked_where_it_happens(tmp_path):
         [(step, [(seat, words)])] = [(frame[0], event[2]) for frame, event in steps if event[2]]
         assert (step, match.replay["labels"][seat]) == (1234, "late")
         assert words.startswith("made an illegal move")
+        steps = zip(match.replay["frames"], events(match.replay), strict=True)
+        movers = {(frame[0] >= 1234, event[0][seat][3]) for frame, event in steps if event[0]}
+        assert movers == {(False, "agent"), (True, "stand-in")}
         assert "#step=1234" in match.links
         assert "gets the game's lowest score" in match.text

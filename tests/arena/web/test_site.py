@@ -12,6 +12,9 @@ from arena.store.database import transaction
 from arena.tournaments.playing import draft
 from arena.web import curves, selection
 from arena.web.charts import Axis, LineChart, Series
+from arena.web.pages import Audience, Pages
+from arena.web.replays import ReplayBuilder
+from arena.web.site_data import SiteData
 from tests.arena import toys
 from tests.arena.web.pages import Page, bot, constants, dead_links, page, play
 
@@ -239,3 +242,16 @@ def test_a_chart_has_a_log_scale_when_a_linear_one_would_flatten_a_line(ends, is
         height = 100 - float(chart.lines[1].points.rpartition(",")[2]) / 10
         decades = (height - places["10"]) / (places["100"] - places["10"])
         assert 10 * 10**decades == pytest.approx(900, rel=0.01)
+
+
+def test_pages_render_in_memory_with_a_link_to_every_match(db, tmp_path):
+    play(toys.Nim, ["random", "constant"], clock="60+0.5")
+    with open_database(db) as connection:
+        data, builder = SiteData.read(connection, "trueskill"), ReplayBuilder([toys.Nim])
+        pages = Pages(data, "Live", Audience(), builder)
+        rendered = {name: render().decode() for name, render in pages.routes().items()}
+        match = builder.build(Matches(connection).get(2), data.tournaments[1].tournaments[0])
+        assert b"Time used" in pages.match(match)
+    assert "a clock of 60 s, plus 0.5 s a move" in rendered["tournament-1.html"]
+    assert all(f'href="match-{number}.html"' in rendered["entrant-2.html"] for number in (1, 2))
+    assert not list(tmp_path.rglob("*.html"))
