@@ -149,6 +149,8 @@ class Game(ABC):
     """Results under different rules are never pooled. By default, a hash of the source."""
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
     """Other names for this game with some options set."""
+    former_options: ClassVar[Mapping[str, Any]] = {}
+    """For an option that was added later, its value in tournaments that were stored without it."""
     formats: ClassVar[Sequence[str]] = ()
     """The file formats that `export` writes."""
 

@@ -6,12 +6,13 @@ import inspect
 import math
 import numbers
 import os
+import re
 import shlex
 from collections import abc
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from types import NoneType, UnionType
+from types import MappingProxyType, NoneType, UnionType
 from typing import Annotated, Any, Final, Literal, NewType, Union, get_args, get_origin
 
 from arena.errors import UsageError, did_you_mean
@@ -21,6 +22,8 @@ REQUIRED: Final = inspect.Parameter.empty
 Command = NewType("Command", str)
 """An option that is a command line. The files that it names are made absolute, as paths are."""
 
+_PLACEHOLDER: Final = re.compile(r"\{([A-Za-z_]\w*)\}")
+_NO_FACTS: Final[Mapping[str, Any]] = MappingProxyType({})
 _TRUTHS: Final = {"true": True, "yes": True, "false": False, "no": False}
 _KINDS: Final = {
     bool: "true or false",
@@ -59,14 +62,30 @@ class Parameter:
         bounds += f", at most {high:,}" if high < math.inf else ""
         return _in_words(self.kind) + bounds
 
-    def convert(self, value: Any, folder: Path) -> Any:
-        """The value as the annotated type. Paths are taken relative to `folder`."""
+    def convert(self, value: Any, folder: Path, facts: Mapping[str, Any] | None = _NO_FACTS) -> Any:
+        """The value as the annotated type. Paths are taken relative to `folder`.
+
+        A `{key}` in a path is filled from the game's `facts`. If they are None, the game is not
+        known yet, and such a path is left unchecked.
+        """
         try:
             converted = _convert(value, self.kind, folder)
             _check_bounds(converted, self.option)
         except (ValueError, OverflowError):
             raise UsageError(f"{self.name} must be {self.expected}, not {value!r:.60}") from None
-        if isinstance(converted, Path) and not os.path.exists(converted):
+        if not isinstance(converted, Path) or os.path.exists(converted):
+            return converted
+        if keys := _PLACEHOLDER.findall(str(value)):
+            if facts is None:
+                return converted
+            if unknown := [key for key in keys if key not in facts]:
+                raise UsageError(
+                    f"{self.name}: the game has no fact '{unknown[0]}' to put in the path "
+                    f"{value!s:.500}. {did_you_mean(unknown[0], facts)}"
+                )
+            filled = _PLACEHOLDER.sub(lambda found: str(facts[found[1]]), str(value))
+            converted = _scalar(filled, Path, folder)
+        if not os.path.exists(converted):
             raise UsageError(f"{self.name}: there is no file {converted!s:.500}")
         return converted
 
@@ -90,7 +109,11 @@ def parameters(plugin: type, *, skip: int = 0) -> dict[str, Parameter]:
 
 
 def convert(
-    owner: str, known: Mapping[str, Parameter], given: Mapping[str, Any], folder: Path = Path()
+    owner: str,
+    known: Mapping[str, Parameter],
+    given: Mapping[str, Any],
+    folder: Path = Path(),
+    facts: Mapping[str, Any] | None = _NO_FACTS,
 ) -> dict[str, Any]:
     """Converts and checks the given options. A name may be in any case, with `-` for `_`."""
     values = {}
@@ -99,7 +122,7 @@ def convert(
         if name not in known:
             raise UsageError(f"{owner} has no option '{key}'. {did_you_mean(name, known)}")
         try:
-            values[name] = known[name].convert(value, folder)
+            values[name] = known[name].convert(value, folder, facts)
         except UsageError as error:
             raise UsageError(f"{owner}: {error}") from None
     for name, parameter in known.items():

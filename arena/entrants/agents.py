@@ -32,7 +32,7 @@ def checked_options(
     name = name_of(agent)
     if inspect.isabstract(agent):
         raise UsageError(f"{name} lacks the method {', '.join(agent.__abstractmethods__)}")
-    typed = options.convert(name, agent_parameters(agent), given, folder)
+    typed = options.convert(name, agent_parameters(agent), given, folder, game.facts)
     with _as_load_failure(agent):
         refusal = agent.refusal(game, all_options(agent, typed))
     if refusal:

@@ -193,8 +193,11 @@ def find_stored_game(game: str | type[Game], conditions: Conditions) -> GameChoi
             f"{conditions.title} was a class in a script, which is not stored: "
             "pass it as `game` in Python"
         )
-    choice = choose_game(game)
-    stored, current = json.loads(conditions.options), json.loads(options_json(choice.options))
+    choice, stored = choose_game(game), json.loads(conditions.options)
+    former = choice.source.load().former_options
+    if unstored := {key: value for key, value in former.items() if key not in stored}:
+        choice = choose_game(game, overrides=unstored)
+    current = json.loads(options_json(choice.options))
     if "opening" not in current:  # Matches that were stored without one had no random opening.
         choice = replace(choice, opening=stored.pop("opening", None))
     if not is_same_version(conditions.version, choice.version):

@@ -112,7 +112,8 @@ def _entrant(spec_string: str, folder: Path) -> Entrant:
         split_path(target, folder)
     else:
         # Check the options now, while an error can still be given its line in the file.
-        options.convert(target, agent_parameters(registry().agent(target)), entrant.options, folder)
+        known = agent_parameters(registry().agent(target))
+        options.convert(target, known, entrant.options, folder, facts=None)
     return entrant
 
 

@@ -99,7 +99,7 @@ def train(
     with Checkpoints(Path(out).expanduser().resolve()) as files, _running_plugin_code():
         plugin, given = find_agent(agent)
         name, known = name_of(plugin), agent_parameters(plugin)
-        given = options.convert(name, known, given, Path())
+        given = options.convert(name, known, given, Path(), built_game.spec.facts)
         values = options.with_defaults(known, given)
         record = _resumed_or_new_record(
             files, _settings_to_match(name, values, choice), seed, overwrite

@@ -116,6 +116,8 @@ class Suite(Tabulated):
             notes.append(f"Left out, with no normalised score: {', '.join(left_out)}.")
         if any(row.games < len(self._counted) for row in self.standings):
             notes.append("Only an entrant that has played every game has an aggregate.")
+        counted = (game for game in self.games if game.game in self._counted)
+        notes += dict.fromkeys(note for game in counted for note in game.conditions.notes)
         return notes
 
     def to_json(self) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, fields
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 import arena
 from arena import Option
@@ -25,6 +25,7 @@ class Atari(arena.Game):
 
     name = "atari"
     version = "1"
+    former_options: ClassVar = {"max_pool": False}
     formats = ("gif",)
     default_agents = ("dqn", "random")
     measure_descriptions: Mapping[str, str] = {

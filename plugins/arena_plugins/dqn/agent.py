@@ -24,7 +24,7 @@ class DQN(arena.Agent):
     """
 
     name = "dqn"
-    version = "1"
+    version = "2"
 
     def __init__(
         self,
@@ -146,7 +146,7 @@ class DQN(arena.Agent):
             return problem
         pooled = trained and trained.settings.get("max_pool", False)
         if trained and pooled != recipes.pools_frames(game):
-            logging.getLogger(__name__).warning(
+            logging.getLogger("arena").warning(
                 "These dqn weights were trained on other observations, and may play badly. "
                 "Give the game max_pool=%s to show them what they were trained on.",
                 str(pooled).lower(),

@@ -1,7 +1,6 @@
 """Deep Q-learning (Mnih et al. 2013 and 2015; Jarosz, Algorithm 4), apart from any game loop."""
 
 import copy
-from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,15 +8,14 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
-from torch.nn.functional import cross_entropy, huber_loss, mse_loss
 
 import arena
-from arena_plugins.dqn import histograms
 from arena_plugins.dqn.network import QNetwork
 from arena_plugins.dqn.preprocessing import Transition
 from arena_plugins.dqn.recipes import Hyperparameters, frame_shape
 from arena_plugins.dqn.replay_buffer import ReplayBuffer
-from arena_plugins.dqn.soap import Soap
+from arena_plugins.dqn.updater import UpdateBatch, Updater
+from arena_plugins.dqn.updater_process import UpdaterProcess
 from arena_plugins.precision import has_quick_bfloat16
 
 
@@ -51,14 +49,26 @@ class DQNLearner:
                 self.target.parameters(), self.network.parameters(), strict=True
             )
         ]
-        self.optimizer = _optimizer(self.network, settings)
         use_bfloat16 = settings.network != "dense" and has_quick_bfloat16(self.device)
         self.precision = torch.bfloat16 if use_bfloat16 else torch.float32
+        self._updater = Updater(self.network, settings, self.precision)
+        self._process: UpdaterProcess | None = None
+        self._slots_in_process = np.empty(0, np.int64)
         self.steps = 0
         self.updates = 0
-        self.loss = torch.zeros((), device=self.device)
+        self.loss = 0.0
+        """A running mean of the loss."""
         self._from_scratch = start is None
         self._steps_since_update = 0
+
+    def update_in_child_process(self, threads: int) -> None:
+        """Leaves gradient steps to another process. Each then takes effect one batch late."""
+        self._process = UpdaterProcess(self._updater, threads)
+
+    def close(self) -> None:
+        """Ends the child process, if there is one."""
+        if self._process:
+            self._process.close()
 
     def epsilon(self, done: float) -> float:
         """Returns the chance of a random action, when a share `done` of the run has passed.
@@ -98,13 +108,12 @@ class DQNLearner:
             sample = self.replay.inputs(self.replay.draw_uniform(512, self.rng))
             self.network.calibrate(self._tensor(sample))
             self._copy_to_target()
-        if settings.anneal:
-            self.optimizer.param_groups[0]["lr"] = settings.learning_rate * max(1 - done, 0.02)
+        learning_rate = settings.learning_rate * (max(1 - done, 0.02) if settings.anneal else 1)
         due, self._steps_since_update = divmod(
             self._steps_since_update + steps, settings.update_every
         )
         for _ in range(due):
-            self._update()
+            self._update(learning_rate)
             self.updates += 1
             if settings.averaging:
                 self._average(min(1.0, settings.update_every / settings.target_every))
@@ -124,65 +133,41 @@ class DQNLearner:
         tensors = {"counts": torch.tensor([self.steps, self.updates])}
         for part, network in (("network", self.network), ("target", self.target)):
             tensors |= {f"{part}/{name}": value for name, value in network.state_dict().items()}
-        for index, moments in self.optimizer.state_dict()["state"].items():
-            tensors |= {f"{index}/{name}": value for name, value in moments.items()}
+        optimizer = (self._process or self._updater).optimizer_state()
+        tensors |= {f"optimizer/{name}": value for name, value in optimizer.items()}
         return {name: value.contiguous() for name, value in tensors.items()}
 
     def restore(self, tensors: Mapping[str, Tensor]) -> None:
-        """Goes on from what `snapshot` returned."""
-        parts: dict[str, dict[str, Tensor]] = defaultdict(dict)
-        for key, value in tensors.items():
-            part, _, name = key.partition("/")
-            parts[part][name] = value
-        self.steps, self.updates = tensors["counts"].tolist()
-        self.network.load_state_dict(parts["network"])
-        self.target.load_state_dict(parts["target"])
-        state = {}
-        for index, weight in enumerate(self.network.parameters()):
-            # The fused optimiser needs each moment laid out in memory as its weight is.
-            state[index] = {
-                name: torch.empty_like(weight).copy_(value)
-                if value.shape == weight.shape
-                else value
-                for name, value in parts[str(index)].items()
-            }
-        self.optimizer.load_state_dict(
-            self.optimizer.state_dict() | {"state": state if self.updates else {}}
-        )
+        """Goes on from what `snapshot` returned. It must be called before any learning."""
 
-    def _update(self) -> None:
+        def part(prefix: str) -> dict[str, Tensor]:
+            keys = [key for key in tensors if key.startswith(prefix)]
+            return {key.removeprefix(prefix): tensors[key] for key in keys}
+
+        self.steps, self.updates = tensors["counts"].tolist()
+        self.network.load_state_dict(part("network/"))
+        self.target.load_state_dict(part("target/"))
+        self._updater.load_optimizer_state(part("optimizer/"))
+
+    def _update(self, learning_rate: float) -> None:
         settings = self.settings
         if settings.prioritized:
-            slots, weights = self.replay.draw_prioritized(settings.batch, self.rng)
+            slots, importance = self.replay.draw_prioritized(settings.batch, self.rng)
         else:
             slots = self.replay.draw_uniform(settings.batch, self.rng)
-            weights = np.ones(settings.batch, np.float32)
-        batch = self.replay.batch(slots, settings.n_step, settings.discount)
-        before, legal, actions, *outcome = map(self._tensor, batch)
-        targets = self.targets(*outcome)
-        outputs = self.network.outputs(before, self.precision)
-        rows = torch.arange(len(actions), device=self.device)
-        values = self.network.values(outputs.detach())
-        played = values[rows, actions]
-        if settings.action_gap:
-            targets -= settings.action_gap * (
-                values.masked_fill(~legal, -torch.inf).amax(1) - played
-            )
-        if settings.distributional:
-            losses = cross_entropy(
-                outputs[rows, actions], histograms.encode(targets), reduction="none"
-            )
-        else:
-            # Huber's loss suits rewards near 1. With larger ones it would ignore rare disasters.
-            loss_function = huber_loss if settings.clip_rewards else mse_loss
-            losses = loss_function(outputs[rows, actions, 0], targets, reduction="none")
-        loss = (losses * self._tensor(weights)).mean()
-        self.optimizer.zero_grad()
-        loss.backward()  # type: ignore[no-untyped-call]
-        self.optimizer.step()
-        self.loss.lerp_(loss.detach(), 0.01)
-        if settings.prioritized:
-            self.replay.set_priorities(slots, (targets - played).cpu().numpy())
+            importance = np.ones(settings.batch, np.float32)
+        before, legal, actions, *outcome = self.replay.batch(
+            slots, settings.n_step, settings.discount
+        )
+        targets = self.targets(*map(self._tensor, outcome)).cpu().numpy()
+        batch = UpdateBatch(before, legal, actions, targets, importance)
+        result = (self._process or self._updater).update(batch, learning_rate)
+        if self._process:  # Its result is that of the previous batch.
+            slots, self._slots_in_process = self._slots_in_process, slots
+        if result:
+            self.loss += 0.01 * (result.loss - self.loss)
+            if settings.prioritized:
+                self.replay.set_priorities(slots, result.errors)
 
     def _tensor(self, array: NDArray[Any]) -> Tensor:
         return torch.from_numpy(array).to(self.device)
@@ -193,13 +178,3 @@ class DQNLearner:
 
     def _copy_to_target(self) -> None:
         self.target.load_state_dict(self.network.state_dict())
-
-
-def _optimizer(network: QNetwork, settings: Hyperparameters) -> torch.optim.Optimizer:
-    weights, rate = network.parameters(), settings.learning_rate
-    if settings.optimizer == "soap":
-        return Soap(weights, rate)
-    if settings.optimizer == "adam":
-        return torch.optim.Adam(weights, rate, eps=1e-5, fused=True)
-    # The paper adds 0.01 under the root, and sums the loss over a batch where we take its mean.
-    return torch.optim.RMSprop(weights, rate, alpha=0.95, eps=0.1 / settings.batch, centered=True)

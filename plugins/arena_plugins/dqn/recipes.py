@@ -9,7 +9,7 @@ from typing import Any, Final, Literal, TypeAlias
 
 import arena
 
-NetworkName: TypeAlias = Literal["small", "2013", "2015", "dense"]
+NetworkName: TypeAlias = Literal["slim", "small", "2013", "2015", "dense"]
 OptimizerName: TypeAlias = Literal["soap", "adam", "rmsprop"]
 
 STACK: Final = 4
@@ -31,6 +31,7 @@ class ConvArchitecture:
 
 
 ARCHITECTURES: Final = {
+    "slim": ConvArchitecture(60, ((16, 4, 4), (32, 3, 2), (20, 3, 1)), 256, centred=True),
     "small": ConvArchitecture(60, ((32, 4, 4), (32, 3, 2), (32, 3, 1)), 256, centred=True),
     "2013": ConvArchitecture(84, ((16, 8, 4), (32, 4, 2)), 256),
     "2015": ConvArchitecture(84, ((32, 8, 4), (64, 4, 2), (64, 3, 1)), 512),
@@ -65,19 +66,24 @@ class Hyperparameters:
 
 
 PIXELS: Final = Hyperparameters(
-    network="small",
+    network="slim",
     duelling=True,
+    distributional=True,
     double=False,
-    n_step=4,
-    learning_rate=5e-4,
-    batch=64,
-    update_every=16,
-    target_every=2_000,
-    replay=200_000,
-    warmup=16_000,
-    epsilon=0.01,
-    exploration_steps=100_000,
+    n_step=5,
+    action_gap=0.5,
+    optimizer="soap",
+    learning_rate=1e-3,
+    batch=128,
+    update_every=32,
+    target_every=1_000,
+    replay=300_000,
+    prioritized=True,
+    warmup=8_000,
+    epsilon=0.02,
+    exploration_steps=30_000,
     clip_rewards=True,
+    environments=32,
 )
 VECTORS: Final = Hyperparameters(
     network="dense",
@@ -153,6 +159,8 @@ def hyperparameters(
         given |= {name: weights.settings[name] for name in ("network", "duelling")}
         # Weights from version 0.1.0 do not have this setting.
         given["distributional"] = weights.settings.get("distributional", False)
+    elif given["distributional"] is None and given["clip_rewards"] is False:
+        given["distributional"] = False  # Raw scores would overflow the histogram's range.
     return replace(base, **{name: value for name, value in given.items() if value is not None})
 
 

@@ -74,7 +74,10 @@ def _refresh_basis(state: dict[str, Tensor], side: int) -> None:
     basis = torch.linalg.eigh(covariance).eigenvectors.contiguous()
     old_to_new = state[f"basis{side}"].T @ basis
     state["mean"] = _rotate(state["mean"], old_to_new, side)
-    state["square"] = _rotate(state["square"], old_to_new.square(), side)
+    # As in the paper, second moments are only put in the eigenvalues' order. Rotating them would
+    # leak the largest into every direction.
+    order = state["square"].sum(1 - side).argsort()
+    state["square"] = state["square"].index_select(side, order)
     state[f"basis{side}"] = basis
 
 

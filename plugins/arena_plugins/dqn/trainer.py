@@ -18,9 +18,9 @@ from arena_plugins.dqn.recipes import Hyperparameters, pools_frames
 
 
 class DQNTrainer(arena.Trainer):
-    """Steps every environment, then learns. Only torch gains from more cores.
+    """Steps every environment once, makes the updates that are due, and repeats.
 
-    Running the emulators in threads beside the learner gains nothing.
+    With several workers, a child process makes the gradient steps while this one plays.
     """
 
     def __init__(
@@ -35,7 +35,13 @@ class DQNTrainer(arena.Trainer):
         self._slots = np.zeros(streams, np.int64)
         self._scores: deque[float] = deque(maxlen=32)
         self._former_threads = torch.get_num_threads()
-        torch.set_num_threads(1 if settings.network == "dense" else training.workers)
+        # The dense network is too small to share among cores.
+        threads = 1 if settings.network == "dense" else training.workers
+        # An averaged network changes so slowly that an update which comes late does no harm.
+        if threads > 1 and settings.averaging and self.learner.device.type == "cpu":
+            self.learner.update_in_child_process(threads - 1)
+            threads = 1
+        torch.set_num_threads(threads)
 
     def advance(self, done: float) -> arena.Progress:
         learner, length, settings = self.learner, self._training.steps, self.learner.settings
@@ -54,7 +60,7 @@ class DQNTrainer(arena.Trainer):
             self._step(done)
         figures = {"score": fmean(self._scores)} if self._scores else {}
         if figures and learner.loss:
-            figures["loss"] = float(learner.loss)
+            figures["loss"] = learner.loss
         return arena.Progress(learner.steps, figures)
 
     def _step(self, done: float) -> None:
@@ -100,4 +106,5 @@ class DQNTrainer(arena.Trainer):
         self.learner.replay.load(folder / "replay.zst")
 
     def close(self) -> None:
+        self.learner.close()
         torch.set_num_threads(self._former_threads)

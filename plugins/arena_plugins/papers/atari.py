@@ -8,6 +8,7 @@ import click
 import numpy as np
 
 import arena
+from arena_plugins.atari.game import Atari
 from arena_plugins.dqn.agent import DQN
 from arena_plugins.papers.experiment import (
     ExperimentReport,
@@ -27,31 +28,49 @@ PUBLISHED: Final = {
     "seaquest": (110, 665, 723, 1705, 28010),
     "space_invaders": (179, 271, 268, 581, 3690),
 }
+PAPER_EPSILON: Final = 0.05
+"""The chance of a random action with which the paper evaluates its agents."""
 NOTES: Final = (
-    "The first five scores are those of Mnih et al. 2013, measured without sticky actions.",
-    "Ours are under the v5 protocol (sticky actions 0.25, 108,000 frames at most), which is "
-    "harder. They are blank where dqn ships no weights.",
+    "The first five scores are those of Mnih et al. 2013.",
+    "Ours follow that paper: protocol=dqn2013, and a random action one time in 20.",
+    "The v5 scores are those of the same weights under sticky actions, with a random action one "
+    "time in 1,000.",
+    "Our scores are blank where dqn ships no weights.",
 )
 
 
 @experiment(seeds=30)
-@click.option("--workers", type=click.IntRange(1), help="Processes; by default one for each core.")
-def atari(seeds: int, workers: int | None) -> ExperimentReport:
-    """The 2013 DQN paper's seven games, beside the shipped weights."""
+@click.option(
+    "--workers",
+    type=click.IntRange(1),
+    help="How many processes play episodes. By default there is one for each core.",
+)
+@click.option(
+    "--rom",
+    "roms",
+    type=click.Choice(list(PUBLISHED)),
+    multiple=True,
+    help="Plays only this game. It can be repeated.",
+)
+def atari(seeds: int, workers: int | None, roms: tuple[str, ...]) -> ExperimentReport:
+    """Compares the shipped DQN weights with the 2013 paper's scores."""
     rows, panels = [], []
-    for rom, published in PUBLISHED.items():
-        row: dict[str, Any] = {"game": rom, **dict(zip(PLAYERS, published, strict=True))}
-        row |= dict.fromkeys(("ours", "interval", "seeds", "frames_trained", "protocol"))
+    for rom in roms or PUBLISHED:
+        row: dict[str, Any] = {"game": rom, **dict(zip(PLAYERS, PUBLISHED[rom], strict=True))}
+        row |= dict.fromkeys(("ours", "interval", "v5", "v5_interval", "seeds", "frames_trained"))
+        row["protocol"] = "dqn2013"
         rows.append(row)
-        game = f"atari:rom={rom}"
-        spec = arena.make_game(game).spec
-        for path in DQN.files(spec, {"weights": None}):
-            announce(f"{seeds} episodes of {rom}")
-            scores = _scores(game, seeds, workers)
+        game = f"atari:rom={rom},protocol=dqn2013"
+        for path in DQN.files(arena.make_game(game).spec, {"weights": None}):
+            announce(f"{seeds} episodes of {rom} under each protocol")
+            scores = _scores(game, f"dqn:play_epsilon={PAPER_EPSILON}", seeds, workers)
             ours = result_row("score", "dqn", row["dqn"], scores)
-            steps = int(arena.load_weights(path, agent=DQN.name, game=spec).recipe["steps"])
+            v5 = result_row(
+                "score", "dqn", None, _scores(f"atari:rom={rom}", "dqn", seeds, workers)
+            )
             row |= {"ours": ours.ours, "interval": ours.interval, "seeds": seeds}
-            row |= {"frames_trained": 4 * steps, "protocol": "v5"}
+            row |= {"v5": v5.ours, "v5_interval": v5.interval}
+            row["frames_trained"] = _frames_trained(path, game)
             curves = [arena.Curve("ours", range(1, seeds + 1), np.sort(scores))] + [
                 arena.Curve(f"{player}, 2013", [1, seeds], [row[player]] * 2, dashed=True)
                 for player in ("dqn", "human", "random")
@@ -62,17 +81,25 @@ def atari(seeds: int, workers: int | None) -> ExperimentReport:
         *(arena.Column(p.upper() if p == "dqn" else p.title(), p, ",g") for p in PLAYERS),
         arena.Column("Ours", "ours", ",.1f"),
         arena.Column("95% interval", interval_text, right=True),
+        arena.Column("Ours, v5", "v5", ",.1f"),
         arena.Column("Frames trained", "frames_trained", ",d"),
-        arena.Column("Protocol", "protocol"),
     ]
     title = "Mean scores in Atari games"
     return ExperimentReport(title, (), panels, table=arena.Table(columns, rows, title, NOTES))
 
 
-def _scores(game: str, seeds: int, workers: int | None) -> list[float]:
+def _frames_trained(weights: Path, game: str) -> int:
+    recipe = arena.load_weights(weights, agent=DQN.name, game=arena.make_game(game).spec).recipe
+    trained_on = arena.make_game(recipe["game"])
+    assert isinstance(trained_on, Atari)
+    return int(recipe["steps"]) * trained_on.settings.frame_skip
+
+
+def _scores(game: str, agent: str, seeds: int, workers: int | None) -> list[float]:
+    """Plays one episode for each seed, in a database that is thrown away."""
     with TemporaryDirectory() as folder:
         played = arena.tournament(
-            game, ["dqn"], repetitions=seeds, seed=0, workers=workers, db=Path(folder, "db")
+            game, [agent], repetitions=seeds, seed=0, workers=workers, db=Path(folder, "db")
         )
     assert isinstance(played, arena.Leaderboard)
     return list(played.results.scores[:, 0])

@@ -1,9 +1,11 @@
 import base64
 import io
 import re
+import shutil
 import sqlite3
 import subprocess
 import sys
+from pathlib import Path
 from xml.etree import ElementTree
 
 import gymnasium
@@ -201,6 +203,26 @@ def test_a_suite_has_a_table_for_each_game_and_an_aggregate(cli):
         assert row["iqm_interval"][0] <= row["iqm"] <= row["iqm_interval"][1]
     assert "tetris" in suite["notes"][1]
     assert "Interquartile mean" in cli("leaderboard", "--tournament", 1).stdout
+
+
+def test_the_output_says_when_the_protocol_or_cap_is_not_the_references():
+    assert not arena.make_game("atari:rom=pong,protocol=dqn2015,max_frames=108000").notes
+    assert not arena.make_game("atari:rom=tetris").notes
+    [note] = arena.make_game("atari:rom=pong,protocol=dqn2015").notes
+    assert re.search(r"have max_frames=18000, .* with max_frames=108000\.", note)
+    game = "atari:rom=[pong,breakout],max_frames=8"
+    suite = arena.tournament(game, ["random"], repetitions=1, workers=1)
+    for table in (suite, *suite.games):
+        assert sum("have sticky=0.25, noops=0, max_frames=8" in note for note in table.notes) == 1
+
+
+def test_a_tournament_from_before_pooling_replays_and_resumes_without_it(db):
+    shutil.copy(Path(__file__).parents[2] / "fixtures/0.1.0/atari.sqlite", db)
+    assert arena.resume(1, ["constant:action=1"], workers=1).matches == 4
+    for match in range(1, 5):
+        replay = arena.load_replay(match)
+        assert not replay.game.settings.max_pool
+        assert sum(sum(frame.rewards) for frame in replay.frames()) == replay.scores[0] > 0
 
 
 def test_a_gif_holds_every_screen_of_the_stored_episode(cli, tmp_path):

@@ -89,7 +89,10 @@ def test_it_learns_to_catch_from_pixels(tmp_path, options):
 
 
 def test_a_seed_repeats_a_run_and_a_run_goes_on(tmp_path):
-    game, agent = "atari:rom=pong", arena.Entrant("dqn", **SHORT, environments=3)
+    game, agent = (
+        "atari:rom=pong",
+        arena.Entrant("dqn", **SHORT, environments=3, learning_rate=1e-4),
+    )
     spec = arena.make_game(game).spec
 
     def trained(name, steps, workers):
@@ -102,6 +105,26 @@ def test_a_seed_repeats_a_run_and_a_run_goes_on(tmp_path):
     assert 0 < np.abs(longer.arrays["head.weight"] - two.arrays["head.weight"]).max() < 0.02
     with pytest.raises(arena.UsageError, match="trained for atari:rom=pong, not atari:rom=qbert"):
         arena.make_agent(arena.Entrant("dqn", weights=tmp_path / "a"), "atari:rom=qbert")
+
+
+def test_one_entrant_has_a_file_for_each_game_of_a_suite(cli, tmp_path, caplog, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for rom in ("boxing", "tennis"):
+        arena.train(
+            "dqn:environments=1", f"atari:rom={rom}", out=f"runs/{rom}.w", steps=1, workers=1
+        )
+    (tmp_path / "suite.toml").write_text(
+        'game = "atari:rom=[boxing,tennis],max_frames=8"\nagents = ["dqn:weights=runs/{rom}.w"]'
+    )
+    [row] = cli.json("tournament", "suite.toml", "--repetitions", 1, "--workers", 1)["standings"]
+    assert (row["agent"], row["games"]) == ("dqn:weights=runs/{rom}.w", 2)
+    with pytest.raises(arena.UsageError, match=r"there is no file .*runs/pong\.w"):
+        arena.make_agent("dqn:weights=runs/{rom}.w", "atari:rom=pong")
+    with pytest.raises(arena.UsageError, match=r"no fact 'room'.*Did you mean 'rom'"):
+        arena.make_agent("dqn:weights=runs/{room}.w", "atari:rom=boxing")
+    assert "max_pool" not in caplog.text
+    arena.make_agent("dqn:weights=runs/{rom}.w", "atari:rom=boxing,max_pool=false")
+    assert "max_pool=true" in caplog.text
 
 
 def test_two_copies_learn_the_grid_world_within_a_match():
@@ -153,9 +176,8 @@ def test_the_shipped_weights_play_well(rom, least):
 
 
 def test_reproduce_prints_the_papers_table_beside_ours(cli, tmp_path):
-    rows = {row["game"]: row for row in cli.json("reproduce", "atari", "--seeds", 1)}
-    assert (len(rows), rows["pong"]["dqn"], rows["breakout"]["human"]) == (7, 20, 31)
-    assert -21 < rows["pong"]["ours"] <= 21
-    assert rows["pong"]["frames_trained"] > 10**6
-    assert rows["qbert"]["ours"] is None
+    [row] = cli.json("reproduce", "atari", "--rom", "breakout", "--seeds", 1, "--workers", 1)
+    assert (row["game"], row["dqn"], row["human"]) == ("breakout", 168, 31)
+    assert min(row["ours"], row["v5"]) > row["random"]
+    assert row["frames_trained"] > 10**5
     assert (tmp_path / "reproduce-atari.png").exists()
