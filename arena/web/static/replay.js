@@ -5,7 +5,7 @@ const byId = (id) => document.getElementById(id);
 const replay = JSON.parse(byId("frames").textContent);
 const [slider, picture, moveList, playButton, speedMenu] = ["slider", "picture", "moves", "play", "speed"].map(byId);
 const stepsPerSecond = Number(speedMenu.dataset.stepsPerSecond);
-const CHOSEN_BY = { opening: "random opening move", "stand-in": "stand-in" };
+const CHOSEN_BY = { opening: "opening: not its own choice", "stand-in": "stand-in" };
 
 // Edits are line numbers, and ranges of the lines of the screen before.
 const screens = [];
