@@ -1,9 +1,9 @@
-"""The sentences with which pages explain a tournament's format, order, columns and verdict."""
+"""The sentences with which pages explain a tournament's clock, order, columns and verdict."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Final
 
 import numpy as np
@@ -11,10 +11,9 @@ import numpy as np
 from arena.clock import Clock
 from arena.display.tables import Table
 from arena.display.words import counted
-from arena.entrants.entry import Entry
 from arena.matches.conditions import Conditions
 from arena.standings.leaderboards.leaderboard import Leaderboard
-from arena.store import StoredMatch, StoredTournament
+from arena.store import StoredMatch
 from arena.tournaments.comparisons import Comparison
 from arena.web.charts import figure
 
@@ -35,38 +34,6 @@ _ELO: Final = "Elo, fitted to all results at once. A lead of 400 means odds of t
 _TRUESKILL: Final = (
     "A cautious figure for skill: TrueSkill's estimate less three standard deviations."
 )
-
-
-def format_sentence(tournament: StoredTournament, entries: Sequence[Entry]) -> str:
-    """Says who played whom, and how often."""
-    settings, players = tournament.settings, tournament.conditions.players
-    repetitions = counted(settings.repetitions, "repetition")
-    if settings.schedule == "compare":
-        return (
-            "A comparison: two entrants played on the same seeds until a sequential test found "
-            f"one clearly better, or for {repetitions} at the most."
-        )
-    if settings.schedule == "gauntlet":
-        first_entrant = next((entry.label for entry in entries if not entry.dropped), "one entrant")
-        return (
-            f"A gauntlet: {first_entrant} played each of the others from every seat, in each of "
-            f"{repetitions}. The others did not play one another."
-        )
-    if settings.schedule == "swiss":
-        return (
-            f"A Swiss tournament of {counted(settings.repetitions, 'round')}. In each, every "
-            "entrant met one of similar rating, from both seats. With an odd number of entrants "
-            "one sat out each round, and such a bye neither gains nor costs anything."
-        )
-    if settings.schedule == "adaptive":
-        return (
-            "An adaptive tournament: it kept pairing the entrants whose order was least certain, "
-            "so each mostly met its near equals. Read the ratings, not the numbers of wins."
-        )
-    if players == 1:
-        return f"Every entrant played alone, on the same {counted(settings.repetitions, 'seed')}."
-    met = "every other" if players == 2 else f"with every set of {players - 1} others"
-    return f"A round robin: each entrant played {met} from every seat, in each of {repetitions}."
 
 
 def clock_phrase(text: str) -> str:

@@ -67,7 +67,9 @@ def _standings(leaderboard: Leaderboard, skills: list[Estimate], chances: list[f
         added.insert(0, Column("95% interval", _skill_interval, right=True))
     # They go after the first two columns of figures, but never between a score and its interval.
     place = headers.index("95% interval") + 1 if "95% interval" in headers else 4
-    return replace(table, columns=[*columns[:place], *added, *columns[place:]], rows=rows)
+    columns[place:place] = added
+    notes = [note for note in table.notes if note != leaderboard.format]  # It heads the page.
+    return replace(table, columns=columns, rows=rows, notes=notes)
 
 
 def _skill_interval(row: Row) -> str:
