@@ -20,8 +20,7 @@ from arena.web.charts import figure
 _COLUMNS: Final = {
     "Score": "The mean reward for a round, over all of the entrant's matches.",
     "95% interval": "The range in which the entrant's true {figure} probably lies.",
-    "Chance best": "The probability that this entrant is truly the best, given these matches. "
-    "It is blank while there are too few to tell.",
+    "Chance best": "The probability that this entrant is truly the best, given these matches.",
     "Score, last 10%": "The mean reward for a round in the last tenth of each match, which shows "
     "what an entrant had learnt by then. It does not affect the order.",
     "Skill": "The strength that best explains who beat whom, ± one standard deviation.",
@@ -81,6 +80,8 @@ def column_meanings(
     estimated = "skill" if leaderboard.conditions.by_outcome else "score"
     meanings = {header: text.format(figure=estimated) for header, text in _COLUMNS.items()}
     meanings["Rating"] = _ELO if leaderboard.table.rating == "elo" else _TRUESKILL
+    if leaderboard.table.ordered_by != "rating":
+        meanings["Rating"] += " It does not affect the order."
     meanings["Forfeits"] += f" {forfeit_rule(leaderboard.conditions)}"
     return [
         (column.header, meaning)

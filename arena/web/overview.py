@@ -62,7 +62,9 @@ def _standings(leaderboard: Leaderboard, skills: list[Estimate], chances: list[f
     headers = [column.header for column in columns]
     if "Forfeits" not in headers:
         columns.append(Column("Forfeits", lambda _: "0", right=True))
-    added = [Column("Chance best", lambda row: percent(row["chance"]), right=True)]
+    added = []
+    if not all(map(math.isnan, chances)):
+        added.append(Column("Chance best", lambda row: percent(row["chance"]), right=True))
     if "95% interval" not in headers:
         added.insert(0, Column("95% interval", _skill_interval, right=True))
     # They go after the first two columns of figures, but never between a score and its interval.
