@@ -13,6 +13,7 @@ from arena.display.tables import Table
 from arena.display.words import counted
 from arena.matches.conditions import Conditions
 from arena.standings.leaderboards.leaderboard import Leaderboard
+from arena.standings.leaderboards.suites import Suite
 from arena.store import StoredMatch
 from arena.tournaments.comparisons import Comparison
 from arena.web.charts import figure
@@ -42,6 +43,12 @@ def clock_phrase(text: str) -> str:
     if clock.periods:
         return f"{phrase}, then {counted(clock.periods, 'period')} of {clock.period_time:g} s"
     return f"{phrase}, plus {clock.increment:g} s a move" if clock.increment else phrase
+
+
+def suite_name(suite: Suite) -> str:
+    """Names a suite after its game if that is always the same one, with different options."""
+    names = {each.game.partition(":")[0] for each in suite.games}
+    return f"{names.pop()} suite" if len(names) == 1 else f"Suite of {len(suite.games)} games"
 
 
 def order_sentence(leaderboard: Leaderboard) -> str:

@@ -72,6 +72,8 @@ def test_classes_from_a_script_are_pointed_out():
 def test_a_suite_of_different_games_is_reproduced_as_one(db, tmp_path):
     field = ["random", "constant:time_odds=0.5"]
     play(["prisoners-dilemma", "rock-paper-scissors"], field, rounds=3, clock="60+0.5")
-    command = page(arena.report(replays=0, show_seeds=True), "suite-1").command
+    suite = page(arena.report(replays=0, show_seeds=True), "suite-1")
+    command = suite.command
+    assert "Suite of 2 games" in suite.text
     assert command.count("arena tournament") == 1
     assert matches(paste(command, tmp_path)) == matches(db)
