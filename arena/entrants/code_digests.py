@@ -112,7 +112,7 @@ def _parse_module(file: Path, _modified: int, _size: int) -> ParsedModule:
     reads_kernels = False
     try:
         unread: list[Any] = [ast.parse(source)]
-    except (SyntaxError, ValueError, RecursionError):
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
         return ParsedModule(short_digest(source), (), False)
     # `ast.dump` would be shorter, but its output differs between versions of Python.
     while unread:

@@ -86,7 +86,7 @@ def _mentioned_files(module: Path, folder: Path) -> Iterator[Path]:
     """The entries of `folder` that `module` imports, or names in a string."""
     try:
         nodes = list(ast.walk(ast.parse(module.read_bytes())))
-    except (SyntaxError, ValueError):
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
         return
     names = set()
     for node in nodes:

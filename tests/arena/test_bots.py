@@ -7,6 +7,7 @@ import psutil
 import pytest
 
 import arena
+from arena.entrants.submissions.main_file import NO_AGENT
 from tests.arena import toys
 from tests.arena.toys import outcomes, rows, sql
 
@@ -284,7 +285,7 @@ def test_what_is_no_bot_is_named_and_a_bot_may_keep_a_file(tmp_path, caplog):
     (folder / "forgot.py").write_text("class Bot:\n    def act(self, view): return 0\n")
     assert [row.mean_score for row in play(folder).standings] == [5, 0]
     assert [line.rpartition("/")[2] for line in caplog.messages if "Not" in line] == [
-        "forgot.py defines neither a subclass of arena.Agent nor a function act(view)",
+        f"Not entered: forgot: forgot.py {NO_AGENT}",
         "Not entered: lost: it holds no files",
     ]
 

@@ -180,6 +180,22 @@ def test_programs_in_other_languages_are_submissions(bots_in):
     }
 
 
+@pytest.mark.parametrize("name", ["class", "class.zip"])
+def test_naming_a_classmates_files_neither_takes_them_nor_knocks_them_out(tmp_path, name):
+    files = {
+        "ann.py": DOVE + "WANTED = ['*.zip', 'cy.ipynb', 'dee', 'eve.py']",
+        "ann_model.zip": zipped({"policy.pth": ""}),
+        "bob.zip": zipped({"bot.py": HAWK}),
+        "cy.ipynb": notebook(HAWK),
+        "dee/hw.zip": zipped({"bot.py": HAWK}),
+        "eve.py": HAWK,
+        "fay.py": DOVE + "x = " + "+".join("1" * 50_000),
+    }
+    found = find_submissions(save(tmp_path / name, files), tmp_path / "arena.db.submissions")
+    assert [each.label for each in found if each.bot] == ["ann", "bob", "cy", "dee", "eve", "fay"]
+    assert (len(found), found[0].owns_folder) == (6, False)
+
+
 UNUSABLE = {
     "ann.py": HAWK,
     "bob.py": BROKEN,

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import logging
 import re
+import zipfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Final
@@ -61,6 +62,8 @@ def find_submissions(path: Path, unpacked: Path) -> list[Submission]:
             uploads, loose = _sorted_out(path, is_temporary=False)
         else:
             uploads, loose = [Upload(names.split_suffix(path.name)[0], parts={path.name: path})], []
+        if is_temporary and any(each.bot for each in loose):
+            loose = _kept_together(loose, unpacker)
         found = [*loose, *_from_uploads(uploads, unpacker, is_temporary=is_temporary)]
     if not found:
         raise UsageError(f"{path} holds no bot: it has no source file, folder or archive in it")
@@ -100,17 +103,29 @@ def _sorted_out(folder: Path, *, is_temporary: bool) -> tuple[list[Upload], list
         is_bot = is_agent_py or main_file.defines_bot(source)
         if not is_bot and (source in used or main_file.defines_game(source)):
             continue
-        if is_temporary:
-            own = {str(file.relative_to(folder)): file for file in (source, *used_by[source])}
-            uploads.append(Upload(label, parts=own))
-        elif is_agent_py or source.suffix.lower() != ".py" or main_file.may_define_agent(source):
+        if is_agent_py or source.suffix.lower() != ".py" or main_file.may_define_agent(source):
             loose.append(Submission(label, source))
         else:
             loose.append(
-                Submission(label, problem="empty", detail=f"{source} {main_file.NO_AGENT}")
+                Submission(label, problem="empty", detail=f"{source.name} {main_file.NO_AGENT}")
             )
     unread = [entry for entry in others if entry not in used_by and _is_handed_in(entry, used)]
     return [*uploads, *_one_each(unread, {source.stem for source in sources})], loose
+
+
+def _kept_together(loose: Sequence[Submission], unpacker: Unpacker) -> list[Submission]:
+    """Copies an archive's loose bots to one lasting folder, where they lie as they did in it.
+
+    A folder for each would give a bot any file that it names, even a classmate's.
+    """
+    bots = [each.bot for each in loose if each.bot]
+    files = {file for bot in bots for file in (bot, *main_file.modules_of(bot))}
+    level = bots[0].parent
+    code = (*names.SOURCE_SUFFIXES, ".h", ".hpp")
+    files.update(file for file in level.iterdir() if file.suffix.lower() in code)
+    parts = {str(file.relative_to(level)): file for file in files}
+    kept = unpacker.gather(level.name, parts, open_packed=False)
+    return [replace(each, bot=kept / each.bot.name) if each.bot else each for each in loose]
 
 
 def _wrapped_folder(entries: Sequence[Path], *, is_temporary: bool) -> Path | None:
@@ -131,14 +146,25 @@ def _wrapped_folder(entries: Sequence[Path], *, is_temporary: bool) -> Path | No
 def _is_handed_in(entry: Path, used: set[Path]) -> bool:
     """Whether something that is no source file is a submission, and not data or the contest's."""
     if not entry.is_dir():
-        is_candidate = names.may_hold_code(entry.name) or _DOCUMENT.fullmatch(entry.name)
-        return bool(is_candidate) and entry not in used
+        if names.may_hold_code(entry.name):
+            # Naming a classmate's file, or "*.zip", in one's code must not knock them out.
+            return entry not in used or _is_packed_bot(entry)
+        return bool(_DOCUMENT.fullmatch(entry.name)) and entry not in used
     if (entry / "agent.py").exists():
         return True
     is_results = (entry / "index.html").exists() or any(entry.glob("*.db"))
     if entry in used or is_results:
-        return not (entry / "__init__.py").exists() and bool(main_file.candidates_in(entry))
+        packed = (file for file in names.files_in(entry) if _is_packed_bot(file))
+        return bool(main_file.candidates_in(entry)) or any(packed)
     return True
+
+
+def _is_packed_bot(file: Path) -> bool:
+    """Whether a file may be a bot in a wrapper. A zip with no code in it is a saved model."""
+    if zipfile.is_zipfile(file) and names.is_archive(file.name):
+        with suppress(zipfile.BadZipFile), zipfile.ZipFile(file) as archive:
+            return any(map(names.may_hold_code, archive.namelist()))
+    return names.may_hold_code(file.name) and file.suffix.lower() not in names.SOURCE_SUFFIXES
 
 
 def _one_each(entries: Sequence[Path], taken: set[str]) -> Iterator[Upload]:

@@ -81,7 +81,7 @@ def defines_bot(file: Path) -> bool:
         if isinstance(node, ast.ImportFrom) and _may_export_agents(node.module or "", file)
         for alias in node.names
     }
-    bases = [ast.unparse(base) for node in classes for base in node.bases]
+    bases = [_last_name(base) for node in classes for base in node.bases]
     return _defines_act(tree.body) or any(b.endswith("Agent") or b in from_agents for b in bases)
 
 
@@ -97,12 +97,21 @@ def defines_game(file: Path) -> bool:
     """Whether a file holds a game, as a contest's own may lie among the bots."""
     nodes = getattr(_parsed(file), "body", ())
     bases = (base for node in nodes if isinstance(node, ast.ClassDef) for base in node.bases)
-    return any(ast.unparse(base) in ("Game", "arena.Game") for base in bases)
+    return any(_last_name(base) == "Game" for base in bases)
 
 
 def modules_of(file: Path) -> list[Path]:
     """The other files that a Python file imports or names."""
-    return [used for used in files_of(file) if used != file] if file.suffix.lower() == ".py" else []
+    try:
+        used = files_of(file) if file.suffix.lower() == ".py" else []
+    except (UsageError, OSError):  # It is reported when the file is loaded, and stops nobody else.
+        return []
+    return [each for each in used if each != file]
+
+
+def _last_name(node: ast.expr) -> str:
+    """The `Agent` of `Agent` or `arena.Agent`. Any other kind of expression has none."""
+    return str(getattr(node, "id", "") or getattr(node, "attr", ""))
 
 
 def _may_export_agents(module: str, importer: Path) -> bool:
@@ -113,7 +122,7 @@ def _may_export_agents(module: str, importer: Path) -> bool:
 def _defines_act(statements: Sequence[ast.stmt]) -> bool:
     return any(
         (isinstance(node, ast.FunctionDef) and node.name == "act")
-        or (isinstance(node, ast.Assign) and "act" in map(ast.unparse, node.targets))
+        or (isinstance(node, ast.Assign) and getattr(node.targets[0], "id", "") == "act")
         for node in statements
     )
 

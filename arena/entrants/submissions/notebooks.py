@@ -34,7 +34,10 @@ def notebook_files(notebook: Path) -> dict[str, str]:
         if found := _WRITEFILE.match(source):
             written[PurePosixPath(found[1]).name.lstrip(".") or "cell"] = source[found.end() :]
         elif not _OTHER_LANGUAGE.match(source):
-            code.append(_without_trials(source, trial_results))
+            try:
+                code.append(_without_trials(source, trial_results))
+            except RecursionError:  # An expression is too long to be rewritten.
+                code.append(source)
     return {f"{notebook.stem}.py": "\n\n".join(code) + "\n"} | written
 
 

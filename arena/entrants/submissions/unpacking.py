@@ -67,7 +67,7 @@ class Unpacker:
         archives.unpack(archive, folder, self._allowance)
         return folder
 
-    def gather(self, label: str, parts: Mapping[str, Path]) -> Path:
+    def gather(self, label: str, parts: Mapping[str, Path], *, open_packed: bool = True) -> Path:
         """Copies a person's files and folders into one lasting folder, and returns it."""
         folder = self._new_folder(label)
         for name, part in parts.items():
@@ -75,7 +75,8 @@ class Unpacker:
                 copy = folder / name / file.relative_to(part)
                 copy.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy(file, copy)
-        _expose_code(folder, Allowance(archives.MAX_SUBMISSION_BYTES, self._allowance))
+        if open_packed:
+            _expose_code(folder, Allowance(archives.MAX_SUBMISSION_BYTES, self._allowance))
         listing = [(f.relative_to(folder).parts, file_digest(f)) for f in names.files_in(folder)]
         kept = self._root / short_digest(ascii((folder.name, listing)).encode())
         with suppress(OSError):  # It is there already, from an earlier run.
