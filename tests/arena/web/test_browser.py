@@ -100,7 +100,7 @@ def test_standings_sort_and_the_timeline_seeks(tab):
     header = tab.locator("#standings").get_by_role("button", name="Rating")
     for descending in (True, False):
         header.click()
-        ratings = list(map(float, tab.locator("#standings td:nth-child(7)").all_inner_texts()))
+        ratings = list(map(float, tab.locator("#standings td:nth-child(6)").all_inner_texts()))
         assert len(set(ratings)) > 2
         assert ratings == sorted(ratings, reverse=descending)
 
