@@ -45,6 +45,8 @@ class GameSpec:
     """Other public facts as plain data, such as a board's size."""
     kernels: str = ""
     """The name of a module with compiled searches of this game, for agents that can use them."""
+    compiled_rules: bytes = field(default=b"", repr=False)
+    """The pickled rules of a compiled game, on which agents specialise their searches."""
 
     @property
     def forfeit_ends_match(self) -> bool:
@@ -209,6 +211,16 @@ class Game(ABC):
     def describe_rules(self) -> str:
         """The rules in a sentence or two, for spectators. By default, the docstring's opening."""
         return " ".join((type(self).__doc__ or "").partition("\n\n")[0].split())
+
+    def warm_up(self) -> None:  # noqa: B027
+        """Compiles code that agents may share, so that bots' processes start with it ready."""
+
+    def uncompiled(self) -> Game | None:
+        """The same game with its rules run as plain Python, if they are usually compiled.
+
+        `arena check` plays both, and compares them.
+        """
+        return None
 
     def action_name(self, action: int) -> str:
         """The name that a player would use for an action."""

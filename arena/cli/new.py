@@ -32,16 +32,27 @@ def agent(name: str, game: str | None, package: bool) -> None:
 
 @new.command()
 @click.argument("name")
+@click.option(
+    "--compiled",
+    is_flag=True,
+    help="Write a two-player board game whose rules are compiled, so that searches run far faster.",
+)
 @_package
-def game(name: str, package: bool) -> None:
+def game(name: str, compiled: bool, package: bool) -> None:
     """Write NAME.py, a short working game for you to edit."""
-    _start("game", name, None, package)
+    _start("game", name, None, package, compiled)
 
 
-def _start(kind: Literal["agent", "game"], name: str, game: str | None, package: bool) -> None:
+def _start(
+    kind: Literal["agent", "game"],
+    name: str,
+    game: str | None,
+    package: bool,
+    compiled: bool = False,
+) -> None:
     from arena.cli.scaffold import write_starter
 
-    starter = write_starter(kind, name, game, package=package)
+    starter = write_starter(kind, name, game, package=package, compiled=compiled)
     for file in starter.files:
         click.echo(f"Wrote {file}")
     click.echo("\nNext:")

@@ -22,7 +22,11 @@ from arena.entrants.sources import is_importable
 from arena.game import Game, GameSpec
 from arena.origins import is_own
 
-_BASE_MODULES: Final = ("builtins", "abc", "typing", "arena.agent", "arena.game")
+_BASE_MODULES: Final = (
+    *("builtins", "abc", "typing"),
+    *("arena.agent", "arena.game", "arena_plugins.compiled.game"),
+)
+"""Modules whose base classes hold no rules or strategy, and so are no part of a version."""
 _IGNORED_ATTRIBUTES: Final = (
     "_abc_impl",
     "__dict__",

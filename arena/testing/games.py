@@ -21,6 +21,7 @@ from arena.game import Game
 from arena.testing.checked_game import CheckedGame
 from arena.testing.reports import FailedError, Failure, Limits, Place, Report
 from arena.testing.subprocess_runner import SubprocessRunner
+from arena.testing.uncompiled import check_uncompiled
 from arena.testing.watchdog import Watchdog, unseeded_line
 from arena.tournaments.single_match import play
 
@@ -79,6 +80,8 @@ class _GameChecks:
 
     def run(self) -> str:
         """Plays each seed twice, and a third time while copying states, until time is up."""
+        if uncompiled := self._game.uncompiled():
+            check_uncompiled(self._game, uncompiled, self._watchdog, self._limits)
         end = monotonic() + self._limits.seconds
         for seed in count(self._limits.seed):
             first = self._play(seed)

@@ -63,6 +63,8 @@ def _parts(whole: Any, name: str, *, deep: bool) -> Iterator[tuple[str, Any]]:
         name, value = waiting.popleft()
         if id(value) in seen or isinstance(value, int | float | str | type | ModuleType | Enum):
             continue
+        if "py_func" in getattr(value, "__dict__", ()):  # A numba function is code, not data.
+            continue
         seen.add(id(value))
         yield name, value
         if isinstance(value, (*_SEQUENCES, Mapping)):

@@ -19,6 +19,8 @@ def their_game(game: arena.Game) -> Any:
     if payoffs is not None:
         legal = ~np.isnan(payoffs[0]).all(axis=0)
         return pyspiel.create_matrix_game(*payoffs[:, legal][:, :, legal].tolist())
+    if "openspiel" in facts:
+        return pyspiel.load_game(facts["openspiel"])
     if facts.get("rules") == "go":
         return pyspiel.load_game("go", {"board_size": facts["size"], "komi": facts["komi"]})
     if facts.get("rules") in ("openspiel", "kuhn-poker"):

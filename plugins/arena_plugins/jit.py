@@ -1,28 +1,22 @@
 """Decorators that compile functions with numba, and a random generator for compiled code.
 
-A compiled function is called a kernel. Numba builds a kernel's callees and global constants into
-it, but its cache checks only the kernel's own file for changes, and so can run stale code. Here
-each kernel is cached under a digest of all the code and constants that it reaches.
+A compiled function is called a kernel. Kernels are cached on disk by `jit_cache`. A kernel may be
+a closure over other kernels, which specialises it on them.
 
-Numba has no public hook for a cache's key, so this module uses its internals, and is the only one
-that does. pyproject.toml therefore bounds numba's version, and
-tests/plugins/test_library_internals.py checks those internals.
+Only this module and `jit_cache` use numba's internals. pyproject.toml therefore bounds numba's
+version, and tests/plugins/test_library_internals.py checks those internals.
 """
 
-import inspect
-from collections.abc import Callable, Iterator
-from contextlib import suppress
-from hashlib import sha256
-from pathlib import Path
-from types import CodeType, FunctionType, ModuleType
+from collections.abc import Callable
 from typing import Any, NoReturn, TypeAlias, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.core.registry import CPUDispatcher
-from numba.extending import intrinsic, is_jitted
+from numba.extending import intrinsic
 from numpy.typing import NDArray
+
+from arena_plugins.jit_cache import KernelCache, digest
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -38,12 +32,12 @@ def kernel(function: Function) -> Function:
     return _compile(function)
 
 
-def inner(function: Function, **flags: bool) -> Function:
+def inner(function: Function, forceinline: bool = False) -> Function:
     """Compiles a kernel that only other kernels call, and that neither makes nor returns an array.
 
     It needs no Python entry point and no reference counting, so it compiles and runs faster.
     """
-    compiled = _compile(function, no_cpython_wrapper=True, _nrt=False, **flags)
+    compiled = _compile(function, no_cpython_wrapper=True, _nrt=False, forceinline=forceinline)
     cast(Any, compiled).__class__ = _Inner
     return compiled
 
@@ -60,95 +54,45 @@ class _Inner(CPUDispatcher):
         raise TypeError(f"{self.py_func.__name__} is an inner kernel: only kernels can call it")
 
 
-def _compile(function: Function, **flags: bool) -> Function:
-    options: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True, **flags}
-    compiled: Any = numba.njit(**options)(function)
-    # Numba caches beside the source file, or else in the user's cache folder. If it can write to
-    # neither, it raises RuntimeError, and the kernel is compiled again in each run.
-    with suppress(RuntimeError):
-        compiled._cache = _Cache(compiled)
+def checked(function: Function, explain: Callable[[Exception], Exception]) -> Function:
+    """Compiles an inner kernel that behaves as Python does, for code that users write.
+
+    It may make arrays and lists, and it raises on a bad index or a division by zero. If it cannot
+    be compiled, numba's error is passed to `explain`, and what that returns is raised.
+    """
+    # Any of these flags that was left unset would be inherited from the first caller.
+    flags: dict[str, Any] = {"_nrt": True, "forceinline": True, "error_model": "python"}
+    flags |= {"boundscheck": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    compiled: Any = numba.njit(**flags)(function)
+    compiled.__class__, compiled.explain = _Checked, explain
     return cast(Function, compiled)
 
 
-class _Cache(FunctionCache):
-    """Caches each signature and digest in files of its own, so concurrent writers cannot clash."""
+class _Checked(_Inner):
+    """The class of checked kernels."""
 
-    def __init__(self, compiled: Any) -> None:
-        super().__init__(compiled.py_func)  # type: ignore[no-untyped-call]
-        self._compiled = compiled
+    explain: Callable[[Exception], Exception]
 
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        self._choose_files(sig)
-        return super().load_overload(sig, target_context)  # type: ignore[no-untyped-call]
-
-    def save_overload(self, sig: Any, data: Any) -> None:
-        family, name = self._choose_files(sig)
-        with suppress(OSError):  # A full disk only costs the next run a compilation.
-            for path in Path(self.cache_path).glob(f"{family}-*.nb[ic]"):
-                if not path.name.startswith(name):
-                    path.unlink(missing_ok=True)
-            super().save_overload(sig, data)  # type: ignore[no-untyped-call]
-
-    def _choose_files(self, sig: Any) -> tuple[str, str]:
-        """Points the cache at the files for this signature and the kernel's current digest.
-
-        Returns the prefix that all versions of these files share, and the current version's name.
-        """
-        arguments = getattr(sig, "args", sig)
-        family = f"{self._py_func.__module__}.{self._py_func.__name__}-{_digest(arguments)}"
-        name = f"{family}-{_digest((self._compiled, np.__version__))}"
-        self._cache_file = IndexDataCacheFile(self.cache_path, name, name)
-        return family, name
+    def get_call_template(self, args: Any, kws: Any) -> Any:
+        # Numba would compile the function again for each constant that is passed to it.
+        plain: Any = numba.types.unliteral
+        args, kws = tuple(map(plain, args)), {key: plain(kind) for key, kind in kws.items()}
+        try:
+            return super().get_call_template(args, kws)
+        except Exception as error:
+            raise self.explain(error) from None
 
 
-def _digest(value: object) -> str:
-    return sha256("\n".join(_describe(value, (), set())).encode()).hexdigest()[:16]
-
-
-def _describe(value: Any, names: tuple[str, ...], seen: set[Any]) -> Iterator[str]:
-    """Yields text for everything about a value that can affect a kernel's compiled code.
-
-    `names` are the global and attribute names that the kernel mentions. `seen` stops cycles.
-    """
-    if is_jitted(value):
-        yield repr(sorted(value.targetoptions.items()))
-        yield from _describe(value.py_func, names, seen)
-    elif isinstance(value, FunctionType):
-        yield value.__qualname__
-        if value not in seen and not _in_library(value.__module__):
-            seen.add(value)
-            names = _names_in(value.__code__)
-            cells = [cell.cell_contents for cell in value.__closure__ or ()]
-            used = [value.__globals__.get(name) for name in names]
-            yield from _describe((value.__code__, value.__defaults__, cells, used), names, seen)
-    elif isinstance(value, CodeType):
-        yield repr((value.co_code, value.co_names, value.co_varnames))
-        yield from _describe(value.co_consts, names, seen)
-    elif isinstance(value, ModuleType | type):
-        yield repr((value.__name__, getattr(value, "_fields", ())))
-        if (value, names) not in seen and not _in_library(value.__name__):
-            seen.add((value, names))
-            yield from _describe([vars(value).get(name) for name in names], names, seen)
-    elif isinstance(value, np.ndarray):
-        yield repr((value.dtype, value.shape, sha256(value.tobytes()).digest()))
-    elif isinstance(value, tuple | list | numba.types.BaseTuple):
-        yield repr((len(value), getattr(value, "_fields", ()), getattr(value, "fields", ())))
-        for item in cast(Any, value):
-            yield from _describe(item, names, seen)
-    elif hasattr(value, "__wrapped__") and not isinstance(value, np.ufunc):
-        yield from _describe(inspect.unwrap(value), names, seen)
-    else:
-        yield repr(sorted(value) if isinstance(value, frozenset) else value)
-
-
-def _in_library(module: str) -> bool:
-    """Whether the module is part of numba or NumPy, whose versions the cache checks separately."""
-    return module.partition(".")[0] in ("numba", "numpy")
-
-
-def _names_in(code: CodeType) -> tuple[str, ...]:
-    nested = (constant for constant in code.co_consts if isinstance(constant, CodeType))
-    return code.co_names + tuple(name for inside in nested for name in _names_in(inside))
+def _compile(function: Function, **flags: bool) -> Function:
+    if function.__closure__:
+        # Machine code is linked by name, so closures over different values need different names.
+        function.__qualname__ += f"_{digest(function)}"
+    options: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True, **flags}
+    compiled: Any = numba.njit(**options)(function)
+    # An inner closure is cached only as a part of the kernels that call it.
+    if not (function.__closure__ and flags.get("no_cpython_wrapper")):
+        compiled._cache = KernelCache(compiled)
+    return cast(Function, compiled)
 
 
 @intrinsic
@@ -161,6 +105,27 @@ def _copy_bytes(_context: Any, target: Any, source: Any, count: Any) -> Any:
 
 copy_bytes = cast(Callable[[Any, Any, int], None], _copy_bytes)
 """In a kernel, `copy_bytes(target, source, count)` copies a record's first `count` bytes."""
+
+
+@intrinsic
+def _read_byte(_context: Any, record: Any, offset: Any) -> Any:
+    def generate(_target: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        start = builder.bitcast(arguments[0], numba.core.cgutils.voidptr_t)
+        return builder.load(builder.gep(start, [arguments[1]]))
+
+    return numba.uint8(record, numba.intp), generate
+
+
+_byte_at = cast(Callable[[Any, int], int], _read_byte)
+
+
+@inner
+def same_bytes(first: Any, second: Any, count: int) -> bool:
+    """Whether two records agree in their first `count` bytes."""
+    offset = 0
+    while offset < count and _byte_at(first, offset) == _byte_at(second, offset):
+        offset += 1
+    return offset == count
 
 
 def new_random(rng: np.random.Generator) -> Random:

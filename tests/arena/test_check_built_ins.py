@@ -22,6 +22,7 @@ GAMES = {
     "go13": ["go13:max_moves=60"],
     "go19": ["go19:max_moves=60"],
     "gym": ["gym:id=CartPole-v1"],
+    "hex": ["hex:size=5"],
     "matrix": ["matrix:noise=0.2"],
     "openspiel": ["openspiel:id=pig", "openspiel:id=leduc_poker"],
     "pettingzoo": ["pettingzoo:id=tictactoe_v3"],

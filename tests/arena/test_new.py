@@ -23,7 +23,11 @@ def next_commands(printed):
 
 @pytest.mark.parametrize(
     ("arguments", "label"),
-    [(["agent", "mybot", "--game", "go9"], "mybot"), (["game", "mygame"], "random")],
+    [
+        (["agent", "mybot", "--game", "go9"], "mybot"),
+        (["game", "mygame"], "random"),
+        (["game", "mygame", "--compiled"], "mcts"),
+    ],
 )
 def test_three_commands_reach_a_leaderboard(cli, arguments, label):
     check, tournament = next_commands(cli("new", *arguments).stdout)
@@ -54,6 +58,7 @@ def test_the_learner_learns():
 
 def test_what_is_written_passes_ruff():
     write_starter("game", "a-game")
+    write_starter("game", "board-game", compiled=True)
     write_starter("game", "packed-game", package=True)
     write_starter("agent", "packed-bot", "bandit:means=[0.5,0.4]", package=True)
     for number, game in enumerate([None, "go9", "matrix", "kuhn-poker", "a-game.py"]):

@@ -15,7 +15,9 @@ BLOCK = re.compile(r"^```(\w+)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 FILE_NAME = re.compile(r"# (\S+\.(?:py|toml|csv))\n")
 
 
-@pytest.mark.parametrize("page", ["tutorial-agent", "tutorial-game", "class-contest", "api"])
+@pytest.mark.parametrize(
+    "page", ["tutorial-agent", "tutorial-game", "tutorial-compiled", "class-contest", "api"]
+)
 def test_the_examples_run_as_written(page, tmp_path, monkeypatch):
     shell = scratch_shell(tmp_path / "environment")
     (tmp_path / "work").mkdir()

@@ -69,6 +69,34 @@ def test_kernels_run_where_no_cache_can_be_written(folder):
     assert report(start(folder, HOME=nowhere, XDG_CACHE_HOME=nowhere)) == ("42", 0, 0)
 
 
+def test_a_cache_that_cannot_be_written_is_still_read(folder):
+    assert report(start(folder)) == ("42", 0, 0)
+    read_only = (
+        "import sys\n"
+        "def refuse(event, arguments):\n"
+        "    if event == 'os.mkdir' or event == 'open' and arguments[2] & 3:\n"
+        "        raise PermissionError\n"
+        "sys.addaudithook(refuse)\n"
+    )
+    (folder / "caller.py").write_text(read_only + FILES["caller.py"])
+    assert report(start(folder)) == ("42", 1, 1)
+
+
+def test_closures_over_different_kernels_are_cached_apart(folder):
+    (folder / "caller.py").write_text(
+        IMPORT + "def adding(step):\n"
+        "    add = inner(lambda x: x + step)\n"
+        "    def outer(x):\n        return add(x)\n"
+        "    return kernel(outer)\n"
+        "import os\n"
+        "double, apart = (adding(int(os.environ[name])) for name in 'AB')\n"
+    )
+    assert report(start(folder, A="1", B="2")) == ("1", 0, 0)
+    assert report(start(folder, A="3", B="2")) == ("3", 0, 1)
+    # These two were each the first kernel that their process compiled, and are now loaded together.
+    assert start(folder, A="1", B="3").communicate()[0].split() == ["1", "3", "1", "1"]
+
+
 @kernel
 def draws(random, count):
     first = random_bits(random)

@@ -12,7 +12,7 @@ import torch
 
 from arena_plugins.jit import inner, kernel
 
-NUMBA_CHANGED = "numba's internals have changed: adapt arena_plugins/jit.py"
+NUMBA_CHANGED = "numba's internals have changed: adapt arena_plugins/jit.py and jit_cache.py"
 TORCH_CHANGED = "torch's operators have changed: adapt arena_plugins/alphazero/fused_layers.py"
 GEOMETRY = "stride padding dilation groups"
 INT8_INPUTS = "qx x_scale x_zero_point qw w_scale w_zero_point"
@@ -22,9 +22,13 @@ INT8_OUTPUT = f"bias {GEOMETRY} output_scale output_zero_point output_dtype"
 @pytest.mark.parametrize(
     ("name", "parameters"),
     [
-        ("caching:FunctionCache", "py_func"),
-        ("caching:FunctionCache.load_overload", "self sig target_context"),
-        ("caching:FunctionCache.save_overload", "self sig data"),
+        ("caching:NullCache.load_overload", "self sig target_context"),
+        ("caching:NullCache.save_overload", "self sig cres"),
+        ("caching:InTreeCacheLocator", "py_func py_file"),
+        ("caching:UserWideCacheLocator", "py_func py_file"),
+        ("caching:UserProvidedCacheLocator", "py_func py_file"),
+        ("compiler:CompileResult._reduce", "self"),
+        ("registry:CPUDispatcher.get_call_template", "self args kws"),
         ("caching:IndexDataCacheFile", "cache_path filename_base source_stamp"),
         ("cgutils:raw_memcpy", "builder dst src count itemsize align"),
     ],
@@ -40,9 +44,8 @@ def test_numba_keeps_a_kernels_cache_where_jit_replaces_it():
     def identity(x):
         return x
 
-    cache = vars(numba.njit(cache=True)(identity)).get("_cache")
+    cache = vars(numba.njit(identity)).get("_cache")
     assert type(cache) in type(kernel(identity)._cache).__bases__, NUMBA_CHANGED
-    assert {"_cache_file", "_py_func"} <= vars(cache).keys(), NUMBA_CHANGED
     assert type(kernel(identity)) in type(inner(identity)).__bases__, NUMBA_CHANGED
 
 

@@ -42,7 +42,12 @@ class Starter:
 
 
 def write_starter(
-    kind: Literal["agent", "game"], name: str, game: str | None = None, *, package: bool = False
+    kind: Literal["agent", "game"],
+    name: str,
+    game: str | None = None,
+    *,
+    package: bool = False,
+    compiled: bool = False,
 ) -> Starter:
     """Writes an agent or a game in the current folder. It never overwrites a file."""
     names = names_for(kind, name, package=package)
@@ -54,7 +59,9 @@ def write_starter(
     }
     texts = {
         path: _TEMPLATES.get_template(f"{template}.jinja").render(context)
-        for path, template in _layout(kind, names, package).items()
+        for path, template in _layout(
+            kind, "compiled_game" if compiled else kind, names, package
+        ).items()
     }
     top = Path(next(iter(texts)).parts[0])
     if os.path.lexists(top):
@@ -70,16 +77,16 @@ def write_starter(
     return Starter(list(texts), _TEMPLATES.get_template("commands.jinja").render(context))
 
 
-def _layout(kind: str, names: PluginNames, package: bool) -> Mapping[Path, str]:
+def _layout(kind: str, starter: str, names: PluginNames, package: bool) -> Mapping[Path, str]:
     """The path of each file to write, with the name of its template."""
     if not package:
-        return {Path(f"{names.name}.py"): f"{kind}.py"}
+        return {Path(f"{names.name}.py"): f"{starter}.py"}
     top = Path(names.name)
     return {
         top / "pyproject.toml": "pyproject.toml",
         top / "README.md": "README.md",
         top / "src" / names.module / "__init__.py": "hooks.py",
-        top / "src" / names.module / f"{kind}.py": f"{kind}.py",
+        top / "src" / names.module / f"{kind}.py": f"{starter}.py",
         top / "tests" / f"test_{names.module}.py": "test.py",
     }
 

@@ -17,7 +17,7 @@ from arena.entrants.registry import registry
 from arena.errors import UsageError
 
 MAX_LENGTH: Final = 60
-_IN_TEMPLATES: Final = ("Annotated", "Pile", "Sequence")
+_IN_TEMPLATES: Final = ("Annotated", "CompiledGame", "Pile", "Rules", "Sequence")
 """Names that the templates already use, which the new class must not take."""
 
 

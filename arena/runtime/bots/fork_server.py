@@ -56,6 +56,7 @@ def _warm_up(choice: GameChoice) -> None:
     actions = {seat: state.legal_actions(seat)[0] for seat in state.to_move}
     state.step([actions.get(seat) for seat in range(game.spec.players)], rng)
     state.observe(0)
+    game.warm_up()
 
 
 def _fork(control: socket.socket, channel: int, output: int) -> int:

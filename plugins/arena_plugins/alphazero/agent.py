@@ -165,7 +165,7 @@ def _why_unsupported(game: arena.GameSpec) -> str | None:
 
 def _shipped_weights(game: arena.GameSpec) -> Path:
     """The path of a game's built-in weights, named by its rules and size. It may not exist."""
-    return _SHIPPED / f"{game.facts.get('rules')}{game.facts.get('size')}.safetensors"
+    return _SHIPPED / f"{game.facts.get('rules')}{game.facts.get('size', '')}.safetensors"
 
 
 def _load(path: Path, game: arena.GameSpec) -> arena.Weights:

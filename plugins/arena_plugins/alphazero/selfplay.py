@@ -63,6 +63,11 @@ class _TrainingGame(arena.Game):
     def opening(self, rng: np.random.Generator) -> Sequence[int]:
         return self._game.opening(rng) if rng.random() < _OPENING_SHARE else ()
 
+    def new_stepper(self, rng: np.random.Generator) -> arena.Stepper:
+        if moves := self._game.random_opening:  # The engine draws this game's opening.
+            self.random_opening = moves if rng.random() < _OPENING_SHARE else 0
+        return arena.Stepper(self, rng)
+
 
 @dataclass
 class _GameInProgress:
@@ -135,7 +140,7 @@ class SelfPlayActor:
 
     def _new_game(self, tree: int) -> _GameInProgress:
         rng = self._rng
-        stepper = arena.Stepper(self._game, rng)
+        stepper = self._game.new_stepper(rng)
         for moves in stepper.opening():
             stepper.step(moves)
         position = cast(NetworkState, stepper.state)

@@ -13,7 +13,8 @@ _MEMORY_MB: Final = 1_000
 class OpenSpielMcts(arena.Agent):
     """Chooses moves by OpenSpiel's own Monte Carlo tree search, with random playouts.
 
-    This is OpenSpiel's C++ MCTSBot. It plays `openspiel` games, and arena's Go.
+    This is OpenSpiel's C++ MCTSBot. It plays `openspiel` games, arena's Go, and any game whose fact
+    `openspiel` names the OpenSpiel game that has the same rules and actions.
     """
 
     name = "openspiel-mcts"
@@ -39,7 +40,7 @@ class OpenSpielMcts(arena.Agent):
 
         super().__init__(seat)
         facts = seat.game.facts
-        self._plays_go = facts["rules"] == "go"
+        self._plays_go = facts.get("rules") == "go"
         self._stones: list[tuple[int, int]] = []
         if self._plays_go:
             size = facts["size"]
@@ -48,7 +49,9 @@ class OpenSpielMcts(arena.Agent):
             # first.
             self._game = pyspiel.load_game("go", settings | {"max_game_length": 10 * size**2})
         else:
-            self._game = load(facts["id"]).game
+            self._game = load(facts.get("openspiel") or facts["id"]).game
+        # In a game that is not OpenSpiel's own, the same moves are played in a state that is.
+        self._mirror = self._game.new_initial_state() if "openspiel" in facts else None
         self._settings = {"uct_c": exploration, "max_simulations": simulations, "solve": solve}
 
     def act(self, view: arena.View) -> int:
@@ -65,7 +68,7 @@ class OpenSpielMcts(arena.Agent):
             verbose=False,
             **self._settings,
         )
-        root = bot.mcts_search(self._go_state() if self._plays_go else cast("Any", view.state).raw)
+        root = bot.mcts_search(self._their_state(view))
         action: int = root.best_child().action
         if action in view.legal_actions:
             return action
@@ -76,10 +79,19 @@ class OpenSpielMcts(arena.Agent):
     def observe(self, step: arena.Step) -> None:
         if step.terminated or step.truncated:
             self._stones.clear()
+            if self._mirror is not None:
+                self._mirror = self._game.new_initial_state()
+        elif self._mirror is not None:
+            self._mirror.apply_action(step.actions[self._mirror.current_player()])
         elif self._plays_go:
             points = range(self.seat.game.actions - 1)
             moves = enumerate(step.actions)
             self._stones += [(seat, at) for seat, at in moves if at is not None and at in points]
+
+    def _their_state(self, view: arena.View) -> Any:
+        if self._mirror is not None:
+            return self._mirror
+        return self._go_state() if self._plays_go else cast("Any", view.state).raw
 
     def _go_state(self) -> Any:
         """Replays the game in OpenSpiel's Go, adding a pass wherever one colour moves twice."""
@@ -97,8 +109,10 @@ class OpenSpielMcts(arena.Agent):
 
     @classmethod
     def refusal(cls, game: arena.GameSpec, options: Mapping[str, Any]) -> str | None:
+        if "openspiel" in game.facts:
+            return install_advice("openspiel")
         if game.facts.get("rules") not in ("openspiel", "go"):
-            return "it plays only Go and openspiel games"
+            return "it plays only games that OpenSpiel has"
         if game.facts.get("suicide"):
             return "OpenSpiel's Go does not allow suicide moves, and this game does"
         if game.facts["rules"] == "go":

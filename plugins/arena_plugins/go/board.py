@@ -112,9 +112,14 @@ def action_of(board: BoardRecord, point: int) -> int:
 
 
 @inner
+def used_bytes(board: BoardRecord) -> int:
+    """A position's size, without the unused part of its history and the working space."""
+    return as_int(HISTORY_OFFSET + 8 * min(board.moves, HISTORY))
+
+
+@inner
 def copy_board(target: BoardRecord, source: BoardRecord) -> None:
-    """Copies a position, skipping the unused part of its history and the working space."""
-    copy_bytes(target, source, HISTORY_OFFSET + 8 * min(source.moves, HISTORY))
+    copy_bytes(target, source, used_bytes(source))
 
 
 @inner

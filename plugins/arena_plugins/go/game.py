@@ -7,6 +7,7 @@ from itertools import product
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 import arena
+from arena_plugins.compiled import CompiledGame
 from arena_plugins.go import notation
 
 if TYPE_CHECKING:
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     from arena_plugins.go.state import GoState
 
 
-class Go(arena.Game):
+class Go(CompiledGame):
     """Two players surround territory in Go, under area scoring and positional superko.
 
     Seat 0 is Black. Two passes in a row, or the move cap, end the game. The board is then scored
@@ -40,6 +41,8 @@ class Go(arena.Game):
         f"go{size}": {"size": size} for size in (9, 13, 19)
     }
     formats = ("sgf",)
+    rules = "arena_plugins.go.rules:RULES"
+    kernels = "arena_plugins.go.kernels"
     default_agents: Sequence[str] = (
         "random",
         "mcts:plain=true,simulations=1000",
@@ -79,28 +82,24 @@ class Go(arena.Game):
             raise arena.UsageError(f"opening must be at most {size**2 // 2} on {size}x{size}")
         if opening >= self.max_moves:
             raise arena.UsageError(f"max_moves must be more than opening ({opening})")
-        self.spec = arena.GameSpec(
-            players=2,
-            actions=size**2 + 1,
-            observation_shape=(12, size, size),
-            score_range=(-1.0, 1.0),
-            ranking="outcome",
-            searchable=True,
-            zero_sum=True,
-            kernels="arena_plugins.go.kernels",
-            facts={
-                "rules": "go",
-                "size": size,
-                "komi": self.komi,
-                "suicide": suicide,
-                "seat_names": list(notation.COLOURS),
-            },
-        )
+        facts = {
+            "rules": "go",
+            "size": size,
+            "komi": self.komi,
+            "suicide": suicide,
+            "seat_names": list(notation.COLOURS),
+        }
+        super().__init__(size**2 + 1, observation_shape=(12, size, size), facts=facts)
 
     def new_state(self, rng: np.random.Generator | None = None) -> GoState:
-        from arena_plugins.go.state import GoState
+        from arena_plugins.go.state import empty_state
 
-        return GoState.empty(self.size, self.komi, self.suicide, self.max_moves)
+        return empty_state(
+            self.spec.compiled_rules, self.size, self.komi, self.suicide, self.max_moves
+        ).copy()
+
+    def uncompiled(self) -> None:
+        """Go's rules are kernels that rely on machine integers, so they do not run as Python."""
 
     def opening(self, rng: np.random.Generator) -> list[int]:
         """Draws random points of one chequerboard colour, so no stones touch, with edges last."""

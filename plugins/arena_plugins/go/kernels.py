@@ -2,12 +2,10 @@
 
 import arena
 from arena_plugins.go.endgame import cleanup_moves
-from arena_plugins.go.guided import GuidedGoSearch
 from arena_plugins.go.searches import RaveSearch, UctSearch
+from arena_plugins.search.kernels import guided_search, warm_up
 
-__all__ = ["cleanup_moves", "guided_search", "playout_search"]
-
-guided_search = GuidedGoSearch
+__all__ = ["cleanup_moves", "guided_search", "playout_search", "warm_up"]
 
 
 def playout_search(seat: arena.Seat, plain: bool, resign: bool) -> UctSearch:

@@ -15,7 +15,7 @@ from arena_plugins.go.board import (
     point_of,
 )
 from arena_plugins.go.counting import list_liberties
-from arena_plugins.jit import as_int, inner, kernel
+from arena_plugins.jit import as_int, inner
 
 OWN, OTHER, LIBERTIES, ALLOWED, BANNED, LAST, BEFORE_LAST = 0, 1, 2, 5, 6, 7, 8
 PASSED, IS_BLACK, ONES = 9, 10, 11
@@ -33,14 +33,14 @@ def _write_chain(board: BoardRecord, head: int, colour: int, planes: NDArray[np.
         stone = as_int(board.next[stone])
 
 
-@kernel
+@inner
 def write_planes(board: BoardRecord, colour: int, planes: NDArray[np.float32]) -> None:
-    """Fills `planes[plane, action]` with the position from one colour's point of view."""
+    """Writes the position in a zeroed `planes[plane, action]`, from one colour's point of view."""
     for plane in range(ONES + 1):
         is_all_ones = plane == ONES or (plane == IS_BLACK and colour == BLACK)
         is_all_ones |= plane == PASSED and board.passes > 0
-        for action in range(planes.shape[1]):
-            planes[plane, action] = is_all_ones
+        for action in range(planes.shape[1] if is_all_ones else 0):
+            planes[plane, action] = 1
     for action in range(planes.shape[1]):
         point = point_of(board, action)
         if board.colour[point] == EMPTY and board.turn == colour:

@@ -31,8 +31,17 @@ from arena_plugins.jit import Random, as_int, inlined, inner, random_below, rand
 # be too alike, and would repeat the same mistakes.
 VITAL_RATE, ATARI_RATE, TWO_LIBERTY_RATE, SHAPE_RATE = 210, 230, 150, 230
 
+PLAYOUT_MOVES = 3
+"""A playout's limit, in moves for each point. Playouts ignore superko, so they could cycle."""
+
 _FIRST_CANDIDATE = 8
 """Candidate moves start at this index of `board.scratch`, after what `list_liberties` writes."""
+
+
+@inner
+def limit_playout(board: BoardRecord) -> None:
+    """Brings the game's end forward, so that a playout from this position has a limited length."""
+    board.limit = min(board.limit, board.moves + PLAYOUT_MOVES * board.size**2)
 
 
 @inner

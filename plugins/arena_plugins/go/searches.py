@@ -4,14 +4,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 import arena
+from arena_plugins.compiled.state import CompiledState
 from arena_plugins.go.board import points_of
 from arena_plugins.go.endgame import is_settled, mover_lead, settling_points
-from arena_plugins.go.reuse import advance_root
-from arena_plugins.go.simulations import WORKSPACE, simulate_rave, simulate_uct
-from arena_plugins.go.state import GoState, boards_for
-from arena_plugins.jit import new_random
+from arena_plugins.go.simulations import WORKSPACE, simulate_rave, untried_move
+from arena_plugins.go.state import GoState
 from arena_plugins.search.budget import Budget
-from arena_plugins.search.tree import NO_NODE, Tree, find_child, most_visited
+from arena_plugins.search.compiled_uct import CompiledSearch
+from arena_plugins.search.reuse import compile_find_position
+from arena_plugins.search.tree import NO_NODE, find_child, most_visited
 
 DECIDED_VALUE = 0.9
 """A game counts as decided when its mean value is beyond this, or about 19 playouts in 20."""
@@ -23,22 +24,13 @@ SELF_ATARI_PRIOR = -0.4
 """A move whose prior is at or below this is taken to be a self-atari."""
 
 
-class UctSearch:
-    """Textbook UCT (Kocsis and Szepesvari 2006), which starts a new tree for each move."""
+class UctSearch(CompiledSearch):
+    """Textbook UCT, which knows when to pass and when to resign."""
 
     def __init__(self, seat: arena.Seat, resign: bool) -> None:
-        self.tree = Tree()
-        self._resign = resign
-        self._boards = boards_for(seat.game, 3)
-        self._workspace = np.zeros(1, WORKSPACE)[0]
-        self._random = new_random(seat.rng)
-        self._pass = seat.game.actions - 1
-        self._chunk_size = 8192 // seat.game.actions
+        self._resign, self._pass = resign, seat.game.actions - 1
         self._was_hopeless = False
-        # Compiles the kernels before any clock runs.
-        self.tree.make_room(2**14)
-        self._set_root(GoState(self._boards[0].tobytes(), (0,)))
-        self._simulate(0)
+        super().__init__(seat, True, untried_move)
 
     def choose(self, state: GoState, budget: Budget) -> int:
         if state.board["passes"] and mover_lead(state) > 0:
@@ -51,31 +43,9 @@ class UctSearch:
             return self._pass
         return arena.RESIGN if self._resign and was_hopeless and self._was_hopeless else action
 
-    def _set_root(self, state: GoState) -> None:
-        self._boards[0] = state.board
-        self._start_at(NO_NODE)
-
-    def _start_at(self, node: int) -> None:
-        self.tree.roots = [node] if node != NO_NODE else []
-        if node == NO_NODE:
-            self.tree.make_room(1)
-            self.tree.roots = [self.tree.new_node()]
-
     def _search(self, state: GoState, budget: Budget) -> tuple[int, float]:
         self._run_share(budget, 1.0)
         return self._best(state)
-
-    def _run_share(self, budget: Budget, share: float) -> None:
-        """Runs simulations until `share` of the budget is spent, growing the tree as needed."""
-        for count in budget.chunks(self._chunk_size, share):
-            while count := count - self._simulate(count):
-                self.tree.make_room(2**14)
-
-    def _simulate(self, count: int) -> int:
-        tree = self.tree
-        return simulate_uct(
-            tree.nodes, tree.roots[0], self._boards, self._workspace, self._random, count
-        )
 
     def _best(self, state: GoState) -> tuple[int, float]:
         """The most visited move and its mean value."""
@@ -91,19 +61,28 @@ class UctSearch:
 class RaveSearch(UctSearch):
     """RAVE with Go knowledge. It reuses its tree, and finishes a won game promptly."""
 
-    _forced_action = -1
+    def __init__(self, seat: arena.Seat, resign: bool) -> None:
+        self._forced_action = -1
+        self._rave = np.zeros(1, WORKSPACE)[0]
+        super().__init__(seat, resign)
+        self._find_position = compile_find_position(self._rules)
+        self._find_root()  # Compiles the kernel before any clock runs.
 
-    def _set_root(self, state: GoState) -> None:
-        root = self.tree.roots[0] if self.tree.roots else NO_NODE
-        self._start_at(advance_root(self.tree.nodes, root, self._boards[0], state.board))
-        self._workspace["ownership"] = 0
+    def _set_root(self, state: CompiledState) -> None:
+        state.copy_into(self._positions, 1)
+        self._start_at(self._find_root())
+        state.copy_into(self._positions, 0)
+        self._rave["ownership"] = 0
+
+    def _find_root(self) -> int:
+        """The node for the position that is next to the root's in `_positions`, if it has one."""
+        tree, positions = self.tree, self._positions
+        return self._find_position(tree.nodes, tree.roots[0], positions[0], positions[1:])
 
     def _simulate(self, count: int) -> int:
         nodes, root = self.tree.nodes, self.tree.roots[0]
         forced = find_child(nodes, root, self._forced_action)
-        return simulate_rave(
-            nodes, root, self._boards, self._workspace, self._random, count, forced
-        )
+        return simulate_rave(nodes, root, self._positions, self._rave, self._random, count, forced)
 
     def _search(self, state: GoState, budget: Budget) -> tuple[int, float]:
         self._run_share(budget, 0.5)
@@ -130,7 +109,7 @@ class RaveSearch(UctSearch):
 
     def _ownership(self, state: GoState, playouts: int) -> NDArray[np.float64]:
         """Each point's mean final owner, as `[row, column]`: 1 for Black and -1 for White."""
-        totals: NDArray[np.float64] = self._workspace["ownership"][points_of(state.size)]
+        totals: NDArray[np.float64] = self._rave["ownership"][points_of(state.size)]
         return totals.reshape(state.size, state.size) / playouts
 
     def _ending_move(self, state: GoState, playouts: int) -> int | None:

@@ -1,14 +1,11 @@
-"""The two compiled simulation loops for Go: textbook UCT, and RAVE with Go knowledge.
-
-Each runs up to `count` simulations and returns how many it ran, which is fewer if the tree runs out
-of room. `boards` holds the root's position, followed by two boards of working space.
-"""
+"""The parts of Go's searches that are its own: the order of UCT's moves, and RAVE's simulations."""
 
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from arena_plugins.compiled.compiler import compile_rules
 from arena_plugins.go.board import (
     BLACK,
     HISTORY,
@@ -25,93 +22,66 @@ from arena_plugins.go.board import (
     point_of,
 )
 from arena_plugins.go.counting import score
-from arena_plugins.go.playouts import (
-    draw_empty,
-    sensible_move,
-    uniform_move,
-    urgent_move,
-)
+from arena_plugins.go.playouts import draw_empty, limit_playout, sensible_move, urgent_move
 from arena_plugins.go.priors import expand_with_priors
-from arena_plugins.jit import Random, as_int, inner, kernel
+from arena_plugins.go.rules import RULES
+from arena_plugins.jit import Random, as_int, inlined, inner, kernel
+from arena_plugins.search.compiled_uct import NO_ACTION, Marks, Order
+from arena_plugins.search.descent import MAX_DEPTH, compile_descent
 from arena_plugins.search.tree import (
     NO_NODE,
     Nodes,
-    add_child,
-    back_up_alternating,
     back_up_rave,
+    back_up_zero_sum,
     has_room,
     select_rave,
-    select_uct,
 )
 
-EXPLORATION = 2 * np.sqrt(2)
-"""UCB1's exploration constant, scaled for values from -1 to 1."""
 MARGIN_WEIGHT = 0.05
 """The share of a playout's value that comes from its margin, so decided games are played well."""
-PLAYOUT_MOVES = 3
-"""A playout's limit, in moves for each point. Playouts ignore superko, so they could cycle."""
 
 WORKSPACE = np.dtype(
     [
-        ("path", "i8", HISTORY),
+        ("path", "i8", MAX_DEPTH),
+        ("seats", "i1", MAX_DEPTH),
         ("line", "u2", 2 * HISTORY),  # The points played in this simulation.
-        ("marks", "i2", POINTS),  # By action: whether it was tried, or when first played.
+        ("marks", "i2", POINTS),  # By action: the move on which it was first played.
         ("urgency", "i2", POINTS),
         ("ownership", "i4", POINTS),  # Playouts in which Black got a point, minus White's.
     ],
     align=True,
 )
 Workspace: TypeAlias = Any
-"""One record of the dtype `WORKSPACE`, which holds a search's working arrays."""
+"""One record of the dtype `WORKSPACE`, which holds RAVE's working arrays."""
 
 
 @inner
-def _add_untried_move(
-    nodes: Nodes, parent: int, board: BoardRecord, workspace: Workspace, random: Random
-) -> int:
-    """Adds a child for a random legal move that has none yet. The pass is added last."""
-    node = nodes[parent]
-    for action in range(POINTS):
-        workspace.marks[action] = False
-    for child in range(node.first, node.first + node.count):
-        workspace.marks[nodes[child].action] = True
-    move = PASS
+def untried_move(board: BoardRecord, order: Order, tried: Marks, random: Random) -> int:
+    """For UCT: a random legal move that is not marked as tried. The pass is tried last."""
+    pass_action = as_int(board.size**2)
+    if tried[pass_action]:
+        return NO_ACTION
     for left in range(board.empty_count, 0, -1):
         point = draw_empty(board, left, random)
-        if not workspace.marks[action_of(board, point)] and broken_rule(board, point) == LEGAL:
-            move = point
-            break
-    node.expanded = move == PASS
-    return add_child(nodes, parent, action_of(board, move), as_int(1))
+        if not tried[action_of(board, point)] and broken_rule(board, point) == LEGAL:
+            return action_of(board, point)
+    return pass_action
 
 
-@kernel
-def simulate_uct(
-    nodes: Nodes, root: int, boards: NDArray[Any], workspace: Workspace, random: Random, count: int
-) -> int:
-    """Runs UCT simulations, each of which adds one node and makes a uniformly random playout."""
-    board = boards[1]
-    for done in range(count):
-        if not has_room(nodes, 2 * POINTS):
-            return done
-        copy_board(board, boards[0])
-        node = workspace.path[0] = root
-        length, is_new = 1, False
-        while not is_new and not is_over(board):
-            is_new = not nodes[node].expanded
-            if is_new:
-                node = _add_untried_move(nodes, node, board, workspace, random)
-            else:
-                node = select_uct(nodes, node, EXPLORATION)
-            play(board, point_of(board, nodes[node].action))
-            workspace.path[length] = node
-            length += 1
-        sign = -1 if board.turn == BLACK else 1
-        board.limit = min(board.limit, board.moves + PLAYOUT_MOVES * board.size**2)
-        while not is_over(board):
-            play(board, uniform_move(board, random))
-        back_up_alternating(nodes, workspace.path, length, sign * np.sign(score(board)))
-    return count
+@inlined
+def _select_child(nodes: Nodes, node: int, board: BoardRecord, is_root: bool, context: Any) -> int:
+    """Selects by RAVE, after expanding a node that has been visited often enough."""
+    if not nodes[node].expanded:
+        # Children take memory, so on a larger board a node needs more visits to be expanded.
+        is_ready = nodes[node].visits >= max(2, board.size**2 // 24) and has_room(nodes, POINTS)
+        if not (is_root or is_ready):
+            return NO_NODE
+        trial, urgency = context
+        expand_with_priors(nodes, node, board, trial, urgency)
+    return select_rave(nodes, node)
+
+
+_descend = compile_descent(compile_rules(RULES), _select_child)
 
 
 @inner
@@ -136,7 +106,7 @@ def _back_up_playout(
             workspace.marks[action_of(board, as_int(workspace.line[move]))] = move
         if move < length:
             back_up_rave(nodes, workspace.path[move], workspace.marks, move, moves, value)
-    back_up_alternating(nodes, workspace.path, length, value if length % 2 == 0 else -value)
+    back_up_zero_sum(nodes, workspace.path, workspace.seats, length, for_black)
 
 
 @kernel
@@ -149,29 +119,21 @@ def simulate_rave(
     count: int,
     forced: int,
 ) -> int:
-    """Runs RAVE simulations. All go through the root's child `forced`, unless that is `NO_NODE`."""
-    board = boards[1]
-    # Children take memory, so on a larger board a node needs more visits before it is expanded.
-    expansion_visits = max(2, board.size**2 // 24)
+    """Runs up to `count` simulations, and returns how many: fewer if the tree is out of room.
+
+    `boards` holds the root's position, followed by two boards of working space. All simulations go
+    through the root's child `forced`, unless that is `NO_NODE`.
+    """
+    board, context = boards[1], (boards[2], workspace.urgency)
     for done in range(count):
         if not has_room(nodes, 2 * POINTS):
             return done
         copy_board(board, boards[0])
-        node = workspace.path[0] = root
-        length = 1
-        while not is_over(board):
-            if not nodes[node].expanded:
-                if length > 1 and (
-                    nodes[node].visits < expansion_visits or not has_room(nodes, POINTS)
-                ):
-                    break
-                expand_with_priors(nodes, node, board, boards[2], workspace.urgency)
-            node = forced if length == 1 and forced != NO_NODE else select_rave(nodes, node)
-            play(board, point_of(board, nodes[node].action))
-            workspace.path[length], workspace.line[length - 1] = node, board.last
-            length += 1
+        length = _descend(nodes, root, forced, board, workspace.path, workspace.seats, context)
         moves = length - 1
-        board.limit = min(board.limit, board.moves + PLAYOUT_MOVES * board.size**2)
+        for move in range(moves):
+            workspace.line[move] = point_of(board, as_int(nodes[workspace.path[move + 1]].action))
+        limit_playout(board)
         while not is_over(board):
             point = urgent_move(board, random)
             if point == PASS:

@@ -204,7 +204,7 @@ class GuidedStateSearch(GuidedSearch):
             self._trees[tree].make_room(count)
         for tree, action in zip(trees.tolist(), forced.tolist(), strict=True):
             state_tree = self._trees[tree]
-            descent = self._descend(state_tree, action)
+            descent = state_tree.descend(partial(self._select_child, state_tree.tree, action))
             if not descent.state.to_move:
                 state_tree.back_up(descent)
                 continue
@@ -218,12 +218,12 @@ class GuidedStateSearch(GuidedSearch):
                 self._descents.append((state_tree, descent))
         return len(self._descents)
 
-    def _descend(self, state_tree: StateTree, action: int) -> Descent:
-        tree, descent = state_tree.tree, state_tree.start()
-        while descent.state.to_move and tree.nodes[tree.roots[descent.position]]["expanded"]:
-            state_tree.advance(descent, partial(self._pick, tree, action))
-            action = -1
-        return descent
+    def _select_child(self, tree: Tree, forced: int, descent: Descent) -> list[int]:
+        """The child to take, or none if the network has not yet evaluated the position."""
+        parent = tree.roots[descent.position]
+        if not tree.nodes[parent]["expanded"]:
+            return []
+        return [self._pick(tree, -1 if descent.nodes else forced, parent)]
 
     def _back_up(self, logits: NDArray[np.float32], values: NDArray[np.float64]) -> None:
         for row, (state_tree, descent) in enumerate(self._descents):

@@ -27,7 +27,9 @@ def update_bounds(bounds: Bounds, values: NDArray[np.float64]) -> None:
 
 
 @kernel
-def select(nodes: Nodes, parent: int, bounds: Bounds, plain: bool, random: Random) -> int:
+def select(
+    nodes: Nodes, parent: int, bounds: Bounds | tuple[float, float], plain: bool, random: Random
+) -> int:
     """Selects a child by UCB1 (Auer, Cesa-Bianchi and Fischer 2002).
 
     Unless `plain` is set, the exploration constant is halved, which finds good moves sooner.

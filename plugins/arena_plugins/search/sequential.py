@@ -12,11 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 import arena
-from arena_plugins.jit import Random, kernel, new_random, random_below
+from arena_plugins.jit import Random, inlined, kernel, new_random, random_below
 from arena_plugins.search.budget import Budget
+from arena_plugins.search.descent import compile_descent
 from arena_plugins.search.playouts import Playouts
 from arena_plugins.search.selection import Bounds, select, update_bounds
-from arena_plugins.search.tree import MAX_NODES, Nodes, Tree, back_up, expand, most_visited
+from arena_plugins.search.tree import MAX_NODES, NO_NODE, Nodes, Tree, back_up, expand, most_visited
 
 ROOT: Final = 1
 TERMINAL: Final = -1
@@ -66,7 +67,7 @@ class SequentialTree:
     def _simulate(self, count: int) -> None:
         while count and not self._budget.is_late:
             arrays = self._tree.nodes, self._movers, self._returns, self._path, self._bounds
-            count, depth, leaf, is_new = _descend(*arrays, self._plain, self._random, count)
+            count, depth, leaf, is_new = _find_leaf(*arrays, self._plain, self._random, count)
             if not count:
                 return
             state, earned = self._state_at(depth)
@@ -120,7 +121,7 @@ def compile_kernels() -> None:
     tree.make_room(2)
     _expand_shuffled(tree.nodes, tree.new_node(), np.zeros(1, np.int64), random)
     arrays = tree.nodes, np.zeros(3, np.int8), np.zeros((3, 1)), np.full(2, ROOT), np.zeros(2)
-    _back_up_returns(*arrays, _descend(*arrays, True, random, 1)[1])
+    _back_up_returns(*arrays, _find_leaf(*arrays, True, random, 1)[1])
 
 
 def _extended(array: NDArray[Any], size: int) -> NDArray[Any]:
@@ -130,8 +131,17 @@ def _extended(array: NDArray[Any], size: int) -> NDArray[Any]:
     return longer
 
 
+@inlined
+def _select_child(nodes: Nodes, node: int, position: None, is_root: bool, context: Any) -> int:
+    bounds, plain, random = context
+    return select(nodes, node, bounds, plain, random) if nodes[node].count else NO_NODE
+
+
+_descend = compile_descent(None, _select_child)
+
+
 @kernel
-def _descend(
+def _find_leaf(
     nodes: Nodes,
     movers: NDArray[np.int8],
     returns: NDArray[np.float64],
@@ -148,10 +158,8 @@ def _descend(
     unvisited.
     """
     while True:
-        depth, leaf = 0, ROOT
-        while nodes[leaf].count:
-            depth += 1
-            path[depth] = leaf = select(nodes, leaf, bounds, plain, random)
+        depth = _descend(nodes, ROOT, NO_NODE, None, path, None, (bounds, plain, random)) - 1
+        leaf = path[depth]
         if not count or movers[leaf] != TERMINAL:
             return count, depth, leaf, nodes[leaf].visits == 0
         _back_up_returns(nodes, movers, returns, path, bounds, depth)

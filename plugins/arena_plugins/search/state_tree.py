@@ -1,6 +1,6 @@
 """A search tree that is walked through a game's public `State`, so that it suits any game."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from operator import sub
 from typing import Any
@@ -66,20 +66,22 @@ class StateTree:
             expand(tree.nodes, tree.roots[-1], actions)
         return len(tree.roots) - len(state.to_move)
 
-    def start(self) -> Descent:
-        return Descent(self._root.copy(), 0, [0.0] * self._game.players, [], [], [])
+    def descend(self, select: Callable[[Descent], Sequence[int]]) -> Descent:
+        """Walks down from the root until the game ends or a position is new, and then adds that.
 
-    def advance(self, descent: Descent, select: Callable[[int], int]) -> bool:
-        """Takes one step, in which `select` picks a child of each moving seat's node.
-
-        Returns whether the resulting position was already in the tree. If not, it is added, unless
-        the game is over.
+        At each position, `select` returns a child of each moving seat's node, or none to stop.
         """
+        descent = Descent(self._root.copy(), 0, [0.0] * self._game.players, [], [], [])
+        while (children := select(descent)) and self._step(descent, children):
+            pass
+        return descent
+
+    def _step(self, descent: Descent, children: Sequence[int]) -> bool:
+        """Plays the children's moves, and returns whether the tree had the resulting position."""
         state, tree = descent.state, self.tree
         actions: list[int | None] = [None] * self._game.players
-        for place, seat in enumerate(state.to_move):
+        for place, (seat, child) in enumerate(zip(state.to_move, children, strict=True)):
             parent = tree.roots[descent.position + place]
-            child = select(parent)
             actions[seat] = int(tree.nodes[child]["action"])
             descent.record(parent, seat)
             descent.record(child, seat)

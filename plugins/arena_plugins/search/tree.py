@@ -250,11 +250,12 @@ def back_up(nodes: Nodes, path: NDArray[np.int64], values: NDArray[np.float64]) 
 
 
 @inner
-def back_up_alternating(nodes: Nodes, path: NDArray[np.int64], length: int, value: float) -> None:
-    """Backs up `path[:length]` for two opponents who alternate. `value` is for its last node."""
-    for depth in range(length - 1, -1, -1):
-        _visit(nodes, path[depth], value)
-        value = -value
+def back_up_zero_sum(
+    nodes: Nodes, path: NDArray[np.int64], seats: NDArray[np.int8], length: int, value: float
+) -> None:
+    """Backs up `path[:length]`, whose moves `seats[depth]` made. `value` is for seat 0."""
+    for depth in range(length):
+        _visit(nodes, path[depth], -value if seats[depth] else value)
 
 
 @inner

@@ -1,7 +1,8 @@
 """UCT with uniformly random playouts for any searchable game, through its public `State`."""
 
-from collections.abc import Iterator
 from functools import partial
+from operator import add
+from typing import TypeAlias
 
 import numpy as np
 
@@ -11,11 +12,14 @@ from arena_plugins.search import sequential, simultaneous
 from arena_plugins.search.budget import Budget
 from arena_plugins.search.playouts import Playouts
 from arena_plugins.search.selection import initial_bounds, select, update_bounds
-from arena_plugins.search.state_tree import StateTree, warm_up_tree
+from arena_plugins.search.state_tree import Descent, StateTree, warm_up_tree
 from arena_plugins.search.tree import MAX_NODES, most_visited
 
 CHUNK_SIZE = 64
 """The number of simulations between checks that a `SequentialTree` still suits the game."""
+
+_JointMove: TypeAlias = tuple[int, list[simultaneous.RegretMatcher], tuple[int, ...]]
+"""A step by several seats: its place in the descent's nodes, and each seat's matcher and move."""
 
 
 class StateSearch:
@@ -65,18 +69,8 @@ class StateSearch:
 
     def _simulate(self, state_tree: StateTree, playouts: Playouts) -> None:
         state_tree.make_room(1)
-        descent, is_known = state_tree.start(), True
-        joint_moves = []
-        while is_known:
-            if len(descent.state.to_move) == 1:
-                is_known = state_tree.advance(descent, self._select)
-                continue
-            matchers = [
-                self._matcher(descent.position + n) for n in range(len(descent.state.to_move))
-            ]
-            moves = tuple(matcher.pick() for matcher in matchers)
-            joint_moves.append((len(descent.nodes), matchers, moves))
-            is_known = state_tree.advance(descent, partial(self._next_child, iter(moves)))
+        joint_moves: list[_JointMove] = []
+        descent = state_tree.descend(partial(self._select_children, joint_moves))
         descent.rewards = playouts.finish(descent.state, descent.rewards)
         values = state_tree.back_up(descent)
         update_bounds(self._bounds, values)
@@ -90,8 +84,17 @@ class StateSearch:
             self._matchers[root] = simultaneous.RegretMatcher(moves, self._random)
         return self._matchers[root]
 
-    def _next_child(self, moves: Iterator[int], parent: int) -> int:
-        return int(self._tree.nodes[parent]["first"]) + next(moves)
+    def _select_children(self, joint_moves: list[_JointMove], descent: Descent) -> list[int]:
+        """A child for each seat to move. A move by several is also added to `joint_moves`."""
+        roots, movers = self._tree.roots, len(descent.state.to_move)
+        if movers == 1:
+            return [self._select(roots[descent.position])]
+        places = range(descent.position, descent.position + movers)
+        matchers = [self._matcher(place) for place in places]
+        moves = tuple(matcher.pick() for matcher in matchers)
+        joint_moves.append((len(descent.nodes), matchers, moves))
+        firsts = (int(self._tree.nodes[roots[place]]["first"]) for place in places)
+        return [*map(add, firsts, moves)]
 
     def _select(self, parent: int) -> int:
         return select(self._tree.nodes, parent, self._bounds, self._plain, self._random)
