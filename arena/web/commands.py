@@ -27,8 +27,13 @@ class RerunCommand(NamedTuple):
 
 def rerun_command(
     tournaments: Sequence[StoredTournament], entrants: Sequence[Entry], *, with_seed: bool
-) -> RerunCommand:
-    """The command that plays a tournament or a suite again, without the dropped entrants."""
+) -> RerunCommand | None:
+    """The command that plays a tournament or a suite again, without the dropped entrants.
+
+    A class contest gets none, since the paths of its submissions can hold students' ids.
+    """
+    if any(entrant.submitter or entrant.roster_id is not None for entrant in entrants):
+        return None
     first, relative = tournaments[0], relative_paths()
     field = [entrant for entrant in entrants if not entrant.dropped]
     agents = [_quoted(_agent(entrant, relative)) for entrant in field]

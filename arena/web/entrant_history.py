@@ -99,7 +99,7 @@ class EntrantHistories:
             rows = rows[np.lexsort((-leaderboard.results.match[rows], ~has_replay[rows]))][:room]
             matches |= {row.match: row for row in match_rows(leaderboard, rows[::-1], has_replay)}
         listed = sorted(matches.values(), key=lambda row: not row.has_replay)
-        return EntrantHistory(label, self._versions[label], standings, listed, counted)
+        return EntrantHistory(label, self._versions.get(label, []), standings, listed, counted)
 
 
 class _LeaderboardIndex:

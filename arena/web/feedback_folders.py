@@ -13,6 +13,7 @@ import numpy as np
 
 from arena.display.output import print_table
 from arena.display.tables import Table, printable, printable_lines
+from arena.entrants.entry import Entry
 from arena.errors import UsageError
 from arena.game import Game
 from arena.matches.output import output_of
@@ -59,7 +60,8 @@ def feedback(
 
     A folder holds the entrant's results, its faults, what it printed, and `replays` of its
     matches: by default up to 100. It holds no seed, and no other entrant's output, error messages
-    or options. Returns each entrant's folder, by its label.
+    or options. Somebody who did not play gets a folder that says why. Returns
+    each entrant's folder, by its label.
     """
     if replays is not None and replays < 0:
         raise UsageError(f"replays must be at least 0, not {replays}")
@@ -71,11 +73,13 @@ def feedback(
         connection.execute("BEGIN")  # Read one snapshot, even while a tournament adds to it.
         store = Tournaments(connection)
         data = SiteData.read(connection, rating, store.with_suite(store.get(tournament)))
-        paths = {label: root / name for label, name in folder_names(data.entrant_pages).items()}
+        out_of_play = {e.label: e for each in data.tournaments.values() for e in each.did_not_play}
+        names = folder_names(data.entrant_pages.keys() | out_of_play.keys())
+        paths = {label: root / name for label, name in names.items()}
         folders = {label: SiteFolder(path) for label, path in paths.items()}
         writer = _FeedbackWriter(data, title, ReplayBuilder(games), replays)
         for label, folder in folders.items():
-            folder.replace(writer.files(label))
+            folder.replace(writer.files(label, out_of_play.get(label)))
     return paths
 
 
@@ -105,8 +109,8 @@ class _FeedbackWriter:
         self._pages = Pages(data, title, Audience(), None if replays == 0 else builder, ())
         self._shorten = local_paths.publishable_paths()
 
-    def files(self, label: str) -> dict[str, bytes]:
-        """The contents of one entrant's folder."""
+    def files(self, label: str, did_not_play: Entry | None) -> dict[str, bytes]:
+        """The contents of one entrant's folder. If it did not play, that entry says why."""
         store = Matches(self._data.connection)
         own_rows = [(each, _rows_of(label, each)) for each in self._data.tournaments.values()]
         matches = [
@@ -131,6 +135,7 @@ class _FeedbackWriter:
         index = self._pages.feedback(
             label,
             matches=listed[: max(_MAX_MATCHES_LISTED, len(replayed))],
+            did_not_play=did_not_play,
             faults=faults[:_MAX_FAULTS_LISTED],
             replayed=replayed,
             downloads=list(texts),

@@ -98,3 +98,25 @@ def test_nothing_that_a_bot_prints_passes_for_anothers_output(printed):
     output = "worker\n" + joined_output([("a", f"{first}\nA"), ("b", f"{second}\nB")])
     assert set("ABw") & set(output_of("a", output)) == {"A"}
     assert set("ABw") & set(output_of("b", output)) == {"B"}
+
+
+def test_a_class_export_publishes_no_id_and_everyone_gets_feedback(tmp_path):
+    bot(tmp_path / "export/adams_amy_7710001_bot.py")
+    bot(tmp_path / "export/li_bo_7710002_bot.py")
+    (tmp_path / "export/wu_cy_7710003_bot.py").write_text(
+        "def act(view): pass\nraise OSError('cy!')"
+    )
+    people = "name,id\nAmy Adams,7710001\nBo Li,7710002\nCy Wu,7710003\nDee Day,7710004\n"
+    (tmp_path / "roster.csv").write_text(people)
+    play("prisoners-dilemma", ["export"], rounds=2, roster="roster.csv")
+    site = everything_in(arena.report().parent)
+    assert "Dee Day (no submission)" in site
+    assert "771000" not in site
+    assert "cy!" not in site
+
+    folders = arena.feedback()
+    assert sorted(folders) == ["Amy Adams", "Bo Li", "Cy Wu", "Dee Day"]
+    assert [label for label in folders if "cy!" in everything_in(folders[label])] == ["Cy Wu"]
+    assert "no submission" in Page(folders["Dee Day"] / "index.html").text
+    assert "771000" not in everything_in(folders["Amy Adams"])
+    assert not dead_links(folders["Cy Wu"] / "index.html")
