@@ -33,6 +33,7 @@ from .matches.replay import Replay as Replay
 from .matches.stepper import Stepper as Stepper
 from .options import Command as Command
 from .options import Option as Option
+from .runtime.channel import Channel as Channel
 from .runtime.processes import Child as Child
 from .runtime.processes import describe_exit as describe_exit
 from .schedule import Fixture as Fixture

@@ -59,6 +59,9 @@ _COLUMNS = [
     help="Fail a game if a round lasts more than this many steps.  [default: 100000]",
 )
 @click.option("--seed", type=int, help="Seed the test matches with this number.  [default: 0]")
+@click.option(
+    "--trust", is_flag=True, help="Run the files outside the sandbox, with all your rights."
+)
 @flags.roster
 @flags.table_format
 def check(

@@ -24,10 +24,16 @@ def new() -> None:
 @click.option(
     "--game", metavar="GAME", help="Explain this game's actions and observations in the file."
 )
+@click.option(
+    "--language",
+    type=click.Choice(["python", "cpp", "java", "javascript"], case_sensitive=False),
+    default="python",
+    help="Write the agent in this language.  [default: python]",
+)
 @_package
-def agent(name: str, game: str | None, package: bool) -> None:
-    """Write NAME.py, a short working agent for you to edit."""
-    _start("agent", name, game, package)
+def agent(name: str, game: str | None, language: str, package: bool) -> None:
+    """Write a short working agent for you to edit, as NAME.py, .cpp, .java or .js."""
+    _start("agent", name, game, package, language=language)
 
 
 @new.command()
@@ -49,10 +55,11 @@ def _start(
     game: str | None,
     package: bool,
     compiled: bool = False,
+    language: str = "python",
 ) -> None:
     from arena.cli.scaffold import write_starter
 
-    starter = write_starter(kind, name, game, package=package, compiled=compiled)
+    starter = write_starter(kind, name, game, package=package, compiled=compiled, language=language)
     for file in starter.files:
         click.echo(f"Wrote {file}")
     click.echo("\nNext:")

@@ -14,6 +14,7 @@ from arena.entrants.files import files_of, files_under
 from arena.entrants.registry import name_of, registry
 from arena.entrants.sources import InFile, Source, classes_in, is_path, source_of, split_path
 from arena.entrants.stored_options import options_json
+from arena.entrants.user_modules import share_game_module
 from arena.entrants.versions import game_version, is_same_version, version_of
 from arena.errors import ArenaError, UsageError, describe
 from arena.game import Game, GameSpec
@@ -52,6 +53,8 @@ class GameChoice:
 
     def build(self) -> Game:
         """Creates the game, and checks its `GameSpec`."""
+        if isinstance(self.source, InFile):
+            share_game_module(self.source.path)
         try:
             game: Game = self.source.load()(**self.options)
         except ArenaError:

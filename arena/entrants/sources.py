@@ -6,19 +6,17 @@ import inspect
 import os
 import pickle
 import sys
-import sysconfig
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
 from importlib.machinery import PathFinder
 from pathlib import Path
-from types import ModuleType
 from typing import Any, Final, TypeAlias, TypeVar, cast
 
 from arena.agent import Agent
-from arena.entrants.digests import short_digest
 from arena.entrants.registry import name_of, registry
+from arena.entrants.user_modules import load_file
 from arena.errors import ArenaError, UsageError, did_you_mean
 
 T = TypeVar("T")
@@ -158,26 +156,6 @@ def split_path(target: str, folder: Path) -> tuple[Path, str]:
     if not os.path.exists(path):
         raise UsageError(f"there is no file or folder {os.path.normpath(path):.500}")
     return path.resolve(), class_name
-
-
-@cache
-def load_file(path: Path) -> ModuleType:
-    """Runs a file as a module that can import the modules beside it."""
-    # The file's folder goes after the standard library on sys.path, so that a file there with a
-    # name such as queue.py does not hide the standard module from the other bots in the folder.
-    library = sysconfig.get_path("stdlib")
-    ahead = [i for i, entry in enumerate(sys.path) if entry in (library, f"{library}/lib-dynload")]
-    sys.path.insert(max(ahead, default=-1) + 1, str(path.parent))
-    module = ModuleType(f"arena_file_{short_digest(bytes(path))}")
-    # Make the module a package, so that `from .helper import x` works like `import helper`.
-    module.__file__, module.__path__, module.__package__ = (
-        str(path),
-        [str(path.parent)],
-        module.__name__,
-    )
-    sys.modules[module.__name__] = module
-    exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
-    return module
 
 
 def classes_in(path: Path, base: type[T], wanted: str = "") -> dict[str, type[T]]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -16,11 +17,12 @@ from arena.entrants.entrant import Entrant
 from arena.entrants.entry import Entry
 from arena.entrants.games import GameChoice, choose_game
 from arena.entrants.registry import registry
-from arena.entrants.sources import InFile
+from arena.entrants.sources import InFile, split_class
 from arena.errors import ArenaError, UsageError
 from arena.game import Game
 from arena.matches.record import Forfeit, MatchRecord
 from arena.matches.settings import Settings
+from arena.runtime.bots.source import BotSource, is_program
 from arena.runtime.workers.messages import Job, WorkerSetup
 from arena.runtime.workers.supervisor import Supervisor
 from arena.testing import traced_agent
@@ -112,7 +114,7 @@ class _AgentChecks:
         self._limits = limits
         self._files = files
         self._entries: dict[str, Entry] = {}
-        self._loader = EntrantLoader(self._game.spec, self._settings(is_file=True))
+        self._loader = EntrantLoader(choice, self._settings(is_file=True), trust=limits.trust)
 
     def close(self) -> None:
         self._loader.close()
@@ -155,8 +157,10 @@ class _AgentChecks:
             entry.source, entry.agent_options, self._limits, self._files
         )
         source: object = traced
-        if isinstance(entry.source, InFile):
-            source = traced_agent.TracedFile(entry.source.path, entry.source.class_name, traced)
+        if isinstance(entry.source, BotSource):
+            if is_program(entry.source.path):
+                return entry
+            source = traced_agent.TracedFile.of(entry.source, traced)
         libraries = (*entry.libraries, traced_agent.__name__)
         return replace(entry, source=source, options={}, libraries=libraries)  # type: ignore[arg-type]
 
@@ -180,9 +184,11 @@ class _AgentChecks:
                 raise FailedError(self._seed_failure(differs, agent_file))
             matches, actions = matches + 1, actions + len(first.actions)
             remark = ", cut short by --seconds" if first.forfeit else remark
-        slowest = max(map(float, self._files.move_times.read_text().split()), default=0.0)
+        times = re.findall(rb"^\d+(?:\.\d+)?(?:e-\d+)?$", self._files.move_times.read_bytes(), re.M)
         played = f"{counted(matches, 'match')} with {counted(actions, 'action')}"
-        return f"{played}{remark}; its slowest move took {slowest * 1000:,.1f} ms"
+        if times:  # A program's moves are not timed one by one.
+            remark += f"; its slowest move took {max(map(float, times)) * 1000:,.1f} ms"
+        return played + remark
 
     def _play(self, supervisor: Supervisor, job: Job, seat: int, agent_file: Place) -> MatchRecord:
         self._files.stack.write_text("")
@@ -202,16 +208,19 @@ class _AgentChecks:
     def _seed_failure(self, difference: tuple[int, int, int], agent_file: Place) -> Failure:
         played, *actions = difference
         first, second = map(self._game.action_name, actions)
+        generator = "self.seat.rng"
+        if is_program(Path(agent_file.file)):
+            generator = "the seed in the `start` line"
         message = (
             f"with the same seed, action {played + 1:,} of a match was {first} once and {second}"
-            " the next time. Draw random numbers from self.seat.rng, and do not depend on the"
+            f" the next time. Draw random numbers from {generator}, and do not depend on the"
             " clock or on earlier matches"
         )
         return Failure("seed", message, *unseeded_line(last_place(self._files.stack, agent_file)))
 
 
 def _file_of(entrant: Entrant) -> Place:
-    return Place(str(entrant.agent).rpartition("::")[0])
+    return Place(split_class(str(entrant.agent))[0] if isinstance(entrant.agent, str) else "")
 
 
 def _failure_for(forfeit: Forfeit, played: int, place: Place) -> Failure:
@@ -221,6 +230,8 @@ def _failure_for(forfeit: Forfeit, played: int, place: Place) -> Failure:
         "timeout": ". It was at this line; --move-time and --startup-time set the limits",
         "crash": "",
     }[forfeit.reason]
+    if is_program(Path(place.file)):
+        advice = ". Flush standard output after each answer" if forfeit.reason == "timeout" else ""
     return Failure.described(forfeit.reason, f"{forfeit.detail} ({when}){advice}", place)
 
 

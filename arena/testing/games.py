@@ -12,12 +12,14 @@ from typing import Any, Final
 
 import numpy as np
 
+from arena import specs
 from arena.agent import Agent, Seat, Step, View
 from arena.display.words import counted
-from arena.entrants.games import make_game
+from arena.entrants.games import choose_game
 from arena.entrants.sources import Source, source_of
 from arena.errors import describe
 from arena.game import Game
+from arena.runtime.bots.source import BotSource
 from arena.testing.checked_game import CheckedGame
 from arena.testing.reports import FailedError, Failure, Limits, Place, Report
 from arena.testing.subprocess_runner import SubprocessRunner
@@ -34,30 +36,49 @@ _FIXED_CHOICES: Final = {"first": 0, "last": -1}
 
 
 def examine_game(
-    label: str, game: str | type[Game], file: Path | None, limits: Limits, runner: SubprocessRunner
+    label: str,
+    game: str | type[Game],
+    file: BotSource | None,
+    limits: Limits,
+    runner: SubprocessRunner,
 ) -> Report:
-    """Checks a game, given as a class or as a spec such as `go9:komi=7`."""
+    """Checks a game, given as a class or as a spec such as `go9:komi=7`.
+
+    If the game is in a `file` that is confined, it is checked inside the sandbox.
+    """
     limits = replace(limits, startup_time=limits.startup_seconds(is_file=file is not None))
     timeout_message = (
         f"it was at this line when time ran out. A step may take {limits.move_time:g} s"
         f" (--move-time), and loading or starting a round {limits.startup_time:g} s"
         " (--startup-time)"
     )
-    job = partial(_examine, game if isinstance(game, str) else source_of(game), limits)
+    named = game if isinstance(game, str) else source_of(game)
+    confined = file if file and file.confined else None
+    job = partial(_examine, named, confined.class_name if confined else "", Path.cwd(), limits)
     seconds = limits.seconds + _MAX_TOTAL_SECONDS
     try:
-        failures, summary = runner.run(
-            job, Path(), seconds, timeout_message, Place(str(file or ""))
-        )
+        failures, summary = runner.run(job, confined, seconds, timeout_message)
     except FailedError as error:
-        return Report(label, failures=[error.failure])
+        failure = error.failure
+        return Report(
+            label, failures=[failure._replace(file=failure.file or str(file.path if file else ""))]
+        )
     return Report(label, failures=[Failure(*failure) for failure in failures], summary=summary)
 
 
-def _examine(named: str | Source, limits: Limits, watchdog: Watchdog) -> tuple[list[Failure], str]:
-    game = watchdog.call(
-        limits.startup_time or 0, make_game, named if isinstance(named, str) else named.load()
-    )
+def _examine(
+    named: str | Source,
+    class_in_copy: str,
+    folder: Path,
+    limits: Limits,
+    copy: Path,
+    watchdog: Watchdog,
+) -> tuple[list[Failure], str]:
+    """Runs in the child. A confined game is loaded from the `copy` of its file."""
+    if class_in_copy and isinstance(named, str):
+        named = specs.format_spec(f"{copy}::{class_in_copy}", specs.parse(named)[1])
+    plugin = named if isinstance(named, str) else named.load()
+    game = watchdog.call(limits.startup_time or 0, lambda: choose_game(plugin, folder).build())
     checks = _GameChecks(game, watchdog, limits)
     try:
         summary = checks.run()

@@ -28,6 +28,7 @@ class Limits:
     steps: Annotated[int, Option("The most steps that a round may take.", 1, 10**7)] = 100_000
     memory: Annotated[int, MEMORY] = Settings.memory
     seed: Annotated[int, SEED] = 0
+    trust: Annotated[bool, Option("Run the files outside the sandbox.")] = False
 
     @classmethod
     def checked(cls, **given: Any) -> Limits:

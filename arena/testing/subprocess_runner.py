@@ -3,23 +3,26 @@
 from __future__ import annotations
 
 import inspect
-import json
-import os
 import signal
-import sys
 from collections.abc import Callable
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from time import monotonic
 from typing import Any
 
 from arena.agent import Agent
+from arena.clock import Timer
+from arena.entrants.games import GameChoice
 from arena.entrants.registry import name_of
-from arena.entrants.sources import classes_in, load_file
-from arena.errors import UsageError, did_you_mean
+from arena.entrants.sources import classes_in
+from arena.entrants.user_modules import load_file
+from arena.errors import ArenaError, UsageError, did_you_mean
 from arena.game import Game
-from arena.runtime.bots.bot_process import BotError, BotProcess, ForkServer
+from arena.matches.record import NobodysFaultError
+from arena.runtime.bots.bot_process import BotError
+from arena.runtime.bots.launcher import Launcher
+from arena.runtime.bots.source import BotSource, is_program
 from arena.testing.reports import FailedError, Failure, Limits, Place
 from arena.testing.watchdog import Watchdog, last_place
 
@@ -27,59 +30,65 @@ from arena.testing.watchdog import Watchdog, last_place
 class SubprocessRunner:
     """Gives each job a process of its own, as a bot gets."""
 
-    def __init__(self, limits: Limits, scratch: Path) -> None:
+    def __init__(self, limits: Limits, scratch: Path, game: GameChoice | None) -> None:
         self._limits = limits
         self._trace = scratch / "subprocess-stack"
-        self._fork_server = ForkServer([__name__])
+        self._launcher = Launcher(game, limits.memory)
 
     def close(self) -> None:
-        self._fork_server.close()
+        self._launcher.close()
 
     def run(
         self,
-        job: Callable[[Watchdog], Any],
-        folder: Path,
+        job: Callable[[Path, Watchdog], Any],
+        source: BotSource | None,
         seconds: float,
         timeout_message: str,
-        fallback: Place,
     ) -> Any:
-        """Runs a job in `folder`, and returns its result, which must be JSON data.
+        """Runs a job, and returns its result, which must be JSON data. Raises a `FailedError`.
 
-        A failure is raised as a `FailedError`, at the `fallback` place if no line is known.
+        With a `source`, the job runs as that bot would, and is given the path of its file there.
+        Without one it runs unconfined, in the current folder.
         """
         self._trace.write_text("")
-        task = partial(_run_with_watchdog, job, sys.path, folder.resolve(), self._trace)
-        with closing(BotProcess(self._fork_server, self._limits.memory)) as process:
-            try:
-                return json.loads(process.start(task, monotonic() + seconds)[1])
-            except BotError as error:
-                if error.is_usage:
-                    raise UsageError(str(error)) from None
-                place = last_place(self._trace, fallback)
-                if error.reason == "timeout" or process.close() == -signal.SIGALRM:
-                    raise FailedError(Failure("timeout", timeout_message, *place)) from None
-                raise FailedError(Failure.described("crash", str(error), place)) from None
+        fallback = Place(str(source.path) if source else "")
+        source = source or BotSource(Path.cwd() / "plugin", "", confined=False)
+        source = replace(source, writable=(self._trace,))
+        try:
+            with closing(self._launcher.launch(source, (__name__,))) as process:
+                task = partial(_watched, job, process.folder / source.path.name, self._trace)
+                return process.call(task, Timer(seconds).is_late)
+        except NobodysFaultError as error:
+            raise ArenaError(str(error)) from None
+        except BotError as error:
+            if error.is_usage:
+                raise UsageError(str(error)) from None
+            place = last_place(self._trace, fallback)
+            if error.reason == "timeout" or process.end() == -signal.SIGALRM:
+                raise FailedError(Failure("timeout", timeout_message, *place)) from None
+            raise FailedError(Failure.described("crash", str(error), place)) from None
 
-    def classes(self, path: Path, wanted: str) -> tuple[list[str], list[str]]:
-        """The names of the games and of the agents that a file defines."""
+    def classes(self, source: BotSource, wanted: str) -> tuple[list[str], list[str]]:
+        """The names of the games and of the agents that a file defines. A program has one: ""."""
+        if is_program(source.path):
+            return [], [wanted]
         seconds = self._limits.startup_seconds(is_file=True)
         timeout_message = (
             f"it did not load within {seconds:g} s (--startup-time), and was at this line"
         )
-        job = partial(_classes, path, wanted, seconds)
-        games, agents = self.run(job, path.parent, seconds + 1, timeout_message, Place(str(path)))
-        return games, agents
+        match self.run(partial(_classes, wanted, seconds), source, seconds + 1, timeout_message):
+            case [[*games], [*agents]] if all(str(name).isidentifier() for name in games + agents):
+                return list(map(str, games)), list(map(str, agents))
+        raise FailedError(
+            Failure("load", "it wrote to the pipe that arena reads", str(source.path))
+        )
 
 
-def _run_with_watchdog(
-    job: Callable[[Watchdog], Any], paths: list[str], folder: Path, trace: Path
-) -> Any:
-    sys.path += [path for path in paths if path not in sys.path]
-    os.chdir(folder)
-    return job(Watchdog(trace, fatal=True))
+def _watched(job: Callable[[Path, Watchdog], Any], path: Path, trace: Path) -> Any:
+    return job(path, Watchdog(trace, fatal=True))
 
 
-def _classes(path: Path, wanted: str, seconds: float, watchdog: Watchdog) -> list[list[str]]:
+def _classes(wanted: str, seconds: float, path: Path, watchdog: Watchdog) -> list[list[str]]:
     watchdog.call(seconds, load_file, path)
     bases: list[type] = [Game, Agent]
     kinds: list[dict[str, type]] = [classes_in(path, base) for base in bases]

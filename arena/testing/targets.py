@@ -17,11 +17,14 @@ from arena.entrants.games import choose_game
 from arena.entrants.registry import name_of, registry
 from arena.entrants.sources import split_path
 from arena.entrants.submissions import find_submissions, is_collection
-from arena.entrants.submissions.main_file import NO_AGENT, SeveralBotsError, choose_class
+from arena.entrants.submissions.main_file import NO_AGENT, choose_class
 from arena.entrants.submissions.roster import Person, labels_on_roster
 from arena.entrants.submissions.unpacking import as_handed_in, unpacked_folder
 from arena.errors import UsageError
 from arena.game import Game
+from arena.origins import is_own
+from arena.runtime.bots.ownership import require_sandbox, source_for
+from arena.runtime.bots.source import BotSource, main_file
 from arena.testing.agents import examine_agents
 from arena.testing.games import examine_game
 from arena.testing.reports import FailedError, Failure, Limits, Place, Report
@@ -47,7 +50,7 @@ def examine(
     choice = choose_game(game) if game else None
     with (
         tempfile.TemporaryDirectory() as scratch,
-        closing(SubprocessRunner(limits, Path(scratch))) as runner,
+        closing(SubprocessRunner(limits, Path(scratch), choice)) as runner,
     ):
         finder = _TargetFinder(
             limits,
@@ -56,10 +59,10 @@ def examine(
             unpacked_folder(Path(scratch, "check")),
             people,
         )
-        yield from (_with_places(report, target) for report in finder.walk(target))
+        yield from (_with_places(finder.vetted(report), target) for report in finder.walk(target))
         if finder.agents:
             for report in examine_agents(finder.agents, choice, limits, Path(scratch)):
-                yield _with_places(report, target)
+                yield _with_places(finder.vetted(report), target)
 
 
 def _with_places(report: Report, target: Target) -> Report:
@@ -90,6 +93,25 @@ class _TargetFinder:
         self._limits, self._runner, self._kind = limits, runner, kind
         self._unpacked, self._people = unpacked, people
         self.agents: dict[str, Entrant] = {}
+        self._sources: dict[str, BotSource] = {}
+
+    def vetted(self, report: Report) -> Report:
+        """A report in which a confined file's failures point only to files that it can read.
+
+        A failure is shown with its line of source, and a bot can claim to have failed anywhere.
+        """
+        source = self._sources.get(report.subject)
+        if source is None or not source.confined:
+            return report
+        failures = []
+        for failure in report.failures:
+            file = os.path.normpath(failure.file)
+            if failure.file and Path(file) not in source.own_files and is_own(file):
+                place = str(Place(failure.file, failure.line))
+                message = f"{place}: {failure.message}"
+                failure = Failure(failure.check, message, str(source.path))
+            failures.append(failure)
+        return replace(report, failures=failures)
 
     def walk(self, target: Target) -> Iterator[Report]:
         if isinstance(target, type) and issubclass(target, Game):
@@ -115,7 +137,7 @@ class _TargetFinder:
             if is_collection(path):
                 yield from self._collection(path, entrant)
             else:
-                yield from self._file(path, class_name, entrant)
+                yield from self._file(main_file(path), class_name, entrant)
         else:
             raise registry().unknown("agent, game or file", name, [*games, *agents])
 
@@ -123,6 +145,7 @@ class _TargetFinder:
         """Takes one bot from each submission, and reports everyone who has none."""
         self._expect("agent", f"each file in {path}")
         self._kind = "agent"
+        require_sandbox(path, trust=self._limits.trust)
         submissions = find_submissions(path, self._unpacked)
         labels, missing = labels_on_roster(submissions, self._people)
         for submission, label in zip(submissions, labels, strict=True):
@@ -135,24 +158,27 @@ class _TargetFinder:
             while label in self.agents:
                 label += " (again)"
             try:
-                names = self._runner.classes(bot, "")[1]
+                source = self._source(label, bot, entrant, owns_folder=submission.owns_folder)
+                names = self._runner.classes(source, "")[1]
                 if not names:
                     raise FailedError(Failure("load", f"it {NO_AGENT}", str(bot)))
                 chosen = choose_class(bot, names) if len(names) > 1 else names[0]
             except FailedError as error:
                 yield Report(label, failures=[error.failure._replace(check="load")])
-            except SeveralBotsError as error:
+            except UsageError as error:
                 yield Report(label, failures=[Failure("submission", str(error), str(bot))])
             else:
                 self.agents[label] = own = copy.copy(entrant)
-                own.agent, own.owns_folder = f"{bot}::{chosen}", submission.owns_folder
+                own.agent = str(replace(source, class_name=chosen))
+                own.owns_folder = submission.owns_folder
         for name in missing:
             yield Report(name, failures=[Failure("submission", "nothing was handed in")])
 
     def _file(self, path: Path, wanted: str, entrant: Entrant) -> Iterator[Report]:
         shown = relative_path(str(path))
+        source = self._source(shown, path, entrant, owns_folder=False)
         try:
-            games, agents = self._runner.classes(path, wanted)
+            games, agents = self._runner.classes(source, wanted)
         except FailedError as error:
             yield Report(shown, failures=[error.failure._replace(check="load")])
             return
@@ -170,12 +196,24 @@ class _TargetFinder:
         classes = games if are_games else agents
         for class_name in classes:
             label = f"{shown}::{class_name}" if wanted or len(classes) > 1 else shown
+            self._sources[label] = chosen = replace(source, class_name=class_name)
             if are_games:
                 spec_string = specs.format_spec(f"{path}::{class_name}", entrant.options)
-                yield examine_game(label, spec_string, path, self._limits, self._runner)
+                yield examine_game(label, spec_string, chosen, self._limits, self._runner)
             else:
                 self.agents[label] = copy.copy(entrant)
-                self.agents[label].agent = f"{path}::{class_name}"
+                self.agents[label].agent = str(chosen)
+
+    def _source(self, label: str, path: Path, entrant: Entrant, *, owns_folder: bool) -> BotSource:
+        # A file that is checked as a game is the organiser's own, as it is in a tournament.
+        trust = self._limits.trust or self._kind == "game"
+        try:
+            self._sources[label] = source_for(
+                path, entrant.options, entrant.folder, owns_folder=owns_folder, trust=trust
+            )
+        except OSError as error:
+            raise UsageError(f"{error.filename or path}: {error.strerror}") from None
+        return self._sources[label]
 
     def _expect(self, found: Kind, name: str) -> None:
         if self._kind not in (None, found):

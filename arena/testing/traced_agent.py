@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from time import monotonic
@@ -17,6 +17,7 @@ from arena.agent import Agent, Seat, Step, View
 from arena.entrants.agents import agent_parameters
 from arena.entrants.sources import InFile, Source
 from arena.errors import ArenaError
+from arena.runtime.bots.source import BotSource
 from arena.testing.reports import Limits, Place
 from arena.testing.watchdog import Watchdog
 
@@ -54,11 +55,21 @@ class TracedSource:
         return type("TracedAgent", (_TracedAgent,), {"traced": self})
 
 
-@dataclass(frozen=True)
-class TracedFile(InFile):
-    """A `TracedSource` for a bot's file. Being an `InFile`, it gets a process of its own."""
+@dataclass(frozen=True, kw_only=True)
+class TracedFile(BotSource):
+    """A `TracedSource` for a bot's file. Being a `BotSource`, it gets a process of its own."""
 
     traced: TracedSource
+
+    @classmethod
+    def of(cls, source: BotSource, traced: TracedSource) -> TracedFile:
+        writable = (traced.files.stack, traced.files.move_times)
+        return cls(**vars(replace(source, writable=writable)), traced=traced)
+
+    def in_folder(self, folder: Path) -> InFile:
+        moved = super().in_folder(folder)
+        traced = replace(self.traced, source=moved)
+        return TracedFile(moved.path, moved.class_name, confined=self.confined, traced=traced)
 
     def load(self) -> Any:
         return self.traced.load()

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, Final, TypeVar
 
 from arena.origins import is_engine, is_own
+from arena.runtime.sandbox.scratch import original_path
 from arena.testing.reports import Place
 
 T = TypeVar("T")
@@ -19,7 +20,7 @@ T = TypeVar("T")
 _SECONDS_BETWEEN_CALLS: Final = 10.0
 """The time limit for plugin code that runs outside `Watchdog.call`, such as a property."""
 _HEADING: Final = "most recent call first"
-_FRAME: Final = re.compile(r'File "(.+)", line (\d+)')
+_FRAME: Final = re.compile(r'File "(.+)", line (\d{1,9})')
 _UNSEEDED: Final = re.compile(
     r"\b(default_rng|Random|RandomState|seed|uuid4)\(\)"
     r"|\b(SystemRandom|urandom|secrets\.|time\.\w+\(\)|seconds_left)"
@@ -59,8 +60,9 @@ class Watchdog:
 
 def last_place(trace: Path, fallback: Place) -> Place:
     """The innermost line of plugin code in the last stack that a watchdog wrote."""
-    stack = trace.read_bytes().decode("unicode_escape").rpartition(_HEADING)[2]
-    places = [Place(file, int(line)) for file, line in _FRAME.findall(stack)]
+    stack = trace.read_bytes().decode("unicode_escape", "replace").rpartition(_HEADING)[2]
+    folder = Path(fallback.file).parent
+    places = [Place(original_path(file, folder), int(line)) for file, line in _FRAME.findall(stack)]
     outside = [
         place for place in places if not is_engine(place.file) and "<frozen" not in place.file
     ]

@@ -157,10 +157,13 @@ def compare(
     given = settings | {"schedule": "compare"}
     if given.get("repetitions") is None:
         given["repetitions"] = cap
-    planned = _draft_of_one(choice, a, given, db)
-    entries: list[Entry] = [*planned.entries, *_draft_of_one(choice, b, given, db).entries]
+    planned = _draft_of_one(choice, a, given, db, trust=execution.trust)
+    entries: list[Entry] = [
+        *planned.entries,
+        *_draft_of_one(choice, b, given, db, trust=execution.trust).entries,
+    ]
     if against or needs_field(planned.conditions):
-        if not (field := draft(choice, against, given, db).entries):
+        if not (field := draft(choice, against, given, db, trust=execution.trust).entries):
             raise UsageError("none of the field could be entered")
         entries += field
     planned = replace(planned, entries=with_unique_labels(entries))
@@ -170,9 +173,9 @@ def compare(
 
 
 def _draft_of_one(
-    choice: GameChoice, agent: EntrantLike, given: dict[str, Any], db: DatabaseName
+    choice: GameChoice, agent: EntrantLike, given: dict[str, Any], db: DatabaseName, *, trust: bool
 ) -> Draft:
-    planned = draft(choice, [agent], given, db)
+    planned = draft(choice, [agent], given, db, trust=trust)
     if len(planned.entries) != 1:
         found = words.counted(len(planned.entries), "agent")
         raise UsageError(f"each side of a comparison is one agent, and {agent} gives {found}")

@@ -46,11 +46,13 @@ def draft(
     given: Mapping[str, Any],
     db: DatabaseName = None,
     people: Sequence[Person] = (),
+    *,
+    trust: bool = False,
 ) -> Draft:
     """Checks the settings and loads the agents. With no agents, it loads the game's defaults."""
     game = choice.build()
     settings = settings_for(game, given)
-    with closing(EntrantLoader(game.spec, settings, db)) as loader:
+    with closing(EntrantLoader(choice, settings, db, trust=trust)) as loader:
         named = as_list(agents) or game.default_agents
         loaded = loader.load_all(named, optional=not agents, people=people)
     if settings.schedule == "gauntlet" and agents and loaded[0].dropped:

@@ -16,6 +16,7 @@ from arena.entrants.agents import RefusalError, agent_files, all_options, checke
 from arena.entrants.digests import file_digest
 from arena.entrants.entrant import Entrant, EntrantLike, as_entrant, check_size
 from arena.entrants.entry import Entry, Identity, not_playing
+from arena.entrants.games import GameChoice
 from arena.entrants.registry import name_of, registry
 from arena.entrants.sources import is_path, source_of, split_class, split_path
 from arena.entrants.stored_options import options_json
@@ -26,9 +27,9 @@ from arena.entrants.submissions.roster import Person, matched, report_strangers
 from arena.entrants.submissions.unpacking import relocated, unpacked_folder
 from arena.entrants.versions import agent_version, version_of
 from arena.errors import UsageError
-from arena.game import GameSpec
 from arena.matches.settings import Settings
 from arena.runtime.bots.discovery import BotInspector, LoadError
+from arena.runtime.bots.ownership import require_sandbox
 from arena.store.database import DatabaseName, database_path
 
 log = logging.getLogger("arena")
@@ -37,9 +38,12 @@ log = logging.getLogger("arena")
 class EntrantLoader:
     """Makes entries for one game. A bot that fails to load gets an entry that does not play."""
 
-    def __init__(self, game: GameSpec, settings: Settings, db: DatabaseName = None) -> None:
-        self._game = game
-        self._inspector = BotInspector(game, settings.memory, settings.startup_time)
+    def __init__(
+        self, game: GameChoice, settings: Settings, db: DatabaseName = None, *, trust: bool = False
+    ) -> None:
+        self._game = game.build().spec
+        self._trust = trust
+        self._inspector = BotInspector(game, settings.memory, settings.startup_time, trust=trust)
         self._unpacked = unpacked_folder(database_path(db))
 
     def close(self) -> None:
@@ -82,6 +86,7 @@ class EntrantLoader:
             return [self._installed(entrant)]
         path, class_name = split_path(target, entrant.folder)
         if is_collection(path):
+            require_sandbox(path, trust=self._trust)
             submissions = find_submissions(path, self._unpacked)
             found = [self._submitted(submission, entrant) for submission in submissions]
         else:

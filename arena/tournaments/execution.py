@@ -1,4 +1,4 @@
-"""The options that say where a tournament's matches run. They have no bearing on its results."""
+"""The options that say where a tournament's matches run. They are given anew for each run."""
 
 from __future__ import annotations
 
@@ -23,10 +23,16 @@ class ExecutionOptions:
         int | None, Option("How many processes play matches. By default, one for each core.")
     ] = None
     cluster: Annotated[str | None, Option("The address of a dask scheduler to play on.")] = None
+    trust: Annotated[
+        bool,
+        Option("Run bots from files outside the sandbox, with all your rights."),
+    ] = False
 
     def __post_init__(self) -> None:
         if self.workers is not None and self.workers not in range(1, MAX_WORKERS + 1):
             raise UsageError(f"workers must be from 1 to {MAX_WORKERS:,}, not {self.workers!r}")
+        if self.trust not in (True, False, None):
+            raise UsageError(f"trust must be true or false, not {self.trust!r:.40}")
         if self.cluster is not None and (advice := missing_extra("cluster", "distributed")):
             raise UsageError(advice)
 

@@ -76,7 +76,10 @@ def tournament(
         raise UsageError("to compare two agents, use `arena compare`")
     members = suite_of(game)
     people = read_roster(roster) if roster is not None else []
-    drafts = [draft(member, agents, settings, db, people) for member in members or games_of(game)]
+    drafts = [
+        draft(member, agents, settings, db, people, trust=execution.trust)
+        for member in members or games_of(game)
+    ]
     shared_seed = drafts[0].settings.seed
     drafts = [replace(d, settings=replace(d.settings, seed=shared_seed)) for d in drafts]
     return play_drafts(drafts, execution, rating, db, progress, is_suite=bool(members))
@@ -138,7 +141,7 @@ def resume(
             choice = find_stored_game(_game_for(stored, game), stored.conditions)
             settings = extended(stored.settings, repetitions=repetitions, budget=budget)
             entrants = tournaments.entrants(stored.id, dropped_too=True)
-            with closing(EntrantLoader(choice.build().spec, settings, db)) as loader:
+            with closing(EntrantLoader(choice, settings, db, trust=execution.trust)) as loader:
                 update = EntrantChanges(loader, entrants, as_list(agents), as_list(drop), people)
             if update.adds_matches or settings != stored.settings or not stored.finished:
                 update.require_everyone()

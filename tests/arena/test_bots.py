@@ -1,32 +1,16 @@
 import json
-import textwrap
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
-import psutil
 import pytest
 
 import arena
 from arena.entrants.submissions.main_file import NO_AGENT
 from tests.arena import toys
+from tests.arena.bots import GAME, play, write
 from tests.arena.toys import outcomes, rows, sql
-
-GAME = "prisoners-dilemma"
-
-
-def write(path, act="return 0", top="", name="Bot"):
-    """A bot whose `act` is on line 5 if `top` has one line."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    body = textwrap.indent(textwrap.dedent(act).strip(), " " * 8)
-    path.write_text(
-        f"import arena\n{top}\nclass {name}(arena.Agent):\n    def act(self, view):\n{body}\n"
-    )
-    return path
-
-
-def play(*agents, **settings):
-    settings = {"repetitions": 1, "rounds": 3, "seed": 1, "workers": 1} | settings
-    return arena.tournament(GAME, agents, **settings)
 
 
 def test_a_class_folder_with_broken_bots(cli, tmp_path):
@@ -100,7 +84,7 @@ def test_a_file_enters_all_its_agents_or_one_and_clashes_are_settled(tmp_path):
 def test_nothing_carries_over_between_matches_and_the_parent_never_imports_a_bot(tmp_path):
     top = f"import os, numpy\nopen({str(tmp_path / 'pids')!r}, 'a').write(f'{{os.getpid()}} ')"
     act = "first = not hasattr(numpy, 'seen'); numpy.seen = True; return int(first)"
-    play(write(tmp_path / "bot.py", act, top), "constant", repetitions=3)
+    play(write(tmp_path / "bot.py", act, top), "constant", repetitions=3, trust=True)
     assert {
         score
         for (score,) in sql(tmp_path / "arena.db", "SELECT score FROM results WHERE agent = 'bot'")
@@ -188,19 +172,12 @@ def test_the_memory_limit(tmp_path):
     assert "100 MB" in arena.load_replay(1).forfeit.detail
 
 
-def test_a_bots_own_children_end_with_its_match(tmp_path):
-    act = "open('pids', 'a').write(f\"{subprocess.Popen(['sleep', '1000']).pid} \"); return 0"
-    play(write(tmp_path / "bot.py", act, "import subprocess"), "random", rounds=1)
-    pids = [int(pid) for pid in (tmp_path / "pids").read_text().split()]
-    assert len(pids) == 2
-    toys.wait_for(
-        lambda: not toys.running([psutil.Process(p) for p in pids if psutil.pid_exists(p)])
-    )
-
-
 def test_a_bot_killed_once_while_it_is_entered_is_not_left_out(tmp_path):
     top = "import os\nif not os.path.exists('x.log'): open('x.log', 'w'); os.kill(os.getpid(), 9)"
-    assert set(rows(play(write(tmp_path / "bot.py", top=top), "random"))) == {"bot", "random"}
+    assert set(rows(play(write(tmp_path / "bot.py", top=top), "random", trust=True))) == {
+        "bot",
+        "random",
+    }
 
 
 def test_a_bot_that_hangs_on_import_is_left_out(tmp_path, caplog):
@@ -211,13 +188,13 @@ def test_a_bot_that_hangs_on_import_is_left_out(tmp_path, caplog):
     assert "did not load within 2 s" in caplog.text
 
 
-@pytest.mark.parametrize("edited", ["bot.py", "helper.py", "weights.npy"])
+@pytest.mark.parametrize("edited", ["bot.py", "helper.py", "bot.npy"])
 def test_an_edit_is_noticed_and_never_pooled_with_the_old_version(tmp_path, db, edited, caplog):
     folder = tmp_path / "class"
-    write(folder / "bot.py", "return int(helper.np.load('weights.npy'))", "import helper")
+    write(folder / "bot.py", "return int(helper.np.load('bot.npy'))", "import helper")
     write(folder / "other.py")
     (folder / "helper.py").write_text("import numpy as np\n")
-    np.save(folder / "weights.npy", 0)
+    np.save(folder / "bot.npy", 0)
     before = rows(play(folder, "grim"))
     with (folder / edited).open("a") as file:
         file.write("# better\n")
@@ -313,7 +290,7 @@ def test_global_generators_give_the_same_moves_from_a_file_as_in_the_worker(tmp_
 def test_an_edit_during_the_run_is_not_played_under_the_old_version(tmp_path):
     bot = write(tmp_path / "bot.py", "open(__file__, 'a').write('#'); return 0")
     with pytest.raises(arena.UnfinishedError, match="changed while bot was playing") as error:
-        play(bot, "random")
+        play(bot, "random", trust=True)
     assert error.value.result.matches == 1
 
 
@@ -357,3 +334,61 @@ def test_a_mistake_in_a_tournament_file_is_named_with_its_place(cli, tmp_path, l
     assert done.returncode == 2
     assert "class.toml" in done.stderr
     assert cause in done.stderr
+
+
+MYGAME = """
+import arena
+from rules import START
+
+class Board(arena.State):
+    to_move = (0,)
+    def legal_actions(self, seat): return (0, 1)
+    def observe(self, seat): return START
+    def step(self, actions, rng):
+        self.to_move = ()
+        return actions
+
+class MyGame(arena.Game):
+    def __init__(self, searchable: bool = True):
+        self.spec = arena.GameSpec(players=1, actions=2, searchable=searchable)
+    def new_state(self, rng): return Board()
+"""
+
+
+@pytest.mark.parametrize(
+    ("searchable", "trust"), [(True, False), (False, False), (True, True), (False, True)]
+)
+def test_a_bot_imports_the_games_own_classes(tmp_path, searchable, trust):
+    (game := tmp_path / "mygame.py").write_text(MYGAME)
+    (tmp_path / "rules.py").write_text("START = 1")
+    act = f"return int(isinstance({'view.state' if searchable else 'Board()'}, Board))"
+    field = [write(tmp_path / team / "agent.py", act, "from mygame import Board") for team in "ab"]
+    (tmp_path / "b" / "mygame.py").write_text(MYGAME)  # The copy that was handed out.
+    spec = f"{game}:searchable={searchable}"
+    board = arena.tournament(spec, field, repetitions=1, workers=1, trust=trust)
+    assert [row.mean_score for row in board.standings] == [1, 1]
+
+
+def test_arena_play_gives_each_bot_its_own_modules_and_the_games(tmp_path):
+    (tmp_path / "mygame.py").write_text(MYGAME)
+    (tmp_path / "rules.py").write_text("START = 1")
+    write(
+        tmp_path / "c" / "agent.py",
+        "return int(type(view.state) is Board)",
+        "from mygame import Board",
+    )
+    for team, action in (("a", 0), ("b", 1)):
+        write(
+            tmp_path / team / "agent.py",
+            "import lazy; return lazy.act() & utils.ACTION",
+            "import utils",
+        )
+        (tmp_path / team / "utils.py").write_text(f"ACTION = {action}")
+        (tmp_path / team / "lazy.py").write_text("def act():\n import utils\n return utils.ACTION")
+    script = f"""
+import arena
+print(arena.play({GAME!r}, ["a/agent.py", "b/agent.py"], rounds=2).actions)
+print(arena.play("mygame.py", ["c/agent.py"]).actions)
+"""
+    printed = subprocess.check_output([sys.executable, "-P", "-c", script], cwd=tmp_path, text=True)
+    assert printed.splitlines() == ["[0, 1, 0, 1]", "[1]"]

@@ -110,7 +110,7 @@ def test_a_failure_reads_well(cli, tmp_path):
 def test_a_bot_is_never_imported_here_and_nothing_is_stored(tmp_path, db):
     log = tmp_path / "importers.log"
     top = f"print(__import__('os').getpid(), file=open({str(log)!r}, 'a'), flush=True)"
-    check_agent(write_bot(tmp_path / "bot.py", top=top), GAME, **QUICK)
+    check_agent(write_bot(tmp_path / "bot.py", top=top), GAME, trust=True, **QUICK)
     importers = log.read_text().split()
     assert importers
     assert str(os.getpid()) not in importers

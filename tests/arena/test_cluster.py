@@ -68,7 +68,10 @@ class Bot(arena.Agent):
         self.take = int(helper.load(weights))
         assert not any(str(p).startswith({str(tmp_path)!r}) for p in (weights, helper.__file__))
     def act(self, view):
-        return self.take
+        try:
+            return len(list(pathlib.Path({str(tmp_path)!r}).iterdir())) + 100
+        except PermissionError:  # It is confined on the node too.
+            return self.take
 """)
     field = [
         arena.Entrant(tmp_path / "bot.py", weights=tmp_path / "take.npy"),
@@ -99,17 +102,18 @@ def test_only_a_bot_that_would_crash_here_too_forfeits(cluster, tmp_path, db):
     cluster.add_worker()
     (folder := tmp_path / "bots").mkdir()
     (folder / "take7.json").write_text("1")
+    where = {"cluster": cluster.address, "trust": True}  # Confined, `coy` would crash here too.
     for name, pattern in {"plain": "'*.json'", "coy": "'t' + chr(42)", "lost": "'*.no'"}.items():
         (folder / f"{name}.py").write_text(SEEKER.format(pattern=pattern))
 
     def play(*names):
         field = [folder / f"{name}.py" for name in names]
-        return rows(arena.tournament(Nim, field, repetitions=1, cluster=cluster.address))
+        return rows(arena.tournament(Nim, field, repetitions=1, **where))
 
     board = play("plain", "lost")
     assert (board["plain"].forfeits, board["lost"].forfeits) == ({}, {"crash": 2})
     with pytest.raises(arena.ArenaError, match="coy crashes on the cluster but not here"):
-        arena.tournament(Nim, [folder / "coy.py", "random"], cluster=cluster.address)
+        arena.tournament(Nim, [folder / "coy.py", "random"], **where)
     assert [row.forfeits for row in arena.leaderboard().standings if row.forfeits] == []
 
 

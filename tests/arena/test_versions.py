@@ -22,8 +22,9 @@ PRINT_VERSIONS = """
 import arena
 from arena.matches.settings import settings_for
 from arena.tournaments.entrant_loader import EntrantLoader
-game = arena.make_game("go9")
-loader = EntrantLoader(game.spec, settings_for(game, {}))
+from arena.entrants.games import choose_game
+game = choose_game("go9")
+loader = EntrantLoader(game, settings_for(game.build(), {}))
 print(*(entry.identity.version for entry in loader.load_all(["mcts", "random", "own/borrower.py"])))
 loader.close()
 """

@@ -20,6 +20,9 @@ from arena.entrants.games import choose_game
 from arena.entrants.sources import InFile
 from arena.errors import ArenaError, UsageError
 
+SUFFIXES = {"python": ".py", "cpp": ".cpp", "java": ".java", "javascript": ".js"}
+"""The languages that there is a starter agent for, each with its files' suffix."""
+
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader(__name__),
     undefined=jinja2.StrictUndefined,
@@ -29,6 +32,9 @@ _TEMPLATES = jinja2.Environment(
 _TEMPLATES.filters |= {
     "shell": shlex.quote,
     "literal": lambda text: json.dumps(text, ensure_ascii=False),
+    "comment": lambda text: "\n//".join(
+        f" {line}".rstrip(" \\") for line in _wrapped(text.replace("\\u", "\\ u"), 97).split("\n")
+    )[1:],
     "docstring": lambda text: _wrapped(text.replace("\\", "\\\\").replace('"""', "'''")),
 }
 
@@ -48,20 +54,24 @@ def write_starter(
     *,
     package: bool = False,
     compiled: bool = False,
+    language: str = "python",
 ) -> Starter:
     """Writes an agent or a game in the current folder. It never overwrites a file."""
-    names = names_for(kind, name, package=package)
+    suffix = SUFFIXES[language]
+    if package and language != "python":
+        raise UsageError("--package writes a Python plugin, so it cannot go with --language")
+    names = names_for(kind, name, package=package, suffix=suffix)
     context = {
         "kind": kind,
+        "suffix": suffix,
         "names": names,
         "package": package,
         "game": game and _game_context(game),
     }
+    starter = "compiled_game" if compiled else kind
     texts = {
         path: _TEMPLATES.get_template(f"{template}.jinja").render(context)
-        for path, template in _layout(
-            kind, "compiled_game" if compiled else kind, names, package
-        ).items()
+        for path, template in _layout(kind, starter, names, package, suffix).items()
     }
     top = Path(next(iter(texts)).parts[0])
     if os.path.lexists(top):
@@ -77,10 +87,12 @@ def write_starter(
     return Starter(list(texts), _TEMPLATES.get_template("commands.jinja").render(context))
 
 
-def _layout(kind: str, starter: str, names: PluginNames, package: bool) -> Mapping[Path, str]:
+def _layout(
+    kind: str, starter: str, names: PluginNames, package: bool, suffix: str
+) -> Mapping[Path, str]:
     """The path of each file to write, with the name of its template."""
     if not package:
-        return {Path(f"{names.name}.py"): f"{starter}.py"}
+        return {Path(names.name + suffix): starter + suffix}
     top = Path(names.name)
     return {
         top / "pyproject.toml": "pyproject.toml",
@@ -104,6 +116,6 @@ def _game_context(spec_string: str) -> dict[str, Any]:
     }
 
 
-def _wrapped(text: str) -> str:
-    """Text with each line wrapped at 100 columns."""
-    return "\n".join(textwrap.fill(line, 100) for line in text.splitlines())
+def _wrapped(text: str, columns: int = 100) -> str:
+    """Text with each line wrapped at so many columns."""
+    return "\n".join(textwrap.fill(line, columns) for line in text.splitlines())

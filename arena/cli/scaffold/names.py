@@ -17,7 +17,11 @@ from arena.entrants.registry import registry
 from arena.errors import UsageError
 
 MAX_LENGTH: Final = 60
-_IN_TEMPLATES: Final = ("Annotated", "CompiledGame", "Pile", "Rules", "Sequence")
+_IN_TEMPLATES: Final = (
+    *("Annotated", "CompiledGame", "Pile", "Rules", "Sequence"),
+    *("BufferedReader", "Double", "IOException", "InputStreamReader", "Integer", "Random"),
+    *("String", "StringTokenizer", "System"),
+)
 """Names that the templates already use, which the new class must not take."""
 
 
@@ -36,9 +40,9 @@ class PluginNames:
         return self.module.replace("_", "-")
 
 
-def names_for(kind: str, typed: str, *, package: bool) -> PluginNames:
+def names_for(kind: str, typed: str, *, package: bool, suffix: str) -> PluginNames:
     """The names for a new plugin. Raises if the name is invalid, taken, or would hide a module."""
-    name = unicodedata.normalize("NFKC", typed.strip()).removesuffix(".py")
+    name = unicodedata.normalize("NFKC", typed.strip()).removesuffix(suffix)
     words = re.split(r"[-_]+", name)
     class_name = "".join(word[:1].upper() + word[1:] for word in words)
     if not (re.fullmatch(r"[^\W\d_][\w-]*", name) and class_name.isidentifier()):
@@ -57,7 +61,7 @@ def names_for(kind: str, typed: str, *, package: bool) -> PluginNames:
     names = PluginNames(name, class_name, "_".join(["arena", *re.findall(r"[a-z0-9]+", plain)]))
     if package:
         _check_package(names)
-    elif _is_a_module(name):
+    elif suffix == ".py" and _is_a_module(name):
         raise UsageError(f"{name}.py would hide the module {name} from Python: try my-{name}")
     return names
 

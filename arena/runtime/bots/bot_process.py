@@ -1,32 +1,30 @@
-"""The referee's end of a fork server and of the bots that it forks."""
+"""The parent's end of one bot's process: its channel, its output and its limits."""
 
 from __future__ import annotations
 
+import json
 import os
-import select
-import socket
-import subprocess
-import sys
-from collections.abc import Sequence
-from contextlib import suppress
-from time import monotonic
-from typing import Any, Final
+import signal
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Any, Final, NoReturn, Protocol
 
 import psutil
 
-from arena.entrants.games import GameChoice
 from arena.matches.record import NobodysFaultError, Reason
 from arena.runtime.bots import messages
-from arena.runtime.processes import (
-    KEPT_OUTPUT,
-    KILLED_FROM_OUTSIDE,
-    describe_exit,
-    kill_group,
-    python_command,
-    python_environment,
-)
+from arena.runtime.bots.messages import DONE, REPLY, Launch
+from arena.runtime.bots.source import BotSource
+from arena.runtime.channel import Channel, IsLate, pickled
+from arena.runtime.process_tree import MARKER, ProcessTree
+from arena.runtime.processes import KILLED_FROM_OUTSIDE, describe_exit
+from arena.runtime.sandbox.scratch import QUOTA_BYTES, QUOTA_FILES, ScratchFolder
 
-_CHECK_EVERY: Final = 0.05
+MAX_PROCESSES: Final = 64
+MAX_THREADS: Final = 512
+_MAX_LINE: Final = 1 << 16
+_FATAL_SIGNALS: Final = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT)
 
 
 class BotError(Exception):
@@ -38,73 +36,66 @@ class BotError(Exception):
         self.is_usage = is_usage
 
 
-class ForkServer:
-    """Forks bots. It ends them and itself when its socket closes, as it does if we die."""
+class _LimitError(BotError):
+    """A bot has used too much memory or disk, or too many processes."""
 
-    def __init__(self, libraries: Sequence[str] = (), game: GameChoice | None = None) -> None:
-        self._control, theirs = socket.socketpair()
-        with theirs:
-            self._process = subprocess.Popen(
-                python_command("arena.runtime.bots.fork_server", theirs.fileno(), flags=["-B"]),
-                pass_fds=[theirs.fileno()],
-                env={k: v for k, v in python_environment().items() if k != "ARENA_DB"},
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                start_new_session=True,
-            )
-        self._ask(messages.request((sys.path if game else [], libraries, game)))
-        self.resident: int = psutil.Process(self._process.pid).memory_info().rss
-        """The bytes that every bot starts with, which count against no limit."""
+    def __init__(self, detail: str) -> None:
+        super().__init__("crash", detail)
 
-    @property
-    def is_alive(self) -> bool:
-        return self._process.poll() is None
 
-    def fork(self, channel: int, output: int) -> int:
-        """Starts a bot on a socket and a pipe, and returns its process id."""
-        return self._ask(messages.REQUEST.pack(messages.FORK), channel, output)
+class Forker(Protocol):
+    """What a bot's process needs of the fork server that makes it."""
 
-    def end(self, pid: int) -> int:
-        """Kills a bot, and returns its status."""
-        return self._ask(messages.REQUEST.pack(pid))
+    folder: Path
+    resident: int
 
-    def close(self) -> None:
-        self._control.close()
-        self._process.wait()
+    def fork(self, descriptors: Sequence[int]) -> int: ...
 
-    def _ask(self, message: bytes, *descriptors: int) -> int:
-        with suppress(ConnectionError):
-            sent = socket.send_fds(self._control, [message], descriptors) if descriptors else 0
-            if sent < len(message):
-                self._control.sendall(message[sent:])
-            if answer := self._control.recv(messages.REPLY.size, socket.MSG_WAITALL):
-                return int(messages.REPLY.unpack(answer)[1])
-        raise NobodysFaultError(f"the bots' fork server {describe_exit(self._process.wait())}")
+    def end(self, pid: int) -> int: ...
 
 
 class BotProcess:
-    """One bot: its socket, its output, and its limits of time and memory."""
+    """One bot's processes, for one match or one task.
 
-    def __init__(self, fork_server: ForkServer, megabytes: int) -> None:
-        self._fork_server = fork_server
-        self._megabytes = megabytes
-        self._socket, theirs = socket.socketpair()
-        self._output, their_output = os.pipe()
-        try:
-            self._pid = fork_server.fork(theirs.fileno(), their_output)
-        finally:
-            theirs.close()
-            os.close(their_output)
-        self._socket.setblocking(False)
-        os.set_blocking(self._output, False)
-        self._poll = select.poll()
-        self._poll.register(self._socket, select.POLLIN)
-        self._poll.register(self._output, select.POLLIN)
-        self._next_check = monotonic() + _CHECK_EVERY
-        self._printed = b""
+    Each method that talks to the bot raises `BotError` after a fault, and then the bot has ended.
+    """
+
+    def __init__(
+        self,
+        server: Forker,
+        source: BotSource,
+        scratch: ScratchFolder | None,
+        ruleset: int | None,
+        megabytes: int,
+    ) -> None:
+        self.source = source
+        self.scratch = scratch
+        self.megabytes = megabytes
+        self._server = server
+        self.folder = scratch.path if scratch else source.path.parent
+        """The folder that it runs in."""
+        # A trusted bot's processes can leave their group, so they are marked as a `Child`'s are.
+        marker = None if source.confined else server.folder / f"bot-{os.urandom(6).hex()}"
+        older = psutil.pids() if marker else ()
+        self._environment = {MARKER: str(marker)} if marker else {}
+        with ExitStack() as ours, ExitStack() as theirs:
+            their_input, self._input = _pipe(theirs, ours)
+            self._answers, their_answers = _pipe(ours, theirs)
+            self._output, their_output = _pipe(ours, theirs)
+            descriptors = [their_input, their_answers, their_output]
+            self.pid = server.fork(descriptors if ruleset is None else [*descriptors, ruleset])
+            """The id of its first process."""
+            self._pipes = ours.pop_all()
+        self.tree = ProcessTree(self.pid, marker, older)
+        """All its processes, to list or to freeze."""
+        self._channel = Channel(self._answers, self._input, self._check, self._output)
+        self._free_bytes = server.resident
         self._status: int | None = None
+        self._signalled_itself = False
+        self.has_children = False
+        """Whether it has been seen to run more than one process."""
         self.was_killed = False
-        """Whether the bot died in a way that may not have been its own doing."""
+        """Whether it died in a way that may not have been its own doing."""
 
     @property
     def is_open(self) -> bool:
@@ -113,104 +104,171 @@ class BotProcess:
     @property
     def output(self) -> str:
         """The last that the bot printed."""
-        return self._printed.decode(errors="replace")
+        return self.as_original(self._channel.printed.decode(errors="replace"))
 
-    def start(self, task: Any, deadline: float) -> tuple[int, str]:
-        """Gives the bot its task."""
-        return self.ask((self._megabytes, task), deadline)
+    def as_original(self, text: str) -> str:
+        """Text with each path in the scratch folder replaced by the one it was copied from."""
+        return text.replace(str(self.folder), str(self.source.path.parent))
 
-    def ask(self, message: Any, deadline: float) -> tuple[int, str]:
-        """Sends a message and waits for the answer. After a fault the bot is ended."""
+    def python_launch(self, task: Any) -> bytes:
+        """The first message for a Python bot: a `StartRequest`, or a function to call."""
+        return pickled(self._launch()._replace(task=task))
+
+    def program_launch(self, command: Sequence[str], *, is_build: bool = False) -> bytes:
+        """The first message for a process that is to become another program."""
+        self._free_bytes = 0
+        return pickled(self._launch()._replace(command=command, is_build=is_build))
+
+    def call(self, task: Callable[[], Any], is_late: IsLate) -> Any:
+        """Calls a function in the bot's process. The result is JSON that the bot could forge."""
+        text = self.ask(self.python_launch(task), is_late)[1]
+        original = json.dumps(str(self.source.path.parent))[1:-1]
         try:
-            self._send(messages.request(message), deadline)
-            kind, number, text = self._receive(deadline)
-            if kind != messages.DONE:
-                reason: Reason = "illegal" if kind == messages.ILLEGAL else "crash"
-                raise BotError(reason, text, is_usage=number == 1)
-        except (ConnectionError, EOFError):
-            status = self.close()
-            self.was_killed = status in KILLED_FROM_OUTSIDE
-            raise BotError("crash", f"its process {describe_exit(status)}") from None
-        except BotError:
-            self.close()
-            raise
-        return number, text
+            return json.loads(text.replace(json.dumps(str(self.folder))[1:-1], original))
+        except (ValueError, RecursionError):
+            raise BotError("crash", "it wrote to the pipe that arena reads") from None
 
-    def close(self) -> int:
-        """Kills the bot, keeps its last output and returns its status."""
+    def ask(self, message: bytes, is_late: IsLate) -> tuple[int, str]:
+        """Sends a Python bot a message, and returns the number and the text of its reply."""
+        channel = self._channel
+        try:
+            channel.send(message, is_late)
+            while True:
+                kind, number, length = REPLY.unpack(channel.read(REPLY.size, is_late))
+                if kind == DONE and not length:
+                    return number, ""
+                if kind != messages.SIGNAL:
+                    return number, self._rest_of_reply(kind, number, length, is_late)
+                self._signal(*divmod(number, 256))
+        except (BotError, EOFError, TimeoutError) as error:
+            self._fail(error)
+
+    def ask_line(self, lines: bytes, is_late: IsLate) -> bytearray:
+        """Sends a program some lines, and returns the line that it answers with."""
+        try:
+            self._channel.send(lines, is_late)
+            return self._channel.read_line(_MAX_LINE, is_late)
+        except (BotError, EOFError, TimeoutError, OverflowError) as error:
+            self._fail(error)
+
+    def finish(self, lines: bytes, is_late: IsLate) -> None:
+        """Sends a program its last lines and the end of its input, and waits for it to stop."""
+        with suppress(BotError, EOFError, TimeoutError, OverflowError):
+            self._channel.send(lines, is_late)
+            os.dup2(self._answers, self._input, inheritable=False)  # Closes only this end.
+            while not is_late():
+                self._channel.read_line(_MAX_LINE, is_late)
+
+    def end(self) -> int:
+        """Kills all its processes, keeps its last output, and returns the first one's status."""
         if self._status is None:
-            try:
-                self._status = self._fork_server.end(self._pid)
-                self._read_output()
-            except NobodysFaultError:
-                kill_group(self._pid)
-                raise
-            finally:
-                self._status = self._status or 0
-                self._socket.close()
-                os.close(self._output)
+            self._status = 0
+            with self._pipes:
+                self.tree.kill()
+                self._status = self._server.end(self.pid)
+                self._channel.read_output()
         return self._status
 
-    def _send(self, data: bytes | memoryview, deadline: float) -> None:
-        while True:
-            with suppress(BlockingIOError):
-                if (sent := self._socket.send(data)) == len(data):
-                    return
-                data = memoryview(data)[sent:]
-            self._poll.modify(self._socket, select.POLLOUT)
-            self._wait(deadline)
-            self._poll.modify(self._socket, select.POLLIN)
-
-    def _receive(self, deadline: float) -> tuple[bytes, int, str]:
-        data = b""
-        while True:
-            self._wait(deadline)
-            if not (chunk := self._socket.recv(65536)):
-                raise EOFError
-            data += chunk
-            if len(data) >= messages.REPLY.size:
-                kind, number, length = messages.REPLY.unpack_from(data)
-                if length > messages.MAX_REPLY or kind not in (
-                    messages.DONE,
-                    messages.ILLEGAL,
-                    messages.FAILED,
-                ):
-                    raise BotError("crash", "it wrote to the referee's socket")
-                if len(data) >= messages.REPLY.size + length:
-                    return kind, number, data[messages.REPLY.size :].decode(errors="replace")
-
-    def _wait(self, deadline: float) -> None:
-        """Returns when the socket is ready, reading the bot's output meanwhile."""
-        while True:
-            ready = False
-            for descriptor, _ in self._poll.poll(_CHECK_EVERY * 1000):
-                if descriptor != self._output:
-                    ready = True
-                elif not self._read_output():
-                    self._poll.unregister(self._output)
-            if (now := monotonic()) > self._next_check:
-                self._next_check = now + _CHECK_EVERY
-                self._check_process(ready)
-            if now > deadline:
-                raise BotError("timeout", "")
-            if ready:
-                return
-
-    def _read_output(self) -> bool:
-        """Keeps the end of what was printed; false once nothing more can come."""
+    def close(self) -> None:
+        """Ends the bot, and deletes its scratch folder."""
         try:
-            chunk = os.read(self._output, 1 << 20)
-        except BlockingIOError:
-            return True
-        self._printed = (self._printed + chunk)[-KEPT_OUTPUT:]
-        return bool(chunk)
+            self.end()
+        finally:
+            if self.scratch:
+                self.scratch.remove()
 
-    def _check_process(self, has_answered: bool) -> None:
-        """Notices a death that the socket hides, and memory where the system sets no limit."""
-        with suppress(psutil.Error):
-            process = psutil.Process(self._pid)
-            if process.status() == psutil.STATUS_ZOMBIE:
-                if not has_answered and not select.select([self._socket], [], [], 0)[0]:
-                    raise EOFError
-            elif process.memory_info().rss > self._fork_server.resident + self._megabytes * 2**20:
-                raise BotError("crash", f"it used more than the limit of {self._megabytes} MB")
+    def check_quota(self, pids: Sequence[int] = ()) -> None:
+        """Raises if a confined bot has written too much."""
+        if self.source.confined and self.scratch and self.scratch.is_over_quota(pids):
+            quota = f"{QUOTA_BYTES >> 20} MB in {QUOTA_FILES:,} files"
+            raise _LimitError(f"it wrote more than its quota of {quota}")
+
+    def _launch(self) -> Launch:
+        return Launch(str(self.folder), self.megabytes, environment=self._environment)
+
+    def _rest_of_reply(self, kind: bytes, number: int, length: int, is_late: IsLate) -> str:
+        if length > messages.MAX_REPLY or kind not in (DONE, messages.ILLEGAL, messages.FAILED):
+            raise BotError("crash", "it wrote to the pipe that arena reads")
+        text = self._channel.read(length, is_late).decode(errors="replace")
+        if kind == DONE:
+            return text
+        if kind == messages.ILLEGAL:
+            raise BotError("illegal", text)
+        text = self.as_original(text)
+        if number == messages.NO_SPACE and not self.source.confined:
+            self.end()
+            raise NobodysFaultError(text)
+        raise BotError("crash", text, is_usage=number == messages.BAD_USAGE)
+
+    def _signal(self, pid: int, number: int) -> None:
+        if number in _FATAL_SIGNALS and pid in self.tree.pids():
+            self._signalled_itself |= pid == self.pid
+            with suppress(ProcessLookupError):
+                os.kill(pid, number)
+
+    def _fail(self, error: Exception) -> NoReturn:
+        """Ends the bot, and raises the error that says what it did wrong, if it was to blame."""
+        status = self.end()
+        if isinstance(error, TimeoutError):
+            raise BotError("timeout", "") from None
+        if isinstance(error, OverflowError):
+            raise BotError("crash", f"it wrote a line of over {_MAX_LINE:,} bytes") from None
+        if isinstance(error, _LimitError):
+            raise error
+        self.check_quota()
+        if self.scratch and self.scratch.disk_is_full():
+            raise NobodysFaultError("the disk that holds the bots' scratch folders is full")
+        if isinstance(error, BotError):
+            raise error
+        if self.source.confined:  # It can send itself any signal but SIGKILL.
+            self.was_killed = status == -signal.SIGKILL and not self._signalled_itself
+        else:
+            self.was_killed = status in KILLED_FROM_OUTSIDE
+        if status == -signal.SIGSYS:
+            raise BotError("crash", "it sent SIGKILL, which a confined bot may not") from None
+        raise BotError("crash", f"its process {describe_exit(status)}") from None
+
+    def _check(self) -> bool:
+        """Raises if the bot's processes have passed a limit. Returns whether the first has died."""
+        pids = self.tree.pids()
+        running, threads, resident = [], 0, 0
+        for pid in pids:
+            with suppress(psutil.Error), (process := psutil.Process(pid)).oneshot():
+                # A process whose first thread has exited looks like a zombie while others run.
+                if (count := process.num_threads()) > 1 or process.status() != psutil.STATUS_ZOMBIE:
+                    running.append(process)
+                    threads, resident = threads + count, resident + _resident_bytes(process)
+            if self.source.confined and (len(running) > MAX_PROCESSES or threads > MAX_THREADS):
+                limits = f"{MAX_PROCESSES} processes or {MAX_THREADS} threads"
+                raise _LimitError(f"it ran more than the limit of {limits}")
+        self.has_children |= len(running) > 1
+        limit = self._free_bytes + self.megabytes * 2**20
+        if resident > limit and (len(running) == 1 or sum(map(_share_of_memory, running)) > limit):
+            raise _LimitError(f"it used more than the limit of {self.megabytes} MB")
+        self.check_quota(pids)
+        return all(process.pid != self.pid for process in running)
+
+
+def _pipe(reader_closes_with: ExitStack, writer_closes_with: ExitStack) -> tuple[int, int]:
+    reader, writer = os.pipe()
+    reader_closes_with.callback(os.close, reader)
+    writer_closes_with.callback(os.close, writer)
+    return reader, writer
+
+
+def _resident_bytes(process: psutil.Process) -> int:
+    if resident := process.memory_info().rss:
+        return resident
+    # Linux reports nothing once the first thread has exited, but any other thread has the figure.
+    return psutil.Process(process.threads()[-1].id).memory_info().rss
+
+
+def _share_of_memory(process: psutil.Process) -> int:
+    """Its resident bytes, with the pages that it shares divided among those that share them."""
+    with suppress(psutil.Error):
+        with suppress(psutil.AccessDenied):
+            memory = process.memory_full_info()
+            if share := getattr(memory, "pss", memory.uss):
+                return share
+        return _resident_bytes(process)
+    return 0

@@ -1,51 +1,69 @@
-"""A process that has loaded the libraries, and forks a clean bot for each match.
+"""A process that has loaded the libraries, and forks a clean process for each bot in each match.
 
-A fork takes about a millisecond where a new interpreter takes a hundred, and since the fork server
-never imports a bot, nothing carries over from one match to the next.
+A fork takes about a millisecond where a new interpreter takes a hundred. The fork server never
+imports a bot or learns its name or seed, so nothing carries over from one match to the next.
 """
 
 from __future__ import annotations
 
 import gc
 import os
-import pickle
 import signal
 import socket
 import sys
+import time
 from contextlib import suppress
 from importlib import import_module
+from typing import Final
 
 import numpy as np
 
 from arena.entrants.games import GameChoice
-from arena.runtime.bots import host, messages
-from arena.runtime.processes import kill_group
+from arena.entrants.user_modules import share_game_module
+from arena.runtime.bots import host
+from arena.runtime.bots.messages import FORK, ORDER, ServerSetup
+from arena.runtime.channel import read_object
+from arena.runtime.process_tree import MARKER
+
+_SECONDS_FOR_GUARD: Final = 5
+"""If the parent dies, `Child`'s guard finds the bots as this process's descendants, so it waits."""
 
 
 def serve(control: socket.socket) -> None:
-    """Obeys orders until the referee goes, and then ends every bot."""
-    paths, libraries, game = messages.read_request(control.makefile("rb"))
-    sys.path += [path for path in paths if path not in sys.path]
-    for library in libraries:
-        with suppress(Exception):  # The bot's own import will name the cause.
-            import_module(library)
-    if game:
-        _warm_up(game)
+    """Obeys orders until the parent closes the socket."""
+    _prepare(read_object(control.makefile("rb")))
     gc.freeze()  # Otherwise each bot's first collection copies every page.
-    bots: set[int] = set()
-    try:
-        control.sendall(messages.reply(messages.DONE))
-        while (message := socket.recv_fds(control, messages.REQUEST.size, 2))[0]:
-            (order,), descriptors = messages.REQUEST.unpack(message[0]), message[1]
-            if order == messages.FORK:
-                bots.add(answer := _fork(control, *descriptors))
-            else:
-                bots.remove(order)
-                answer = _end(order)
-            control.sendall(messages.reply(messages.DONE, answer))
-    finally:
-        for pid in bots:
-            _end(pid)
+    control.sendall(ORDER.pack(0))
+    while (message := socket.recv_fds(control, ORDER.size, 4))[0]:
+        (order,), descriptors = ORDER.unpack(message[0]), message[1]
+        control.sendall(ORDER.pack(_fork(control, descriptors) if order == FORK else _end(order)))
+
+
+def _prepare(setup: ServerSetup) -> None:
+    if setup.confined:
+        os.environ["HOME"] = os.environ["TMPDIR"] = os.environ[MARKER]
+        os.chdir(os.environ[MARKER])
+    own_path = sys.path.copy()
+    sys.path += [path for path in setup.python_path if path not in sys.path]
+    if setup.game_file:
+        share_game_module(setup.game_file)
+    for library in setup.libraries:
+        with suppress(Exception, SystemExit):  # The bot's own import will name the cause.
+            import_module(library)
+    if setup.searchable_game:
+        _warm_up(setup.searchable_game)
+    if setup.confined:
+        from arena.runtime.sandbox import python_support, syscalls
+
+        for path in set(sys.path) - set(own_path):
+            sys.path_importer_cache.pop(path, None)  # It lists the folder, which may hold rivals.
+        sys.path[:] = [*own_path, setup.links]
+        os.environ["PYTHONPATH"] = os.pathsep.join(
+            filter(None, (os.environ.get("PYTHONPATH"), setup.links))
+        )
+        del os.environ["XDG_CACHE_HOME"]
+        python_support.install()
+        syscalls.restrict_fork_server()
 
 
 def _warm_up(choice: GameChoice) -> None:
@@ -57,31 +75,31 @@ def _warm_up(choice: GameChoice) -> None:
     state.step([actions.get(seat) for seat in range(game.spec.players)], rng)
     state.observe(0)
     game.warm_up()
+    if game.spec.kernels:  # Imported here, they find their cache, which a bot cannot write to.
+        import_module(game.spec.kernels)
 
 
-def _fork(control: socket.socket, channel: int, output: int) -> int:
+def _fork(control: socket.socket, descriptors: list[int]) -> int:
     pid = os.fork()
     if pid == 0:
         try:
             control.close()
-            os.setpgid(0, 0)
-            os.dup2(output, 1)
-            os.dup2(output, 2)
-            host.serve(socket.socket(fileno=channel))
+            host.serve(*descriptors)
         finally:
             os._exit(0)
-    os.close(channel)
-    os.close(output)
+    os.setpgid(pid, pid)  # The child does nothing until the parent has our answer.
+    for descriptor in descriptors:
+        os.close(descriptor)
     return pid
 
 
 def _end(pid: int) -> int:
-    """Kills a bot and whatever it started, and returns its status."""
+    """Kills a bot's first process, if it is still running, and returns its status."""
     os.kill(pid, signal.SIGKILL)
-    kill_group(pid)
     return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
 
 
 if __name__ == "__main__":
-    with suppress(ConnectionError, TypeError, pickle.UnpicklingError):  # The referee has gone.
+    with suppress(ConnectionError, EOFError):
         serve(socket.socket(fileno=int(sys.argv[1])))
+    time.sleep(_SECONDS_FOR_GUARD)

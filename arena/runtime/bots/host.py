@@ -1,28 +1,29 @@
-"""The process that imports a bot, to describe it or to play one match."""
+"""Runs in a bot's process: confines it, and then loads the bot to describe it or to play it."""
 
 from __future__ import annotations
 
+import ctypes
+import errno
 import json
 import os
 import pickle
 import resource
+import signal
 import site
-import socket
 import sys
 import sysconfig
+import tempfile
 import traceback
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from time import monotonic
-from typing import Any, TypeAlias
-
-import psutil
+from typing import IO, Any, Final, NoReturn, TypeAlias
 
 from arena import options
 from arena.agent import Agent, Seat, Step, View
-from arena.clock import Timer
+from arena.clock import Clock, Timer
 from arena.entrants.agents import (
     RefusalError,
     agent_files,
@@ -39,10 +40,21 @@ from arena.matches.answers import as_action, not_an_action
 from arena.matches.match import listens
 from arena.matches.seeds import seed_globals
 from arena.runtime.bots import messages
+from arena.runtime.bots.messages import DONE, REPLY, Launch
+from arena.runtime.channel import read_object
+from arena.runtime.sandbox.scratch import QUOTA_BYTES
 
 SentView: TypeAlias = tuple[Any, Sequence[int], bytes | None]
 """An observation, the legal actions, and in a searchable game the pickled state."""
 SentStep: TypeAlias = tuple[Any, Sequence[float], SentView, bool, bool]
+"""The fields of a `Step`."""
+
+_LIBRARIES: Final = (sysconfig.get_path("stdlib"), *site.getsitepackages())
+_SPARE_ADDRESS_SPACE: Final = 2**30
+"""What another language's runtime may map on top of its memory limit, for stacks and the like."""
+_SPARE_TASKS: Final = 4096
+_MAX_OPEN_FILES: Final = 1024
+_PR_SET_CHILD_SUBREAPER: Final = 36
 
 
 @dataclass(frozen=True)
@@ -51,8 +63,11 @@ class DescribeRequest:
 
     path: Path
     class_name: str
+    default_name: str
+    """The name for an agent that has none and is alone in its file."""
     options: Mapping[str, Any]
     folder: Path
+    """The folder that relative paths in the options start from."""
     game: GameSpec
 
     def __call__(self) -> dict[str, Any]:
@@ -69,47 +84,111 @@ class StartRequest:
     global_seed: int
 
 
-def serve(channel: socket.socket) -> None:
-    """Calls a task and sends back its result as JSON, or else plays until the match ends."""
-    requests = channel.makefile("rb")
+def serve(requests: int, answers: int, output: int, ruleset: int | None = None) -> None:
+    """Does what the first message asks. With a Landlock `ruleset`, the process is confined."""
+    os.dup2(output, 1)
+    os.dup2(output, 2)
+    os.close(output)
+    for descriptor in (requests, answers):
+        os.set_inheritable(descriptor, False)
+    # Unbuffered, since a program must find the lines that follow.
+    launch: Launch = read_object(open(requests, "rb", buffering=0, closefd=False))  # noqa: SIM115
+    send = partial(_write_all, answers)
     try:
-        megabytes, task = messages.read_request(requests)
-        _limit_memory(megabytes)
-        if callable(task):
-            channel.sendall(messages.reply(messages.DONE, text=json.dumps(task())))
-            return
-        agent = _start(task)
-        channel.sendall(messages.reply(messages.DONE, listens(agent)))
-        while (message := messages.read_request(requests)) is not None:
-            channel.sendall(_answer(agent, *message))
+        _set_up(launch, ruleset, send)
+        if launch.command:
+            _become(launch.command, requests, answers)
+        if callable(launch.task):
+            send(messages.reply(DONE, text=json.dumps(launch.task())))
+        else:
+            _play(launch.task, open(requests, "rb"), answers)  # noqa: SIM115
     except BaseException as error:
         traceback.print_exception(error)
-        detail = describe(error)
-        if isinstance(error, MemoryError):
-            detail += f" (the limit is {megabytes} MB)"
-        channel.sendall(messages.reply(messages.FAILED, isinstance(error, UsageError), detail))
+        if launch.command:
+            os._exit(127)
+        send(_failure(error, launch.megabytes))
 
 
-def _limit_memory(megabytes: int) -> None:
-    """Makes an allocation past the limit raise, where the system counts a process's data."""
-    if used := getattr(psutil.Process().memory_info(), "data", 0):
-        limit = used + megabytes * 2**20
-        ceiling = resource.getrlimit(resource.RLIMIT_DATA)[1]
-        if ceiling == resource.RLIM_INFINITY or limit < ceiling:
-            resource.setrlimit(resource.RLIMIT_DATA, (limit, limit))
+def _set_up(launch: Launch, ruleset: int | None, send: Callable[[bytes], None]) -> None:
+    os.chdir(launch.folder)
+    os.environ.update(launch.environment)
+    if sys.platform == "linux":
+        # An allocation past the limit fails at once. The parent checks all processes together.
+        mapped = _SPARE_ADDRESS_SPACE if launch.command else _data_bytes()
+        _limit(resource.RLIMIT_DATA, mapped + launch.megabytes * 2**20)
+    if ruleset is None:
+        if sys.platform == "linux":  # It adopts the orphans among its descendants.
+            ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+        return
+    from arena.runtime.sandbox import filesystem, python_support, syscalls
+
+    os.environ["HOME"] = os.environ["TMPDIR"] = tempfile.tempdir = launch.folder
+    _limit(resource.RLIMIT_FSIZE, QUOTA_BYTES)
+    _limit(resource.RLIMIT_CORE, 0)
+    _limit(resource.RLIMIT_NOFILE, _MAX_OPEN_FILES)
+    # This counts all the user's threads, so it only slows a fork bomb until the parent ends it.
+    _limit(
+        resource.RLIMIT_NPROC, int(_read("/proc/loadavg").split()[3].split(b"/")[1]) + _SPARE_TASKS
+    )
+    python_support.send_signals_through(
+        lambda pid, number: send(messages.reply(messages.SIGNAL, 256 * pid + number))
+    )
+    filesystem.enforce(ruleset)
+    syscalls.restrict_bot(is_build=launch.is_build)
+
+
+def _data_bytes() -> int:
+    return int(_read("/proc/self/statm").split()[5]) * resource.getpagesize()
+
+
+def _read(path: str) -> bytes:
+    with open(path, "rb", buffering=0) as file:
+        return file.read(256)
+
+
+def _limit(kind: int, limit: int) -> None:
+    with suppress(ValueError):  # There is a lower limit already.
+        ceiling = resource.getrlimit(kind)[1]
+        limit = limit if ceiling == resource.RLIM_INFINITY else min(limit, ceiling)
+        resource.setrlimit(kind, (limit, limit))
+
+
+def _become(command: Sequence[str], requests: int, answers: int) -> NoReturn:
+    os.dup2(requests, 0)
+    os.dup2(answers, 1)
+    for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores these, and that is inherited.
+        signal.signal(number, signal.SIG_DFL)
+    os.execvp(command[0], list(command))
+
+
+def _failure(error: BaseException, megabytes: int) -> bytes:
+    detail, cause = describe(error), 0
+    if isinstance(error, MemoryError):
+        detail += f" (the limit is {megabytes} MB)"
+    elif isinstance(error, UsageError):
+        cause = messages.BAD_USAGE
+    elif isinstance(error, OSError) and error.errno == errno.EFBIG:
+        detail += f" (its quota is {QUOTA_BYTES >> 20} MB)"
+    elif isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        cause = messages.NO_SPACE
+    return messages.reply(messages.FAILED, cause, detail)
+
+
+def _write_all(descriptor: int, data: bytes) -> None:
+    while data:
+        data = data[os.write(descriptor, data) :]
 
 
 def _describe(task: DescribeRequest) -> dict[str, Any]:
-    folder = task.folder.resolve()
-    os.chdir(task.path.parent)
     before = set(sys.modules)
+    _unload_shadowed_modules(task.path.parent)
     every, found = (classes_in(task.path, Agent, wanted) for wanted in ("", task.class_name))  # type: ignore[type-abstract]
     agents: list[dict[str, Any]] = []
     for class_name, agent in found.items():
         if "name" not in vars(agent) and len(every) == 1:
-            agent.name = task.path.parent.name if task.path.stem == "agent" else task.path.stem
+            agent.name = task.default_name
         try:
-            typed = checked_options(agent, task.options, task.game, folder)
+            typed = checked_options(agent, task.options, task.game, task.folder)
         except RefusalError as refusal:
             agents.append({"class": class_name, "refusal": str(refusal)})
             continue
@@ -120,57 +199,46 @@ def _describe(task: DescribeRequest) -> dict[str, Any]:
                 "version": str(vars(agent).get("version", "")),
                 "options": options_json(typed),
                 "all_options": options_json(all_options(agent, typed)),
-                "files": [str(file.resolve()) for file in agent_files(agent, typed, task.game)],
+                "files": [os.path.abspath(file) for file in agent_files(agent, typed, task.game)],
             }
         )
-    installed = tuple(site.getsitepackages())
-    libraries = [
-        name
-        for name in sys.modules.keys() - before
-        if "." not in name and str(getattr(sys.modules[name], "__file__", "")).startswith(installed)
-    ]
-    return {"agents": agents, "libraries": sorted(libraries)}
+    return {"agents": agents, "modules": sorted(sys.modules.keys() - before)}
 
 
-def _start(task: StartRequest) -> Agent:
-    os.chdir(task.source.path.parent)
-    _unload_shadowed_modules(task.source.path.parent)
-    seed_globals(task.global_seed)
-    agent: type[Agent] = task.source.load()
-    return agent(task.seat, **options.convert("", agent_parameters(agent), task.options))
+def _play(request: StartRequest, requests: IO[bytes], answers: int) -> None:
+    """Makes the agent, and then tells it the steps that it has missed and asks it for moves."""
+    _unload_shadowed_modules(request.source.path.parent)
+    seed_globals(request.global_seed)
+    plugin: type[Agent] = request.source.load()
+    agent = plugin(request.seat, **options.convert("", agent_parameters(plugin), request.options))
+    methods = messages.HAS_OBSERVE if listens(agent) else 0
+    if getattr(agent.close, "__func__", None) is not Agent.close:
+        methods |= messages.HAS_CLOSE
+    os.write(answers, messages.reply(DONE, methods))
+    while True:
+        steps, then, seconds, clock = read_object(requests)
+        timer = Timer(seconds, clock and Clock(*clock))
+        for actions, rewards, view, terminated, truncated in steps:
+            agent.observe(Step(actions, rewards, _view(view, timer), terminated, truncated))
+        answer: Any = 0
+        if then == "close":
+            agent.close()
+        elif then != "wait":
+            answer = agent.act(_view(then, timer))
+        if (action := answer if type(answer) is int else as_action(answer)) is None:
+            os.write(answers, messages.reply(messages.ILLEGAL, text=not_an_action(answer)))
+        else:
+            os.write(answers, REPLY.pack(DONE, max(-(2**63), min(action, 2**63 - 1)), 0))
 
 
 def _unload_shadowed_modules(folder: Path) -> None:
-    """Lets a bot import its own `utils`, even if the game's file has imported another."""
-    libraries = (sysconfig.get_path("stdlib"), *site.getsitepackages())
+    """Lets a bot import its own `utils`, even if the game has imported another."""
     for name in {entry.partition(".")[0] for entry in os.listdir(folder)} & sys.modules.keys():
         file = getattr(sys.modules[name], "__file__", None)
-        if file and not file.startswith(libraries) and not name.startswith("arena"):
+        if file and not file.startswith(_LIBRARIES) and not name.startswith("arena"):
             del sys.modules[name]
 
 
-def _answer(
-    agent: Agent, steps: Sequence[SentStep], then: SentView | str, deadline: float
-) -> bytes:
-    """Tells the agent the steps that it has missed, and then asks it to move, close or wait."""
-    for actions, rewards, view, terminated, truncated in steps:
-        agent.observe(Step(actions, rewards, _view(view, deadline), terminated, truncated))
-    if isinstance(then, str):
-        if then == "close":
-            agent.close()
-        return messages.reply(messages.DONE)
-    answer = agent.act(_view(then, deadline))
-    action = as_action(answer)
-    if action is None:
-        return messages.reply(messages.ILLEGAL, text=not_an_action(answer))
-    return messages.reply(messages.DONE, max(-(2**63), min(action, 2**63 - 1)))
-
-
-def _view(sent: SentView, deadline: float) -> View:
+def _view(sent: SentView, timer: Timer) -> View:
     observation, legal_actions, state = sent
-    return View(
-        observation,
-        legal_actions,
-        partial(pickle.loads, state) if state else None,
-        Timer(deadline - monotonic()),
-    )
+    return View(observation, legal_actions, partial(pickle.loads, state) if state else None, timer)

@@ -1,81 +1,137 @@
-"""Stands in for a bot in the match loop."""
+"""Represents a bot in the match loop, and keeps it frozen while it is not being asked anything."""
 
 from __future__ import annotations
 
+from abc import abstractmethod
 from contextlib import suppress
+from math import inf
 from time import monotonic
-from typing import Final
+from typing import Any, Final
 
 import cloudpickle
 
-from arena.agent import Agent, Step, View
+from arena.agent import Agent, Seat, Step, View
+from arena.clock import Timer
 from arena.errors import describe
 from arena.matches.record import ForfeitError, NobodysFaultError, timeout_detail
 from arena.runtime.bots.bot_process import BotError, BotProcess
 from arena.runtime.bots.host import SentStep, SentView, StartRequest
+from arena.runtime.bots.messages import HAS_CLOSE, HAS_OBSERVE
+from arena.runtime.channel import IsLate, pickled
 
 _MAX_UNSENT_STEPS: Final = 64
 _SECONDS_TO_CLOSE: Final = 5.0
 
+_SHORT_WAIT: Final = 0.001
+_SHORT_WAITS: Final = 8
+"""After this many short waits for its turn, a bot is left running until it has had a longer one.
+Freezing and thawing would take a quarter of the time of such a quick match."""
+_LONG_WAIT: Final = 0.05
+"""A bot that was left running for this long needs more short waits before it is left again."""
+
 
 class RemoteAgent(Agent):
-    """Passes views to a bot's process. Steps wait for the next move, to halve the messages."""
+    """A bot in a process of its own. Every wait for it goes through `_ask`.
 
-    def __init__(
-        self, process: BotProcess, request: StartRequest, *, move_time: float, startup_time: float
-    ) -> None:
-        super().__init__(request.seat)
-        self._process = process
+    A subclass holds steps back until the bot's next move, which halves the messages.
+    """
+
+    def __init__(self, process: BotProcess, seat: Seat, move_time: float) -> None:
+        super().__init__(seat)
+        self.process = process
         self._move_time = move_time
+        self._is_frozen = False
+        self._answered_at = -inf
+        self._short_waits_needed = self._short_waits_left = _SHORT_WAITS
+
+    @abstractmethod
+    def start(self, timer: Timer) -> None:
+        """Loads the bot, and waits until it is ready."""
+
+    @abstractmethod
+    def _exchange(self, message: bytes, is_late: IsLate) -> int:
+        """Sends a message and returns the number in the answer, or raises `BotError`."""
+
+    def _ask(self, message: bytes, timer: Timer, allowed: float = 0.0) -> int:
+        """Lets the bot run until it has answered. `allowed` is for the message of a timeout."""
+        process = self.process
+        if (waited := monotonic() - self._answered_at) > _SHORT_WAIT:
+            if waited > _LONG_WAIT and not self._short_waits_left:
+                self._short_waits_needed *= 8
+            self._short_waits_left = self._short_waits_needed
+        elif self._short_waits_left:
+            self._short_waits_left -= 1
+        if self._is_frozen:
+            process.tree.thaw()
+        try:
+            answer = self._exchange(message, timer.is_late)
+        except BotError as error:
+            is_late = error.reason == "timeout"
+            detail = timeout_detail(allowed or self._move_time) if is_late else str(error)
+            raise ForfeitError(self.seat.index, error.reason, detail) from None
+        self._is_frozen = bool(self._short_waits_left) or process.has_children
+        if self._is_frozen:
+            process.tree.freeze()
+        self._answered_at = monotonic()
+        return answer
+
+
+class PythonBot(RemoteAgent):
+    """A subclass of `arena.Agent` from a file. It is sent views and steps as pickles."""
+
+    def __init__(self, process: BotProcess, request: StartRequest, move_time: float) -> None:
+        super().__init__(process, request.seat, move_time)
+        self._request = request
+        self._listens = self._closes = False
         self._unsent_steps: list[SentStep] = []
         self._rounds_left = request.seat.rounds
+        self._is_searchable = request.seat.game.searchable
         self._last_view: tuple[View, SentView] | None = None
-        try:
-            self._listens, _ = process.start(request, monotonic() + startup_time)
-        except BotError as error:
-            raise self._forfeit(error, startup_time) from None
+
+    def start(self, timer: Timer) -> None:
+        launch = self.process.python_launch(self._request)
+        methods = self._ask(launch, timer, timer.allowed)
+        self._listens, self._closes = bool(methods & HAS_OBSERVE), bool(methods & HAS_CLOSE)
 
     def act(self, view: View) -> int:
-        return self._ask(self._sendable(view), monotonic() + view.seconds_left)
+        return self._send_steps(self._sendable(view), view.timer)
 
     def observe(self, step: Step) -> None:
         if self._listens:
-            view = self._sendable(step.view)
-            self._unsent_steps.append(
-                (step.actions, step.rewards, view, step.terminated, step.truncated)
-            )
+            steps, view = self._unsent_steps, self._sendable(step.view)
+            steps.append((step.actions, step.rewards, view, step.terminated, step.truncated))
             self._rounds_left -= step.terminated or step.truncated
-            if not self._rounds_left or len(self._unsent_steps) >= _MAX_UNSENT_STEPS:
-                self._ask("wait", monotonic() + step.view.seconds_left)
+            if not self._rounds_left or len(steps) >= _MAX_UNSENT_STEPS:
+                self._send_steps("wait", step.view.timer)
 
     def close(self) -> None:
-        if self._process.is_open:
-            with suppress(ForfeitError):  # The result already stands.
-                self._ask("close", monotonic() + _SECONDS_TO_CLOSE)
+        if self.process.is_open and (self._closes or self._unsent_steps):
+            with suppress(ForfeitError, NobodysFaultError):  # The result already stands.
+                self._send_steps("close", Timer(_SECONDS_TO_CLOSE))
 
-    def _ask(self, then: SentView | str, deadline: float) -> int:
+    def _exchange(self, message: bytes, is_late: IsLate) -> int:
+        return self.process.ask(message, is_late)[0]
+
+    def _send_steps(self, then: SentView | str, timer: Timer) -> int:
+        """Sends the steps that were held back, and then a view to move in, "wait" or "close"."""
         steps, self._unsent_steps = self._unsent_steps, []
+        clock: Any = timer.clock and tuple(timer.clock)
         try:
-            return self._process.ask((steps, then, deadline), deadline)[0]
-        except BotError as error:
-            raise self._forfeit(error, self._move_time) from None
-        except NobodysFaultError:
-            raise
+            message = pickled((steps, then, timer.seconds_left, clock))
         except Exception as error:
             raise _unsendable(error) from error
+        return self._ask(message, timer)
 
     def _sendable(self, view: View) -> SentView:
+        if not self._is_searchable:
+            return view.observation, view.legal_actions, None
         if self._last_view is None or self._last_view[0] is not view:
             try:
-                state = cloudpickle.dumps(view.state) if self.seat.game.searchable else None
+                state = cloudpickle.dumps(view.state)
             except Exception as error:
                 raise _unsendable(error) from error
             self._last_view = view, (view.observation, view.legal_actions, state)
         return self._last_view[1]
-
-    def _forfeit(self, error: BotError, allowed: float) -> ForfeitError:
-        detail = timeout_detail(allowed) if error.reason == "timeout" else str(error)
-        return ForfeitError(self.seat.index, error.reason, detail)
 
 
 def _unsendable(error: Exception) -> NobodysFaultError:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from importlib.metadata import version
@@ -18,6 +18,8 @@ from arena.entrants.sources import InFile, Installed, Source, pickled
 from arena.entrants.versions import agent_version, class_version, releases
 from arena.errors import ArenaError, UsageError
 from arena.game import GameSpec
+from arena.runtime import sandbox
+from arena.runtime.bots.source import BotSource
 from arena.runtime.workers.messages import WorkerSetup
 
 MAX_BYTES: Final = 2**30
@@ -67,6 +69,7 @@ class Bundle:
             game,
             source=_moved_source(game.source, root),
             options=self._moved_options(game.options, root),
+            files=_all_under(root, game.files),
         )
         spec = game.build().spec
         entries = {
@@ -76,6 +79,9 @@ class Bundle:
 
     def _moved_entry(self, entry: Entry, spec: GameSpec, root: Path) -> Entry:
         options = self._moved_options(entry.options, root)
+        is_confined = isinstance(entry.source, BotSource) and entry.source.confined
+        if is_confined and (reason := sandbox.why_unavailable()):
+            raise ArenaError(f"it cannot confine {entry.label}, since {reason}")
         if isinstance(entry.source, Installed):
             agent = entry.source.load()
             given = replace(entry, options=options).agent_options
@@ -135,7 +141,14 @@ def _paths(options: Mapping[str, Any]) -> list[Path]:
 
 
 def _moved_source(source: Source, root: Path) -> Source:
+    if isinstance(source, BotSource):
+        own, given = _all_under(root, source.own_files), _all_under(root, source.given_paths)
+        source = replace(source, own_files=own, given_paths=given)
     return replace(source, path=_under(root, source.path)) if isinstance(source, InFile) else source
+
+
+def _all_under(root: Path, paths: Iterable[Path]) -> tuple[Path, ...]:
+    return tuple(_under(root, path) for path in paths)
 
 
 def _under(root: Path, path: Path) -> Path:

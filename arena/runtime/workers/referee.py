@@ -3,24 +3,23 @@
 from __future__ import annotations
 
 import os
-from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
 from functools import cache, cached_property, partial
-from typing import TYPE_CHECKING, Final
+from typing import TYPE_CHECKING
 
 from arena.agent import Agent, Seat
 from arena.entrants.digests import file_digest
 from arena.entrants.entry import Entry
-from arena.entrants.sources import InFile, Source
+from arena.entrants.sources import Source
 from arena.errors import ArenaError
 from arena.game import Game
 from arena.matches import seeds
 from arena.matches.match import Match
 from arena.matches.output import joined_output
-from arena.matches.record import Forfeit, ForfeitError, MatchRecord, NobodysFaultError
+from arena.matches.record import Forfeit, MatchRecord, NobodysFaultError
 from arena.matches.shared_state import PLACE, SharedMatchState
 from arena.matches.timing import Stopwatch
+from arena.runtime.bots.source import BotSource
 from arena.runtime.workers.interrupted import decided_record, recorded_agents
 from arena.runtime.workers.messages import (
     EarlyForfeit,
@@ -30,12 +29,7 @@ from arena.runtime.workers.messages import (
 )
 
 if TYPE_CHECKING:
-    from arena.runtime.bots.bot_process import BotProcess, ForkServer
-    from arena.runtime.bots.host import StartRequest
-
-_MAX_FORK_SERVERS: Final = 6
-_LATE_STARTS_FORGIVEN: Final = 2
-"""After this many start-up timeouts in a row, a bot gets a twentieth of the start-up time."""
+    from arena.runtime.bots.seating import BotSeats
 
 
 class Referee:
@@ -52,9 +46,11 @@ class Referee:
         self._send = send
         self._stopwatch = Stopwatch(os.getpid(), shared)
         self._limits = {entry_id: setup.limits(entry_id) for entry_id in setup.entries}
-        self._fork_servers: dict[tuple[str, ...], ForkServer] = {}
-        self._late_starts = Counter[str]()
-        self._links: list[tuple[str, BotProcess]] = []
+        self._bots: BotSeats | None = None
+        if any(isinstance(entry.source, BotSource) for entry in setup.entries.values()):
+            from arena.runtime.bots import seating  # Slow to import, and seldom needed.
+
+            self._bots = seating.BotSeats(setup.game, setup.settings)
 
     @cached_property
     def _game(self) -> Game:
@@ -84,7 +80,8 @@ class Referee:
         # The bots take the first seeds and this process the next, so that one agent draws the
         # same numbers from the global generators in either place.
         global_seeds = map(seeds.global_seed, seat_seeds)
-        self._links = []
+        if self._bots:
+            self._bots.begin_match()
         try:
             makers = [
                 recorded.get(index)
@@ -94,9 +91,8 @@ class Referee:
             seeds.seed_globals(next(global_seeds, 0))
             record = match.play(makers, partial(self._send_ahead, job))
         finally:
-            with ExitStack() as links:  # Every one, even if closing another fails.
-                for _, link in self._links:
-                    links.callback(link.close)
+            if self._bots:
+                self._bots.end_match()
         return self._completed(job, record)
 
     def _send_forfeit(self, forfeit: Forfeit) -> None:
@@ -107,61 +103,23 @@ class Referee:
 
     def _completed(self, job: Job, record: MatchRecord) -> MatchRecord:
         """The record with what the bots printed, unless one was killed from outside."""
-        killed = any(link.was_killed for _, link in self._links)
-        if killed and record.forfeit and not job.is_last_attempt:
+        if record.forfeit and self._bots and self._bots.was_killed and not job.is_last_attempt:
             raise NobodysFaultError
         if interrupted := job.interrupted:
             seconds = list(record.seconds)
             for forfeit in interrupted.forfeits:
                 seconds[forfeit.seat] = interrupted.seconds[forfeit.seat]
             record = record._replace(seconds=seconds, output=interrupted.output)
-        printed = joined_output((label, link.output) for label, link in self._links)
+        printed = joined_output(self._bots.outputs if self._bots else ())
         return record._replace(output=f"{record.output}\n{printed}".strip("\n"))
 
     def _maker(self, entry: Entry, seat: Seat, global_seeds: Iterator[int]) -> Callable[[], Agent]:
         for file in entry.fixed_files:
             if file_digest(file) != entry.files[file]:
                 raise ArenaError(f"{file} changed while {entry.label} was playing")
-        if not isinstance(entry.source, InFile):
-            return lambda: _agent_class(entry.source)(seat, **entry.agent_options)
-
-        from arena.runtime.bots.bot_process import BotProcess
-        from arena.runtime.bots.host import StartRequest
-
-        link = BotProcess(self._fork_server(entry.libraries), self._setup.settings.memory)
-        self._links.append((entry.label, link))
-        sit = StartRequest(entry.source, entry.agent_options, seat, next(global_seeds))
-        return partial(self._start_bot, entry.label, link, sit)
-
-    def _start_bot(self, label: str, link: BotProcess, sit: StartRequest) -> Agent:
-        from arena.runtime.bots.remote_agent import RemoteAgent
-
-        settings = self._setup.settings
-        patience = 1 if self._late_starts[label] < _LATE_STARTS_FORGIVEN else 0.05
-        allowed = patience * settings.startup_time
-        try:
-            bot = RemoteAgent(link, sit, move_time=settings.move_time, startup_time=allowed)
-        except ForfeitError as error:
-            self._late_starts[label] += error.forfeit.reason == "timeout"
-            raise
-        self._late_starts[label] = 0
-        return bot
-
-    def _fork_server(self, libraries: tuple[str, ...]) -> ForkServer:
-        from arena.runtime.bots.bot_process import ForkServer
-
-        fork_server = self._fork_servers.pop(libraries, None)
-        if fork_server is None or not fork_server.is_alive:
-            if len(self._fork_servers) >= max(_MAX_FORK_SERVERS, self._game.spec.players):
-                self._fork_servers.pop(
-                    next(iter(self._fork_servers))
-                ).close()  # The least recently used.
-            # Only a searchable game is all public, and only its states are sent to bots.
-            fork_server = ForkServer(
-                libraries, self._setup.game if self._game.spec.searchable else None
-            )
-        self._fork_servers[libraries] = fork_server
-        return fork_server
+        if self._bots and isinstance(entry.source, BotSource):
+            return self._bots.maker(entry, entry.source, seat, next(global_seeds))
+        return lambda: _agent_class(entry.source)(seat, **entry.agent_options)
 
 
 @cache

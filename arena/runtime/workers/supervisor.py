@@ -11,8 +11,8 @@ import tempfile
 import threading
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
+from functools import partial
 from math import inf
-from multiprocessing import Pipe
 from time import monotonic
 from typing import IO, Final
 
@@ -26,7 +26,6 @@ from arena.runtime.processes import (
     KILLED_FROM_OUTSIDE,
     Child,
     describe_exit,
-    python_command,
     python_environment,
 )
 from arena.runtime.workers.messages import (
@@ -44,7 +43,6 @@ MAX_SECONDS_PER_STEP: Final = 600.0
 
 _GRACE_SECONDS: Final = 0.3
 """How long past its limit a call may run. If the agent returns by then, the worker is kept."""
-_POLL_SECONDS: Final = 0.05
 _MAX_OUTPUT_BYTES: Final = 1 << 24
 
 
@@ -62,12 +60,13 @@ class Supervisor:
         worker.shared.counters[shared_state.BATCHES] += 1
         early: list[EarlyResult | EarlyForfeit] = []
         worker.shared.heartbeat()
-        with suppress(EOFError, OSError):
-            worker.connection.send(batch)
-            while self._has_answered(worker):
-                if isinstance(answer := worker.connection.recv(), BatchResult):
-                    return answer
+        channel, give_up = worker.child.channel, partial(self._should_give_up, worker)
+        with suppress(EOFError, TimeoutError):
+            channel.send_object(batch, give_up)
+            while not isinstance(answer := channel.receive_object(give_up), BatchResult):
                 early.append(answer)
+            worker.shared.heartbeat()
+            return answer
         try:
             return self._diagnose_exit(worker, batch, early)
         finally:
@@ -91,14 +90,10 @@ class Supervisor:
                 hint = f" (`ulimit -f` must allow {shared_state.SIZE:,} bytes)"
             raise ArenaError(f"cannot start a worker: {error.strerror}{hint}") from None
 
-    def _has_answered(self, worker: _Worker) -> bool:
-        """Waits for a message; false if none will come."""
-        while not worker.connection.poll(_POLL_SECONDS):
-            worker.check()
-            if worker.is_hung or worker.has_died() or self._stopping.is_set():
-                return False
-        worker.shared.heartbeat()
-        return True
+    def _should_give_up(self, worker: _Worker) -> bool:
+        """Whether to stop waiting for a worker."""
+        worker.check()
+        return worker.is_hung or self._stopping.is_set()
 
     def _diagnose_exit(
         self, worker: _Worker, batch: Sequence[Job], early: Sequence[EarlyResult | EarlyForfeit]
@@ -157,29 +152,26 @@ class Supervisor:
 
 
 class _Worker:
-    """A worker's process, with its connection, shared state and output."""
+    """A worker's process, with its shared state and output."""
 
     def __init__(self, setup: WorkerSetup) -> None:
         with ExitStack() as resources:
             self.output = resources.enter_context(_file_in_memory()).fileno()
             fcntl.fcntl(self.output, fcntl.F_SETFL, os.O_APPEND)
-            self.connection, theirs = Pipe()
-            resources.enter_context(self.connection)
-            with theirs, _file_in_memory() as memory:
+            with _file_in_memory() as memory:
                 memory.truncate(shared_state.SIZE)
                 self.shared = shared_state.SharedMatchState(memory.fileno())
-                descriptors = (theirs.fileno(), memory.fileno())
-                self.child = Child(
-                    python_command("arena.runtime.workers.worker", *descriptors),
-                    pass_fds=descriptors,
+                self.child = Child.python(
+                    "arena.runtime.workers.worker",
+                    memory.fileno(),
                     env=python_environment(),
                     stdin=subprocess.DEVNULL,
                     stdout=self.output,
                     stderr=self.output,
                 )
             resources.enter_context(self.child)
-            with suppress(ConnectionError):  # The first batch will find it gone.
-                self.connection.send((sys.path, cloudpickle.dumps(setup)))
+            with suppress(EOFError):  # The first batch will find it gone.
+                self.child.channel.send_object((sys.path, cloudpickle.dumps(setup)))
             self.resources = resources.pop_all()
         self.is_hung = self.game_is_stuck = False
         self._stopwatch = Stopwatch(self.child.process.pid, self.shared)
@@ -189,14 +181,11 @@ class _Worker:
         self._progress: tuple[int, ...] = ()
         self._progress_at = monotonic()
 
-    def has_died(self) -> bool:
-        return self.child.process.poll() is not None and not self.connection.poll()
-
     def check(self) -> None:
         """Notices a hang, and keeps the output short."""
+        self.shared.heartbeat()
         if os.fstat(self.output).st_size > _MAX_OUTPUT_BYTES:
             os.write(self.output, take_output(self.output).encode())
-        self.shared.heartbeat()
         now, call = monotonic(), self.shared.on_move()
         progress = tuple(self.shared.counters)
         if call or progress != self._progress:

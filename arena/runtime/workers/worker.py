@@ -7,14 +7,13 @@ import pickle
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
-from multiprocessing.connection import Connection
 from time import monotonic
 from typing import Final
 
 from arena.errors import describe
 from arena.matches.record import MatchRecord, NobodysFaultError
 from arena.matches.shared_state import PLACE, SharedMatchState
-from arena.runtime.processes import KEPT_OUTPUT
+from arena.runtime.channel import KEPT_OUTPUT, Channel
 from arena.runtime.workers.messages import BatchResult, Job
 from arena.runtime.workers.referee import Referee
 
@@ -22,12 +21,12 @@ TIME_SLICE: Final = 0.25
 """After this many seconds the rest of a batch goes back, so that results are stored promptly."""
 
 
-def serve(connection: Connection, shared: SharedMatchState, output: int) -> None:
+def serve(channel: Channel, shared: SharedMatchState, output: int) -> None:
     """Plays batches until the supervisor goes."""
-    sys.path[:], setup = connection.recv()
-    referee = Referee(pickle.loads(setup), shared, connection.send)
+    sys.path[:], setup = channel.receive_object()
+    referee = Referee(pickle.loads(setup), shared, channel.send_object)
     while True:
-        connection.send(_play(referee, connection.recv(), shared, output))
+        channel.send_object(_play(referee, channel.receive_object(), shared, output))
 
 
 def take_output(descriptor: int) -> str:
@@ -70,7 +69,5 @@ def _play(
 
 
 if __name__ == "__main__":
-    link, journal_file = map(int, sys.argv[1:])
-    os.set_inheritable(link, False)
-    with suppress(EOFError, ConnectionError):
-        serve(Connection(link), SharedMatchState(journal_file), os.dup(sys.stdout.fileno()))
+    with suppress(EOFError):
+        serve(Channel.to_parent(), SharedMatchState(int(sys.argv[2])), os.dup(sys.stdout.fileno()))

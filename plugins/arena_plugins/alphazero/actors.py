@@ -4,8 +4,6 @@ import os
 import sys
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from multiprocessing import Pipe
-from multiprocessing.connection import Connection
 from traceback import format_exception_only
 from typing import Any
 
@@ -39,51 +37,51 @@ class ActorProcess:
     """
 
     def __init__(self, *arguments: Any, client: InferenceClient | None = None) -> None:
-        self._pipe, theirs = Pipe()
-        with theirs:
-            self._child = arena.Child(
-                [sys.executable, "-P", "-m", __name__, str(theirs.fileno())],
-                pass_fds=[theirs.fileno(), *(client.descriptors if client else ())],
-                stdout=sys.__stderr__,
-                env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OMP_NUM_THREADS": "1"},
-            )
+        self._child = arena.Child.python(
+            __name__,
+            *(client.descriptors if client else ()),
+            stdout=sys.__stderr__,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OMP_NUM_THREADS": "1"},
+        )
         self._sender = ThreadPoolExecutor(1)
-        self._sender.submit(self._pipe.send_bytes, cloudpickle.dumps((*arguments, client)))
+        self._sender.submit(
+            self._child.channel.send_object, cloudpickle.dumps((*arguments, client))
+        )
 
     def play(self, *request: Any) -> Future[SelfPlayBatch]:
         return self._sender.submit(self._ask, request)
 
     def _ask(self, request: tuple[Any, ...]) -> SelfPlayBatch:
         try:
-            self._pipe.send(request)
-            answer: SelfPlayBatch | str = self._pipe.recv()
-        except (EOFError, OSError):
+            self._child.channel.send_object(request)
+            answer: SelfPlayBatch | str = self._child.channel.receive_object()
+        except EOFError:
             answer = f"its process {arena.describe_exit(self._child.process.wait())}"
         if isinstance(answer, str):
             raise arena.ArenaError(f"self-play failed: {answer}")
         return answer
 
     def close(self) -> None:
-        self._child.kill()
+        self._child.process.kill()  # The thread must have left the channel before that closes.
         self._sender.shutdown(cancel_futures=True)
-        self._pipe.close()
+        self._child.kill()
 
 
-def _serve(pipe: Connection) -> None:
+def _serve(channel: arena.Channel) -> None:
     """The child's loop: answers each request with a `SelfPlayBatch`, or an error message."""
     # All actors depend on the learner, so they run at a lower priority than it does.
     os.nice(10)
     torch.set_num_threads(1)
-    arguments, self_play = pipe.recv_bytes(), None
+    arguments, self_play = channel.receive_object(), None
     while True:
-        request = pipe.recv()
+        request = channel.receive_object()
         try:
             self_play = self_play or SelfPlayActor(*cloudpickle.loads(arguments))
-            pipe.send(self_play.play(*request))
+            channel.send_object(self_play.play(*request))
         except Exception as error:
-            pipe.send(format_exception_only(error)[-1].strip())
+            channel.send_object(format_exception_only(error)[-1].strip())
 
 
 if __name__ == "__main__":
-    with suppress(EOFError, ConnectionError):
-        _serve(Connection(int(sys.argv[1])))
+    with suppress(EOFError):
+        _serve(arena.Channel.to_parent())

@@ -2,7 +2,6 @@
 
 import os
 import re
-import selectors
 import subprocess
 import sys
 from collections.abc import Callable, Iterable, Sequence
@@ -13,7 +12,6 @@ import arena
 
 MAX_REPLY_BYTES: Final = 1_000_000
 _QUIT_SECONDS: Final = 0.5
-_POLL_SECONDS: Final = 0.05
 
 
 class GtpReply(NamedTuple):
@@ -35,24 +33,20 @@ class GtpConnection:
             raise arena.ArenaError(f"cannot start {command[0]}: {error.strerror}") from None
         self._process = self._child.process
         self._input = cast("IO[bytes]", self._process.stdin)
-        self._output = cast("IO[bytes]", self._process.stdout)
-        self._selector = selectors.DefaultSelector()
-        self._selector.register(self._output, selectors.EVENT_READ)
-        self._unread = bytearray()
         self._command = ""
-        self._reply_bytes = 0
+        self._bytes_left = MAX_REPLY_BYTES
         self.is_late: Callable[[], bool] = lambda: False
         """Is asked while a reply is awaited, and ends the wait by returning true."""
 
     def processes(self) -> Iterable[int]:
         """The ids of the engine's processes."""
-        return (self._process.pid,)
+        return self._child.tree.pids()
 
     def ask(self, command: str) -> GtpReply:
         """Sends a command and reads its reply."""
-        self._command, self._reply_bytes = command, 0
-        with suppress(BrokenPipeError):  # If the engine has died, reading reports it.
-            self._input.write(f"{command}\n".encode())
+        self._command, self._bytes_left = command, MAX_REPLY_BYTES
+        with suppress(EOFError, TimeoutError):  # Reading then reports it.
+            self._child.channel.send(f"{command}\n".encode(), self.is_late)
         while not re.match(r"[=?](\s|\w|$)", first := self._read_line()):
             if first:  # Pass banners and stray prints on to standard error.
                 print(first, file=sys.stderr)
@@ -75,31 +69,21 @@ class GtpConnection:
             self._input.write(b"quit\n")
         self._input.close()
         self._wait_for_exit()
-        self._selector.close()
         self._child.kill()
 
     def _read_line(self) -> str:
-        while (end := self._unread.find(b"\n")) < 0:
-            self._receive()
-        line = self._unread[:end]
-        del self._unread[: end + 1]
-        return line.decode("utf-8-sig", errors="replace").strip()
-
-    def _receive(self) -> None:
-        # A process that the engine started can hold the pipe open after the engine has died.
-        while not self._selector.select(_POLL_SECONDS):
-            if self.is_late():
-                raise arena.ArenaError(f"the engine did not answer '{self._command}' in time")
-            if self._process.poll() is not None and not self._selector.select(0):
-                self._raise_exited()
-        if not (data := self._output.read(65536)):
+        try:
+            line = self._child.channel.read_line(self._bytes_left, self.is_late)
+        except EOFError:
             self._raise_exited()
-        self._unread += data
-        self._reply_bytes += len(data)
-        if self._reply_bytes > MAX_REPLY_BYTES:
+        except TimeoutError:
+            raise arena.ArenaError(f"the engine did not answer '{self._command}' in time") from None
+        except OverflowError:
             raise arena.ArenaError(
                 f"the engine's reply to '{self._command}' is over {MAX_REPLY_BYTES:,} bytes"
-            )
+            ) from None
+        self._bytes_left -= len(line)
+        return line.decode("utf-8-sig", errors="replace").strip()
 
     def _raise_exited(self) -> NoReturn:
         status = self._wait_for_exit()

@@ -1,0 +1,87 @@
+"""Gives a referee the bots for each of its matches, and ends them afterwards."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
+from typing import Final
+
+from arena.agent import Agent, Seat
+from arena.clock import Timer
+from arena.entrants.entry import Entry
+from arena.entrants.games import GameChoice
+from arena.matches.record import ForfeitError
+from arena.matches.settings import Settings
+from arena.runtime.bots.bot_process import BotProcess
+from arena.runtime.bots.host import StartRequest
+from arena.runtime.bots.launcher import Launcher
+from arena.runtime.bots.line_protocol import LineBot
+from arena.runtime.bots.programs import Program, built
+from arena.runtime.bots.remote_agent import PythonBot, RemoteAgent
+from arena.runtime.bots.source import BotSource, is_program
+
+_LATE_STARTS_FORGIVEN: Final = 2
+"""After this many start-up timeouts in a row, a bot gets a twentieth of the start-up time."""
+
+
+class BotSeats:
+    """The bots of the match that one worker is playing."""
+
+    def __init__(self, game: GameChoice, settings: Settings) -> None:
+        self._settings = settings
+        self._launcher = Launcher(game, settings.memory)
+        self._programs: dict[BotSource, Program] = {}
+        self._late_starts = Counter[str]()
+        self._processes: list[tuple[str, BotProcess]] = []
+
+    @property
+    def was_killed(self) -> bool:
+        """Whether a bot of this match was killed from outside, which calls for another try."""
+        return any(process.was_killed for _, process in self._processes)
+
+    @property
+    def outputs(self) -> list[tuple[str, str]]:
+        """The label of each bot of this match, and the last that it printed."""
+        return [(label, process.output) for label, process in self._processes]
+
+    def begin_match(self) -> None:
+        self._processes = []
+
+    def maker(
+        self, entry: Entry, source: BotSource, seat: Seat, global_seed: int
+    ) -> Callable[[], Agent]:
+        """Starts a process for a bot, off its clock, and returns what loads the bot in it."""
+        settings = self._settings
+        bot: RemoteAgent
+        if is_program(source.path):
+            if source not in self._programs:  # A cluster's node may have to build it.
+                program = built(source, self._launcher, settings.memory, settings.startup_time)
+                self._programs[source] = program
+            process = self._launcher.launch(source, files=self._programs[source].files)
+            bot = LineBot(process, self._programs[source], seat, settings.move_time)
+        else:
+            process = self._launcher.launch(source, entry.libraries)
+            request = StartRequest(
+                source.in_folder(process.folder), entry.agent_options, seat, global_seed
+            )
+            bot = PythonBot(process, request, settings.move_time)
+        self._processes.append((entry.label, process))
+        return partial(self._start, entry.label, bot)
+
+    def end_match(self) -> None:
+        """Ends every bot, even if ending another fails."""
+        with ExitStack() as ending:
+            for _, process in self._processes:
+                ending.callback(process.close)
+
+    def _start(self, label: str, bot: RemoteAgent) -> Agent:
+        share = 1 if self._late_starts[label] < _LATE_STARTS_FORGIVEN else 0.05
+        try:
+            bot.start(Timer(share * self._settings.startup_time))
+        except ForfeitError as error:
+            self._late_starts[label] += error.forfeit.reason == "timeout"
+            raise
+        self._late_starts[label] = 0
+        return bot

@@ -1,0 +1,92 @@
+"""Confined bots: a class of them, a C++ program, and two Python bots beside Kaggle's runner.
+
+kaggle-environments pins other libraries' versions, so install it without them:
+pip install --no-deps kaggle-environments && pip install jsonschema requests
+"""
+
+import tempfile
+from pathlib import Path
+
+from benchmarks.shared.commands import BOT, tournament
+from benchmarks.shared.timing import command_seconds, run_named, seconds_of, show
+
+TIT_FOR_TAT = """
+#include <iostream>
+#include <sstream>
+#include <string>
+int main() {
+    std::string line, command;
+    int seat = 0, moves[2] = {0, 0};
+    while (std::getline(std::cin, line)) {
+        std::istringstream words(line);
+        words >> command;
+        if (command == "start") { words >> seat; std::cout << "ready" << std::endl; }
+        if (command == "step") words >> moves[0] >> moves[1];
+        if (command == "act") std::cout << moves[1 - seat] << std::endl;
+    }
+}
+"""
+ARENA_COUNTER = """
+import arena
+
+class Bot(arena.Agent):
+    last = 0
+
+    def act(self, view):
+        return (self.last + 1) % 3
+
+    def observe(self, step):
+        self.last = step.actions[1 - self.seat.index]
+"""
+KAGGLE_COUNTER = """
+def agent(observation, configuration):
+    return ((observation.lastOpponentAction if observation.step else 0) + 1) % 3
+"""
+
+
+def a_class() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        (bots := Path(folder, "class")).mkdir()
+        for number in range(50):
+            (bots / f"student{number}.py").write_text(BOT.format(slips=number / 100))
+        flags = ("--rounds", 200, "--repetitions", 1)
+        took = command_seconds(*tournament(f"{folder}/db", "prisoners-dilemma", [bots], *flags))
+    work = "50 confined bots: 2,450 matches of 200 rounds"
+    show("A class", [{"Work": work, "Seconds": took, "Target": 28}])
+
+
+def cpp() -> None:
+    rounds, rows = 50_000, []
+    with tempfile.TemporaryDirectory() as folder:
+        (bot := Path(folder, "tft.cpp")).write_text(TIT_FOR_TAT)
+        for rival, name, bots in (("tit-for-tat", "The built-in one", 1), (bot, "Itself", 2)):
+            flags = ("--repetitions", 1, "--workers", 1, "--rounds")
+            command = tournament(f"{folder}/db", "prisoners-dilemma", [bot, rival], *flags)
+            command_seconds(*command, 1)  # Builds it.
+            rate = 2 * rounds * bots / command_seconds(*command, rounds)
+            rows.append({"Against": name, "Its moves a second": rate, "Target": 30_000})
+    show("A C++ tit-for-tat on one worker, start-up included", rows)
+
+
+def kaggle() -> None:
+    from kaggle_environments import make
+
+    steps, their_matches, repetitions = 1000, 3, 50
+    with tempfile.TemporaryDirectory() as folder:
+        (ours := Path(folder, "ours.py")).write_text(ARENA_COUNTER)
+        (theirs := Path(folder, "theirs.py")).write_text(KAGGLE_COUNTER)
+        flags = ("--rounds", steps, "--repetitions", repetitions, "--workers", 1)
+        took = command_seconds(
+            *tournament(f"{folder}/db", "rock-paper-scissors", [ours] * 2, *flags)
+        )
+        game = make("rps", {"episodeSteps": steps + 1})
+        their_time = seconds_of(lambda: game.run([str(theirs)] * 2), runs=their_matches)
+        assert len(game.steps) == steps + 1
+    our_rate, their_rate = 2 * repetitions * steps / took, steps / their_time
+    row = {"arena, confined, with start-up": our_rate, "kaggle-environments": their_rate}
+    row |= {"Ratio": our_rate / their_rate, "Target": 10}
+    show("Rock-paper-scissors steps a second, two Python bots from files", [row])
+
+
+if __name__ == "__main__":
+    run_named(a_class, cpp, kaggle)
