@@ -2,8 +2,13 @@
 
 from __future__ import annotations
 
+import atexit
+import shutil
 from collections.abc import Sequence
 from contextlib import ExitStack
+from functools import cache
+from pathlib import Path
+from tempfile import mkdtemp
 from typing import Any
 
 from arena.agent import Agent, Seat
@@ -11,12 +16,16 @@ from arena.entrants.agents import checked_options
 from arena.entrants.entrant import EntrantLike, as_entrant
 from arena.entrants.games import make_game
 from arena.entrants.registry import registry
-from arena.entrants.sources import classes_in, split_class
+from arena.entrants.sources import classes_in, split_path
+from arena.entrants.submissions import find_submissions, is_collection
+from arena.entrants.submissions.unpacking import unpacked_folder
 from arena.errors import UsageError
 from arena.game import Game
 from arena.matches import seeds
 from arena.matches.match import Match
 from arena.matches.record import MatchRecord
+from arena.runtime.bots.source import is_program
+from arena.tournaments.entrant_loader import names_a_path
 
 
 def find_agent(agent: EntrantLike) -> tuple[type[Agent], dict[str, Any]]:
@@ -24,13 +33,38 @@ def find_agent(agent: EntrantLike) -> tuple[type[Agent], dict[str, Any]]:
     entrant = as_entrant(agent)
     if not isinstance(entrant.agent, str):
         return entrant.agent, dict(entrant.options)
-    if (path := entrant.file) is None:
+    if not names_a_path(entrant.agent, entrant.folder):
         return registry().agent(entrant.agent), dict(entrant.options)
-    class_name = split_class(entrant.agent)[1]
+    path, class_name = split_path(entrant.agent, entrant.folder)
+    path = _python_file(path)
     found = classes_in(path, Agent, class_name)  # type: ignore[type-abstract]
     if len(found) != 1:
         raise UsageError(f"{path} defines {len(found)} agents: pick one with {path.name}::Class")
     return found.popitem()[1], dict(entrant.options)
+
+
+def _python_file(path: Path) -> Path:
+    """The file to import for a path, which may be one person's folder, archive or notebook."""
+    if (path / "agent.py").is_file():
+        return path / "agent.py"
+    if is_collection(path):
+        found = find_submissions(path, unpacked_folder(_scratch_folder() / "play"))
+        bots = [each.bot for each in found if each.bot]
+        if len(bots) != 1:
+            cause = f"it holds {len(bots)} bots, so name one" if bots else found[0].detail
+            raise UsageError(f"{path} cannot take a seat: {cause}")
+        path = bots[0]
+    if path.is_dir() or is_program(path):
+        raise UsageError(f"{path} is not Python, so it plays only in a tournament or a check")
+    return path
+
+
+@cache
+def _scratch_folder() -> Path:
+    """A folder that lasts as long as this process, since a bot may open its files at any move."""
+    folder = mkdtemp()
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return Path(folder)
 
 
 def make_agent(

@@ -280,6 +280,13 @@ def test_a_class_that_the_bot_builds_on_is_not_entered(tmp_path, db):
     assert against_a_dove(db) == {"ann": 5}
 
 
+def test_one_persons_notebook_or_folder_plays_in_this_process(tmp_path):
+    save(tmp_path, {"ann.ipynb": notebook(HAWK), "bob/main.py": DOVE})
+    assert arena.play(GAME, [tmp_path / "ann.ipynb", tmp_path / "bob"]).actions == [1, 0]
+    with pytest.raises(arena.UsageError, match="holds 2 bots"):
+        arena.play(GAME, [tmp_path, "grim"])
+
+
 def test_a_function_is_a_bot(tmp_path, db):
     def hawk(view):
         return 1
