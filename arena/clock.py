@@ -112,6 +112,10 @@ class Timer:
         """Whether the time is up. An agent that waits for another program asks every 50 ms."""
         return self.seconds_left < 0
 
+    def next_call(self) -> None:
+        """Ends a call and begins another, for an agent that makes several in one request."""
+        self.started = monotonic()
+
     @contextmanager
     def paused(self) -> Iterator[None]:
         """Stops the timer while an agent asks its program a question on the referee's behalf."""

@@ -154,13 +154,16 @@ class SeatTimer(Timer):
         return seconds
 
     def next_call(self) -> None:
-        """Ends a call and begins another, for an agent that makes several in one request."""
         self.end_call(moved=False)
         self._begin_call()
 
     def timeout(self) -> ForfeitError:
         """The forfeit for overrunning the present call."""
         return ForfeitError(self._seat, "timeout", self._limits.timeout_detail(self._limit))
+
+    def shorten(self, share: float) -> None:
+        """Leaves the call that is beginning only this share of its time."""
+        self._allow(share * self._limit)
 
     def stop(self) -> None:
         """Lifts the limits on moves, once a stand-in has taken the seat."""

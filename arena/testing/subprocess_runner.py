@@ -57,7 +57,7 @@ class SubprocessRunner:
         try:
             with closing(self._launcher.launch(source, (__name__,))) as process:
                 task = partial(_watched, job, process.folder / source.path.name, self._trace)
-                return process.call(task, Timer(seconds).is_late)
+                return process.call(task, Timer(seconds))
         except NobodysFaultError as error:
             raise ArenaError(str(error)) from None
         except BotError as error:

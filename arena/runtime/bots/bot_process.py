@@ -12,7 +12,8 @@ from typing import Any, Final, NoReturn, Protocol
 
 import psutil
 
-from arena.matches.record import NobodysFaultError, Reason
+from arena.clock import Timer
+from arena.matches.record import ForfeitError, NobodysFaultError, Reason
 from arena.runtime.bots import messages
 from arena.runtime.bots.messages import DONE, REPLY, Launch
 from arena.runtime.bots.source import BotSource
@@ -92,6 +93,8 @@ class BotProcess:
         self._free_bytes = server.resident
         self._status: int | None = None
         self._signalled_itself = False
+        self.pids: Sequence[int] = (self.pid,)
+        """The ids of its processes, as of the last check of its limits."""
         self.has_children = False
         """Whether it has been seen to run more than one process."""
         self.was_killed = False
@@ -119,27 +122,37 @@ class BotProcess:
         self._free_bytes = 0
         return pickled(self._launch()._replace(command=command, is_build=is_build))
 
-    def call(self, task: Callable[[], Any], is_late: IsLate) -> Any:
+    def call(self, task: Callable[[], Any], timer: Timer) -> Any:
         """Calls a function in the bot's process. The result is JSON that the bot could forge."""
-        text = self.ask(self.python_launch(task), is_late)[1]
+        text = self.ask(self.python_launch(task), timer)[1]
         original = json.dumps(str(self.source.path.parent))[1:-1]
         try:
             return json.loads(text.replace(json.dumps(str(self.folder))[1:-1], original))
         except (ValueError, RecursionError):
             raise BotError("crash", "it wrote to the pipe that arena reads") from None
 
-    def ask(self, message: bytes, is_late: IsLate) -> tuple[int, str]:
-        """Sends a Python bot a message, and returns the number and the text of its reply."""
-        channel = self._channel
+    def ask(self, message: bytes, timer: Timer, steps: int = 0) -> tuple[int, str]:
+        """Sends a Python bot a message, and returns the number and the text of its reply.
+
+        The bot may have its timer restarted once for each of the `steps` that it is told of.
+        """
+        channel, is_late = self._channel, timer.is_late
         try:
             channel.send(message, is_late)
             while True:
                 kind, number, length = REPLY.unpack(channel.read(REPLY.size, is_late))
                 if kind == DONE and not length:
                     return number, ""
-                if kind != messages.SIGNAL:
+                if kind == messages.HEARD and steps:
+                    steps -= 1
+                    timer.next_call()
+                elif kind == messages.SIGNAL:
+                    self._signal(*divmod(number, 256))
+                else:
                     return number, self._rest_of_reply(kind, number, length, is_late)
-                self._signal(*divmod(number, 256))
+        except ForfeitError:
+            self.end()
+            raise
         except (BotError, EOFError, TimeoutError) as error:
             self._fail(error)
 
@@ -230,7 +243,7 @@ class BotProcess:
 
     def _check(self) -> bool:
         """Raises if the bot's processes have passed a limit. Returns whether the first has died."""
-        pids = self.tree.pids()
+        self.pids = pids = self.tree.pids()
         running, threads, resident = [], 0, 0
         for pid in pids:
             with suppress(psutil.Error), (process := psutil.Process(pid)).oneshot():

@@ -151,7 +151,7 @@ class BotInspector:
         try:
             with closing(process := self._launcher.launch(source)):
                 task = replace(request, path=process.folder / path.name)
-                return process.call(task, Timer(self._startup_time).is_late)
+                return process.call(task, Timer(self._startup_time))
         except NobodysFaultError as error:
             if attempts > 1:
                 return self._describe(source, request, attempts - 1)

@@ -19,6 +19,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from time import monotonic
 from typing import IO, Any, Final, NoReturn, TypeAlias
 
 from arena import options
@@ -43,6 +44,9 @@ from arena.runtime.bots import messages
 from arena.runtime.bots.messages import DONE, REPLY, Launch
 from arena.runtime.channel import read_object
 from arena.runtime.sandbox.scratch import QUOTA_BYTES
+
+_SLOW_OBSERVE: Final = 0.001
+"""Quicker calls of `observe` share a time limit with the next call, which saves a message."""
 
 SentView: TypeAlias = tuple[Any, Sequence[int], bytes | None]
 """An observation, the legal actions, and in a searchable game the pickled state."""
@@ -220,6 +224,9 @@ def _play(request: StartRequest, requests: IO[bytes], answers: int) -> None:
         timer = Timer(seconds, clock and Clock(*clock))
         for actions, rewards, view, terminated, truncated in steps:
             agent.observe(Step(actions, rewards, _view(view, timer), terminated, truncated))
+            if (spent := monotonic() - timer.started) > _SLOW_OBSERVE:
+                os.write(answers, REPLY.pack(messages.HEARD, 0, 0))
+                timer = _after_observe(timer, spent)
         answer: Any = 0
         if then == "close":
             agent.close()
@@ -229,6 +236,14 @@ def _play(request: StartRequest, requests: IO[bytes], answers: int) -> None:
             os.write(answers, messages.reply(messages.ILLEGAL, text=not_an_action(answer)))
         else:
             os.write(answers, REPLY.pack(DONE, max(-(2**63), min(action, 2**63 - 1)), 0))
+
+
+def _after_observe(timer: Timer, spent: float) -> Timer:
+    """The next call's timer. It has a whole move time, but the game clock has run on."""
+    if (clock := timer.clock) is None:
+        return Timer(timer.allowed)
+    main_time = max(clock.main_time - spent, 0.0)
+    return Timer(min(timer.allowed, clock.total - spent), clock._replace(main_time=main_time))
 
 
 def _unload_shadowed_modules(folder: Path) -> None:

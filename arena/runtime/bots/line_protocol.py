@@ -21,7 +21,6 @@ from arena.matches.record import NobodysFaultError
 from arena.runtime.bots.bot_process import BotError, BotProcess
 from arena.runtime.bots.programs import Program, located_error
 from arena.runtime.bots.remote_agent import RemoteAgent
-from arena.runtime.channel import IsLate
 
 _SEED_LIMIT: Final = 2**31
 """Seeds are below this, so that an `int` holds one in any language."""
@@ -72,9 +71,9 @@ class LineBot(RemoteAgent):
             self.process.tree.thaw()
             self.process.finish("".join(self._unsent).encode(), Timer(_SECONDS_TO_STOP).is_late)
 
-    def _exchange(self, message: bytes, is_late: IsLate) -> int:
+    def _exchange(self, message: bytes, timer: Timer) -> int:
         try:
-            line = self.process.ask_line(message, is_late)
+            line = self.process.ask_line(message, timer.is_late)
         except BotError as error:
             raise self._explained(error) from None
         if self._is_ready and line[:-1].isdigit() and len(line) < 20:

@@ -17,6 +17,8 @@ DONE: Final = b"D"
 ILLEGAL: Final = b"I"
 FAILED: Final = b"F"
 """The number is `BAD_USAGE`, `NO_SPACE` or 0."""
+HEARD: Final = b"H"
+"""A slow call of `observe` has returned, so the bot's next call has a time limit of its own."""
 SIGNAL: Final = b"S"
 """Asks for a signal to be sent to one of the bot's processes. The number is 256 * pid + signal."""
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
+from collections.abc import Iterable
 from contextlib import suppress
 from math import inf
 from time import monotonic
@@ -17,7 +18,7 @@ from arena.matches.record import ForfeitError, NobodysFaultError, timeout_detail
 from arena.runtime.bots.bot_process import BotError, BotProcess
 from arena.runtime.bots.host import SentStep, SentView, StartRequest
 from arena.runtime.bots.messages import HAS_CLOSE, HAS_OBSERVE
-from arena.runtime.channel import IsLate, pickled
+from arena.runtime.channel import pickled
 
 _MAX_UNSENT_STEPS: Final = 64
 _SECONDS_TO_CLOSE: Final = 5.0
@@ -44,12 +45,15 @@ class RemoteAgent(Agent):
         self._answered_at = -inf
         self._short_waits_needed = self._short_waits_left = _SHORT_WAITS
 
+    def processes(self) -> Iterable[int]:
+        return self.process.pids
+
     @abstractmethod
     def start(self, timer: Timer) -> None:
         """Loads the bot, and waits until it is ready."""
 
     @abstractmethod
-    def _exchange(self, message: bytes, is_late: IsLate) -> int:
+    def _exchange(self, message: bytes, timer: Timer) -> int:
         """Sends a message and returns the number in the answer, or raises `BotError`."""
 
     def _ask(self, message: bytes, timer: Timer, allowed: float = 0.0) -> int:
@@ -64,7 +68,7 @@ class RemoteAgent(Agent):
         if self._is_frozen:
             process.tree.thaw()
         try:
-            answer = self._exchange(message, timer.is_late)
+            answer = self._exchange(message, timer)
         except BotError as error:
             is_late = error.reason == "timeout"
             detail = timeout_detail(allowed or self._move_time) if is_late else str(error)
@@ -84,6 +88,7 @@ class PythonBot(RemoteAgent):
         self._request = request
         self._listens = self._closes = False
         self._unsent_steps: list[SentStep] = []
+        self._steps_sent = 0
         self._rounds_left = request.seat.rounds
         self._is_searchable = request.seat.game.searchable
         self._last_view: tuple[View, SentView] | None = None
@@ -100,8 +105,10 @@ class PythonBot(RemoteAgent):
         if self._listens:
             steps, view = self._unsent_steps, self._sendable(step.view)
             steps.append((step.actions, step.rewards, view, step.terminated, step.truncated))
-            self._rounds_left -= step.terminated or step.truncated
-            if not self._rounds_left or len(steps) >= _MAX_UNSENT_STEPS:
+            self._rounds_left -= (is_over := step.terminated or step.truncated)
+            # A round's steps are heard on that round's clock.
+            is_due = is_over and (not self._rounds_left or step.view.timer.clock)
+            if is_due or len(steps) >= _MAX_UNSENT_STEPS:
                 self._send_steps("wait", step.view.timer)
 
     def close(self) -> None:
@@ -109,12 +116,13 @@ class PythonBot(RemoteAgent):
             with suppress(ForfeitError, NobodysFaultError):  # The result already stands.
                 self._send_steps("close", Timer(_SECONDS_TO_CLOSE))
 
-    def _exchange(self, message: bytes, is_late: IsLate) -> int:
-        return self.process.ask(message, is_late)[0]
+    def _exchange(self, message: bytes, timer: Timer) -> int:
+        return self.process.ask(message, timer, self._steps_sent)[0]
 
     def _send_steps(self, then: SentView | str, timer: Timer) -> int:
         """Sends the steps that were held back, and then a view to move in, "wait" or "close"."""
         steps, self._unsent_steps = self._unsent_steps, []
+        self._steps_sent = len(steps)
         clock: Any = timer.clock and tuple(timer.clock)
         try:
             message = pickled((steps, then, timer.seconds_left, clock))

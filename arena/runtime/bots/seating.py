@@ -9,11 +9,11 @@ from functools import partial
 from typing import Final
 
 from arena.agent import Agent, Seat
-from arena.clock import Timer
 from arena.entrants.entry import Entry
 from arena.entrants.games import GameChoice
 from arena.matches.record import ForfeitError
 from arena.matches.settings import Settings
+from arena.matches.timing import SeatTimer
 from arena.runtime.bots.bot_process import BotProcess
 from arena.runtime.bots.host import StartRequest
 from arena.runtime.bots.launcher import Launcher
@@ -50,7 +50,7 @@ class BotSeats:
         self._processes = []
 
     def maker(
-        self, entry: Entry, source: BotSource, seat: Seat, global_seed: int
+        self, entry: Entry, source: BotSource, seat: Seat, global_seed: int, timer: SeatTimer
     ) -> Callable[[], Agent]:
         """Starts a process for a bot, off its clock, and returns what loads the bot in it."""
         settings = self._settings
@@ -68,7 +68,7 @@ class BotSeats:
             )
             bot = PythonBot(process, request, settings.move_time)
         self._processes.append((entry.label, process))
-        return partial(self._start, entry.label, bot)
+        return partial(self._start, entry.label, bot, timer)
 
     def end_match(self) -> None:
         """Ends every bot, even if ending another fails."""
@@ -76,10 +76,12 @@ class BotSeats:
             for _, process in self._processes:
                 ending.callback(process.close)
 
-    def _start(self, label: str, bot: RemoteAgent) -> Agent:
-        share = 1 if self._late_starts[label] < _LATE_STARTS_FORGIVEN else 0.05
+    def _start(self, label: str, bot: RemoteAgent, timer: SeatTimer) -> Agent:
+        timer.processes = bot.processes
+        if self._late_starts[label] >= _LATE_STARTS_FORGIVEN:
+            timer.shorten(0.05)
         try:
-            bot.start(Timer(share * self._settings.startup_time))
+            bot.start(timer)
         except ForfeitError as error:
             self._late_starts[label] += error.forfeit.reason == "timeout"
             raise

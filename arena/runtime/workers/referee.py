@@ -85,7 +85,9 @@ class Referee:
         try:
             makers = [
                 recorded.get(index)
-                or self._maker(entry, Seat(index, game.spec, settings.rounds, seed), global_seeds)
+                or self._maker(
+                    entry, Seat(index, game.spec, settings.rounds, seed), global_seeds, match
+                )
                 for index, (entry, seed) in enumerate(zip(entries, seat_seeds, strict=True))
             ]
             seeds.seed_globals(next(global_seeds, 0))
@@ -113,12 +115,15 @@ class Referee:
         printed = joined_output(self._bots.outputs if self._bots else ())
         return record._replace(output=f"{record.output}\n{printed}".strip("\n"))
 
-    def _maker(self, entry: Entry, seat: Seat, global_seeds: Iterator[int]) -> Callable[[], Agent]:
+    def _maker(
+        self, entry: Entry, seat: Seat, global_seeds: Iterator[int], match: Match
+    ) -> Callable[[], Agent]:
         for file in entry.fixed_files:
             if file_digest(file) != entry.files[file]:
                 raise ArenaError(f"{file} changed while {entry.label} was playing")
         if self._bots and isinstance(entry.source, BotSource):
-            return self._bots.maker(entry, entry.source, seat, next(global_seeds))
+            timer = match.timers[seat.index]
+            return self._bots.maker(entry, entry.source, seat, next(global_seeds), timer)
         return lambda: _agent_class(entry.source)(seat, **entry.agent_options)
 
 

@@ -34,6 +34,7 @@ class GtpConnection:
         self._process = self._child.process
         self._input = cast("IO[bytes]", self._process.stdin)
         self._command = ""
+        self._is_frozen = False
         self._bytes_left = MAX_REPLY_BYTES
         self.is_late: Callable[[], bool] = lambda: False
         """Is asked while a reply is awaited, and ends the wait by returning true."""
@@ -42,9 +43,15 @@ class GtpConnection:
         """The ids of the engine's processes."""
         return self._child.tree.pids()
 
+    def freeze(self) -> None:
+        """Stops the engine's processes until the next command."""
+        self._child.tree.freeze()
+        self._is_frozen = True
+
     def ask(self, command: str) -> GtpReply:
         """Sends a command and reads its reply."""
         self._command, self._bytes_left = command, MAX_REPLY_BYTES
+        self._thaw()
         with suppress(EOFError, TimeoutError):  # Reading then reports it.
             self._child.channel.send(f"{command}\n".encode(), self.is_late)
         while not re.match(r"[=?](\s|\w|$)", first := self._read_line()):
@@ -64,12 +71,18 @@ class GtpConnection:
         """Asks the engine to quit, then kills it and every process that it started."""
         if self._input.closed:
             return
+        self._thaw()
         os.set_blocking(self._input.fileno(), False)
         with suppress(BrokenPipeError):
             self._input.write(b"quit\n")
         self._input.close()
         self._wait_for_exit()
         self._child.kill()
+
+    def _thaw(self) -> None:
+        if self._is_frozen:
+            self._child.tree.thaw()
+            self._is_frozen = False
 
     def _read_line(self) -> str:
         try:

@@ -61,6 +61,12 @@ class EnginePlayer(arena.Agent):
 
     def act(self, view: arena.View) -> int:
         self._engine.is_late = view.timer.is_late
+        action = self._choose(view)
+        if not math.isinf(view.seconds_left):  # So that it cannot think in its rival's time.
+            self._engine.freeze()
+        return action
+
+    def _choose(self, view: arena.View) -> int:
         time_left = TimeLeft(view.seconds_left, view.clock)
         with view.timer.paused():
             self._synchronise()
