@@ -26,7 +26,7 @@ class Human(Agent):
     ) -> None:
         super().__init__(seat)
         self._game, self._labels = game, labels
-        self._say = lambda text: say(printable_lines(text))
+        self._print = say
         self._totals = [0.0] * len(labels)
         self._round = 1
         self._has_moved = False
@@ -76,6 +76,9 @@ class Human(Agent):
             self._round += 1
             if self.seat.game.searchable and RESIGN not in step.actions:
                 self._say(f"\n{self._position(step.view)}")
+
+    def _say(self, text: str) -> None:
+        self._print(printable_lines(text))
 
     def _position(self, view: View) -> str:
         """A state's own text shows everything, so it is used only if the game hides nothing."""
