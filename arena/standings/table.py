@@ -235,6 +235,8 @@ def _measures(counted: Results) -> dict[str, Floats]:
 def _means(results: Results, values: Floats) -> Floats:
     """Each entrant's mean of a value of shape (matches, seats), leaving out NaN."""
     seats, values, size = results.seats.ravel(), values.ravel(), len(results.entrants)
-    if (unknown := np.isnan(values)).any():
+    if (unknown := np.isnan(values)).all():
+        return np.full(size, np.nan)
+    if unknown.any():
         seats, values = seats[~unknown], values[~unknown]
     return round_off(ratio(sum_by_index(seats, values, size), 1.0 * np.bincount(seats, None, size)))

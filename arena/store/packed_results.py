@@ -88,8 +88,8 @@ def results(
         place_of[list(fields[tournament])] = [places[number] for number in fields[tournament]]
         seats = place_of[packed["seats"]]
         order = _scheduled_order(packed["repetition"], seats, len(places))
-        packed = packed.take(order)
-        part = {name: packed[name] for name in packed.dtype.fields or ()}
+        names = set(packed.dtype.fields or ()) - {"seats"}
+        part = {name: packed[name].take(order, axis=0) for name in names}
         forfeits, measures = part["forfeits"], part["measures"].transpose(0, 2, 1)
         # The penalties come before dropped entrants' matches go, as they do in the view `results`.
         part |= {
@@ -103,7 +103,9 @@ def results(
             kept = part["seats"].min(axis=1) >= 0
             part = {name: column[kept] for name, column in part.items()}
         parts.append(part)
-    columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    columns = parts[0]
+    if len(parts) > 1:
+        columns = {name: np.concatenate([part[name] for part in parts]) for name in columns}
     finished = {each.id: each.finished for each in tournaments}
     return Results(conditions, list(entrants.values()), finished, **columns)
 
@@ -115,4 +117,4 @@ def _scheduled_order(repetition: NDArray[Any], seats: NDArray[Any], entrants: in
     key = repetition.astype(np.int64)  # One key sorts several times faster than three.
     for column in seats.T:
         key = key * (entrants + 1) + column
-    return np.argsort(key)
+    return np.argsort(key, kind="stable")  # The quickest kind on keys that are nearly in order.
