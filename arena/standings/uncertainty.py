@@ -114,7 +114,8 @@ def _chances(estimates: Floats, covariance: Floats, degrees_of_freedom: int | No
     reliability = _reliabilities(estimates, variances.sum() / (len(estimates) - 1), rng)
     samples = np.sqrt(reliability) * (estimates - estimates.max()) + stretch * errors
     # Entrants that always score alike are tied in every sample, up to rounding.
-    best = samples >= samples.max(axis=1, keepdims=True) - 1e-6 * stretch * variances.max() ** 0.5
+    tolerance = 1e-6 * stretch * covariance.max() ** 0.5
+    best = samples >= samples.max(axis=1, keepdims=True) - tolerance
     return np.asarray((best / best.sum(axis=1, keepdims=True)).mean(axis=0))
 
 

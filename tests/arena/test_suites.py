@@ -113,3 +113,10 @@ def test_a_suite_can_mix_games_ranked_by_score_and_by_outcome():
     for row in Suite(games).standings:
         assert (row.games, row.matches) == (2, 30)
         assert 0 < row.iqm < 1
+
+
+@pytest.mark.parametrize("seeds", [2, 3, 5, 20])
+def test_the_interval_of_the_interquartile_mean_covers_the_truth(seeds):
+    rng = np.random.default_rng(0)
+    runs = [aggregate(list(rng.normal(size=(3, seeds))))["iqm_interval"] for _ in range(60)]
+    assert np.mean([low <= 0 <= high for low, high in runs]) >= 0.88

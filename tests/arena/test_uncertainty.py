@@ -91,7 +91,8 @@ def test_the_leader_is_best_as_often_as_is_claimed(world, repetitions):
         for table, skills in tables(world, 5, repetitions, 200)
     ]
     claimed, seen = np.mean(found, axis=0)
-    assert claimed == pytest.approx(seen, abs=0.06)
+    # With five seeds the chance is cautious: by 0.04 on average, in a thousand runs.
+    assert seen - 0.1 < claimed < seen + 0.05
 
 
 def test_among_equals_nobody_is_given_a_large_chance_and_two_seeds_give_none():
