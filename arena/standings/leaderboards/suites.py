@@ -167,10 +167,17 @@ def aggregate(scores: Sequence[Floats], repeats: float = 1.0) -> dict[str, Any]:
     ends = np.percentile(np.hstack(resampled), [2.5, 97.5], axis=1).T
     # With few seeds a percentile interval is too narrow, by the factor that separates it from
     # Student's interval for a mean (Hesterberg 2015, "What teachers should know about the
-    # bootstrap").
-    widening = np.sqrt(fewest / (seeds - 1)) * student_95(np.array([seeds - 1])) / Z95
+    # bootstrap"). The median rests on one or two games, and the interquartile mean on many.
+    freedom = [[seeds - 1], [int((seeds - 1) * _effective_games(scores))]]
+    widening = np.sqrt(fewest / (seeds - 1)) * student_95(np.array(freedom)) / Z95
     for_median, for_iqm = (estimates + widening * (ends - estimates)).tolist()
     return figures | {"median_interval": tuple(for_median), "iqm_interval": tuple(for_iqm)}
+
+
+def _effective_games(scores: Sequence[Floats]) -> float:
+    """How many games contribute to the variance, by the Welch-Satterthwaite equation."""
+    variances = np.array([game.var() for game in scores])
+    return max(1.0, variances.sum() ** 2 / (variances**2).sum()) if variances.any() else 1.0
 
 
 def _figures(games: Sequence[Floats]) -> Floats:
