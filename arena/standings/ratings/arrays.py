@@ -57,7 +57,7 @@ def number_keys(keys: Hashes) -> Ints:
     """
     starts = run_starts(keys)
     _, first, inverse = np.unique(keys[starts], return_index=True, return_inverse=True)
-    return first.argsort().argsort()[inverse][starts.cumsum() - 1]
+    return np.asarray(first.argsort().argsort()[inverse][starts.cumsum() - 1])
 
 
 def unique_with_inverse(keys: Ints) -> tuple[Ints, Ints]:
