@@ -19,9 +19,9 @@ class AlphaZero(arena.Agent):
     """Searches with the guidance of a neural network that was trained by self-play.
 
     The method is AlphaGo Zero's (Silver et al. 2017). It plays two-player zero-sum games in which
-    the seats take turns and the observation is a stack of planes. Weights for go9 are included, and
-    `arena train` makes weights for other games. The options from `recipe` onwards apply only to
-    training, and take the recipe's values unless they are given.
+    the seats take turns and the observation is a stack of planes. Weights for go9 and connect-four
+    are included, and `arena train` makes weights for other games. The options from `recipe` onwards
+    apply only to training, and take the recipe's values unless they are given.
     """
 
     name = "alphazero"
@@ -31,7 +31,10 @@ class AlphaZero(arena.Agent):
         self,
         seat: arena.Seat,
         weights: Annotated[
-            Path | None, Option("A weights file written by `arena train`; go9 has one built in")
+            Path | None,
+            Option(
+                "A weights file written by `arena train`; go9 and connect-four have one built in"
+            ),
         ] = None,
         simulations: Annotated[
             int | None,

@@ -114,6 +114,7 @@ class ConnectFour(CompiledGame):
     name = "connect-four"
     version = "1"
     rules = Rules(POSITION, is_legal, play, result, planes, text=text, picture=picture)
+    default_agents = ("random", "mcts:simulations=200", "mcts", "alphazero")
 
     def __init__(self) -> None:
         facts = {"rules": self.name, "openspiel": "connect_four", "seat_names": list(SEAT_NAMES)}
