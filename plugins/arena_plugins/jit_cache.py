@@ -33,11 +33,12 @@ class KernelCache(caching.NullCache):
 
     def __init__(self, compiled: Any) -> None:
         self._compiled, self._function = compiled, compiled.py_func
+        self._folders = _folders(self._function)
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         target_context.refresh()
         _, name = self._file_names(sig)
-        for folder in self._folders():
+        for folder in self._folders:
             with suppress(OSError):
                 if data := _files(folder, name).load(target_context.codegen().magic_tuple()):
                     return CompileResult._rebuild(target_context, *data)
@@ -47,22 +48,12 @@ class KernelCache(caching.NullCache):
         if cres.lifted or cres.library.has_dynamic_globals:  # It holds this process's addresses.
             return
         family, name = self._file_names(sig)
-        for folder in self._folders():
+        for folder in self._folders:
             with suppress(OSError):  # If no folder takes it, the next run compiles it again.
                 folder.mkdir(parents=True, exist_ok=True)
                 _files(folder, name).save(cres.codegen.magic_tuple(), cres._reduce())
                 _prune(folder, family, KEPT_CLOSURES if self._function.__closure__ else 1)
                 return
-
-    def _folders(self) -> list[Path]:
-        """`NUMBA_CACHE_DIR` if it is set, or else the source's `__pycache__` and the user's."""
-        source = self._function.__code__.co_filename
-        locators: list[Any] = [caching.InTreeCacheLocator, caching.UserWideCacheLocator]
-        if cast(Any, numba.config).CACHE_DIR:
-            locators = [caching.UserProvidedCacheLocator]
-        if not Path(source).is_file():
-            return []
-        return [Path(locator(self._function, source).get_cache_path()) for locator in locators]
 
     def _file_names(self, sig: Any) -> tuple[str, str]:
         """The prefix that all versions of a kernel's files share, and this version's name."""
@@ -72,6 +63,17 @@ class KernelCache(caching.NullCache):
             family += f"-{digest(arguments)}"
         versions = sys.implementation.cache_tag, numba.__version__, np.__version__
         return family, f"{family}-{digest((self._compiled, arguments, versions))}"
+
+
+def _folders(function: FunctionType) -> list[Path]:
+    """`NUMBA_CACHE_DIR` if it is set, or else the source's `__pycache__` and the user's."""
+    source = function.__code__.co_filename
+    locators: list[Any] = [caching.InTreeCacheLocator, caching.UserWideCacheLocator]
+    if cast(Any, numba.config).CACHE_DIR:
+        locators = [caching.UserProvidedCacheLocator]
+    if not Path(source).is_file():
+        return []
+    return [Path(locator(function, source).get_cache_path()) for locator in locators]
 
 
 def _files(folder: Path, name: str) -> Any:

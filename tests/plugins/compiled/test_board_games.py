@@ -146,6 +146,12 @@ def test_mcts_finds_the_only_moves_that_do_not_lose(name, moves, best, plain):
     assert game.action_name(agent.act(arena.View.of(state, 1))) in best
 
 
+def test_the_shipped_network_beats_a_plain_search_in_both_seats():
+    agents = ["alphazero:simulations=32", "mcts:plain=true,simulations=300"]
+    first, second = (arena.play("connect-four", agents[::way], rounds=3) for way in (1, -1))
+    assert first.scores[0] > 0 < second.scores[1]
+
+
 @pytest.mark.parametrize("name", ["connect-four", "hex:size=5", "othello"])
 def test_openspiels_search_plays_them_round_after_round(name):
     match = arena.play(name, ["openspiel-mcts:simulations=30", "random"], rounds=3, seed=1)

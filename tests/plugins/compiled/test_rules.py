@@ -236,6 +236,35 @@ def test_the_check_finds_what_compiled_code_gets_wrong_silently(
     assert message in failure.message
 
 
+SEARCHING_BOT = """
+import numba.core.event
+import arena
+from arena_plugins.search import MCTS
+from arena_plugins.search.kernels import CompiledSearch
+from mine import Mine
+
+class Searcher(arena.Agent):
+    def act(self, view):
+        with numba.core.event.install_recorder("numba:compile") as compiled:
+            Mine().new_state(self.seat.rng)
+            agent = MCTS(self.seat)
+            action = agent.act(view)
+        assert not compiled.buffer and isinstance(agent.search, CompiledSearch)
+        return action
+"""
+
+
+def test_a_confined_bot_searches_a_game_from_a_file_without_compiling(tmp_path, cli):
+    write_game(tmp_path, "action % 3] = True", "action % 3] = 1")
+    (tmp_path / "bots").mkdir()
+    (tmp_path / "bots" / "searcher.py").write_text(SEARCHING_BOT)
+    agents = ["--agent", "bots/searcher.py", "--agent", "random"]
+    result = cli.json(
+        "tournament", "--game", "mine.py", *agents, "--repetitions", 1, "--workers", 1
+    )
+    assert [(row["matches"], row["forfeits"]) for row in result["standings"]] == [(2, {})] * 2
+
+
 def test_naming_the_built_in_games_imports_no_numba():
     script = (
         "import sys, arena\n"
