@@ -36,6 +36,7 @@ from .options import Option as Option
 from .runtime.channel import Channel as Channel
 from .runtime.processes import Child as Child
 from .runtime.processes import describe_exit as describe_exit
+from .schedule import Change as Change
 from .schedule import Fixture as Fixture
 from .schedule import Schedule as Schedule
 from .standings import Standing as Standing

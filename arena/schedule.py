@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar, Literal, TypeAlias
 
 if TYPE_CHECKING:
@@ -21,6 +22,20 @@ LoadResults: TypeAlias = Callable[[], "Results"]
 """A function that reads the results that the tournament has stored so far."""
 
 Rivals: TypeAlias = Literal["all", "sample", "chosen"]
+
+
+@dataclass(frozen=True)
+class Change:
+    """How a tournament that is being resumed differs from the stored one. Entrants are labels."""
+
+    settings: Settings
+    """The stored settings."""
+    entrants: Sequence[str]
+    """The stored entrants, in the order of entry."""
+    joined: Sequence[str]
+    left: Sequence[str]
+    replaced: Sequence[str]
+    """The bots whose files have changed. Each keeps its index, and has lost its matches."""
 
 
 class Schedule(ABC):
@@ -46,6 +61,9 @@ class Schedule(ABC):
 
     def check(self) -> None:  # noqa: B027
         """Raises `UsageError` if the schedule does not suit the game, entrants or settings."""
+
+    def check_change(self, change: Change) -> None:  # noqa: B027
+        """Raises `UsageError` if a stored tournament cannot go on after this change."""
 
     @property
     @abstractmethod

@@ -118,8 +118,33 @@ def go() -> None:
         report(f"50% of {repetitions:2} repetitions", wrong, "no target")
 
 
+def sampled() -> None:
+    """Compares a sampled schedule's scores with the exact means of a round robin."""
+    print("Players, budget: error of the standings, of plain means; coverage; misordered pairs")
+    for players, budget in ((2, 300), (2, 1200), (2, 3540), (4, 600), (4, 3000), (4, 6000)):
+        errors, plain_errors, covered, wrong = [], [], [], []
+        for seed in range(100):
+            rng = np.random.default_rng(seed)
+            payoffs = simulated.pair_payoffs(rng, 60)
+            truth = simulated.round_robin_means(payoffs, players)
+            results = simulated.sampled_scores(rng, payoffs, players, budget)
+            table = standings(results)
+            plain = np.bincount(results.seats.ravel(), results.scores.ravel())
+            plain_errors += list((plain / (budget * players / 60) - truth) / truth.std())
+            for row in table.rows:
+                errors.append((row.mean_score - truth[row.entrant]) / truth.std())
+                low, high = row.score_interval
+                covered.append(low <= truth[row.entrant] <= high)
+            wrong.append(simulated.misordered(truth, table.order) / (60 * 59 / 2))
+        error, plain_error = (np.sqrt(np.mean(np.square(each))) for each in (errors, plain_errors))
+        print(
+            f"  {players}, {budget:5,}: {error:.3f}, {plain_error:.3f}; "
+            f"{np.mean(covered):.1%}; {np.mean(wrong):.1%}"
+        )
+
+
 def main() -> None:
-    run_named(compare, adaptive, go, default=[compare])
+    run_named(compare, adaptive, go, sampled, default=[compare])
 
 
 if __name__ == "__main__":

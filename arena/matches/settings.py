@@ -57,15 +57,20 @@ class Settings:
         bool, Option("Also play each entrant against itself. Those matches are not rated.")
     ] = False
     schedule: Annotated[
-        str, Option("Who plays whom, such as swiss. `arena plugins` lists the schedules.")
+        str,
+        Option("Who plays whom, such as swiss or knockout. `arena plugins` lists the schedules."),
     ] = "round-robin"
     budget: Annotated[
         int | None,
-        Option("How many matches to play, for a schedule that takes a budget.", 1, MAX_MATCHES),
+        Option("How many matches a sampled or adaptive schedule may play.", 1, MAX_MATCHES),
+    ] = None
+    groups: Annotated[
+        int | None,
+        Option("Start a knockout with this many groups. The best two of each go through.", 1, 1000),
     ] = None
 
 
-SCHEDULE_SETTINGS: Final = ("schedule", "budget", "self_play")
+SCHEDULE_SETTINGS: Final = ("schedule", "budget", "groups", "self_play")
 """The settings that choose who plays whom, which a comparison decides for itself."""
 
 

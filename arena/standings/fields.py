@@ -53,6 +53,10 @@ def common_fields(results: Results) -> Fields:
 
 def _tournament_fields(results: Results, span: slice) -> Fields:
     seats = results.seats[span]
+    if results.tournament[span.start] in results.sampled:
+        # Its scores are adjusted to those of a round robin, so it has a round robin's field.
+        field = hash_rows(np.flatnonzero(np.bincount(seats.ravel()))).sum()
+        return Fields(np.arange(span.start, span.stop), np.full(seats.shape, field), 0)
     rows, entrants = np.arange(span.start, span.stop), len(results.entrants)
     if results.finished[int(results.tournament[span.start])]:
         return Fields(rows, _field_of_each(seats, entrants)[seats], 0)

@@ -50,6 +50,8 @@ class Results:
     """Why each seat forfeited, as an index into `FORFEIT_REASONS`. It is 0 if it did not."""
     measures: NDArray[np.float64]
     """Indexed by match, seat and `conditions.measures`. NaN if the match was not finished."""
+    sampled: frozenset[int] = frozenset()
+    """The IDs of the tournaments in which each entrant met a balanced sample of the others."""
 
     def __len__(self) -> int:
         return len(self.match)

@@ -24,6 +24,8 @@ from arena.entrants.sources import Installed
 from arena.entrants.submissions.roster import read_roster
 from arena.errors import ArenaError, ClusterError, UsageError
 from arena.matches.settings import Settings, extended
+from arena.schedule import Change
+from arena.standings.installed_schedules import find_schedule
 from arena.standings.leaderboards.leaderboard import Leaderboard
 from arena.standings.leaderboards.reading import read_tournament
 from arena.standings.leaderboards.suites import Suite
@@ -145,8 +147,9 @@ def resume(
                 update = EntrantChanges(loader, entrants, as_list(agents), as_list(drop), people)
             if update.adds_matches or settings != stored.settings or not stored.finished:
                 update.require_everyone()
-            _check_roles(settings, update)
-            plan_for(stored.conditions, len(update.playing), settings)
+            size, change = len(update.playing), _change(stored.settings, update)
+            find_schedule(settings.schedule)(stored.conditions, size, settings).check_change(change)
+            plan_for(stored.conditions, size, settings)
             changes.append((replace(stored, settings=settings), choice, update))
         with transaction(connection):
             for stored, _, update in changes:
@@ -167,18 +170,21 @@ def _game_for(stored: StoredTournament, given: GameLike | Sequence[GameLike] | N
     return next(fitting, stored.game)
 
 
-def _check_roles(settings: Settings, update: EntrantChanges) -> None:
-    """Refuses a change that would replace a gauntlet's challenger or a comparison's agents."""
-    pairs = [pair for pair in zip(update.before, update.after, strict=True) if not pair[0].dropped]
-    if settings.schedule == "gauntlet" and pairs[0][1].dropped:
-        raise UsageError(f"this gauntlet cannot go on without {pairs[0][0].label}")
-    # An upgrade of arena may give an installed agent a new version, and must not end a comparison.
-    if settings.schedule == "compare" and (
-        len(update.playing) != len(pairs)
-        or any(new.dropped for _, new in pairs)
-        or any(new.identity != old.identity and not _is_plugin(new) for old, new in pairs)
-    ):
-        raise UsageError("a comparison's agents cannot change: start another one")
+def _change(settings: Settings, update: EntrantChanges) -> Change:
+    """Describes the changes to a tournament that was stored with these settings."""
+    pairs = list(zip(update.before, update.after, strict=True))
+    were_in = [(old, new) for old, new in pairs if not old.dropped]
+    were_out = [*(new for old, new in pairs if old.dropped), *update.newcomers]
+    return Change(
+        settings,
+        entrants=[old.label for old, _ in were_in],
+        joined=[entry.label for entry in were_out if not entry.dropped],
+        left=[old.label for old, new in were_in if new.dropped],
+        # An upgrade of arena may give an installed agent a new version, and must end no tournament.
+        replaced=[
+            o.label for o, new in were_in if new.identity != o.identity and not _is_plugin(new)
+        ],
+    )
 
 
 def _is_plugin(entry: Entry) -> bool:

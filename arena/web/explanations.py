@@ -19,6 +19,7 @@ from arena.tournaments.comparisons import Comparison
 from arena.web.charts import figure
 
 _COLUMNS: Final = {
+    "Reached": "The last round that it played in, or else its place in its group.",
     "Score": "The mean reward for a round, over all of the entrant's matches.",
     "95% interval": "The range in which the entrant's true {figure} probably lies.",
     "Chance best": "The probability that this entrant is truly the best, given these matches.",
@@ -53,8 +54,11 @@ def suite_name(suite: Suite) -> str:
 
 def order_sentence(leaderboard: Leaderboard) -> str:
     """Says why the standings are in the order that they are."""
+    if leaderboard.bracket:
+        return "Ordered by how far each went. Entrants that went equally far share a rank."
     if leaderboard.table.by_score:
-        against = ", against the same opponents" if leaderboard.conditions.players > 1 else ""
+        opponents = "average opponents" if leaderboard.results.sampled else "the same opponents"
+        against = f", against {opponents}" if leaderboard.conditions.players > 1 else ""
         return f"Ordered by score: the mean reward for a round{against}."
     if leaderboard.table.ordered_by == "mu":
         return "Ordered by skill, which counts whom an entrant beat as well as how often."

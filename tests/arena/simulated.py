@@ -1,5 +1,7 @@
 """Tournaments among entrants of known skill, for tests and benchmarks."""
 
+from dataclasses import replace
+
 import numpy as np
 import trueskill
 
@@ -140,3 +142,31 @@ def paired_leads(rng, elo, runs, repetitions, draws=0.0):
     share = 1 / (1 + 10 ** (-elo / 400))
     chances = [share - draws / 2, draws, 1 - share - draws / 2]
     return rng.choice([1.0, 0.0, -1.0], (runs, repetitions, 2), p=chances).mean(axis=2)
+
+
+def pair_payoffs(rng, entrants):
+    """What each entrant earns from each rival in a general-sum game: (entrants, entrants).
+
+    The entrant, the rival and the particular pair each have an effect, all of the same size.
+    """
+    own, rival = rng.normal(size=(2, entrants))
+    payoffs = np.add.outer(own, rival) + rng.normal(size=(entrants, entrants))
+    np.fill_diagonal(payoffs, 0)
+    return payoffs
+
+
+def round_robin_means(payoffs, players):
+    """Each entrant's exact mean in a round robin. A score adds up one payoff for each rival."""
+    return (players - 1) * payoffs.sum(axis=1) / (len(payoffs) - 1)
+
+
+def sampled_scores(rng, payoffs, players, budget, noise=1.0):
+    """A sampled tournament of that game, with noise in every score."""
+    conditions, size = replace(DILEMMA, players=players), len(payoffs)
+
+    def play(seats):
+        expected = payoffs[seats[:, :, None], seats[:, None, :]].sum(axis=2)
+        return expected + rng.normal(0, noise, seats.shape)
+
+    planned = plan("sampled", conditions, size, seed=int(rng.integers(2**32)), budget=budget)
+    return replace(run(planned, conditions, size, play), sampled=frozenset({1}))

@@ -11,6 +11,7 @@ from arena.display.words import counted
 from arena.entrants.entry import Entry
 from arena.matches.conditions import Conditions
 from arena.standings import Standing, Standings
+from arena.standings.bracket import Bracket
 from arena.standings.installed_schedules import stored_schedule
 from arena.standings.leaderboards.columns import standings_tables
 from arena.standings.leaderboards.statuses import tables_with_statuses, with_statuses
@@ -29,6 +30,8 @@ class Leaderboard(Tabulated):
     """Extra notes from whoever chose the tournaments, such as which others were left out."""
     entries: Sequence[Entry] = ()
     """Everyone in the tournament, playing or not. It is empty if several are pooled."""
+    bracket: Bracket | None = None
+    """A knockout's groups and ties."""
 
     @property
     def standings(self) -> list[Standing]:
@@ -114,6 +117,7 @@ class Leaderboard(Tabulated):
             "standings": with_statuses(
                 [row.to_json() for row in self.standings], self.entries, self.did_not_play
             ),
+            **({"bracket": self.bracket.to_json()} if self.bracket else {}),
             "self_play": self.table.self_play,
             "notes": self.notes,
         }

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import sqlite3
 from collections.abc import Sequence
+from dataclasses import replace
 
 from arena.entrants.entry import current_entries
 from arena.errors import ArenaError, UsageError, did_you_mean
 from arena.standings import standings
+from arena.standings.bracket import BracketSchedule
+from arena.standings.installed_schedules import stored_schedule
 from arena.standings.leaderboards.leaderboard import Leaderboard
 from arena.standings.leaderboards.suites import Suite
 from arena.standings.ratings import Rating, check_rating
@@ -88,19 +91,24 @@ def read_leaderboard(
 ) -> Leaderboard:
     """The pooled standings of tournaments that were played under the same conditions."""
     conditions = tournaments[0].conditions
+    schedules = {each.id: stored_schedule(each) for each in tournaments}
+    rivals = {number: each.rivals if each else "chosen" for number, each in schedules.items()}
     if conditions.ranking == "score" and conditions.players > 1:
-        # The opponents in a comparison never play each other. Pooling it would therefore give
-        # entrants different fields, and their mean scores could no longer be compared.
-        tournaments = [t for t in tournaments if t.settings.schedule != "compare"] or tournaments
-    results = Matches(connection).results(tournaments)
+        # In a comparison or a knockout, entrants meet different fields. If it were pooled, their
+        # mean scores could no longer be compared.
+        tournaments = [t for t in tournaments if rivals[t.id] != "chosen"] or tournaments
+    sampled = frozenset(each.id for each in tournaments if rivals[each.id] == "sample")
+    results = replace(Matches(connection).results(tournaments), sampled=sampled)
     is_comparison = [each.settings.schedule for each in tournaments] == ["compare"]
     table = standings(results, rating, contenders=2 if is_comparison else None)
-    entries = []
-    if len(tournaments) == 1:
-        entries = current_entries(
-            Tournaments(connection).entrants(tournaments[0].id, dropped_too=True)
-        )
-    return Leaderboard(tournaments, results, table, remarks, entries)
+    if len(tournaments) > 1:
+        return Leaderboard(tournaments, results, table, remarks)
+    stored, bracket = tournaments[0], None
+    entries = current_entries(Tournaments(connection).entrants(stored.id, dropped_too=True))
+    if (schedule := schedules[stored.id]) and issubclass(schedule, BracketSchedule):
+        bracket = schedule(conditions, len(results.entrants), stored.settings).bracket(results)
+        table = bracket.reorder(table)
+    return Leaderboard(tournaments, results, table, remarks, entries, bracket)
 
 
 def by_conditions(tournaments: Sequence[StoredTournament]) -> list[list[StoredTournament]]:

@@ -14,7 +14,7 @@ import numpy as np
 from arena.display import words
 from arena.errors import UsageError
 from arena.matches.conditions import Conditions
-from arena.schedule import Fixture, LoadResults, Schedule
+from arena.schedule import Change, Fixture, LoadResults, Schedule
 from arena.standings.evidence import outcomes
 from arena.standings.ratings.arrays import (
     Floats,
@@ -64,6 +64,10 @@ class Compare(Schedule):
                 f"in {game.title} both must play the same field, of at least {game.players - 1}: "
                 "name it with --against"
             )
+
+    def check_change(self, change: Change) -> None:
+        if change.joined or change.left or change.replaced:
+            raise UsageError("a comparison's agents cannot change: start another one")
 
     @property
     def matches(self) -> int:

@@ -8,7 +8,7 @@ from typing import ClassVar
 from arena.display.words import counted
 from arena.errors import UsageError
 from arena.matches.conditions import Conditions
-from arena.schedule import Fixture, LoadResults, Rivals, Schedule
+from arena.schedule import Change, Fixture, LoadResults, Rivals, Schedule
 from arena.store.results import Results
 
 
@@ -70,6 +70,10 @@ class Gauntlet(RoundRobin):
         require_outcomes(self.conditions, self.name)
         require_entrants(self.conditions, self.entrants)
 
+    def check_change(self, change: Change) -> None:
+        if change.entrants[0] in change.left:
+            raise UsageError(f"this gauntlet cannot go on without {change.entrants[0]}")
+
     def describe(self, results: Results) -> str:
         return (
             f"A gauntlet: {results.entrants[0].label} plays {self._meetings()}. "
@@ -100,6 +104,20 @@ def rotations(lineup: tuple[int, ...], repetition: int) -> Iterator[Fixture]:
         yield repetition, (*order[turn:], *order[:turn])
 
 
+def refuse_new_entrants(change: Change, what: str) -> None:
+    """Raises `UsageError` if anybody has joined or left, since `what` depends on who plays."""
+    reason = f"{what} depends on who was entered at the start"
+    if change.joined:
+        raise UsageError(
+            f"{change.joined[0]} cannot join, since {reason}. Start another tournament"
+        )
+    if change.left:
+        raise UsageError(
+            f"the tournament cannot go on without {change.left[0]}, since {reason}. "
+            "Keep that entrant, or start another tournament"
+        )
+
+
 def require_entrants(conditions: Conditions, entrants: int) -> None:
     """Raises `UsageError` unless there are enough entrants to fill the game's seats."""
     if entrants < conditions.players:
@@ -118,5 +136,5 @@ def require_outcomes(conditions: Conditions, schedule: str) -> None:
         raise UsageError(
             f"{conditions.title} is ranked by score, "
             f"and the {schedule} schedule would give entrants "
-            "different fields, whose scores cannot be compared. Use round-robin"
+            "different fields, whose scores cannot be compared. Use round-robin or sampled"
         )

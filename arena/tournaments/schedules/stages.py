@@ -68,5 +68,5 @@ def require_pairs(conditions: Conditions, entrants: int, schedule: str) -> None:
         raise UsageError(
             f"the {schedule} schedule pairs entrants, "
             f"and {conditions.title} has {conditions.players} "
-            "players. Use round-robin or gauntlet"
+            "players. Use round-robin, sampled or gauntlet"
         )
