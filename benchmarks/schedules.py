@@ -1,7 +1,7 @@
 """How many games `adaptive` and `compare` save, and what they give up for it.
 
 By default only `compare` runs. The others take about two minutes each, and run when named:
-python -m benchmarks.schedules adaptive go
+python -m benchmarks.schedules adaptive go sampled
 """
 
 import math
@@ -121,7 +121,7 @@ def go() -> None:
 def sampled() -> None:
     """Compares a sampled schedule's scores with the exact means of a round robin."""
     print("Players, budget: error of the standings, of plain means; coverage; misordered pairs")
-    for players, budget in ((2, 300), (2, 1200), (2, 3540), (4, 600), (4, 3000), (4, 6000)):
+    for players, budget in ((2, 300), (2, 1200), (2, 3540), (4, 600), (4, 3000)):
         errors, plain_errors, covered, wrong = [], [], [], []
         for seed in range(100):
             rng = np.random.default_rng(seed)

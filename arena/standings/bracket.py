@@ -66,7 +66,7 @@ class Place:
     """How far an entrant went."""
 
     rank: int
-    reached: str
+    stage_reached: str
 
 
 @dataclass(frozen=True)
@@ -94,7 +94,7 @@ class Bracket:
         """The standings by how far each went. Those that share a rank keep their order."""
         rows = [replace(row, **vars(self.places[row.entrant])) for row in table.rows]
         rows.sort(key=lambda row: self.places[row.entrant].rank)
-        return replace(table, rows=rows, ordered_by="reached")
+        return replace(table, rows=rows, ordered_by="stage_reached")
 
 
 class BracketSchedule(Schedule):

@@ -17,7 +17,7 @@ from arena.standings.ratings.arrays import Floats, Ints, number_keys, reduce_row
 from arena.standings.samples import ratio, round_off
 from arena.store.results import FORFEIT_REASONS, Results
 
-OrderedBy: TypeAlias = Literal["mean_score", "mu", "rating", "reached"]
+OrderedBy: TypeAlias = Literal["mean_score", "mu", "rating", "stage_reached"]
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Standing:
     """The means of the game's own measures, by name. Each is also an attribute of the row."""
     entrant: int
     """The index into `Results.entrants`."""
-    reached: str | None = None
+    stage_reached: str | None = None
     """In a knockout, how far the entrant went."""
 
     def __getattr__(self, name: str) -> float | None:
@@ -62,8 +62,8 @@ class Standing:
     def to_json(self) -> dict[str, Any]:
         """The row as a flat object of the JSON standings."""
         row = {key: value for key, value in vars(self).items() if key not in _NOT_IN_JSON}
-        if self.reached is None:
-            del row["reached"]
+        if self.stage_reached is None:
+            del row["stage_reached"]
         row["score_interval"] = self.score_interval and list(self.score_interval)
         return row | {name: value for name, value in self.measures.items() if name not in row}
 

@@ -107,7 +107,7 @@ def results(
     if len(parts) > 1:
         columns = {name: np.concatenate([part[name] for part in parts]) for name in columns}
     finished = {each.id: each.finished for each in tournaments}
-    return Results(conditions, list(entrants.values()), finished, **columns)
+    return Results(conditions, list(entrants.values()), finished, **columns, sampled=frozenset())
 
 
 def _scheduled_order(repetition: NDArray[Any], seats: NDArray[Any], entrants: int) -> NDArray[Any]:

@@ -66,7 +66,7 @@ def test_the_top_seeds_have_the_byes_and_the_places_follow_the_rounds():
         [("e0", "e3"), ("e1", "e2")],
         [("e0", "e1")],
     ]
-    assert [(place.rank, place.reached) for place in bracket.places] == [
+    assert [(place.rank, place.stage_reached) for place in bracket.places] == [
         (1, "Champion"),
         (2, "Final"),
         *[(3, "Semi-final")] * 2,
@@ -112,7 +112,7 @@ def test_any_knockout_is_sound_and_resumes_alike(entrants, groups, repetitions, 
     broken = Cup(entrants, chance(seed), **options)
     so_far = broken.play(stop_at=data.draw(st.integers(0, len(cup.scores) - 1)))
     assert so_far.champion is None
-    assert so_far.places[int(bracket.champion[1:])].reached.endswith("(still in)")
+    assert so_far.places[int(bracket.champion[1:])].stage_reached.endswith("(still in)")
     assert (broken.play(), broken.scores) == (bracket, cup.scores)
 
 
@@ -126,7 +126,7 @@ def test_groups_find_the_best_whatever_the_order_of_entry():
     with_byes = {tie.winner for tie in bracket.rounds[0].ties if tie.decided_by == "bye"}
     assert with_byes < {"e9", "e10", "e11"}
     assert bracket.champion == "e11"
-    assert vars(bracket.places[5]) == {"rank": 7, "reached": "Group A, place 3"}
+    assert vars(bracket.places[5]) == {"rank": 7, "stage_reached": "Group A, place 3"}
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -179,7 +179,7 @@ def test_a_real_knockout_is_the_same_after_an_interruption_and_on_other_workers(
     run = {"schedule": "knockout", "groups": 3, "repetitions": 1, "seed": 2}
     board = arena.tournament(Nim, ["random"] * 7, workers=1, **run)
     document = json.loads(json.dumps(board.to_json()))
-    assert document["ordered_by"] == "reached"
+    assert document["ordered_by"] == "stage_reached"
     assert [row["rank"] for row in document["standings"]] == [1, 2, 3, 3, 5, 5, 7]
     assert document["standings"][0]["agent"] == document["bracket"]["champion"]
     assert board.tables()[0].columns[2].header == "Reached"

@@ -23,7 +23,7 @@ def standings_tables(
     digits = _digits(row["mean_score"] for row in rows)
     rating = Column("Rating", partial(_rating, standings.rating == "elo"), right=True)
     skill = Column("Skill", _skill, right=True)
-    skills = [skill, rating] if standings.ordered_by in ("mu", "reached") else [rating, skill]
+    skills = [skill, rating] if standings.ordered_by in ("mu", "stage_reached") else [rating, skill]
     scores = [
         Column("Score", "mean_score", digits),
         Column("95% interval", lambda row: span(row["score_interval"], digits), right=True),
@@ -44,8 +44,8 @@ def standings_tables(
         figures.append(Column(header, name, _digits(row[name] for row in rows)))
     if not conditions.by_outcome:
         figures += [rating, matches] if standings.by_score else [matches]
-    if standings.ordered_by == "reached":
-        figures.insert(0, Column("Reached", "reached"))
+    if standings.ordered_by == "stage_reached":
+        figures.insert(0, Column("Reached", "stage_reached"))
     if conditions.clock:
         seconds = _digits(row["mean_seconds"] for row in rows)
         figures.append(Column("Seconds a match", "mean_seconds", seconds))

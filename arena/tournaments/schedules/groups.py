@@ -21,7 +21,7 @@ POINT_DECIMALS: Final = 9
 
 
 def points(results: Results) -> Floats:
-    """Each seat's points: 1 for a win and a half for a draw, or in a game ranked by score, that.
+    """Each seat's points: 1 for a win and a half for a draw, or its score if scores rank the game.
 
     A forfeiter's score is the stored one. The tournament's worst, which the mean scores use, can
     fall after a tie has been decided.
@@ -29,7 +29,7 @@ def points(results: Results) -> Floats:
     if not results.conditions.by_outcome:
         return results.earned
     values = outcomes(results)
-    return (values > values[:, ::-1]) + (values == values[:, ::-1]) / 2
+    return np.asarray((values > values[:, ::-1]) + (values == values[:, ::-1]) / 2)
 
 
 def lot(seed: int, entrant: int) -> int:
