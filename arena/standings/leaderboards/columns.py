@@ -38,7 +38,8 @@ def standings_tables(
             Column("Lost", "losses", ",d"),
         ]
     else:
-        figures = scores if standings.by_score else [skills[0], *scores]
+        by_skill = standings.ordered_by in ("mu", "rating")
+        figures = [skills[0], *scores] if by_skill else scores
     for name in conditions.measures:
         header = "Score, last 10%" if name == "final_score" else name.replace("_", " ").capitalize()
         figures.append(Column(header, name, _digits(row[name] for row in rows)))
