@@ -88,14 +88,14 @@ class Knockout(BracketSchedule):
         start = "A knockout, seeded in the order of entry."
         if groups:
             start = (
-                f"A knockout for the best two of each round robin in {counted(groups, 'group')}, "
-                "seeded by their results there."
+                f"A round robin in {counted(groups, 'group')}, then a knockout for the best two of "
+                "each group, seeded by their results."
             )
         decider = "points" if self.conditions.by_outcome else "total score"
         sentences = [
             start,
-            f"A tie is {counted(2 * self.settings.repetitions, 'game')}, half from each seat, won "
-            f"on {decider}. If level, it goes to as many as {MAX_EXTRA_PAIRS} more pairs of games, "
+            f"A pairing is {2 * self.settings.repetitions:,} games, half from each seat, won on "
+            f"{decider}. If level, it goes to as many as {MAX_EXTRA_PAIRS} more pairs of games, "
             f"then to fewer forfeits, and last to {'the better seed' if groups else 'a lot'}.",
         ]
         byes = 2 * len(bracket.rounds[0].ties) - (ADVANCING * (groups or 0) or self.entrants)
