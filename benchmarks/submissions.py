@@ -1,4 +1,4 @@
-"""The time to check, and to enter, 200 submissions from a zip as Canvas exports it."""
+"""The time to check 200 submissions from a zip as Canvas exports it."""
 
 import io
 import json
@@ -6,8 +6,8 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-from benchmarks.shared.commands import ARENA, BOT, tournament
-from benchmarks.shared.timing import command_seconds, show
+from benchmarks.shared.commands import ARENA, BOT
+from benchmarks.shared.timing import command_seconds
 
 STUDENTS = 200
 GAME = "prisoners-dilemma"
@@ -35,16 +35,8 @@ def main() -> None:
             for number in range(STUDENTS):
                 for name, contents in files_of_student(number).items():
                     archive.writestr(f"student{number}_{10_000 + number}_{name}", contents)
-        checking = command_seconds(ARENA, "check", export, "--game", GAME)
-        gauntlet = ("--schedule", "gauntlet", "--repetitions", 1, "--rounds", 1)
-        entering = command_seconds(
-            *tournament(Path(scratch, "arena.db"), GAME, ["grim", export], *gauntlet)
-        )
-    rows = [
-        {"Work": "arena check", "Seconds": checking, "Target": 60},
-        {"Work": "Enter them, and play each once in each seat", "Seconds": entering},
-    ]
-    show(f"{STUDENTS} submissions from a zip", rows)
+        seconds = command_seconds(ARENA, "check", export, "--game", GAME)
+    print(f"arena check: {STUDENTS} submissions from a zip in {seconds:.1f} s (target under 60)")
 
 
 if __name__ == "__main__":
