@@ -103,6 +103,8 @@ class Human(Agent):
 def _meant(typed: str, choices: dict[str, int]) -> int | None:
     """The action with this name, or else this number, or else the one word that starts so."""
     by_name = {name.lower(): action for name, action in choices.items()}
+    # An action with two names, such as `check or fold`, answers to either.
+    by_name = {part: a for name, a in by_name.items() for part in name.split(" or ")} | by_name
     if typed in by_name:
         return by_name[typed]
     if typed.isascii() and typed.isdigit():

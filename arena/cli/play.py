@@ -18,7 +18,12 @@ _MOST_DEFAULT_ROUNDS_BY_HAND: Final = 10
 
 
 @click.command()
-@click.option("--game", metavar="GAME", required=True, help="name[:key=value,...] or a .py file.")
+@click.option(
+    "--game",
+    metavar="GAME",
+    required=True,
+    help="Play this game: name[:key=value,...] or a .py file.",
+)
 @click.option(
     "--agent",
     "agents",
