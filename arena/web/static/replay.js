@@ -5,6 +5,7 @@ const byId = (id) => document.getElementById(id);
 const replay = JSON.parse(byId("frames").textContent);
 const [slider, picture, moveList, playButton, speedMenu] = ["slider", "picture", "moves", "play", "speed"].map(byId);
 const stepsPerSecond = Number(speedMenu.dataset.stepsPerSecond);
+const seatNames = [...document.querySelectorAll("#players small")].map((name) => name.textContent);
 const CHOSEN_BY = { opening: "opening: not its own choice", "stand-in": "stand-in" };
 
 // Edits are line numbers, and ranges of the lines of the screen before.
@@ -64,7 +65,8 @@ function showCaption(frame) {
   const lines = frame.forfeits.map((sentence) => element("li", "warn", sentence));
   replay.labels.forEach((label, seat) => {
     const parts = seatParts(frame, seat, true);
-    if (parts.length) lines.push(element("li", "", element("bdi", "", label), ": ", ...parts));
+    const side = seatNames[seat] ? ` (${seatNames[seat]})` : "";
+    if (parts.length) lines.push(element("li", "", element("bdi", "", label), side, ": ", ...parts));
   });
   byId("place").textContent = place(frame);
   byId("caption").replaceChildren(...lines);

@@ -53,8 +53,8 @@ class KuhnPoker(arena.Game):
     def describe_observation(self, observation: tuple[int, ...], seat: int) -> str:
         card, *moves = observation
         if BET in moves:
-            return f"You hold the {_CARD_NAMES[card]}, and face a bet: pass folds, and bet calls."
-        return f"You hold the {_CARD_NAMES[card]}, and nobody has bet: pass checks."
+            return f"You hold the {_CARD_NAMES[card]}, and face a bet: fold or call."
+        return f"You hold the {_CARD_NAMES[card]}, and nobody has bet: check or bet."
 
     def terminal_histories(self) -> Iterator[TerminalHistory]:
         """Yields the 30 ways in which a hand can go: five for each of the six deals."""
