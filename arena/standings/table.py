@@ -59,11 +59,16 @@ class Standing:
             raise AttributeError(f"A standing has no '{name}'")
         return measures[name]
 
-    def to_json(self) -> dict[str, Any]:
-        """The row as a flat object of the JSON standings."""
+    def to_json(self, clock: str | None = None) -> dict[str, Any]:
+        """The row as a flat object of the JSON standings.
+
+        It has the time used only under a game `clock`, so that a seed prints the same output again.
+        """
         row = {key: value for key, value in vars(self).items() if key not in _NOT_IN_JSON}
         if self.stage_reached is None:
             del row["stage_reached"]
+        if clock is None:
+            del row["mean_seconds"]
         row["score_interval"] = self.score_interval and list(self.score_interval)
         return row | {name: value for name, value in self.measures.items() if name not in row}
 

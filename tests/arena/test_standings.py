@@ -79,7 +79,6 @@ def test_a_row_is_the_flat_object_of_the_contract():
         "score_interval": pytest.approx([-3.5724, 9.5724], abs=1e-4),
         "version": "1",
         "group": None,
-        "mean_seconds": None,
         "mean_regret": 7,
     }
     assert pickle.loads(pickle.dumps(row)).mean_regret == 7

@@ -229,7 +229,7 @@ def test_each_seat_s_time_is_stored_and_is_a_column_under_a_clock(db, clock):
     slow = arena.Entrant(Dawdler, move=0.01, label="slow")
     found = arena.tournament(Nim, [slow, "random"], repetitions=1, workers=1, clock=clock)
     [(mean,)] = sql(db, "SELECT avg(seconds) FROM results WHERE agent = 'slow'")
-    assert rows(found)["slow"].to_json()["mean_seconds"] == pytest.approx(mean, abs=1e-6)
+    assert rows(found)["slow"].mean_seconds == pytest.approx(mean, abs=1e-6)
     assert mean > 0.01
     assert len(arena.load_replay(1, game=Nim).record.seconds) == 2
     assert ("Seconds" in repr(found)) == (clock is not None)

@@ -18,7 +18,7 @@ def standings_tables(
 ) -> list[Table]:
     """The table of standings. Its first column of figures is the one that orders the rows."""
     rows: list[dict[str, Any]] = [
-        {"game": conditions.title} | row.to_json() for row in standings.rows
+        {"game": conditions.title} | row.to_json(conditions.clock) for row in standings.rows
     ]
     digits = _digits(row["mean_score"] for row in rows)
     rating = Column("Rating", partial(_rating, standings.rating == "elo"), right=True)
@@ -50,10 +50,6 @@ def standings_tables(
     if conditions.clock:
         seconds = _digits(row["mean_seconds"] for row in rows)
         figures.append(Column("Seconds a match", "mean_seconds", seconds))
-    else:
-        # Times differ from run to run, and the same seed must print the same table.
-        for row in rows:
-            del row["mean_seconds"]
     if standings.self_play:
         rows = [row | {"self_play": standings.self_play.get(row["agent"])} for row in rows]
         figures.append(Column("Self-play", "self_play", digits))

@@ -113,9 +113,12 @@ class Leaderboard(Tabulated):
             "matches": self.matches,
             "rounds": self.conditions.rounds,
             "move_time": self.conditions.move_time,
+            "clock": self.conditions.clock,
             "ordered_by": self.table.ordered_by,
             "standings": with_statuses(
-                [row.to_json() for row in self.standings], self.entries, self.did_not_play
+                [row.to_json(self.conditions.clock) for row in self.standings],
+                self.entries,
+                self.did_not_play,
             ),
             **({"bracket": self.bracket.to_json()} if self.bracket else {}),
             "self_play": self.table.self_play,
