@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
 from dataclasses import replace
-from math import inf
+from math import ceil, inf
 from pathlib import Path
 from time import monotonic
 from typing import Final
@@ -23,10 +24,12 @@ from arena.game import Game
 from arena.matches.record import Forfeit, MatchRecord
 from arena.matches.settings import Settings
 from arena.runtime.bots.source import BotSource, is_program
+from arena.runtime.processes import usable_cores
 from arena.runtime.workers.messages import Job, WorkerSetup
 from arena.runtime.workers.supervisor import Supervisor
 from arena.testing import traced_agent
 from arena.testing.reports import FailedError, Failure, Limits, Place, Report
+from arena.testing.traced_agent import TraceFiles
 from arena.testing.watchdog import last_place, unseeded_line
 from arena.tournaments.entrant_loader import EntrantLoader
 
@@ -35,6 +38,8 @@ _OPPONENT: Final = 0
 _MAX_MATCHES: Final = 12
 _MATCHES_FOR_A_CLASS: Final = 500
 """The agents of a large class share this many matches, though each still plays in every seat."""
+_AGENTS_PER_WORKER: Final = 8
+"""Another worker is started for each this many agents, up to one for each core."""
 _WRONG_GAME_ADVICE: Final = (
     "If the agent is not meant for this game, name the right one with --game,"
     " or give the agent a `refusal` method."
@@ -52,7 +57,7 @@ def examine_agents(
     for kind in [[game]] if game else kinds_of_game():
         waiting = dict(not_failed)
         for choice in kind:
-            with closing(_AgentChecks(choice, limits, traced_agent.TraceFiles(scratch))) as checks:
+            with closing(_AgentChecks(choice, limits, scratch)) as checks:
                 for label, entrant in list(waiting.items()):
                     try:
                         checks.add(label, entrant)
@@ -106,13 +111,13 @@ def kinds_of_game() -> list[list[GameChoice]]:
 
 
 class _AgentChecks:
-    """Checks several agents on one game. They share a worker, as they would in a tournament."""
+    """Checks several agents on one game. They share workers, as they would in a tournament."""
 
-    def __init__(self, choice: GameChoice, limits: Limits, files: traced_agent.TraceFiles) -> None:
+    def __init__(self, choice: GameChoice, limits: Limits, scratch: Path) -> None:
         self._choice = choice
         self._game = choice.build()
         self._limits = limits
-        self._files = files
+        self._scratch = scratch
         self._entries: dict[str, Entry] = {}
         self._loader = EntrantLoader(choice, self._settings(is_file=True), trust=limits.trust)
 
@@ -126,20 +131,36 @@ class _AgentChecks:
         if not self._entries:
             return
         [opponent] = self._loader.entries(Entrant(Game.default_agents[0]))
-        entries = dict(enumerate([opponent, *map(self._traced, self._entries.values())]))
+        count = min(usable_cores(), ceil(len(self._entries) / _AGENTS_PER_WORKER))
+        numbered = list(enumerate(self._entries.items(), 1))
+        pending = {}
+        with ExitStack() as cleanup:
+            for index in range(count):
+                share = numbered[index::count]
+                files = TraceFiles(self._scratch / f"worker-{index}")
+                files.folder.mkdir(exist_ok=True)
+                entries = {number: self._traced(entry, files) for number, (_, entry) in share}
+                supervisor = Supervisor(self._setup(entries | {_OPPONENT: opponent}))
+                cleanup.callback(supervisor.close)
+                thread = ThreadPoolExecutor(1)
+                cleanup.callback(thread.shutdown, cancel_futures=True)
+                cleanup.callback(supervisor.interrupt)
+                for number, (label, _) in share:
+                    pending[number] = thread.submit(self._report, supervisor, files, number, label)
+            yield from (pending[number].result() for number in sorted(pending))
+
+    def _setup(self, entries: Mapping[int, Entry]) -> WorkerSetup:
         is_file = any(isinstance(entry.source, InFile) for entry in entries.values())
-        setup = WorkerSetup(self._choice, entries, self._settings(is_file=is_file), stand_ins=False)
-        with closing(Supervisor(setup)) as supervisor:
-            for number, (label, entry) in enumerate(self._entries.items(), 1):
-                agent_file = Place(
-                    str(entry.source.path) if isinstance(entry.source, InFile) else ""
-                )
-                try:
-                    summary = self._check(supervisor, number, agent_file)
-                except FailedError as error:
-                    yield Report(label, self._choice.title, [error.failure])
-                else:
-                    yield Report(label, self._choice.title, summary=summary)
+        return WorkerSetup(self._choice, entries, self._settings(is_file=is_file), stand_ins=False)
+
+    def _report(self, supervisor: Supervisor, files: TraceFiles, number: int, label: str) -> Report:
+        source = self._entries[label].source
+        agent_file = Place(str(source.path) if isinstance(source, InFile) else "")
+        try:
+            summary = self._check(supervisor, files, number, agent_file)
+        except FailedError as error:
+            return Report(label, self._choice.title, [error.failure])
+        return Report(label, self._choice.title, summary=summary)
 
     def _settings(self, *, is_file: bool) -> Settings:
         limits = self._limits
@@ -152,10 +173,8 @@ class _AgentChecks:
             memory=limits.memory,
         )
 
-    def _traced(self, entry: Entry) -> Entry:
-        traced = traced_agent.TracedSource(
-            entry.source, entry.agent_options, self._limits, self._files
-        )
+    def _traced(self, entry: Entry, files: TraceFiles) -> Entry:
+        traced = traced_agent.TracedSource(entry.source, entry.agent_options, self._limits, files)
         source: object = traced
         if isinstance(entry.source, BotSource):
             if is_program(entry.source.path):
@@ -164,34 +183,39 @@ class _AgentChecks:
         libraries = (*entry.libraries, traced_agent.__name__)
         return replace(entry, source=source, options={}, libraries=libraries)  # type: ignore[arg-type]
 
-    def _check(self, supervisor: Supervisor, number: int, agent_file: Place) -> str:
+    def _check(
+        self, supervisor: Supervisor, files: TraceFiles, number: int, agent_file: Place
+    ) -> str:
         """Plays an agent in each seat in turn until time is up, and returns a summary.
 
         Each match is played twice, to check that the same seed gives the same moves.
         """
         players, end = self._game.spec.players, inf
         max_matches = min(_MAX_MATCHES, _MATCHES_FOR_A_CLASS // len(self._entries))
-        self._files.move_times.write_text("")
+        files.move_times.write_text("")
         matches, actions, remark = 0, 0, ""
         while matches < players or (matches < max_matches and monotonic() < end):
             seat = matches % players
             seating = tuple(number if place == seat else _OPPONENT for place in range(players))
             first, again = (
-                self._play(supervisor, Job(matches, seating), seat, agent_file) for _ in range(2)
+                self._play(supervisor, files, Job(matches, seating), seat, agent_file)
+                for _ in range(2)
             )
             end = min(end, monotonic() + self._limits.seconds)  # The first start-up is free.
             if (differs := _first_difference(first.actions, again.actions)) is not None:
-                raise FailedError(self._seed_failure(differs, agent_file))
+                raise FailedError(self._seed_failure(differs, files, agent_file))
             matches, actions = matches + 1, actions + len(first.actions)
             remark = ", cut short by --seconds" if first.forfeit else remark
-        times = re.findall(rb"^\d+(?:\.\d+)?(?:e-\d+)?$", self._files.move_times.read_bytes(), re.M)
+        times = re.findall(rb"^\d+(?:\.\d+)?(?:e-\d+)?$", files.move_times.read_bytes(), re.M)
         played = f"{counted(matches, 'match')} with {counted(actions, 'action')}"
         if times:  # A program's moves are not timed one by one.
             remark += f"; its slowest move took {max(map(float, times)) * 1000:,.1f} ms"
         return played + remark
 
-    def _play(self, supervisor: Supervisor, job: Job, seat: int, agent_file: Place) -> MatchRecord:
-        self._files.stack.write_text("")
+    def _play(
+        self, supervisor: Supervisor, files: TraceFiles, job: Job, seat: int, agent_file: Place
+    ) -> MatchRecord:
+        files.stack.write_text("")
         result = supervisor.play([job])
         while result.unplayed:
             result = supervisor.play(result.unplayed)
@@ -201,11 +225,13 @@ class _AgentChecks:
         if (forfeit := record.forfeit) and forfeit.detail != traced_agent.CUT_SHORT:
             if forfeit.seat != seat:
                 raise FailedError(Failure.described("game", forfeit.detail, Place()))
-            place = last_place(self._files.stack, agent_file)
+            place = last_place(files.stack, agent_file)
             raise FailedError(_failure_for(forfeit, len(record.actions), place))
         return record
 
-    def _seed_failure(self, difference: tuple[int, int, int], agent_file: Place) -> Failure:
+    def _seed_failure(
+        self, difference: tuple[int, int, int], files: TraceFiles, agent_file: Place
+    ) -> Failure:
         played, *actions = difference
         first, second = map(self._game.action_name, actions)
         generator = "self.seat.rng"
@@ -216,7 +242,7 @@ class _AgentChecks:
             f" the next time. Draw random numbers from {generator}, and do not depend on the"
             " clock or on earlier matches"
         )
-        return Failure("seed", message, *unseeded_line(last_place(self._files.stack, agent_file)))
+        return Failure("seed", message, *unseeded_line(last_place(files.stack, agent_file)))
 
 
 def _file_of(entrant: Entrant) -> Place:
