@@ -18,6 +18,7 @@ IsLate: TypeAlias = Callable[[], bool]
 """Says whether to give up waiting. It is asked about every 50 ms, however busy the child is."""
 
 _WAKE_MILLISECONDS: Final = 50
+_QUICK_MILLISECONDS: Final = 5
 _LENGTH: Final = struct.Struct("<Q")
 
 
@@ -50,6 +51,7 @@ class Channel:
         self._unread = bytearray()
         self._readable, self._writable = select.poll(), select.poll()
         self._readable.register(reader, select.POLLIN)
+        self._ready = [(reader, select.POLLIN)]
         self._writable.register(writer, select.POLLOUT)
         os.set_blocking(writer, False)
         if output is not None:
@@ -78,6 +80,26 @@ class Channel:
             except ConnectionError:
                 return
             self._wait(self._writable, is_late)
+
+    def ask(self, data: bytes, is_late: IsLate) -> bytes:
+        """Sends `data`, and returns what comes back at once, which is usually the whole answer.
+
+        If it is not, `put_back` those bytes and go on with `read` or `read_line`.
+        """
+        self.send(data, is_late)
+        if self._unread:
+            return b""
+        # The usual case of `_receive`, written out because it runs on every move.
+        if (
+            monotonic() < self._next_check
+            and self._readable.poll(_QUICK_MILLISECONDS) == self._ready
+        ):
+            return os.read(self._reader, 1 << 16)
+        return b""
+
+    def put_back(self, data: bytes) -> None:
+        """Makes the bytes that `ask` returned the next to be read."""
+        self._unread += data
 
     def read(self, size: int, is_late: IsLate = never_late) -> bytearray:
         """The next `size` bytes."""
@@ -157,13 +179,12 @@ def pickled(value: Any) -> bytes:
 
 def read_object(stream: IO[bytes]) -> Any:
     """As `Channel.receive_object`, for a child that has nothing to do but block on a stream."""
-    return pickle.loads(_read_exactly(stream, *_LENGTH.unpack(_read_exactly(stream, _LENGTH.size))))
-
-
-def _read_exactly(stream: IO[bytes], size: int) -> bytes:
+    if not (header := stream.read(_LENGTH.size)):
+        raise EOFError
+    (size,) = _LENGTH.unpack(header)
     data = stream.read(size)
     while len(data) < size:  # An unbuffered stream may return less than was asked for.
         if not (more := stream.read(size - len(data))):
             raise EOFError
         data += more
-    return data
+    return pickle.loads(data)

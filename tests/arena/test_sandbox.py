@@ -137,7 +137,7 @@ def test_so_it_is_with_the_landlock_of_older_kernels(tmp_path, outside, monkeypa
         request = DescribeRequest(
             process.folder / bot.name, "", "", {}, tmp_path, game.build().spec
         )
-        process.call(request, Timer(60).is_late)
+        process.call(request, Timer(60))
     assert process.output == '["pool"]\n'
 
 

@@ -138,11 +138,13 @@ class BotProcess:
         """
         channel, is_late = self._channel, timer.is_late
         try:
-            channel.send(message, is_late)
-            while True:
-                kind, number, length = REPLY.unpack(channel.read(REPLY.size, is_late))
+            if len(answer := channel.ask(message, is_late)) == REPLY.size:
+                kind, number, length = REPLY.unpack(answer)
                 if kind == DONE and not length:
                     return number, ""
+            channel.put_back(answer)
+            while True:
+                kind, number, length = REPLY.unpack(channel.read(REPLY.size, is_late))
                 if kind == messages.HEARD and steps:
                     steps -= 1
                     timer.next_call()
@@ -156,11 +158,14 @@ class BotProcess:
         except (BotError, EOFError, TimeoutError) as error:
             self._fail(error)
 
-    def ask_line(self, lines: bytes, is_late: IsLate) -> bytearray:
+    def ask_line(self, lines: bytes, is_late: IsLate) -> bytes:
         """Sends a program some lines, and returns the line that it answers with."""
         try:
-            self._channel.send(lines, is_late)
-            return self._channel.read_line(_MAX_LINE, is_late)
+            answer = self._channel.ask(lines, is_late)
+            if answer and answer.find(b"\n") == len(answer) - 1:
+                return answer
+            self._channel.put_back(answer)
+            return bytes(self._channel.read_line(_MAX_LINE, is_late))
         except (BotError, EOFError, TimeoutError, OverflowError) as error:
             self._fail(error)
 

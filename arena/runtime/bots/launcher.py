@@ -44,7 +44,9 @@ _MAX_IDLE_FORK_SERVERS: Final = 6
 class ForkServer:
     """The parent's end of a fork server. The server and its bots end when it closes, or we die."""
 
-    def __init__(self, libraries: Sequence[str], game: GameChoice | None, confined: bool) -> None:
+    def __init__(
+        self, game: GameChoice | None, confined: bool, libraries: Sequence[str], sends_states: bool
+    ) -> None:
         self._control, theirs = socket.socketpair()
         with theirs:
             self._child = Child(
@@ -62,13 +64,12 @@ class ForkServer:
             self.folder.mkdir(0o700, parents=True)
             if confined:
                 self._link_modules(game)
-            is_searchable = game is not None and game.build().spec.searchable
             setup = ServerSetup(
                 confined,
                 libraries,
                 game.source.path if game and isinstance(game.source, InFile) else None,
-                game if is_searchable else None,
-                sys.path if is_searchable or not confined else (),
+                game if sends_states else None,
+                sys.path if sends_states or not confined else (),
                 str(self.links),
             )
             self._ask(pickled(setup))
@@ -122,7 +123,7 @@ class Launcher:
     def __init__(self, game: GameChoice | None, megabytes: int) -> None:
         self._game = game
         self._megabytes = megabytes
-        self._fork_servers: dict[tuple[bool, tuple[str, ...]], ForkServer] = {}
+        self._fork_servers: dict[tuple[bool, tuple[str, ...], bool], ForkServer] = {}
         self._rules_by_private: dict[frozenset[Path], FileRules] = {}
         self._rules_by_bot: dict[Path, FileRules] = {}
 
@@ -133,16 +134,17 @@ class Launcher:
         *,
         files: Mapping[str, Path] | None = None,
         megabytes: int = 0,
+        sends_states: bool = False,
     ) -> BotProcess:
         """A process for a bot, which waits to be told what to run.
 
         It runs in a scratch folder if it is confined, or if `files` says what to put in one.
-        `megabytes` raises its memory limit.
+        `megabytes` raises its memory limit. With `sends_states`, the game's code is loaded for it.
         """
         if source.confined and (reason := sandbox.why_unavailable()):
             raise ArenaError(f"{source.path.name} cannot be confined, since {reason}")
         try:
-            server = self._fork_server(source.confined, libraries)
+            server = self._fork_server((source.confined, libraries, sends_states))
             with ExitStack() as undo, ExitStack() as temporary:
                 scratch = ruleset = None
                 if source.confined or files is not None:
@@ -169,8 +171,8 @@ class Launcher:
             self._rules_by_private.popitem()[1].close()
         self._rules_by_bot.clear()
 
-    def _fork_server(self, confined: bool, libraries: tuple[str, ...]) -> ForkServer:
-        servers, key = self._fork_servers, (confined, libraries)
+    def _fork_server(self, key: tuple[bool, tuple[str, ...], bool]) -> ForkServer:
+        servers = self._fork_servers
         server = servers.pop(key, None)  # It is put back last, as the most recently used.
         if server is not None and not server.is_alive:
             server.close()
@@ -179,7 +181,7 @@ class Launcher:
             idle = [each for each in servers if not servers[each].bots]
             if len(idle) >= _MAX_IDLE_FORK_SERVERS:
                 servers.pop(idle[0]).close()
-            server = ForkServer(libraries, self._game, confined)
+            server = ForkServer(self._game, *key)
         servers[key] = server
         return server
 

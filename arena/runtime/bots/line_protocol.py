@@ -38,6 +38,8 @@ class LineBot(RemoteAgent):
         self._is_ready = False
         self._legal: tuple[Any, str] = (None, "")
         """The last legal actions with their words, since many games never change them."""
+        self._seconds = (-1, "")
+        """Likewise the last time limit, in milliseconds and in words."""
 
     def start(self, timer: Timer) -> None:
         seat, game = self.seat, self.seat.game
@@ -57,7 +59,10 @@ class LineBot(RemoteAgent):
                 raise NobodysFaultError(f"an observation cannot be sent: {error}") from None
             seen = " ".join([str(len(words)), *words])
         timer, unsent = view.timer, self._unsent
-        unsent.append(f"act {timer.seconds_left - 0.0005:.3f} {self._legal[1]} {seen}\n")
+        milliseconds = max(int(timer.seconds_left * 1000), 0)
+        if milliseconds != self._seconds[0]:
+            self._seconds = milliseconds, f"{milliseconds / 1000:.3f}"
+        unsent.append(f"act {self._seconds[1]} {self._legal[1]} {seen}\n")
         message = "".join(unsent).encode()
         unsent.clear()
         return self._ask(message, timer)

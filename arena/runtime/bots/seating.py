@@ -62,7 +62,9 @@ class BotSeats:
             process = self._launcher.launch(source, files=self._programs[source].files)
             bot = LineBot(process, self._programs[source], seat, settings.move_time)
         else:
-            process = self._launcher.launch(source, entry.libraries)
+            process = self._launcher.launch(
+                source, entry.libraries, sends_states=seat.game.searchable
+            )
             request = StartRequest(
                 source.in_folder(process.folder), entry.agent_options, seat, global_seed
             )

@@ -66,6 +66,9 @@ _PRCTLS: Final = {"PR_SET_NAME": 15, "PR_GET_NAME": 16, "PR_SET_NO_NEW_PRIVS": 3
 _FORBIDDEN_CLONE_FLAGS: Final = {"CLONE_PARENT": 0x8000, "CLONE_NEWUSER": 0x10000000}
 _F_SETOWN_EX: Final = 15
 _CAPABILITY_VERSION_3: Final = 0x20080522
+_PR_SET_SECCOMP: Final = 22
+_SECCOMP_MODE_FILTER: Final = 2
+_LIBC: Final = ctypes.CDLL(None, use_errno=True)
 
 _REFUSE: Final = seccomp.ERRNO(errno.EPERM)
 _IGNORE: Final = seccomp.ERRNO(0)
@@ -75,7 +78,7 @@ _IGNORE: Final = seccomp.ERRNO(0)
 def restrict_fork_server() -> None:
     """Gives up root's privileges, if this process has them, and all calls that no bot needs."""
     header, no_capabilities = (ctypes.c_uint32 * 2)(_CAPABILITY_VERSION_3), (ctypes.c_uint32 * 6)()
-    if ctypes.CDLL(None, use_errno=True).capset(header, no_capabilities):
+    if _LIBC.capset(header, no_capabilities):
         raise OSError(ctypes.get_errno(), "cannot give up privileges")
     allowed = seccomp.SyscallFilter(seccomp.ERRNO(errno.ENOSYS))
     _add(allowed, seccomp.ALLOW, _ALLOWED + _METADATA)
@@ -86,8 +89,11 @@ def restrict_fork_server() -> None:
         _add(allowed, seccomp.ALLOW, "ioctl", _equals(1, getattr(termios, name)))
     for option in _PRCTLS.values():
         _add(allowed, seccomp.ALLOW, "prctl", _equals(0, option))
+    # A filter can only add limits. Strict mode is left out, since it lets a process be killed.
+    loads_a_filter = (_equals(0, _PR_SET_SECCOMP), Arg(1, seccomp.EQ, _SECCOMP_MODE_FILTER))
+    _add(allowed, seccomp.ALLOW, "prctl", *loads_a_filter)
+    _compiled_bot_filter(is_build=False)  # Made here, so that each fork inherits it.
     allowed.load()
-    _bot_filter(is_build=False)  # Made here, so that each fork inherits it.
 
 
 def restrict_bot(*, is_build: bool) -> None:
@@ -96,10 +102,26 @@ def restrict_bot(*, is_build: bool) -> None:
         only_itself = seccomp.SyscallFilter(seccomp.ALLOW)
         _add(only_itself, _REFUSE, "kill tgkill", Arg(0, seccomp.NE, os.getpid()))
         only_itself.load()
-    _bot_filter(is_build=is_build).load()
+    if _LIBC.prctl(_PR_SET_SECCOMP, _SECCOMP_MODE_FILTER, _compiled_bot_filter(is_build=is_build)):
+        raise OSError(ctypes.get_errno(), "cannot limit system calls")
+
+
+class _FilterProgram(ctypes.Structure):
+    """The kernel's `sock_fprog`."""
+
+    _fields_ = (("instructions", ctypes.c_ushort), ("code", ctypes.c_char_p))
 
 
 @cache
+def _compiled_bot_filter(*, is_build: bool) -> Any:
+    """A pointer to the filter's code. libseccomp's `load` would generate it anew for each bot."""
+    with open(os.memfd_create("filter"), "r+b", buffering=0) as file:
+        _bot_filter(is_build=is_build).export_bpf(file)
+        file.seek(0)
+        code = file.read()
+    return ctypes.pointer(_FilterProgram(len(code) // 8, code))
+
+
 def _bot_filter(*, is_build: bool) -> Any:
     rules = seccomp.SyscallFilter(seccomp.ALLOW)
 
