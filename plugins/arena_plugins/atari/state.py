@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 from collections import deque
 from collections.abc import Sequence
-from typing import Final, Self
+from typing import Any, Final, Self
 
 import numpy as np
 from ale_py import ALEInterface, LoggerMode
@@ -52,6 +52,15 @@ class Emulator:
         self._idle.append(self)
 
 
+class PooledScreen(np.ndarray[Any, np.dtype[np.uint8]]):
+    """The `base` of a pooled observation, which is itself a plain array.
+
+    It keeps the last frame, for networks that were trained on single frames, as all were in 0.1.0.
+    """
+
+    last_frame: NDArray[np.uint8]
+
+
 class AtariState(arena.State):
     """One episode, which lasts until the last life is lost or the frame cap is reached."""
 
@@ -84,9 +93,12 @@ class AtariState(arena.State):
 
     def observe(self, seat: int) -> NDArray[np.uint8]:
         if not self._settings.max_pool:
-            return self._screen().copy()
+            return self._screen()
         # Many games draw some objects only on alternate frames, as Asteroids does its rocks.
-        return np.maximum(self._previous_screen, self._screen())
+        pooled = PooledScreen(self._previous_screen.shape, np.uint8)
+        pooled.last_frame = self._screen()
+        np.maximum(self._previous_screen, pooled.last_frame, out=pooled)
+        return pooled.view(np.ndarray)
 
     def skip_frames(self, frames: int) -> None:
         """Runs the game with no input. Points that are scored meanwhile do not count."""
@@ -124,7 +136,7 @@ class AtariState(arena.State):
     def _screen(self) -> NDArray[np.uint8]:
         if self._restored_screen is None:
             return self._emulator.ale.getScreenRGB()
-        return self._restored_screen
+        return self._restored_screen.copy()
 
     def copy(self) -> Self:
         emulator = Emulator.acquire(self._rom)
@@ -148,7 +160,10 @@ class AtariState(arena.State):
 
     def video_frame(self) -> NDArray[np.uint8]:
         # Two frames together, as a television shows them, so that nothing flickers.
-        return np.maximum(self._previous_screen, self._screen())
+        pooled = PooledScreen(self._previous_screen.shape, np.uint8)
+        pooled.last_frame = self._screen()
+        np.maximum(self._previous_screen, pooled.last_frame, out=pooled)
+        return pooled.view(np.ndarray)
 
     def picture(self) -> str:
         from arena_plugins.atari.pictures import svg

@@ -144,12 +144,9 @@ class DQN(arena.Agent):
         settings = recipes.hyperparameters(game, options, trained)
         if problem := recipes.why_unusable(game, settings):
             return problem
-        pooled = trained and trained.settings.get("max_pool", False)
-        if trained and pooled != recipes.pools_frames(game):
+        if trained and trained.settings.get("max_pool") and not recipes.pools_frames(game):
             logging.getLogger("arena").warning(
-                "These dqn weights were trained on other observations, and may play badly. "
-                "Give the game max_pool=%s to show them what they were trained on.",
-                str(pooled).lower(),
+                "These dqn weights were trained with max_pool=true, and may play badly without it."
             )
         if learns or not trained:
             from arena_plugins.dqn.replay_buffer import check_memory

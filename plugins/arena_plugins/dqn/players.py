@@ -11,7 +11,7 @@ import arena
 from arena_plugins.dqn.learner import DQNLearner
 from arena_plugins.dqn.network import QNetwork
 from arena_plugins.dqn.preprocessing import Preprocessor
-from arena_plugins.dqn.recipes import STACK, Hyperparameters
+from arena_plugins.dqn.recipes import STACK, Hyperparameters, pools_frames
 
 
 class GreedyAgent(arena.Agent):
@@ -22,13 +22,17 @@ class GreedyAgent(arena.Agent):
     ) -> None:
         super().__init__(seat)
         self._epsilon = epsilon
+        self._wants_last_frame = pools_frames(seat.game) and not weights.settings.get("max_pool")
         self._preprocessor = Preprocessor(seat.game, seat.index, settings.network)
         self._network = QNetwork(seat.game, settings).requires_grad_(False)
         self._network.load_arrays(weights.arrays)
         self._frames: deque[NDArray[Any]] = deque(maxlen=STACK)
 
     def act(self, view: arena.View) -> int:
-        inputs = self._preprocessor.frame(view.observation)
+        observation = view.observation
+        if self._wants_last_frame:  # Weights that never saw pooled frames play them badly.
+            observation = getattr(observation.base, "last_frame", observation)
+        inputs = self._preprocessor.frame(observation)
         if inputs.ndim > 1:
             self._frames += [inputs] * (1 if self._frames else STACK)
             inputs = np.stack(self._frames, axis=-1)

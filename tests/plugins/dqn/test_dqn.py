@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -167,12 +169,20 @@ def test_what_cannot_work_is_refused_at_the_start(tmp_path, agent, game, device,
 # Three episodes are noisy, so each bound is well below the mean. Random play gets -21 and 1.
 @pytest.mark.parametrize(("rom", "least"), [("pong", 14), ("breakout", 20)])
 def test_the_shipped_weights_play_well(rom, least):
-    game = arena.make_game(f"atari:rom={rom},max_pool=false")
+    game = arena.make_game(f"atari:rom={rom}")
     [path] = DQN.files(game.spec, {"weights": None})
     assert path.stat().st_size < 3_000_000
     recipe = arena.load_weights(path, agent="dqn", game=game.spec).recipe
     assert recipe["command"].startswith(f"arena train dqn --game atari:rom={rom} ")
     assert arena.play(game, ["dqn"], rounds=3, seed=1).scores[0] > least
+
+
+def test_weights_from_before_pooling_play_as_they_did():
+    weights = Path(__file__).parents[2] / "fixtures/0.1.0/dqn-breakout.safetensors"
+    agent, game = arena.Entrant("dqn", weights=weights), "atari:rom=breakout,max_frames=1200"
+    pooled, single = (arena.play(game + more, [agent], seed=1) for more in ("", ",max_pool=false"))
+    assert pooled.actions == single.actions
+    assert pooled.scores[0] >= 4
 
 
 def test_reproduce_prints_the_papers_table_beside_ours(cli, tmp_path):
