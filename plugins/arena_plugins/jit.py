@@ -108,24 +108,21 @@ copy_bytes = cast(Callable[[Any, Any, int], None], _copy_bytes)
 
 
 @intrinsic
-def _read_byte(_context: Any, record: Any, offset: Any) -> Any:
+def _same_bytes(_context: Any, first: Any, second: Any, count: Any) -> Any:
     def generate(_target: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        start = builder.bitcast(arguments[0], numba.core.cgutils.voidptr_t)
-        return builder.load(builder.gep(start, [arguments[1]]))
+        utilities: Any = numba.core.cgutils
+        kind = utilities.ir.FunctionType(
+            utilities.int32_t, [utilities.voidptr_t] * 2 + [utilities.intp_t]
+        )
+        memcmp = utilities.get_or_insert_function(builder.module, kind, "memcmp")
+        starts = [builder.bitcast(record, utilities.voidptr_t) for record in arguments[:2]]
+        return utilities.is_null(builder, builder.call(memcmp, [*starts, arguments[2]]))
 
-    return numba.uint8(record, numba.intp), generate
+    return numba.boolean(first, second, numba.intp), generate
 
 
-_byte_at = cast(Callable[[Any, int], int], _read_byte)
-
-
-@inner
-def same_bytes(first: Any, second: Any, count: int) -> bool:
-    """Whether two records agree in their first `count` bytes."""
-    offset = 0
-    while offset < count and _byte_at(first, offset) == _byte_at(second, offset):
-        offset += 1
-    return offset == count
+same_bytes = cast(Callable[[Any, Any, int], bool], _same_bytes)
+"""In a kernel, `same_bytes(first, second, count)` compares two records' first `count` bytes."""
 
 
 def new_random(rng: np.random.Generator) -> Random:

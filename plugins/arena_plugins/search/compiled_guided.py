@@ -78,7 +78,6 @@ class CompiledGuidedSearch(GuidedSearch):
 
     def _select(self, trees: NDArray[np.int64], forced: NDArray[np.int64]) -> int:
         self.tree.make_room(trees.size * self.game.actions)
-        self.planes[: trees.size] = 0
         try:
             return self._select_leaves(
                 self.tree.nodes,
@@ -107,6 +106,12 @@ def _select_child(
     nodes: Nodes, node: int, position: Position, is_root: bool, puct: tuple[float, float]
 ) -> int:
     return select_puct(nodes, node, puct[0], puct[1]) if nodes[node].expanded else NO_NODE
+
+
+@inlined
+def _clear(planes: NDArray[np.float32]) -> None:
+    for place in range(planes.size):
+        planes.flat[place] = 0
 
 
 @cache
@@ -146,7 +151,7 @@ def _compile_select_leaves(rules: RuleKernels) -> Callable[..., int]:
 
         `roots[tree]` and `positions[tree]` are each tree's root and position, and `puct` is
         (exploration, fpu_reduction). `scratch` and `actions` are working space. Each new leaf goes
-        in `leaves[leaf]`, and its observation in the zeroed `planes[leaf]`.
+        in `leaves[leaf]`, and its observation in `planes[leaf]`.
         """
         position, count = scratch[0], 0
         for descent in range(trees.size):
@@ -164,6 +169,7 @@ def _compile_select_leaves(rules: RuleKernels) -> Callable[..., int]:
                 leaf.length, leaf.mover = length, to_move(position)
                 add_moves(nodes, node, position, actions)
                 add_virtual_loss(nodes, leaf.path[:length], as_int(1))
+                _clear(planes[count])
                 write_planes(position, leaf.mover, planes[count])
                 count += 1
         return count

@@ -31,7 +31,7 @@ from arena_plugins.search.tree import (
 NO_ACTION: Final = -1
 MAX_PLAYOUT_MOVES: Final = 10_000
 """A uniformly random playout that is this long counts as a draw."""
-_FIRST_CHUNK, _CHUNK_SECONDS = 8, 0.001
+_FIRST_CHUNK, _CHUNK_SECONDS = 8, 0.004
 """This many simulations are timed, to find how many run in the time between looks at the clock."""
 _FEW_ACTIONS: Final = 8
 """With up to this many actions, a node gets room for all its children at once."""
