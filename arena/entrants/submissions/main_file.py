@@ -15,6 +15,7 @@ from arena.errors import UsageError
 NO_AGENT: Final = "defines neither a subclass of arena.Agent nor a function act(view)"
 
 _USUAL_NAMES: Final = ("agent", "bot", "main")
+_GAME_BASES: Final = ("Game", "CompiledGame")
 _TEST: Final = re.compile(r"(?:^|/)(?:tests?/|test_[^/]*$|conftest\.py$)|_test\.\w+$")
 _PROGRAM: Final = {
     ".cpp": rb"\bmain\s*\(",
@@ -80,6 +81,7 @@ def defines_bot(file: Path) -> bool:
         for node in tree.body
         if isinstance(node, ast.ImportFrom) and _may_export_agents(node.module or "", file)
         for alias in node.names
+        if alias.name not in _GAME_BASES
     }
     bases = [_last_name(base) for node in classes for base in node.bases]
     return _defines_act(tree.body) or any(b.endswith("Agent") or b in from_agents for b in bases)
@@ -97,7 +99,7 @@ def defines_game(file: Path) -> bool:
     """Whether a file holds a game, as a contest's own may lie among the bots."""
     nodes = getattr(_parsed(file), "body", ())
     bases = (base for node in nodes if isinstance(node, ast.ClassDef) for base in node.bases)
-    return any(_last_name(base) == "Game" for base in bases)
+    return any(_last_name(base) in _GAME_BASES for base in bases)
 
 
 def modules_of(file: Path) -> list[Path]:

@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 import arena
+from arena.entrants.submissions.main_file import defines_bot, defines_game
 from arena.testing import CheckError, check_game
 from arena_plugins.compiled import CompiledGame, Rules
 from arena_plugins.search.guided import guided_search
@@ -263,6 +264,11 @@ def test_a_confined_bot_searches_a_game_from_a_file_without_compiling(tmp_path, 
         "tournament", "--game", "mine.py", *agents, "--repetitions", 1, "--workers", 1
     )
     assert [(row["matches"], row["forfeits"]) for row in result["standings"]] == [(2, {})] * 2
+
+
+def test_a_compiled_game_among_the_bots_is_not_taken_for_one(tmp_path):
+    path = Path(write_game(tmp_path))
+    assert (defines_game(path), defines_bot(path)) == (True, False)
 
 
 def test_naming_the_built_in_games_imports_no_numba():
