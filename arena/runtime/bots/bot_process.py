@@ -15,6 +15,7 @@ import psutil
 from arena.clock import Timer
 from arena.matches.record import ForfeitError, NobodysFaultError, Reason
 from arena.runtime.bots import messages
+from arena.runtime.bots.idle_bots import IdleBots
 from arena.runtime.bots.messages import DONE, REPLY, Launch
 from arena.runtime.bots.source import BotSource
 from arena.runtime.channel import Channel, IsLate, pickled
@@ -49,6 +50,7 @@ class Forker(Protocol):
 
     folder: Path
     resident: int
+    idle_bots: IdleBots
 
     def fork(self, descriptors: Sequence[int]) -> int: ...
 
@@ -89,6 +91,8 @@ class BotProcess:
             self._pipes = ours.pop_all()
         self.tree = ProcessTree(self.pid, marker, older)
         """All its processes, to list or to freeze."""
+        self.idle_since, self.slot = server.idle_bots.since, server.idle_bots.add(self.pid)
+        """The fork server's `IdleBots.since`, and the bot's place in it."""
         self._channel = Channel(self._answers, self._input, self._check, self._output)
         self._free_bytes = server.resident
         self._status: int | None = None
@@ -182,6 +186,7 @@ class BotProcess:
         if self._status is None:
             self._status = 0
             with self._pipes:
+                self._server.idle_bots.remove(self.slot)
                 self.tree.kill()
                 self._status = self._server.end(self.pid)
                 self._channel.read_output()

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import gc
 import os
+import select
 import signal
 import socket
 import sys
@@ -21,6 +22,7 @@ import numpy as np
 from arena.entrants.games import GameChoice
 from arena.entrants.user_modules import share_game_module
 from arena.runtime.bots import host
+from arena.runtime.bots.idle_bots import SECONDS_BETWEEN_CHECKS, IdleBots
 from arena.runtime.bots.messages import FORK, ORDER, ServerSetup
 from arena.runtime.channel import read_object
 from arena.runtime.process_tree import MARKER
@@ -29,14 +31,25 @@ _SECONDS_FOR_GUARD: Final = 5
 """If the parent dies, `Child`'s guard finds the bots as this process's descendants, so it waits."""
 
 
-def serve(control: socket.socket) -> None:
-    """Obeys orders until the parent closes the socket."""
+def serve(control: socket.socket, idle_bots: IdleBots) -> None:
+    """Obeys orders until the parent closes the socket, and watches idle bots in between."""
     _prepare(read_object(control.makefile("rb")))
     gc.freeze()  # Otherwise each bot's first collection copies every page.
     control.sendall(ORDER.pack(0))
-    while (message := socket.recv_fds(control, ORDER.size, 4))[0]:
-        (order,), descriptors = ORDER.unpack(message[0]), message[1]
-        control.sendall(ORDER.pack(_fork(control, descriptors) if order == FORK else _end(order)))
+    orders = select.poll()
+    orders.register(control, select.POLLIN)
+    bots = most_bots = 0
+    while True:
+        while bots and not orders.poll(SECONDS_BETWEEN_CHECKS * 1000):
+            idle_bots.freeze_overdue(most_bots)
+        message, descriptors, *_ = socket.recv_fds(control, ORDER.size, 4)
+        if not message:
+            return
+        (order,) = ORDER.unpack(message)
+        answer = _fork(control, idle_bots, descriptors) if order == FORK else _end(order)
+        control.sendall(ORDER.pack(answer))
+        bots += 1 if order == FORK else -1
+        most_bots = max(most_bots, bots)
 
 
 def _prepare(setup: ServerSetup) -> None:
@@ -79,11 +92,12 @@ def _warm_up(choice: GameChoice) -> None:
         import_module(game.spec.kernels)
 
 
-def _fork(control: socket.socket, descriptors: list[int]) -> int:
+def _fork(control: socket.socket, idle_bots: IdleBots, descriptors: list[int]) -> int:
     pid = os.fork()
     if pid == 0:
         try:
             control.close()
+            idle_bots.close()
             host.serve(*descriptors)
         finally:
             os._exit(0)
@@ -100,6 +114,9 @@ def _end(pid: int) -> int:
 
 
 if __name__ == "__main__":
+    _control, _table = map(int, sys.argv[1:])
+    _idle_bots = IdleBots(_table)
+    os.close(_table)
     with suppress(ConnectionError, EOFError):
-        serve(socket.socket(fileno=int(sys.argv[1])))
+        serve(socket.socket(fileno=_control), _idle_bots)
     time.sleep(_SECONDS_FOR_GUARD)

@@ -7,6 +7,7 @@ import site
 import socket
 import subprocess
 import sys
+import tempfile
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from functools import cached_property
@@ -22,6 +23,7 @@ from arena.errors import ArenaError
 from arena.matches.record import NobodysFaultError
 from arena.runtime import sandbox
 from arena.runtime.bots.bot_process import BotProcess
+from arena.runtime.bots.idle_bots import IdleBots
 from arena.runtime.bots.messages import FORK, ORDER, ServerSetup
 from arena.runtime.bots.source import BotSource
 from arena.runtime.channel import pickled
@@ -48,10 +50,12 @@ class ForkServer:
         self, game: GameChoice | None, confined: bool, libraries: Sequence[str], sends_states: bool
     ) -> None:
         self._control, theirs = socket.socketpair()
-        with theirs:
+        with theirs, tempfile.TemporaryFile() as table:
+            self.idle_bots = IdleBots(table.fileno())
+            passed = (theirs.fileno(), table.fileno())
             self._child = Child(
-                python_command("arena.runtime.bots.fork_server", theirs.fileno(), flags=["-B"]),
-                pass_fds=[theirs.fileno()],
+                python_command("arena.runtime.bots.fork_server", *passed, flags=["-B"]),
+                pass_fds=passed,
                 env=_confined_environment() if confined else _trusted_environment(),
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,

@@ -17,18 +17,15 @@ from arena.errors import describe
 from arena.matches.record import ForfeitError, NobodysFaultError, timeout_detail
 from arena.runtime.bots.bot_process import BotError, BotProcess
 from arena.runtime.bots.host import SentStep, SentView, StartRequest
+from arena.runtime.bots.idle_bots import SHORT_WAIT
 from arena.runtime.bots.messages import HAS_CLOSE, HAS_OBSERVE
 from arena.runtime.channel import pickled
 
 _MAX_UNSENT_STEPS: Final = 64
 _SECONDS_TO_CLOSE: Final = 5.0
 
-_SHORT_WAIT: Final = 0.001
 _SHORT_WAITS: Final = 8
-"""After this many short waits for its turn, a bot is left running until it has had a longer one.
-Freezing and thawing would take a quarter of the time of such a quick match."""
-_LONG_WAIT: Final = 0.05
-"""A bot that was left running for this long needs more short waits before it is left again."""
+"""After this many short waits for its turn, a bot is left for `IdleBots` to freeze if need be."""
 
 
 class RemoteAgent(Agent):
@@ -43,7 +40,7 @@ class RemoteAgent(Agent):
         self._move_time = move_time
         self._is_frozen = False
         self._answered_at = -inf
-        self._short_waits_needed = self._short_waits_left = _SHORT_WAITS
+        self._short_waits_left = _SHORT_WAITS
 
     def processes(self) -> Iterable[int]:
         return self.process.pids
@@ -59,10 +56,9 @@ class RemoteAgent(Agent):
     def _ask(self, message: bytes, timer: Timer, allowed: float = 0.0) -> int:
         """Lets the bot run until it has answered. `allowed` is for the message of a timeout."""
         process = self.process
-        if (waited := monotonic() - self._answered_at) > _SHORT_WAIT:
-            if waited > _LONG_WAIT and not self._short_waits_left:
-                self._short_waits_needed *= 8
-            self._short_waits_left = self._short_waits_needed
+        process.idle_since[process.slot] = 0.0
+        if monotonic() - self._answered_at > SHORT_WAIT:
+            self._short_waits_left, self._is_frozen = _SHORT_WAITS, True
         elif self._short_waits_left:
             self._short_waits_left -= 1
         if self._is_frozen:
@@ -74,9 +70,11 @@ class RemoteAgent(Agent):
             detail = timeout_detail(allowed or self._move_time) if is_late else str(error)
             raise ForfeitError(self.seat.index, error.reason, detail) from None
         self._is_frozen = bool(self._short_waits_left) or process.has_children
+        self._answered_at = monotonic()
         if self._is_frozen:
             process.tree.freeze()
-        self._answered_at = monotonic()
+        else:
+            process.idle_since[process.slot] = self._answered_at
         return answer
 
 
