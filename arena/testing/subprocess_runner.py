@@ -32,6 +32,7 @@ class SubprocessRunner:
 
     def __init__(self, limits: Limits, scratch: Path, game: GameChoice | None) -> None:
         self._limits = limits
+        self.game_files = game.files if game else ()
         self._trace = scratch / "subprocess-stack"
         self._launcher = Launcher(game, limits.memory)
 

@@ -209,7 +209,12 @@ class _TargetFinder:
         trust = self._limits.trust or self._kind == "game"
         try:
             self._sources[label] = source_for(
-                path, entrant.options, entrant.folder, owns_folder=owns_folder, trust=trust
+                path,
+                entrant.options,
+                entrant.folder,
+                owns_folder=owns_folder,
+                trust=trust,
+                game_files=self._runner.game_files,
             )
         except OSError as error:
             raise UsageError(f"{error.filename or path}: {error.strerror}") from None

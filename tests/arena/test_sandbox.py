@@ -126,7 +126,12 @@ def test_so_it_is_with_the_landlock_of_older_kernels(tmp_path, outside, monkeypa
     monkeypatch.setattr(
         launcher,
         "python_command",
-        lambda *given, **flags: [*command(*given, **flags)[:-3], "-c", pretend, *map(str, given)],
+        lambda *given, **flags: [
+            *command(*given, **flags)[: -len(given) - 1],
+            "-c",
+            pretend,
+            *map(str, given),
+        ],
     )
     pool = "import multiprocessing\nwith multiprocessing.Pool(2) as pool: pool.map(abs, [1, 2])"
     bot = write(
@@ -166,7 +171,7 @@ def test_trust_is_not_remembered(tmp_path):
 def test_naming_a_file_does_not_make_it_a_bots_own(tmp_path, db, monkeypatch, caplog):
     folder = tmp_path / "class"
     monkeypatch.setenv("ARENA_DB", str(folder / "results.sqlite"))
-    play(write(folder / "amy.py"), write(folder / "bob" / "agent.py"))
+    play(write(folder / "amy.py", top="NET = 'net.npy'"), write(folder / "bob" / "agent.py"))
     for name in ("amy_net.npy", "net.npy", "marks.csv", "spy.npy", "bob/book.txt", "../secret"):
         (folder / name).write_text("data")
     for name in ("common.py", "amy_tricks.py"):
@@ -178,8 +183,37 @@ def test_naming_a_file_does_not_make_it_a_bots_own(tmp_path, db, monkeypatch, ca
     attempts |= {f"in place {name}": f"open({str(folder / name)!r})" for name in names}
     assert what_works(folder / "spy.py", attempts) == {"spy.npy", "common.py"}
     assert "spy.py cannot read" in caplog.text
-    (folder / "spy.py").unlink()
+    for name in ("spy.py", "spy.npy"):
+        (folder / name).unlink()
     assert what_works(folder / "agent.py", attempts) == {"common.py"}
+
+
+def test_a_loose_bot_reads_the_data_that_can_only_be_its_own(tmp_path, monkeypatch):
+    (folder := tmp_path / "project" / "data").mkdir(parents=True)
+    folder = folder.parent
+    own = {"weights.npy", "book.txt", "data/table.csv"}
+    for name in (names := {*own, ".env", "class.toml", "export.zip"}):
+        (folder / name).write_text("seed = 1")
+    attempts = {name: f"open({name!r})" for name in names}
+    assert what_works(folder / "bot.py", attempts) == own
+    rival = write(folder / "baseline.py")
+    assert what_works(folder / "bot.py", attempts) == {"weights.npy"}
+    write(rival, top="broken( 'weights.npy'")
+    assert what_works(folder / "bot.py", attempts) == set()
+    rival.unlink()
+    monkeypatch.setenv("HOME", str(folder))
+    assert what_works(folder / "bot.py", attempts) == {"weights.npy"}
+
+
+def test_but_not_the_data_of_a_game_beside_it(tmp_path, cli):
+    (tmp_path / "answers.txt").write_text("secret")
+    game = tmp_path / "game.py"
+    game.write_text(Path(toys.__file__).read_text() + "\nANSWERS = 'answers.txt'")
+    bot = write(tmp_path / "bot.py", top="open('answers.txt')")
+    checked = cli("check", bot, "--game", f"{game}::Nim", "--seconds", 0)
+    assert "load: FileNotFoundError" in checked.stdout
+    played = cli("tournament", "--game", f"{game}::Nim", "--agent", bot, "--agent", "random")
+    assert "FileNotFoundError" in played.stderr
 
 
 def test_a_bot_with_a_folder_reads_all_of_it_but_no_link_out_of_it(tmp_path):
@@ -381,6 +415,30 @@ def test_a_bot_is_frozen_off_its_turn(tmp_path, trust):
     sleeper = write(tmp_path / "a" / "sleeper.py", "time.sleep(0.5); return 0", "import time")
     play(write(tmp_path / "b" / "ponderer.py", act, top), sleeper, trust=trust)
     assert int(arena.load_replay(1).record.output.split()[-1]) < 25  # It would be near 100.
+
+
+def test_so_is_a_quick_bot_when_its_rival_slows_down(tmp_path):
+    top = """
+        import threading, time
+        ticks = []
+        def tick():
+            while True:
+                time.sleep(0.01)
+                ticks.append(time.monotonic())
+        threading.Thread(target=tick, daemon=True).start()
+    """
+    act = """
+        self.times = [*getattr(self, "times", ()), time.monotonic()]
+        if len(self.times) == 100:
+            start, end = max(zip(self.times, self.times[1:]), key=lambda w: w[1] - w[0])
+            print(sum(start < tick < end for tick in ticks))
+        return 0
+    """
+    ponderer = write(tmp_path / "a" / "ponderer.py", act, top)
+    act = "next(moves) == 90 and time.sleep(0.5); return 0"
+    rival = write(tmp_path / "b" / "rival.py", act, "import time; moves = iter(range(100))")
+    play(ponderer, rival, rounds=100)
+    assert int(arena.load_replay(1).record.output.split()[-1]) < 25  # It would be near 50.
 
 
 @pytest.mark.parametrize(

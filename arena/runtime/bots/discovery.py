@@ -43,6 +43,7 @@ class BotInspector:
         self, game: GameChoice, megabytes: int, startup_time: float, *, trust: bool
     ) -> None:
         self._game = game.build()
+        self._game_files = game.files
         self._megabytes = megabytes
         self._startup_time = startup_time
         self._trust = trust
@@ -63,7 +64,14 @@ class BotInspector:
         """The agents in a file, labelled by their names. One that refuses the game is left out."""
         path = main_file(path)
         try:
-            source = source_for(path, options, folder, owns_folder=owns_folder, trust=self._trust)
+            source = source_for(
+                path,
+                options,
+                folder,
+                owns_folder=owns_folder,
+                trust=self._trust,
+                game_files=self._game_files,
+            )
         except OSError as error:
             raise LoadError(f"{error.filename or path}: {error.strerror}") from None
         if is_program(path):

@@ -1,7 +1,7 @@
 """Decides which files are a bot's own, and so which it can read when it is confined.
 
-That depends on where the files lie and on what they are. What a bot's source mentions can only
-narrow the choice, and a link never widens it.
+That depends on where the files lie, on what they are, and on who else may use them. What a bot's
+own source mentions can only narrow the choice, and a link never widens it.
 """
 
 from __future__ import annotations
@@ -9,6 +9,7 @@ from __future__ import annotations
 import logging
 import os
 import re
+import tempfile
 from collections.abc import Collection, Iterable, Mapping
 from functools import lru_cache
 from pathlib import Path
@@ -16,7 +17,7 @@ from typing import Any, Final
 
 from arena.entrants.files import files_of, files_under
 from arena.entrants.submissions.main_file import candidates_in, defines_bot
-from arena.entrants.submissions.names import MANIFEST, is_archive
+from arena.entrants.submissions.names import MANIFEST, is_archive, is_source_as_text
 from arena.errors import UsageError
 from arena.runtime import sandbox
 from arena.runtime.bots.source import BotSource, is_program
@@ -26,6 +27,8 @@ _WEIGHTS: Final = (
     *(".npy", ".npz", ".pt", ".pth", ".safetensors", ".onnx"),
     *(".pkl", ".pickle", ".joblib", ".h5", ".keras", ".ckpt"),
 )
+_CATCH_ALL_FOLDERS: Final = ("Desktop", "Documents", "Downloads")
+"""The folders of a home in which unrelated files gather."""
 
 log = logging.getLogger("arena")
 
@@ -41,16 +44,29 @@ def require_sandbox(collection: Path, *, trust: bool) -> None:
 
 
 def source_for(
-    path: Path, options: Mapping[str, Any], folder: Path, *, owns_folder: bool, trust: bool
+    path: Path,
+    options: Mapping[str, Any],
+    folder: Path,
+    *,
+    owns_folder: bool,
+    trust: bool,
+    game_files: Collection[Path] = (),
 ) -> BotSource:
-    """The bot in a file, with no class chosen yet. Paths in `options` are relative to `folder`."""
+    """The bot in a file, with no class chosen yet. Paths in `options` are relative to `folder`.
+
+    The data among `game_files` may hold the game's secrets, so it is never a loose bot's.
+    """
     confined = not trust and not sandbox.why_unavailable()
     owns_folder = _owns_folder(path, is_submission=owns_folder, confined=confined)
     wanted = set(program_files(path) if is_program(path) else files_of(path))
     if owns_folder:
         wanted.update(files_under([path.parent]))
     given = given_paths(options.values(), folder)
-    own = _permitted(path, wanted, owns_folder=owns_folder) if confined else wanted
+    own = wanted
+    if confined:
+        secret = {file.resolve() for file in game_files if file.suffix != ".py"}
+        public = [file for file in wanted if owns_folder or file.resolve() not in secret]
+        own = _permitted(path, public, owns_folder=owns_folder)
     if withheld := [f for f in sorted(wanted - own) if not any(map(f.is_relative_to, given))]:
         _report_withheld(path, tuple(withheld))
     return BotSource(
@@ -109,9 +125,35 @@ def _belongs_to_loose_bot(file: Path, bot: Path, rivals: Collection[Path]) -> bo
     suffix = file.suffix.lower()
     if suffix in _MODULES:
         return True
+    if not rivals and not _is_catch_all(bot.parent):
+        return not top.name.startswith(".") and not _is_organisers(file)
     if _is_named_after(top, bot):
         return suffix in (*_WEIGHTS, ".json")
-    return suffix in _WEIGHTS and not rivals
+    return suffix in _WEIGHTS and not any(_may_use(rival, top) for rival in rivals)
+
+
+def _may_use(bot: Path, entry: Path) -> bool:
+    """Whether a loose bot names a file or folder beside it. Its code may be too broken to parse."""
+    if not bot.is_file():
+        return False
+    files = program_files(bot) if is_program(bot) else files_of(bot)
+    code = (file.read_bytes() for file in files if file == bot or file.suffix.lower() in _MODULES)
+    name = os.fsencode(entry.name)
+    return any(file.is_relative_to(entry) for file in files) or any(name in text for text in code)
+
+
+def _is_catch_all(folder: Path) -> bool:
+    """Whether a folder is one like the home folder, where being beside a bot means nothing."""
+    home = Path.home()
+    places = (home, *home.parents, tempfile.gettempdir(), *(home / n for n in _CATCH_ALL_FOLDERS))
+    return folder.resolve() in {Path(place).resolve() for place in places}
+
+
+def _is_organisers(file: Path) -> bool:
+    """Whether a file is an archive, which may hold bots, or a tournament file, with its seed."""
+    if file.suffix.lower() == ".toml":
+        return bool(re.search(rb"(?im)^\W*(games?|agents?|seed)\W*=", file.read_bytes()))
+    return is_archive(file.name)
 
 
 def _is_named_after(entry: Path, bot: Path, unless: Path | None = None) -> bool:
@@ -136,6 +178,8 @@ def _is_bot(entry: Path) -> bool:
 
 @lru_cache(maxsize=4096)
 def _holds_bot(entry: Path, _modified: int) -> bool:
+    if entry.is_file() and (entry.suffix.lower() == ".ipynb" or is_source_as_text(entry.name)):
+        return bool(re.search(rb"def\s+act\b|\b(int|void)\s+main\b", entry.read_bytes()))
     if not entry.is_dir():
         return entry.is_file() and defines_bot(entry)
     if (entry / "pyvenv.cfg").exists():
