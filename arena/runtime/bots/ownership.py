@@ -145,8 +145,9 @@ def _may_use(bot: Path, entry: Path) -> bool:
 def _is_catch_all(folder: Path) -> bool:
     """Whether a folder is one like the home folder, where being beside a bot means nothing."""
     home = Path.home()
-    places = (home, *home.parents, tempfile.gettempdir(), *(home / n for n in _CATCH_ALL_FOLDERS))
-    return folder.resolve() in {Path(place).resolve() for place in places}
+    places = [home, *home.parents, Path(tempfile.gettempdir())]
+    places += [home / name for name in _CATCH_ALL_FOLDERS]
+    return folder.resolve() in {place.resolve() for place in places}
 
 
 def _is_organisers(file: Path) -> bool:
