@@ -178,7 +178,7 @@ def test_a_notebooks_class_is_versioned_by_all_that_it_uses():
         ("go9", ["random", "mtcs"], {}, "Did you mean 'mcts'"),
         ("go9", ["random", "mcts:simulation=5"], {}, "Did you mean 'simulations'"),
         ("go9", ["random", "thompson"], {}, "thompson cannot play go9"),
-        ("traveler", ["random", "constant:action=101"], {}, "no action above 100"),
+        ("traveler", ["random", "constant:action=101"], {}, "numbered from 0 to 100"),
         ("go9", ["random"], {}, "at least 2"),
         ("go9", "random", {}, "a list"),
         ("go9", ["random", "missing.py"], {}, "no file"),
