@@ -25,6 +25,7 @@ from .game import Game as Game
 from .game import GameSpec as GameSpec
 from .game import State as State
 from .hooks import hookimpl as hookimpl
+from .matches.compiled import CompiledMatch as CompiledMatch
 from .matches.forfeits import scores_after_forfeits as scores_after_forfeits
 from .matches.record import Forfeit as Forfeit
 from .matches.record import MatchRecord as MatchRecord

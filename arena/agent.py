@@ -114,6 +114,11 @@ class Agent(ABC):
     name: ClassVar[str]
     version: ClassVar[str] = ""
     """Results of different versions are never pooled. By default, a hash of the source."""
+    compiles: ClassVar[bool] = False
+    """Whether numba can compile `act` and `observe`, so that whole matches may run compiled.
+
+    It is not inherited: a subclass plays in the ordinary loop unless it says so too.
+    """
 
     def __init__(self, seat: Seat) -> None:
         self.seat = seat

@@ -155,6 +155,8 @@ class Game(ABC):
     """For an option that was added later, its value in tournaments that were stored without it."""
     formats: ClassVar[Sequence[str]] = ()
     """The file formats that `export` writes."""
+    compiles: ClassVar[bool] = False
+    """Whether `play_compiled` is offered matches. It is not inherited."""
 
     spec: GameSpec
     default_agents: Sequence[str] = ("random",)
@@ -190,6 +192,13 @@ class Game(ABC):
     def opening(self, rng: np.random.Generator) -> Sequence[int]:
         """Actions that are played for the seats, in order, before any agent is asked."""
         return ()
+
+    def play_compiled(self, match: arena.CompiledMatch) -> State | None:
+        """Plays a whole match between agents that compile, and returns its last state.
+
+        With None, the agents must be as they were, and the ordinary loop plays the match.
+        """
+        return None
 
     @classmethod
     def complete_options(cls, options: Mapping[str, Any]) -> Mapping[str, Any]:

@@ -1,7 +1,7 @@
 """Steps a second through `arena.tournament` on one worker, beside a peer on the same game.
 
-Our time includes starting the worker, storing and rating. Neither side's includes its imports.
-Name parts to run only those: python -m benchmarks.tabular dilemma thompson q_learning nash_q
+Our time includes starting the worker, its imports, storing and rating. The peer's has no imports.
+Name parts to run only those: python -m benchmarks.tabular dilemma across_seeds q_learning
 """
 
 import tempfile
@@ -13,28 +13,29 @@ import arena
 from benchmarks.shared import bandit_peers, openspiel_peers, peers
 from benchmarks.shared.timing import rate, run_named, show
 
-GAMES = (
-    ("rock-paper-scissors", 40, 5_000),
-    ("gridworld", 5, 5_000),
-    ("gridworld:size=7", 1, 5_000),
-)
-"""Each with its repetitions and rounds."""
 rows = []
 
 
 def our_rate(game: str, agents: Sequence[str], repetitions: int, rounds: int = 1) -> float:
-    players = arena.make_game(game).spec.players
+    built = arena.make_game(game)
+    # This fills the cache of compiled kernels on disk.
+    for agent in {*agents} - {"nash-q"}:
+        arena.play(built, [agent] * built.spec.players, rounds, compiled=True)
     with tempfile.TemporaryDirectory() as folder:
         db = Path(folder, "arena.db")
-        # This imports the engine, and fills the cache of compiled kernels on disk.
-        arena.tournament(game, agents, repetitions=1, rounds=1, workers=1, db=db)
+        arena.tournament(
+            game, agents, repetitions=1, rounds=1, workers=1, db=db
+        )  # For its imports.
         start = perf_counter()
         result = arena.tournament(
             game, agents, repetitions=repetitions, rounds=rounds, seed=1, workers=1, db=db
         )
         seconds = perf_counter() - start
-        replays = (arena.load_replay(int(match), db=db) for match in result.results.match)
-        return sum(len(replay.record.actions) for replay in replays) / players / seconds
+        matches = set(result.results.match)
+        if built.name != "gridworld":  # In the others, every round has the same length.
+            return len(matches) * rounds * built.typical_steps / seconds
+        replays = (arena.load_replay(int(match), db=db) for match in matches)
+        return sum(len(replay.record.actions) for replay in replays) / 2 / seconds
 
 
 def note(work: str, ours: float, peer: str, theirs: float, target: int) -> None:
@@ -45,10 +46,23 @@ def note(work: str, ours: float, peer: str, theirs: float, target: int) -> None:
 def dilemma() -> None:
     field = list(peers.AXELROD_NAMES)
     # We play 20 seatings, and Axelrod 15 pairs with self-play; the totals of turns are equal.
-    for turns, repetitions in ((200, 120), (4_000, 6)):
-        theirs = turns * rate(peers.axelrod_tournament(field, turns, repetitions * 20 // 15, 0.05))
-        ours = our_rate("prisoners-dilemma:noise=0.05", field, repetitions, turns)
-        note(f"Noisy dilemma, {turns:,} turns a match", ours, "Axelrod", theirs, 2)
+    for name, noise in (("Noisy dilemma", 0.05), ("Dilemma", 0.0)):
+        for turns, repetitions in ((200, 120), (5_000, 12), (5_000, 300)):
+            # Its rate hardly depends on the repetitions, so it plays at most 400,000 turns.
+            its_repetitions = min(repetitions * 20, 400_000 // turns) // 15
+            theirs = turns * rate(peers.axelrod_tournament(field, turns, its_repetitions, noise))
+            ours = our_rate(f"prisoners-dilemma:noise={noise}", field, repetitions, turns)
+            work = f"{name}, {20 * repetitions:,} matches of {turns:,} turns"
+            note(work, ours, "Axelrod", theirs, 20)
+
+
+def across_seeds() -> None:
+    for agent in ("ucb1", "thompson"):
+        for arms, pulls in ((10, 10_000), (10, 100_000), (100, 10_000)):
+            theirs = rate(bandit_peers.across_seeds(agent, arms, seeds=1_000), seconds=2)
+            ours = our_rate(f"bandit:arms={arms},pulls={pulls}", [agent], 1_000)
+            work = f"{agent}, {arms} arms, 1,000 seeds of {pulls:,} pulls"
+            note(work, ours, "NumPy across seeds", theirs, 2)
 
 
 def thompson() -> None:
@@ -63,20 +77,25 @@ def learners(agent: str, target: int, *games: tuple[str, int, int]) -> None:
     for name, repetitions, rounds in games:
         ours = our_rate(name, [agent, agent], repetitions, rounds)
         for peer, work in openspiel_peers.learners(agent, arena.make_game(name)).items():
-            note(f"{agent}, {name}", ours, peer, rate(work) / 2, target)
+            note(
+                f"{agent}, {name}, {2 * repetitions:,} matches", ours, peer, rate(work) / 2, target
+            )
 
 
 def q_learning() -> None:
-    learners("q-learning", 10, *GAMES, ("traveler", 5, 40_000))
+    tables = [("rock-paper-scissors", repetitions, 5_000) for repetitions in (40, 1_000)]
+    grids = [("gridworld", 100, 5_000), ("gridworld:size=7", 20, 5_000)]
+    learners("q-learning", 50, *tables, *grids, ("traveler", 100, 40_000))
 
 
 def nash_q() -> None:
     # OpenSpiel's Nash-Q enumerates supports, so it cannot finish one step of the traveler's game.
-    learners("nash-q", 100, *GAMES)
+    grids = [("gridworld", 5, 5_000), ("gridworld:size=7", 1, 5_000)]
+    learners("nash-q", 100, ("rock-paper-scissors", 40, 5_000), *grids)
 
 
 def main() -> None:
-    run_named(dilemma, thompson, q_learning, nash_q)
+    run_named(dilemma, across_seeds, thompson, q_learning, nash_q)
     show("Whole tournaments", rows)
 
 

@@ -1,9 +1,10 @@
-"""The one match loop. Every step is a joint action by the seats in `state.to_move`."""
+"""The ordinary match loop. Every step is a joint action by the seats in `state.to_move`."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from math import inf
 from struct import Struct
 from time import monotonic
@@ -12,9 +13,10 @@ from typing import Any, Final
 import numpy as np
 
 from arena.agent import RESIGN, Agent, Step, View
-from arena.errors import ArenaError, describe
+from arena.errors import ArenaError, UsageError, describe
 from arena.game import Game, State
 from arena.matches.answers import as_forfeit, checked_action
+from arena.matches.compiled import CompiledMatch, can_be_compiled
 from arena.matches.forfeits import StandIn, defeat, scores_after_forfeits
 from arena.matches.openings import has_opening, opening_actions
 from arena.matches.record import Forfeit, ForfeitError, MatchRecord, NobodysFaultError, pack_actions
@@ -41,10 +43,14 @@ class Match:
         forfeits: Sequence[Forfeit] = (),
         on_forfeit: Callable[[Forfeit], None] = lambda _: None,
         stand_ins: bool = True,
+        compiled: bool | None = False,
+        similar_matches: int = 1,
     ) -> None:
         """`limits` has an entry for each seat. `forfeits` are those of an earlier attempt.
 
-        Without `stand_ins`, the first forfeit ends the match.
+        Without `stand_ins`, the first forfeit ends the match. With `compiled` true the game must
+        play the match in compiled code, and with None it may, if `similar_matches` make that pay.
+        The agents are of no use after that.
         """
         self._game = game
         self._rounds = rounds
@@ -53,6 +59,7 @@ class Match:
         self._shared.counters[LENGTH] = 0
         self._stopwatch = stopwatch
         self._is_timed = bool(limits)
+        self._compiled, self._similar_matches = compiled, similar_matches
         self.timers = [
             SeatTimer(seat, own, self._shared, stopwatch)
             for seat, own in enumerate(limits or [TimeLimits()] * game.spec.players)
@@ -89,8 +96,44 @@ class Match:
     def play_seated(self, agents: Sequence[Agent]) -> MatchRecord:
         """Plays the match between agents that the caller makes and closes."""
         with suppress(ForfeitError):
-            return self._with_forfeits_and_times(self._penalised(self._play_rounds(agents)))
+            record = self._play_compiled(agents) or self._play_rounds(agents)
+            return self._with_forfeits_and_times(self._penalised(record))
         return self._decided()
+
+    def _play_compiled(self, agents: Sequence[Agent]) -> MatchRecord | None:
+        """The record, if the game plays the match in compiled code and nobody is at fault."""
+        game, shared = self._game, self._shared
+        if self._compiled is False:
+            return None
+        if (
+            not all(map(can_be_compiled, agents))
+            or vars(type(game)).get("compiles") is not True
+            or self.timers[0].clock
+            or has_opening(game)
+        ):
+            if self._compiled:
+                raise UsageError("a compiled match needs a game and agents with `compiles = True`")
+            return None
+        match = CompiledMatch(
+            agents=agents,
+            rounds=self._rounds,
+            make_generators=partial(game_generators, self._game_seed),
+            move_time=min(timer.allowed for timer in self.timers),
+            similar_matches=self._similar_matches,
+            is_required=bool(self._compiled),
+            calls=shared.calls,
+            actions=shared.actions[:MAX_ACTIONS],
+            length=shared.counters[LENGTH : LENGTH + 1],
+            sheet=Scoresheet(game),
+        )
+        if (last := game.play_compiled(match)) is None:
+            shared.counters[LENGTH] = 0
+            for seat in range(len(agents)):
+                shared.calls[seat] = 0.0
+            return None
+        for timer, seconds in zip(self.timers, match.seconds, strict=True):
+            timer.used = seconds
+        return match.sheet.finished(last, self._packed_actions(), resigned=False)
 
     def _play_rounds(self, agents: Sequence[Agent]) -> MatchRecord:
         # One long function over locals: a call or an attribute per step shows in every benchmark.

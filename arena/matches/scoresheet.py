@@ -14,6 +14,8 @@ from arena.matches.record import MatchRecord
 
 CURVE_POINTS: Final = 50
 ROUNDS_PER_POINT: Final = 10
+_SHORT_LOG: Final = 200
+"""Up to this length, Python adds up a log faster than NumPy does."""
 
 
 class Scoresheet:
@@ -26,11 +28,12 @@ class Scoresheet:
         """Every seat's reward at every step."""
         self.round_ends = array("q")
         """The length of `rewards` as each round ended."""
-        self._measured = {name: array("d") for name in game.measures}
+        self.measured = {name: array("d") for name in game.measures}
+        """Each of the game's measures, for every seat in every round."""
 
     def measure(self, state: State) -> None:
         """Notes the game's own measures of a finished round."""
-        for name, log in self._measured.items():
+        for name, log in self.measured.items():
             for seat in range(self._players):
                 log.append(state.measure(name, seat))
 
@@ -38,7 +41,7 @@ class Scoresheet:
         """The record of a match that was played to its end."""
         players, rounds = self._players, len(self.round_ends)
         measures = {}
-        for name, log in self._measured.items():
+        for name, log in self.measured.items():
             how = self._game.measures[name]
             counted = _last_tenth(rounds) if how == "final" else rounds
             totals = self._totals(log[-counted * players :])
@@ -57,6 +60,10 @@ class Scoresheet:
         return MatchRecord(scores, measures, curves, actions, summary=summary)
 
     def _totals(self, log: array[float]) -> list[float]:
+        if len(log) > _SHORT_LOG:
+            # Unlike NumPy's `sum`, `cumsum` adds in order, and so rounds as a replay's total does.
+            by_seat = np.frombuffer(log).reshape(-1, self._players).T
+            return [float(own.cumsum()[-1]) + 0.0 for own in by_seat]
         return [sum(log[seat :: self._players], 0.0) for seat in range(self._players)]
 
     def _learning_curve(self) -> dict[str, list[list[float]]]:

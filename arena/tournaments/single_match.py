@@ -82,8 +82,19 @@ def play(
     agents: Sequence[EntrantLike | Agent],
     rounds: int = 1,
     seed: int = 0,
+    *,
+    compiled: bool | None = None,
 ) -> MatchRecord:
-    """Plays one match. Agents that are passed as objects are used as they are, and left open."""
+    """Plays one match. Agents that are passed as objects are used as they are, and left open.
+
+    `compiled` requires the compiled loop, or with False forbids it. Both give the same record.
+    """
+    if any(isinstance(agent, Agent) for agent in agents):
+        if compiled:
+            raise UsageError(
+                "a compiled match makes its own agents, so give their names or classes"
+            )
+        compiled = False
     game = game if isinstance(game, Game) else make_game(game)
     if len(agents) != game.spec.players:
         raise UsageError(f"{game.spec.name} needs {game.spec.players} agents, not {len(agents)}")
@@ -95,4 +106,4 @@ def play(
                 agent = make_agent(agent, game, index, seat_seeds[index], rounds)
                 cleanup.callback(agent.close)
             seated.append(agent)
-        return Match(game, rounds, seeds.game_seed(seed, 0)).play_seated(seated)
+        return Match(game, rounds, seeds.game_seed(seed, 0), compiled=compiled).play_seated(seated)

@@ -1,6 +1,7 @@
-"""Bandit algorithms in a plain NumPy loop, and in MABWiser. A unit is a pull."""
+"""Bandit algorithms in NumPy, for one seed or many at once, and in MABWiser. A unit is a pull."""
 
 import math
+from itertools import count
 
 import numpy as np
 
@@ -74,6 +75,24 @@ POLICIES = {
     "epsilon-greedy": _by_counts(_epsilon_greedy),
     "exp3": _exp3,
 }
+
+
+def across_seeds(agent: str, arms: int, seeds: int) -> Work:
+    """UCB1 or Thompson sampling with a row for each seed. It stores no pulls."""
+    rng = np.random.default_rng(1)
+    means, starts = rng.random(seeds * arms), np.arange(seeds) * arms
+    wins, counts = np.zeros((2, seeds, arms))
+    for pull in count():
+        if agent == "thompson":
+            chosen = rng.beta(wins + 1, counts - wins + 1).argmax(axis=1)
+        elif pull < arms:
+            chosen = pull
+        else:
+            chosen = (wins / counts + np.sqrt(2 * math.log(pull) / counts)).argmax(axis=1)
+        cells = starts + chosen
+        counts.ravel()[cells] += 1
+        wins.ravel()[cells] += rng.random(seeds) < means[cells]
+        yield seeds
 
 
 def mabwiser_thompson(arms: int) -> Work:

@@ -3,8 +3,8 @@
 A compiled function is called a kernel. Kernels are cached on disk by `jit_cache`. A kernel may be
 a closure over other kernels, which specialises it on them.
 
-Only this module and `jit_cache` use numba's internals. pyproject.toml therefore bounds numba's
-version, and tests/plugins/test_library_internals.py checks those internals.
+Only this module, `jit_cache` and `compiled_match` use numba's internals. pyproject.toml therefore
+bounds numba's version, and tests/plugins/test_library_internals.py checks those internals.
 """
 
 from collections.abc import Callable

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterator
 from functools import cache, cached_property, partial
+from math import perm
 from typing import TYPE_CHECKING
 
 from arena.agent import Agent, Seat
@@ -72,6 +73,8 @@ class Referee:
             forfeits=interrupted.forfeits if interrupted else (),
             on_forfeit=self._send_forfeit,
             stand_ins=self._setup.stand_ins,
+            compiled=None,
+            similar_matches=settings.repetitions * perm(len(self._limits), game.spec.players),
         )
         recorded = recorded_agents(game, game_seed, settings.rounds, interrupted)
         entries = [self._setup.entries[entrant] for entrant in job.seating]

@@ -79,6 +79,7 @@ class Thompson(BanditAgent):
 
     name = "thompson"
     version = "12297cc4f977"  # As stored by 0.1.0. Change it when the moves change.
+    compiles = True
 
     def __init__(self, seat: arena.Seat) -> None:
         from arena_plugins.bandits.kernels import sample_beta_arm
@@ -101,6 +102,7 @@ class GaussianThompson(BanditAgent):
 
     name = "thompson-gaussian"
     version = "12297cc4f977"  # As stored by 0.1.0. Change it when the moves change.
+    compiles = True
 
     def __init__(self, seat: arena.Seat) -> None:
         from arena_plugins.bandits.kernels import sample_gaussian_arm
@@ -171,6 +173,7 @@ class Ucb1(IndexPolicy):
 
     name = "ucb1"
     version = "7f55f5cdd1f5"  # As stored by 0.1.0. Change it when the moves change.
+    compiles = True
 
     def width(self, count: float) -> float:
         return math.sqrt(1 / count)
@@ -188,6 +191,7 @@ class Moss(IndexPolicy):
 
     name = "moss"
     version = "7f55f5cdd1f5"  # As stored by 0.1.0. Change it when the moves change.
+    compiles = True
 
     def width(self, count: float) -> float:
         ratio = self.horizon / (self.arms * count)
@@ -205,6 +209,7 @@ class EpsilonGreedy(IndexPolicy):
 
     name = "epsilon-greedy"
     version = "7f55f5cdd1f5"  # As stored by 0.1.0. Change it when the moves change.
+    compiles = True
 
     def __init__(
         self,
@@ -214,7 +219,7 @@ class EpsilonGreedy(IndexPolicy):
         ] = 0.1,
     ) -> None:
         super().__init__(seat)
-        self.epsilon = epsilon
+        self.epsilon = float(epsilon)
 
     def choose(self) -> int:
         return (
@@ -227,6 +232,7 @@ class ExploreFirst(IndexPolicy):
 
     name = "explore-first"
     version = "7f55f5cdd1f5"  # As stored by 0.1.0. Change it when the moves change.
+    compiles = True
 
     def __init__(
         self,
@@ -264,6 +270,7 @@ class Exp3(BanditAgent):
 
     name = "exp3"
     version = "12297cc4f977"  # As stored by 0.1.0. Change it when the moves change.
+    compiles = True
 
     def __init__(
         self,
@@ -282,8 +289,9 @@ class Exp3(BanditAgent):
 
         super().__init__(seat)
         default_gamma = math.sqrt(self.arms * math.log(self.arms) / ((math.e - 1) * self.horizon))
-        self.gamma = min(1.0, default_gamma) if gamma is None else gamma
+        self.gamma = min(1.0, default_gamma) if gamma is None else float(gamma)
         self.weights = np.ones(self.arms)
+        self._weight_view: Any = self.weights.data
         self._total_weight = float(self.arms)
         self._weighted_choice = weighted_choice
         weighted_choice(self.weights, 0.0)  # Compiles the kernel before the clock starts.
@@ -294,12 +302,13 @@ class Exp3(BanditAgent):
         return self._weighted_choice(self.weights, self.uniform())
 
     def learn(self, arm: int, reward: float) -> None:
-        weight = self.weights.item(arm)
+        weight = self._weight_view[arm]
         probability = (1 - self.gamma) * weight / self._total_weight + self.gamma / self.arms
         gain = weight * math.expm1(self.gamma * reward / (probability * self.arms))
-        self.weights[arm] = weight + gain
+        self._weight_view[arm] = weight + gain
         self._total_weight += gain
         # Rescale the weights before they overflow. Only their ratios matter.
         if self._total_weight > 1e100:
-            self.weights /= self._total_weight
+            for each in range(self.arms):
+                self._weight_view[each] /= self._total_weight
             self._total_weight = float(self.weights.sum())

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import copy
+import math
 from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 from typing import Annotated, Any, Final, Literal
@@ -11,6 +11,7 @@ import numpy as np
 
 import arena
 from arena_plugins.bandits.picture import draw_bandit
+from arena_plugins.compiled_match import CompiledMatchGame
 
 DEFAULT_ARMS: Final = 10
 MAX_ARMS: Final = 100_000
@@ -25,7 +26,7 @@ REWARD_DISTRIBUTIONS: Final[Mapping[str, Callable[[float, float], float]]] = {
 }
 
 
-class Bandit(arena.Game):
+class Bandit(CompiledMatchGame):
     """One player pulls the arms of a stochastic multi-armed bandit.
 
     An action is an arm's index, and the observation is always 0. Each pull pays a random reward
@@ -36,6 +37,7 @@ class Bandit(arena.Game):
 
     name = "bandit"
     version = "1"
+    compiles = True
     default_agents = (
         *("thompson", "thompson-gaussian", "ucb1", "moss"),
         *("explore-first", "epsilon-greedy", "exp3", "random"),
@@ -85,14 +87,19 @@ class Bandit(arena.Game):
         if means is not None and arms != len(means):
             raise arena.UsageError(f"there are {arms} arms but {len(means)} means")
         self.means = means
-        self.pulls = self.fewest_actions = pulls
+        self.pulls = self.fewest_actions = self.typical_steps = pulls
         self.rewards = rewards
         self.spec = arena.GameSpec(
             players=1,
             actions=arms,
             score_range=(0, pulls),
             discrete=True,
-            facts={"pulls": pulls, "single_round_steps": pulls, "rewards_redrawn": means is None},
+            facts={
+                "pulls": pulls,
+                "single_round_steps": pulls,
+                "rewards_redrawn": means is None,
+                "observation_bound": 1,
+            },
         )
 
     @classmethod
@@ -101,9 +108,13 @@ class Bandit(arena.Game):
 
     def draw_means(self, rng: np.random.Generator) -> Sequence[float]:
         """The arms' means: those that were given, or else uniform draws from `rng`."""
-        # Drawing from a copy leaves the generator unchanged, so every round of a match gets the
-        # same means.
-        return self.means or copy.deepcopy(rng).random(self.spec.actions).tolist()
+        if self.means:
+            return self.means
+        # The generator is put back as it was, so that every round of a match gets the same means.
+        before = rng.bit_generator.state
+        means: list[float] = rng.random(self.spec.actions).tolist()
+        rng.bit_generator.state = before
+        return means
 
     def new_state(self, rng: np.random.Generator) -> arena.State:
         return BanditState(self, self.draw_means(rng))
@@ -129,29 +140,28 @@ class BanditState(arena.State):
     together at its start, and the regret so far is recorded at its end.
     """
 
-    __slots__ = (
-        "arms",
-        "counts",
-        "draw_reward",
-        "means",
-        "regret_curve",
-        "segment_lengths",
-        "to_move",
-        "uniforms",
-    )
     to_move: Sequence[int]
 
     def __init__(self, game: Bandit, means: Sequence[float]) -> None:
-        self.means = means
+        self.means = list(map(float, means))
+        self.best_mean = max(self.means)
         self.draw_reward = REWARD_DISTRIBUTIONS[game.rewards]
         self.arms = range(len(means))
         self.counts = [0] * len(means)
-        points = min(CURVE_POINTS, game.pulls)
-        ends = [game.pulls * point // points for point in range(points + 1)]
-        self.segment_lengths = [end - start for start, end in pairwise(ends)]
-        self.uniforms: list[float] = []
-        self.regret_curve: list[float] = []
+        self.segment_lengths = _segment_lengths(game.pulls)
+        self.regret_curve = [0.0] * len(self.segment_lengths)
+        self.uniforms: Any = []
+        self.segments_done = self.left_in_segment = 0
         self.to_move = (0,)
+
+    def restart(self, rng: np.random.Generator) -> None:
+        """Starts another round with the same means."""
+        self.forget_pulls()
+        self.segments_done, self.to_move = 0, (0,)
+
+    def forget_pulls(self) -> None:
+        for arm in self.arms:
+            self.counts[arm] = 0
 
     def legal_actions(self, seat: int) -> Sequence[int]:
         return self.arms
@@ -160,14 +170,25 @@ class BanditState(arena.State):
         return 0
 
     def step(self, actions: arena.Actions, rng: np.random.Generator) -> Sequence[float]:
-        if not self.uniforms:
-            self.uniforms = rng.random(self.segment_lengths[len(self.regret_curve)]).tolist()
-        reward = self.draw_reward(self.pull(actions[0]), self.uniforms.pop())
-        if not self.uniforms:
-            self.regret_curve.append(self.regret())
-            if len(self.regret_curve) == len(self.segment_lengths):
+        if not self.left_in_segment:
+            self.left_in_segment = self.segment_lengths[self.segments_done]
+            self.draw_uniforms(rng)
+        self.left_in_segment = left = self.left_in_segment - 1
+        reward = self.draw_reward(self.pull(actions[0]), self.uniforms[left])
+        if not left:
+            self.regret_curve[self.segments_done] = self.regret()
+            self.segments_done += 1
+            if self.segments_done == len(self.segment_lengths):
                 self.to_move = ()
         return (reward,)
+
+    def draw_uniforms(self, rng: np.random.Generator) -> None:
+        """Draws the random numbers of a segment that is starting."""
+        self.uniforms = rng.random(self.left_in_segment).tolist()
+
+    def compiled_attributes(self) -> Mapping[str, Any]:
+        """Compiled code cannot make a new list, so it fills an array with the same numbers."""
+        return {"uniforms": np.empty(max(self.segment_lengths)), "draw_uniforms": _fill_uniforms}
 
     def pull(self, arm: int) -> float:
         """Records a pull of the arm, and returns the pull's expected reward."""
@@ -176,13 +197,17 @@ class BanditState(arena.State):
 
     def regret(self) -> float:
         """The best mean minus the chosen arm's, summed over the pulls so far (Jarosz, eq. 1)."""
-        return float(np.dot(max(self.means) - np.array(self.means), self.counts))
+        total = 0.0
+        for arm, count in enumerate(self.counts):
+            if count:
+                total += (self.best_mean - self.means[arm]) * count
+        return total
 
     def measure(self, name: str, seat: int) -> float:
         return self.regret_curve[-1]
 
     def curves(self, seat: int) -> Mapping[str, Sequence[float]]:
-        return {"regret": self.regret_curve}
+        return {"regret": self.regret_curve[: self.segments_done]}
 
     def summary(self) -> str:
         return f"regret {self.regret():.1f} after {sum(self.counts):,} pulls"
@@ -193,6 +218,17 @@ class BanditState(arena.State):
     def text(self) -> str:
         rows = [f"{arm:5} {self.means[arm]:6.3f} {self.counts[arm]:9,}" for arm in self.arms]
         return "\n".join(["  arm   mean     pulls", *rows, self.summary()])
+
+
+def _segment_lengths(pulls: int) -> list[int]:
+    points = min(CURVE_POINTS, pulls)
+    ends = [pulls * point // points for point in range(points + 1)]
+    return [end - start for start, end in pairwise(ends)]
+
+
+def _fill_uniforms(state: BanditState, rng: np.random.Generator) -> None:
+    for place in range(state.left_in_segment):
+        state.uniforms[place] = rng.random()
 
 
 class AdversarialBandit(Bandit):
@@ -206,6 +242,7 @@ class AdversarialBandit(Bandit):
 
     name = "adversarial-bandit"
     version = "1"
+    compiles = True
 
     def __init__(
         self,
@@ -245,38 +282,41 @@ class AdversarialBanditState(BanditState):
     applied when it is read.
     """
 
-    __slots__ = ("expected_total", "fatigue", "recovery", "shares", "total_pulls", "updated_at")
-
     def __init__(self, game: AdversarialBandit, means: Sequence[float]) -> None:
         super().__init__(game, means)
-        self.fatigue = game.fatigue
+        self.fatigue = float(game.fatigue)
         self.recovery = game.recovery
         self.shares = [0.0] * len(means)
         self.updated_at = [0] * len(means)
         self.total_pulls = 0
         self.expected_total = 0.0
 
+    def forget_pulls(self) -> None:
+        for arm in self.arms:
+            self.counts[arm], self.shares[arm], self.updated_at[arm] = 0, 0.0, 0
+        self.total_pulls, self.expected_total = 0, 0.0
+
     def share(self, arm: int) -> float:
         """The arm's current share of recent pulls, from 0 to 1."""
-        return self.shares[arm] * (1 - 1 / self.recovery) ** (
-            self.total_pulls - self.updated_at[arm]
-        )
+        # Compiled code would round a whole power differently from Python.
+        pulls_since = float(self.total_pulls - self.updated_at[arm])
+        return self.shares[arm] * math.pow(1 - 1 / self.recovery, pulls_since)
 
     def pull(self, arm: int) -> float:
         share = self.share(arm)
         self.total_pulls += 1
         self.shares[arm] = share + (1 - share) / self.recovery
         self.updated_at[arm] = self.total_pulls
-        mean = super().pull(arm) * (1 - self.fatigue * share)
+        self.counts[arm] += 1
+        mean = self.means[arm] * (1 - self.fatigue * share)
         self.expected_total += mean
         return mean
 
     def regret(self) -> float:
         # Summed over all future steps, one pull adds exactly 1 to its arm's share. Of that total,
         # `recovery * share` lies in the future, and the rest is the sum of the shares so far.
-        summed_shares = (self.counts[arm] - self.recovery * self.share(arm) for arm in self.arms)
-        totals = (
-            mean * (self.total_pulls - self.fatigue * summed_share)
-            for mean, summed_share in zip(self.means, summed_shares, strict=True)
-        )
-        return max(totals) - self.expected_total
+        best = -math.inf
+        for arm in self.arms:
+            summed_share = self.counts[arm] - self.recovery * self.share(arm)
+            best = max(best, self.means[arm] * (self.total_pulls - self.fatigue * summed_share))
+        return best - self.expected_total

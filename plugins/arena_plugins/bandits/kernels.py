@@ -24,12 +24,13 @@ def highest_index_arm(
     best, runner_up, chosen, ties = -np.inf, -np.inf, 0, 0
     for arm in range(len(means)):
         index = means[arm] + scale * widths[arm]
-        if index >= runner_up:
-            runner_up = min(index, best)
-            if index >= best:
-                ties = ties + 1 if index == best else 1
-                if ties == 1 or random_below(random, ties) == 0:
-                    best, chosen = index, arm
+        if index == best:
+            ties += 1
+            if random_below(random, ties) == 0:
+                chosen = arm
+        # These compile without branches, which the processor could not predict.
+        chosen, ties = (arm, 1) if index > best else (chosen, ties)
+        best, runner_up = max(best, index), max(runner_up, min(best, index))
     return chosen, runner_up
 
 

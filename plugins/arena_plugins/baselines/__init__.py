@@ -12,6 +12,7 @@ class Random(arena.Agent):
 
     name = "random"
     version = "acb23b3d22ff"  # As stored by 0.1.0. Change it when the moves change.
+    compiles = True
 
     def __init__(self, seat: arena.Seat) -> None:
         super().__init__(seat)
@@ -28,6 +29,7 @@ class Constant(arena.Agent):
 
     name = "constant"
     version = "acb23b3d22ff"  # As stored by 0.1.0. Change it when the moves change.
+    compiles = True
 
     def __init__(
         self,
@@ -38,10 +40,10 @@ class Constant(arena.Agent):
         ] = None,
     ) -> None:
         super().__init__(seat)
-        self.action = action
+        self._plays_first_legal, self.action = action is None, action or 0
 
     def act(self, view: arena.View) -> int:
-        return view.legal_actions[0] if self.action is None else self.action
+        return view.legal_actions[0] if self._plays_first_legal else self.action
 
     @classmethod
     def refusal(cls, game: arena.GameSpec, options: Mapping[str, Any]) -> str | None:

@@ -9,6 +9,7 @@ from typing import Annotated, Final, Literal, Self
 import numpy as np
 
 import arena
+from arena_plugins.compiled_match import CompiledMatchGame
 from arena_plugins.gridworld.picture import draw_svg
 
 ACTION_NAMES: Final = ("up", "down", "left", "right")
@@ -19,7 +20,7 @@ COLLISION_REWARDS: Final = (-10.0, -10.0)
 GOAL_REWARDS: Final = (100.0, 100.0)
 
 
-class Gridworld(arena.Game):
+class Gridworld(CompiledMatchGame):
     """Two players cross a grid to reach two goals without colliding (Han 2022).
 
     Seat 0 starts in the bottom left corner and seat 1 in the bottom right. Both move at once: 0 is
@@ -34,6 +35,7 @@ class Gridworld(arena.Game):
 
     name = "gridworld"
     version = "1"
+    compiles = True
     default_agents = ("marmq", "nash-q", "q-learning", "sarsa", "random")
     default_repetitions = 3
     measures: Mapping[str, Literal["sum", "mean", "final"]] = {
@@ -58,6 +60,7 @@ class Gridworld(arena.Game):
             raise arena.UsageError(f"max_steps must be at least {size - 1} to reach the goals")
         self.size = size
         self.max_steps = max_steps
+        self.typical_steps = min(max_steps, 2 * size**2)
         self.default_rounds = min(max(5_000, 400 * size**2), 20_000)
         self.spec = arena.GameSpec(
             players=2,
@@ -71,7 +74,7 @@ class Gridworld(arena.Game):
             discrete=True,
             # Weights load only where the facts that are text match, so "grid" keeps them out of a
             # grid of another size.
-            facts={"size": size, "grid": f"{size}x{size}"},
+            facts={"size": size, "grid": f"{size}x{size}", "observation_bound": size},
         )
 
     def new_state(self, rng: np.random.Generator) -> arena.State:
@@ -99,13 +102,19 @@ class GridworldState(arena.State):
     def __init__(self, size: int, max_steps: int) -> None:
         self.size = size
         self.max_steps = max_steps
-        self.goals = ((0, 0), (0, size - 1))
-        self.first, self.second = (size - 1, 0), (size - 1, size - 1)
+        self.restart(None)
+
+    def restart(self, rng: np.random.Generator | None) -> None:
+        """Puts the players back in their corners."""
+        self.first, self.second = (self.size - 1, 0), (self.size - 1, self.size - 1)
         self.steps = 0
         self.total_reward = 0.0
-        self.rewards = STEP_REWARDS
+        self.collided = self.truncated = False
         self.to_move = (0, 1)
-        self.truncated = False
+
+    @property
+    def goals(self) -> Sequence[tuple[int, int]]:
+        return (0, 0), (0, self.size - 1)
 
     def legal_actions(self, seat: int) -> Sequence[int]:
         return ACTIONS
@@ -118,17 +127,20 @@ class GridworldState(arena.State):
             self._destination(self.first, actions[0]),
             self._destination(self.second, actions[1]),
         )
-        if first == second or (first == self.second and second == self.first):
+        self.collided = first == second or (first == self.second and second == self.first)
+        if self.collided:
             rewards = COLLISION_REWARDS
         else:
             self.first, self.second = first, second
-            rewards = GOAL_REWARDS if first in self.goals and second in self.goals else STEP_REWARDS
-        self.rewards = rewards
+            # In the top row, only the two corners are this far apart.
+            if first[0] == second[0] == 0 and abs(first[1] - second[1]) == self.size - 1:
+                rewards, self.to_move = GOAL_REWARDS, ()
+            else:
+                rewards = STEP_REWARDS
         self.total_reward += rewards[0]
         self.steps += 1
-        if rewards is GOAL_REWARDS or self.steps == self.max_steps:
-            self.to_move = ()
-            self.truncated = rewards is not GOAL_REWARDS
+        if self.steps == self.max_steps and self.to_move:
+            self.to_move, self.truncated = (), True
         return rewards
 
     def _destination(self, position: tuple[int, int], action: int) -> tuple[int, int]:
@@ -149,6 +161,4 @@ class GridworldState(arena.State):
         return "\n".join(" ".join(marks.get((row, i), ".") for i in lines) for row in lines)
 
     def picture(self) -> str:
-        return draw_svg(
-            self.size, self.goals, (self.first, self.second), self.rewards == COLLISION_REWARDS
-        )
+        return draw_svg(self.size, self.goals, (self.first, self.second), self.collided)

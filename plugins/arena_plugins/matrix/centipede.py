@@ -32,6 +32,7 @@ class Centipede(TableGame):
 
     name = "centipede"
     version = "1"
+    compiles = True
 
     def __init__(
         self,

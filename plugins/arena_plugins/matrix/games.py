@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, Final
 
@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import arena
+from arena_plugins.compiled_match import CompiledMatchGame
 from arena_plugins.matrix.pictures import Played, TablePictures
 from arena_plugins.normal_form import legal_actions
 
@@ -17,7 +18,7 @@ MAX_ACTIONS: Final = 1_000
 MAX_PAYOFF: Final = 10**12
 
 
-class TableGame(arena.Game):
+class TableGame(CompiledMatchGame):
     """The base of the games that are defined by a payoff table.
 
     `payoffs` has shape [seat, action of seat 0, action of seat 1]. Its two action axes have the
@@ -27,8 +28,9 @@ class TableGame(arena.Game):
     def __init__(self, payoffs: NDArray[np.float64], noise: float = 0.0) -> None:
         payoffs.flags.writeable = False
         self.payoffs = payoffs
-        self.noise = noise
+        self.noise = float(noise)
         self.legal = (legal_actions(payoffs, 0), legal_actions(payoffs, 1))
+        self.action_counts = len(self.legal[0]), len(self.legal[1])
         self.spec = arena.GameSpec(
             players=2,
             actions=payoffs.shape[1],
@@ -38,7 +40,7 @@ class TableGame(arena.Game):
             payoffs=payoffs,
             # Weights load only where the facts that are text match, so this one keeps them out of a
             # game with other legal actions.
-            facts={"table": f"{len(self.legal[0])}x{len(self.legal[1])}"},
+            facts={"table": f"{len(self.legal[0])}x{len(self.legal[1])}", "observation_bound": 1},
         )
         # A default match is long enough for a learner to try every joint action while it explores,
         # and then to use what it has learnt.
@@ -51,6 +53,14 @@ class TableGame(arena.Game):
         """Both seats' rewards as `cells[action_0][action_1]`, in lists, which index quickly."""
         first, second = self.payoffs.tolist()
         return [list(zip(*rows, strict=True)) for rows in zip(first, second, strict=True)]
+
+    @cached_property
+    def _cell_array(self) -> NDArray[np.float64]:
+        return np.moveaxis(self.payoffs, 0, 2).copy()
+
+    def compiled_attributes(self) -> Mapping[str, Any]:
+        """Compiled code reads the cells from an array, which need not be copied for each match."""
+        return {"cells": self._cell_array}
 
     @cached_property
     def _pictures(self) -> TablePictures:
@@ -67,13 +77,7 @@ class TableGame(arena.Game):
         return rules
 
     def new_state(self, rng: np.random.Generator) -> arena.State:
-        # Random numbers are slow to draw, so a single one decides for both seats. Their two
-        # intervals each have length `noise` and overlap by `noise` squared, which makes the two
-        # events independent.
-        noise = self.noise
-        if noise and (uniform := rng.random()) < noise * (2 - noise):
-            return NoisyTableState(self, replaced=(uniform < noise, uniform >= noise * (1 - noise)))
-        return TableState(self)
+        return NoisyTableState(self, rng) if self.noise else TableState(self)
 
 
 class TableState(arena.State):
@@ -81,10 +85,12 @@ class TableState(arena.State):
 
     __slots__ = ("game", "played", "to_move")
     to_move: Sequence[int]
-    played: arena.Actions
 
     def __init__(self, game: TableGame) -> None:
-        self.game = game
+        self.game, self.played, self.to_move = game, (0, 0), (0, 1)
+
+    def restart(self, rng: np.random.Generator) -> None:
+        """Starts another round."""
         self.to_move = (0, 1)
 
     def legal_actions(self, seat: int) -> Sequence[int]:
@@ -94,16 +100,16 @@ class TableState(arena.State):
         return 0
 
     def step(self, actions: arena.Actions, rng: np.random.Generator) -> Sequence[float]:
-        self.played = actions
+        self.played = first, second = actions[0], actions[1]
         self.to_move = ()
-        return self.game.cells[actions[0]][actions[1]]
+        return self.game.cells[first][second]
 
     def why_illegal(self, seat: int, action: int) -> str:
         legal = self.game.legal[seat]
         return f"this seat's actions are {legal[0]} to {legal[-1]}"
 
     def picture(self) -> str:
-        return self.game.picture(None if self.to_move else tuple(self.played))
+        return self.game.picture(None if self.to_move else self.played)
 
     def text(self) -> str:
         if self.to_move:
@@ -116,24 +122,37 @@ class TableState(arena.State):
 
 
 class NoisyTableState(TableState):
-    """A round in which noise replaces one or both of the chosen actions with another.
+    """A round in which noise may replace a chosen action with another.
 
-    `replaced[seat]` says whose. Both players are told the actions that were really played.
+    Both players are told the actions that were really played.
     """
 
-    __slots__ = ("replaced",)
+    __slots__ = ("replaces_first", "replaces_second")
 
-    def __init__(self, game: TableGame, replaced: tuple[bool, bool]) -> None:
-        super().__init__(game)
-        self.replaced = replaced
+    def __init__(self, game: TableGame, rng: np.random.Generator) -> None:
+        self.game, self.played = game, (0, 0)
+        self.restart(rng)
+
+    def restart(self, rng: np.random.Generator) -> None:
+        # Random numbers are slow to draw, so a single one decides for both seats. Their two
+        # intervals each have length `noise` and overlap by `noise` squared, which makes the two
+        # events independent.
+        noise, uniform = self.game.noise, rng.random()
+        self.replaces_first = uniform < noise
+        self.replaces_second = noise * (1 - noise) <= uniform < noise * (2 - noise)
+        self.to_move = (0, 1)
 
     def step(self, actions: arena.Actions, rng: np.random.Generator) -> Sequence[float]:
-        played = list(actions)
-        for seat, legal in enumerate(self.game.legal):
-            if self.replaced[seat]:
-                others = len(legal) - 1
-                played[seat] = (played[seat] + 1 + int(rng.random() * others)) % len(legal)
-        return super().step(tuple(played), rng)
+        first, second = actions[0], actions[1]
+        if self.replaces_first:
+            first = self._another(first, self.game.action_counts[0], rng)
+        if self.replaces_second:
+            second = self._another(second, self.game.action_counts[1], rng)
+        self.played, self.to_move = (first, second), ()
+        return self.game.cells[first][second]
+
+    def _another(self, action: int, count: int, rng: np.random.Generator) -> int:
+        return (action + 1 + int(rng.random() * (count - 1))) % count
 
     def heard(self, seat: int, actions: arena.Actions) -> arena.Actions:
         return self.played
@@ -153,6 +172,7 @@ class Matrix(TableGame):
 
     name = "matrix"
     version = "1"
+    compiles = True
     presets: ClassVar[dict[str, dict[str, Any]]] = {
         "prisoners-dilemma": {"payoffs": [[3, 0], [5, 1]], "names": ["cooperate", "defect"]},
         "rock-paper-scissors": {
@@ -229,6 +249,7 @@ class Traveler(TableGame):
 
     name = "traveler"
     version = "1"
+    compiles = True
     default_agents = ("marmq", "nash-q", "q-learning", "iterated-regret", "nash", "random")
 
     def __init__(

@@ -2,7 +2,6 @@
 
 import random
 from abc import abstractmethod
-from bisect import bisect
 from collections.abc import Mapping
 from typing import Any
 
@@ -63,6 +62,7 @@ class TitForTat(Reciprocator):
 
     name = "tit-for-tat"
     version = "fc07e2a1e82c"  # As stored by 0.1.0. Change it when the moves change.
+    compiles = True
 
     def observe(self, step: arena.Step) -> None:
         self.action = step.actions[self.opponent]
@@ -77,6 +77,7 @@ class Grim(Reciprocator):
 
     name = "grim"
     version = "fc07e2a1e82c"  # As stored by 0.1.0. Change it when the moves change.
+    compiles = True
 
     def __init__(self, seat: arena.Seat) -> None:
         super().__init__(seat)
@@ -94,7 +95,10 @@ class MixedStrategy(TableStrategy):
     def __init__(self, seat: arena.Seat) -> None:
         super().__init__(seat)
         weights = self.solve()[seat.index]
-        self._cumulative_weights: list[float] = np.cumsum(weights).tolist()
+        self._support: list[int] = np.flatnonzero(weights).tolist()
+        self._cumulative_weights: list[float] = np.cumsum(
+            weights[self._support], dtype=float
+        ).tolist()
         self._uniform = random.Random(seat.seed).random
 
     @abstractmethod
@@ -102,7 +106,16 @@ class MixedStrategy(TableStrategy):
         """Returns weights of shape [seat, action], to which the probabilities are proportional."""
 
     def act(self, view: arena.View) -> int:
-        return bisect(self._cumulative_weights, self._uniform() * self._cumulative_weights[-1])
+        # A binary search, written out because `bisect` cannot be compiled.
+        drawn = self._uniform() * self._cumulative_weights[-1]
+        low, high = 0, len(self._support) - 1
+        while low < high:
+            middle = (low + high) // 2
+            if drawn < self._cumulative_weights[middle]:
+                high = middle
+            else:
+                low = middle + 1
+        return self._support[low]
 
 
 class Nash(MixedStrategy):
@@ -113,6 +126,7 @@ class Nash(MixedStrategy):
 
     name = "nash"
     version = "fc07e2a1e82c"  # As stored by 0.1.0. Change it when the moves change.
+    compiles = True
 
     def solve(self) -> NDArray[Any]:
         from arena_plugins.normal_form.lemke_howson import equilibrium
@@ -128,6 +142,7 @@ class IteratedRegret(MixedStrategy):
 
     name = "iterated-regret"
     version = "fc07e2a1e82c"  # As stored by 0.1.0. Change it when the moves change.
+    compiles = True
 
     def solve(self) -> NDArray[Any]:
         from arena_plugins.normal_form.iterated_regret import elimination_rounds
@@ -144,6 +159,7 @@ class RegretMatching(TableStrategy):
 
     name = "regret-matching"
     version = "6bc42ce9ef68"  # As stored by 0.1.0. Change it when the moves change.
+    compiles = True
 
     def __init__(self, seat: arena.Seat) -> None:
         from arena_plugins.matrix.regret_matching import update_and_choose
@@ -164,7 +180,7 @@ class RegretMatching(TableStrategy):
 
     def observe(self, step: arena.Step) -> None:
         own_action, opponent_action = (
-            step.actions[self.seat.index] - self._legal.start,
+            step.actions[self.seat.index] - self._legal[0],
             step.actions[self.opponent],
         )
         self._choice = self._update_and_choose(

@@ -1,8 +1,9 @@
 """The base class of the tabular learners: their options, exploration schedule and table.
 
-A game can tell these learners two things through `GameSpec.facts`. `single_round_steps` says that
+A game can tell these learners three things through `GameSpec.facts`. `single_round_steps` says that
 it is played as one long round, and gives that round's steps. `rewards_redrawn` says that the game
 draws new rewards for each match, so that a trained table would be of no use.
+`observation_bound` is described in `dense`.
 """
 
 import math
@@ -88,10 +89,10 @@ class TabularLearner(arena.Agent, Generic[EntryT]):
     ) -> None:
         super().__init__(seat)
         # A value's n-th update has the learning rate step_size * n**step_size_exponent.
-        self.step_size = 1.0 if learning_rate is None else learning_rate
+        self.step_size = 1.0 if learning_rate is None else float(learning_rate)
         self.step_size_exponent = -STEP_SIZE_DECAY if learning_rate is None else 0.0
-        self.discount = discount
-        self.exploration = exploration or 0.0
+        self.discount = discount = float(discount)
+        self.exploration = float(exploration or 0)
         self.anneals = exploration is None and weights is None
         self.annealing = annealing
         self.memory = int(memory or 0)
@@ -181,11 +182,15 @@ class TabularLearner(arena.Agent, Generic[EntryT]):
 
     def remember(self, last: arena.Step) -> None:
         """Adds a finished round to the memory. Learning then continues into the next round."""
+        self.add_recent_round(last)
+        self.next_discount = self.discount
+
+    def add_recent_round(self, last: arena.Step) -> None:
+        """Notes the last step of a round, and forgets the oldest round if there are too many."""
         self._recent_rounds = (
             (last.actions, last.view.observation),
             *self._recent_rounds[: self.memory - 1],
         )
-        self.next_discount = self.discount
 
     def save(self, path: Path, recipe: Mapping[str, str] | None = None) -> None:
         arena.save_weights(

@@ -1,9 +1,12 @@
 """Q-learning and Sarsa, which learn their own actions' values and ignore other players'."""
 
+from collections.abc import Mapping
 from math import inf
 from typing import Any
 
 import arena
+from arena_plugins.normal_form import legal_actions
+from arena_plugins.tabular.dense import dense_table
 from arena_plugins.tabular.learner import TabularLearner
 from arena_plugins.tabular.table import TableEntry
 
@@ -28,16 +31,29 @@ class ActionValues(TableEntry):
 
         Afterwards, `runner_up_bound` equals that value if and only if several actions tie for it.
         """
-        if (best := self.values[self.best_index]) <= self.runner_up_bound:
-            others = [*self.values]
-            self.best_index = others.index(best := max(others))
-            others[self.best_index] = -inf
-            self.runner_up_bound = max(others)
+        best = self.values[self.best_index]
+        if best <= self.runner_up_bound:
+            best = runner_up = -inf
+            for index, value in enumerate(self.values):
+                if value > runner_up:
+                    runner_up = value
+                    if value > best:
+                        self.best_index, best, runner_up = index, value, best
+            self.runner_up_bound = runner_up
         return best
 
-    def tied_for_best(self) -> list[int]:
-        """Lists the actions that tie for the highest value, once `best_value` has found a tie."""
-        return [choice for choice, value in enumerate(self.values) if value == self.runner_up_bound]
+    def break_tie(self, uniform: float) -> int:
+        """Picks among the best actions by a number in [0, 1), once `best_value` has found a tie."""
+        best, ties = self.runner_up_bound, 0
+        for value in self.values:
+            if value == best:
+                ties += 1
+        choice, to_skip = self.best_index, int(uniform * ties)
+        while to_skip:
+            choice += 1
+            if self.values[choice] == best:
+                to_skip -= 1
+        return choice
 
 
 class QLearning(TabularLearner[ActionValues]):
@@ -48,13 +64,15 @@ class QLearning(TabularLearner[ActionValues]):
 
     name = "q-learning"
     version = "fc93fa50180f"  # As stored by 0.1.0. Change it when the moves change.
+    compiles = True
     on_policy = False
 
     def __init__(self, seat: arena.Seat, **options: Any) -> None:
         super().__init__(seat, **options)
         # The transition in progress, which runs from one of this agent's moves to its next: the
         # state, the action chosen there, and the rewards since.
-        self._entry: ActionValues | None = None
+        self._is_in_transition = False
+        self._entry = ActionValues(0)
         self._choice = 0
         self._reward = 0.0
 
@@ -69,10 +87,20 @@ class QLearning(TabularLearner[ActionValues]):
     def entry_bytes(cls, game: arena.GameSpec) -> int:
         return 250 + 50 * game.actions
 
+    def compiled_attributes(self) -> Mapping[str, Any] | None:
+        """Compiled code has no dict, so its table has an entry for every state from the start."""
+        game = self.seat.game
+        legal = range(game.actions)
+        if game.payoffs is not None:
+            legal = legal_actions(game.payoffs, self.seat.index)
+        blank = ActionValues(len(legal))
+        table = dense_table(self, blank)
+        return table and {**table, "_entry": blank}
+
     def act(self, view: arena.View) -> int:
         entry, last = self.entry(view), self._entry
         values = entry.values
-        if last is not None and not self.on_policy:
+        if self._is_in_transition and not self.on_policy:
             self._update(last, entry.best_value())
         if self.exploration and self.uniform() < self.exploration:
             choice = int(self.uniform() * len(values))
@@ -82,12 +110,11 @@ class QLearning(TabularLearner[ActionValues]):
         ):
             choice = entry.best_index
         else:
-            tied = entry.tied_for_best()
-            choice = tied[int(self.uniform() * len(tied))]
-        if last is not None and self.on_policy:
+            choice = entry.break_tie(self.uniform())
+        if self._is_in_transition and self.on_policy:
             self._update(last, values[choice])
         self._entry, self._choice, self._reward = entry, choice, 0.0
-        self.next_discount = self.step_discount
+        self._is_in_transition, self.next_discount = True, self.step_discount
         return view.legal_actions[choice]
 
     def observe(self, step: arena.Step) -> None:
@@ -98,14 +125,14 @@ class QLearning(TabularLearner[ActionValues]):
                 return
         elif self.memory:
             self.remember(step)
-        elif self._entry is not None:
+        elif self._is_in_transition:
             if step.terminated:
                 self._update(self._entry, 0.0)
-            elif step.view.legal_actions:
+            elif len(step.view.legal_actions):
                 # A truncated round is not over for the learner, so it updates from the value of the
                 # next state, as if play went on.
                 self.act(step.view)
-            self._entry = None
+            self._is_in_transition = False
         if self.exploration:
             self.set_progress(self.progress + self.progress_increment)
 
@@ -134,4 +161,5 @@ class Sarsa(QLearning):
 
     name = "sarsa"
     version = "e36bb7027444"  # As stored by 0.1.0. Change it when the moves change.
+    compiles = True
     on_policy = True

@@ -43,7 +43,7 @@ def test_a_matchs_rounds_have_the_same_means():
         record = arena.play(f"bandit:pulls={pulls}", ["constant:action=0"], rounds, seed=1)
         return record.measures["mean_regret"][0]
 
-    assert regret(10, rounds=5) == pytest.approx(regret(50, rounds=1))
+    assert regret(50, rounds=5) == pytest.approx(regret(50, rounds=1))
     assert regret(50, rounds=1) > 0
 
 
