@@ -20,19 +20,22 @@ REPLAY = 20_000
 
 
 def our_training(workers: int, **options: object) -> float:
-    """Steps a second once learning has begun."""
+    """Returns the steps of the game played in a second, once learning has begun."""
     game = arena.make_game("atari:rom=pong")
     options |= {"warmup": WARMUP, "replay": REPLAY, "exploration_steps": 0, "epsilon": EPSILON}
     training = arena.Training(game, "pong", 1, workers, "cpu")
     with closing(DQN.trainer(training, defaultdict(lambda: None, options))) as trainer:
-        before, start = trainer.advance(0).steps, time.perf_counter()
+        # The first updates compile code, and wait for a child process to start.
+        while (before := trainer.advance(0).steps) < 2 * WARMUP:
+            continue
+        start = time.perf_counter()
         while time.perf_counter() < start + SECONDS:
             steps = trainer.advance(0).steps
         return (steps - before) / (time.perf_counter() - start)
 
 
 def peer_training(workers: int, environments: int) -> float:
-    """Its defaults: the 2015 network, and a batch of 32 for every four steps."""
+    """Times Stable-Baselines3's defaults: the 2015 network, and a batch of 32 every four steps."""
     torch.set_num_threads(workers)
     model = stable_baselines3.DQN(
         "CnnPolicy",
