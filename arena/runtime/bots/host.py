@@ -48,8 +48,8 @@ from arena.runtime.sandbox.scratch import QUOTA_BYTES
 _SLOW_OBSERVE: Final = 0.001
 """Quicker calls of `observe` share a time limit with the next call, which saves a message."""
 
-SentView: TypeAlias = tuple[Any, Sequence[int], bytes | None]
-"""An observation, the legal actions, and in a searchable game the pickled state."""
+SentView: TypeAlias = tuple[Any, Sequence[int] | int, bytes | None]
+"""An observation, the legal actions or the n of `range(n)`, and any pickled state."""
 SentStep: TypeAlias = tuple[Any, Sequence[float], SentView, bool, bool]
 """The fields of a `Step`."""
 
@@ -214,7 +214,9 @@ def _play(request: StartRequest, requests: IO[bytes], answers: int) -> None:
     _unload_shadowed_modules(request.source.path.parent)
     seed_globals(request.global_seed)
     plugin: type[Agent] = request.source.load()
-    agent = plugin(request.seat, **options.convert("", agent_parameters(plugin), request.options))
+    # Reading a constructor's signature is slow, and most bots are given no options.
+    given = request.options and options.convert("", agent_parameters(plugin), request.options)
+    agent = plugin(request.seat, **given)
     methods = messages.HAS_OBSERVE if listens(agent) else 0
     if getattr(agent.close, "__func__", None) is not Agent.close:
         methods |= messages.HAS_CLOSE
@@ -255,5 +257,6 @@ def _unload_shadowed_modules(folder: Path) -> None:
 
 
 def _view(sent: SentView, timer: Timer) -> View:
-    observation, legal_actions, state = sent
+    observation, legal, state = sent
+    legal_actions = range(legal) if isinstance(legal, int) else legal
     return View(observation, legal_actions, partial(pickle.loads, state) if state else None, timer)

@@ -129,14 +129,17 @@ class PythonBot(RemoteAgent):
         return self._ask(message, timer)
 
     def _sendable(self, view: View) -> SentView:
+        legal: Any = view.legal_actions
+        if type(legal) is range and legal.start == 0 and legal.step == 1:
+            legal = legal.stop  # A range takes longer to pickle than all the rest of a message.
         if not self._is_searchable:
-            return view.observation, view.legal_actions, None
+            return view.observation, legal, None
         if self._last_view is None or self._last_view[0] is not view:
             try:
                 state = cloudpickle.dumps(view.state)
             except Exception as error:
                 raise _unsendable(error) from error
-            self._last_view = view, (view.observation, view.legal_actions, state)
+            self._last_view = view, (view.observation, legal, state)
         return self._last_view[1]
 
 
