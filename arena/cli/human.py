@@ -46,7 +46,7 @@ class Human(Agent):
         when = f"Round {self._round} of {self.seat.rounds}. " if self.seat.rounds > 1 else ""
         while True:
             self._say(f"{when}Your move, {self._labels[self.seat.index]} ({', '.join(names)}):")
-            line = sys.stdin.readline()
+            line = sys.stdin.readline().removeprefix("\ufeff")  # Moves may be piped from a file.
             typed = " ".join(line.lower().split())
             if (action := _meant(typed, choices)) is not None:
                 self._has_moved = True

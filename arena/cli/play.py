@@ -45,8 +45,8 @@ def play(
 ) -> None:
     """Play one match in this terminal, by hand or between bots.
 
-    The agents run in this process, with no clock and no sandbox, so print() and breakpoint() work
-    in them. Nothing is stored.
+    There is no clock, and nothing is stored. Python agents run in this process with no sandbox, so
+    print() and breakpoint() work in them.
     """
     import arena
     from arena.cli.human import Human, StoppedByUser

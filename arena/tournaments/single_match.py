@@ -24,7 +24,7 @@ from arena.game import Game
 from arena.matches import seeds
 from arena.matches.match import Match
 from arena.matches.record import MatchRecord
-from arena.runtime.bots.source import is_program
+from arena.runtime.bots.source import is_program, main_file
 from arena.tournaments.entrant_loader import names_a_path
 
 
@@ -55,7 +55,20 @@ def _python_file(path: Path) -> Path:
             raise UsageError(f"{path} cannot take a seat: {cause}")
         path = bots[0]
     if path.is_dir() or is_program(path):
-        raise UsageError(f"{path} is not Python, so it plays only in a tournament or a check")
+        raise UsageError(f"{path} is not Python, so it cannot be loaded as a class")
+    return path
+
+
+def _program_path(agent: EntrantLike) -> Path | None:
+    """The main file of a bot in another language, or None for any other agent."""
+    entrant = as_entrant(agent)
+    if not isinstance(entrant.agent, str) or not names_a_path(entrant.agent, entrant.folder):
+        return None
+    path, class_name = split_path(entrant.agent, entrant.folder)
+    if not (path := main_file(path)).is_file() or not is_program(path):
+        return None
+    if class_name or entrant.options:
+        raise UsageError(f"{path} is a program, so it has no classes and takes no options")
     return path
 
 
@@ -102,7 +115,12 @@ def play(
     with ExitStack() as cleanup:
         seated: list[Agent] = []
         for index, agent in enumerate(agents):
-            if not isinstance(agent, Agent):
+            if not isinstance(agent, Agent) and (path := _program_path(agent)):
+                from arena.runtime.bots.seating import program_at  # Slow to import.
+
+                seat = Seat(index, game.spec, rounds, seat_seeds[index])
+                agent = cleanup.enter_context(program_at(path, seat))
+            elif not isinstance(agent, Agent):
                 agent = make_agent(agent, game, index, seat_seeds[index], rounds)
                 cleanup.callback(agent.close)
             seated.append(agent)

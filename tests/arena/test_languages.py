@@ -106,6 +106,18 @@ def test_tit_for_tat_plays_alike_in_every_language(db):
         assert moves[:, 1 - rival].tolist() == [0, *moves[:-1, rival]]
 
 
+def test_a_person_plays_a_shell_script_that_was_saved_on_windows(cli):
+    script = """#!/bin/sh
+        while read word rest; do
+            case $word in start) echo ready;; act) echo 1;; step) echo "heard $rest" >&2;; esac
+        done"""
+    folder = save({"bot.sh": script, "bot.toml": 'run = "./bot.sh"'})
+    assert arena.play(GAME, [folder, "tit-for-tat"], rounds=2).actions == [1, 0, 1, 1]
+    seats = ("--agent", "human", "--agent", folder)
+    played = cli("play", "--game", GAME, *seats, "--rounds", 1, input="cooperate\n")
+    assert "heard 0 1 0 5 1" in played.stdout + played.stderr
+
+
 @pytest.mark.parametrize("language", ["cpp", "java", "javascript"])
 def test_a_starter_passes_its_check_and_plays(cli, language):
     printed = cli("new", "agent", "my-bot", "--language", language, "--game", "go9").stdout

@@ -15,7 +15,7 @@ from typing import Any, Final
 import numpy as np
 
 from arena.agent import RESIGN, Seat, Step, View
-from arena.clock import Timer
+from arena.clock import MAX_SECONDS, Timer
 from arena.game import Game
 from arena.matches.record import NobodysFaultError
 from arena.runtime.bots.bot_process import BotError, BotProcess
@@ -38,8 +38,8 @@ class LineBot(RemoteAgent):
         self._is_ready = False
         self._legal: tuple[Any, str] = (None, "")
         """The last legal actions with their words, since many games never change them."""
-        self._seconds = (-1, "")
-        """Likewise the last time limit, in milliseconds and in words."""
+        self._seconds = (math.nan, "")
+        """Likewise the last time limit, rounded down to a millisecond, with its word."""
 
     def start(self, timer: Timer) -> None:
         seat, game = self.seat, self.seat.game
@@ -59,9 +59,10 @@ class LineBot(RemoteAgent):
                 raise NobodysFaultError(f"an observation cannot be sent: {error}") from None
             seen = " ".join([str(len(words)), *words])
         timer, unsent = view.timer, self._unsent
-        milliseconds = max(int(timer.seconds_left * 1000), 0)
-        if milliseconds != self._seconds[0]:
-            self._seconds = milliseconds, f"{milliseconds / 1000:.3f}"
+        seconds = timer.seconds_left
+        if not 0 <= seconds - self._seconds[0] < 0.001:
+            seconds = math.floor(min(max(seconds, 0), MAX_SECONDS) * 1000) / 1000
+            self._seconds = seconds, f"{seconds:.3f}"
         unsent.append(f"act {self._seconds[1]} {self._legal[1]} {seen}\n")
         message = "".join(unsent).encode()
         unsent.clear()

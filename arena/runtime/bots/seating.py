@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
+import sys
 from collections import Counter
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
 from functools import partial
+from math import inf
+from pathlib import Path
 from typing import Final
 
 from arena.agent import Agent, Seat
+from arena.clock import Timer
+from arena.display.tables import printable
 from arena.entrants.entry import Entry
 from arena.entrants.games import GameChoice
+from arena.errors import ArenaError
 from arena.matches.record import ForfeitError
 from arena.matches.settings import Settings
 from arena.matches.timing import SeatTimer
@@ -18,6 +24,7 @@ from arena.runtime.bots.bot_process import BotProcess
 from arena.runtime.bots.host import StartRequest
 from arena.runtime.bots.launcher import Launcher
 from arena.runtime.bots.line_protocol import LineBot
+from arena.runtime.bots.ownership import source_for
 from arena.runtime.bots.programs import Program, built
 from arena.runtime.bots.remote_agent import PythonBot, RemoteAgent
 from arena.runtime.bots.source import BotSource, is_program
@@ -89,3 +96,25 @@ class BotSeats:
             raise
         self._late_starts[label] = 0
         return bot
+
+
+@contextmanager
+def program_at(path: Path, seat: Seat) -> Iterator[Agent]:
+    """A bot in another language for one match with no clock. Its output is printed afterwards."""
+    megabytes, seconds = Settings.memory, Settings.startup_time
+    source = source_for(path, {}, Path(), owns_folder=False, trust=False)
+    with closing(Launcher(None, megabytes)) as launcher:
+        program = built(source, launcher, megabytes, seconds)
+        process = launcher.launch(source, files=program.files)
+        try:
+            bot = LineBot(process, program, seat, inf)
+            try:
+                bot.start(Timer(seconds))
+            except ForfeitError as error:
+                raise ArenaError(f"{path} did not start: {error.forfeit.detail}") from None
+            with closing(bot):
+                yield bot
+        finally:
+            process.close()
+            for line in process.output.splitlines():
+                print(printable(line), file=sys.stderr)

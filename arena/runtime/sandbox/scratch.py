@@ -7,6 +7,7 @@ import re
 import secrets
 import shutil
 import stat
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -66,7 +67,7 @@ class ScratchFolder:
         self._copied_bytes += status.st_size
         # Executable, since archives and uploads lose that mode and the bot cannot set it.
         with open(os.open(copy, os.O_WRONLY | os.O_CREAT, 0o700), "wb") as stream:
-            stream.write(file.read_bytes())
+            stream.write(_runnable(name, file.read_bytes()))
 
     def _contents(self) -> Iterator[os.stat_result]:
         folders, count = [str(self.path)], 0
@@ -88,6 +89,14 @@ def original_path(path: str, folder: Path) -> str:
     """Turns a path in any scratch folder into the one in `folder` that it was copied from."""
     found = _ANY_SCRATCH_FOLDER.match(path)
     return str(folder) + path[found.end() :] if found else path
+
+
+def _runnable(name: str, data: bytes) -> bytes:
+    """A script without the byte-order mark and line endings of Windows, which stop a shell."""
+    if not (name.endswith(".sh") or data.startswith((b"#!", BOM_UTF8 + b"#!"))):
+        return data
+    data = data.removeprefix(BOM_UTF8)
+    return data.replace(b"\r\n", b"\n") if data.partition(b"\n")[0].endswith(b"\r") else data
 
 
 def _open_deleted_files(pids: Iterable[int]) -> Iterator[os.stat_result]:
