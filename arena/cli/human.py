@@ -14,8 +14,8 @@ _MOST_CHOICES_IN_A_PROMPT: Final = 10
 _LARGEST_TABLE_SHOWN: Final = 8
 
 
-class StoppedByUser(BaseException):
-    """The person quit. It is no `Exception`, so that the match does not count it as a crash."""
+class StoppedByUser(KeyboardInterrupt):
+    """The person quit. Like Ctrl-C, it stops the match and is not counted as a crash."""
 
 
 class Human(Agent):

@@ -51,7 +51,7 @@ def as_forfeit(seat: int, error: BaseException) -> ForfeitError:
     """The forfeit for an exception in an agent's call. Raises if the fault was not the agent's."""
     if isinstance(error, ForfeitError):
         return error
-    if isinstance(error, NobodysFaultError):
+    if isinstance(error, NobodysFaultError | KeyboardInterrupt):
         raise error
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
         raise NobodysFaultError(describe(error)) from None

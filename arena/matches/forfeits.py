@@ -46,6 +46,21 @@ def defeat(spec: GameSpec, loser: int) -> tuple[float, ...]:
     return tuple(lowest if seat == loser else highest for seat in range(spec.players))
 
 
+def resignation(spec: GameSpec, loser: int, earned: Sequence[float]) -> tuple[float, ...]:
+    """The last rewards of a round that a seat resigns, when the seats have `earned` so much in it.
+
+    They make the round a defeat, so that resigning while ahead does not win. In a game with no
+    score range, a seat that is further behind than a defeat keeps its deficit.
+    """
+    totals: Sequence[float] = defeat(spec, loser)
+    if not spec.score_range:
+        totals = [
+            min(total, earned[seat]) if seat == loser else max(total, earned[seat])
+            for seat, total in enumerate(totals)
+        ]
+    return tuple(total - own for total, own in zip(totals, earned, strict=True))
+
+
 class StandIn(Agent):
     """Plays uniformly random legal moves in the seat of an agent that has forfeited."""
 

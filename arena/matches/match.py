@@ -17,7 +17,7 @@ from arena.errors import ArenaError, UsageError, describe
 from arena.game import Game, State
 from arena.matches.answers import as_forfeit, checked_action
 from arena.matches.compiled import CompiledMatch, can_be_compiled
-from arena.matches.forfeits import StandIn, defeat, scores_after_forfeits
+from arena.matches.forfeits import StandIn, defeat, resignation, scores_after_forfeits
 from arena.matches.openings import has_opening, opening_actions
 from arena.matches.record import Forfeit, ForfeitError, MatchRecord, NobodysFaultError, pack_actions
 from arena.matches.scoresheet import Scoresheet
@@ -193,7 +193,7 @@ class Match:
                         try:
                             try:
                                 action = acts[seat](view)
-                            except (Exception, SystemExit) as error:
+                            except BaseException as error:
                                 raise self._failed_call(seat, error) from None
                             finally:
                                 calls[seat] = 0.0
@@ -223,7 +223,8 @@ class Match:
                     rewards = tuple(state.step(actions, step_rng))
                     to_move = state.to_move
                 else:
-                    rewards, to_move, hides_moves = defeat(spec, resigner), (), False
+                    rewards = resignation(spec, resigner, sheet.round_totals())
+                    to_move, hides_moves = (), False
                 if len(rewards) != players:
                     raise ArenaError(f"step returned {len(rewards)} rewards for {players} seats")
                 if length > MAX_ACTIONS:
@@ -248,7 +249,7 @@ class Match:
                     try:
                         try:
                             observe(step)
-                        except (Exception, SystemExit) as error:
+                        except BaseException as error:
                             raise self._failed_call(seat, error) from None
                         finally:
                             calls[seat] = 0.0
@@ -274,7 +275,7 @@ class Match:
         """The forfeit for an exception. It is a timeout if the call was already late."""
         timer = self.timers[seat]
         timer.charge_call()
-        if timer.allowed < 0 and not isinstance(error, NobodysFaultError):
+        if timer.allowed < 0 and not isinstance(error, NobodysFaultError | KeyboardInterrupt):
             return timer.timeout()
         return as_forfeit(seat, error)
 
@@ -300,7 +301,7 @@ class Match:
         if not self._forfeits:
             return record
         scores = scores_after_forfeits(self._game.spec, record.scores, self._forfeits)
-        return record._replace(scores=scores)
+        return record._replace(scores=scores, earned=record.scores)
 
     def _with_forfeits_and_times(self, record: MatchRecord) -> MatchRecord:
         if self._forfeits:
@@ -318,7 +319,7 @@ class Match:
         made: list[Agent] = []
         try:
             self.timers[seat].call_on_startup_time(lambda: made.append(make()))
-        except (Exception, SystemExit) as error:
+        except BaseException as error:
             forfeit = as_forfeit(seat, error).forfeit
             if made:  # It started, but too late.
                 self._close(seat, made[0])
@@ -330,7 +331,7 @@ class Match:
         if _closes(agent):
             try:
                 self.timers[seat].call_on_startup_time(agent.close)
-            except (Exception, SystemExit) as error:  # The result already stands.
+            except BaseException as error:  # The result already stands.
                 print(f"seat {seat} failed to close: {as_forfeit(seat, error).forfeit.detail}")
 
     def _packed_actions(self) -> bytes:

@@ -55,6 +55,8 @@ class MatchRecord(NamedTuple):
     """The end of what the agents printed."""
     seconds: Sequence[float] = ()
     """The time that each seat was charged. It is empty if the match had no time limit."""
+    earned: Sequence[float] = ()
+    """If a stand-in finished the match, the scores before the forfeiters' were lowered."""
 
     @property
     def forfeit(self) -> Forfeit | None:

@@ -37,6 +37,10 @@ class Scoresheet:
             for seat in range(self._players):
                 log.append(state.measure(name, seat))
 
+    def round_totals(self) -> list[float]:
+        """What each seat has earned so far in the round that is being played."""
+        return self._totals(self.rewards[self.round_ends[-1] if self.round_ends else 0 :])
+
     def finished(self, last: State, actions: bytes, resigned: bool) -> MatchRecord:
         """The record of a match that was played to its end."""
         players, rounds = self._players, len(self.round_ends)

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
+from operator import add
 from typing import TYPE_CHECKING
 
 from arena.agent import RESIGN, Step, View
 from arena.game import Actions, Game
-from arena.matches.forfeits import defeat
+from arena.matches.forfeits import resignation
 from arena.matches.openings import opening_actions
 
 if TYPE_CHECKING:
@@ -30,6 +31,8 @@ class Stepper:
         self.state = game.new_state(rng)
         self._opening = opening_actions(game, self.state, rng)
         self._resigned = False
+        self._may_resign = game.spec.forfeit_ends_match
+        self._earned = [0.0] * game.spec.players
         self.to_move: Sequence[int] = self.state.to_move
         """The seats that act in the next step. It is empty once the round is over."""
         self.actions: Actions = ()
@@ -55,10 +58,13 @@ class Stepper:
         self.actions = tuple(actions)
         if RESIGN in actions:
             resigner = next(seat for seat in self.to_move if actions[seat] == RESIGN)
-            self.rewards, self.to_move, self._resigned = defeat(self._spec, resigner), (), True
+            self.rewards = resignation(self._spec, resigner, self._earned)
+            self.to_move, self._resigned = (), True
         else:
             self.rewards = tuple(self.state.step(self.actions, self._step_rng))
             self.to_move = self.state.to_move
+            if self._may_resign and any(self.rewards):
+                self._earned = list(map(add, self._earned, self.rewards))
         return self.rewards
 
     def legal_actions(self, seat: int) -> Sequence[int]:

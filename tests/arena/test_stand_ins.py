@@ -1,5 +1,8 @@
 """After a forfeit, random moves finish the match, however the agent failed."""
 
+from asyncio import CancelledError
+
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -132,3 +135,54 @@ def test_an_agent_that_cannot_start_is_played_for(how):
     record = played((Copycat, {}), (Unstartable, {}))
     assert (record.actions, record.scores) == (wanted.actions, wanted.scores)
     assert (record.forfeit.reason, record.forfeit.at) == ("crash", 0)
+
+
+class Rally(arena.State):
+    """Both seats move three times, and each move earns five times its number."""
+
+    to_move, steps = (0, 1), 0
+
+    def legal_actions(self, seat):
+        return range(3)
+
+    def observe(self, seat):
+        return self.steps
+
+    def step(self, actions, rng):
+        self.steps += 1
+        self.to_move = (0, 1) if self.steps < 3 else ()
+        return [5 * (action - 1) for action in actions]
+
+
+@pytest.mark.parametrize(
+    ("score_range", "mine", "theirs", "scores"),
+    [
+        (None, 2, 0, [-1, 1]),
+        ((-15, 15), 2, 0, [-15, 15]),
+        (None, 0, 2, [-5, 5]),
+        ((-15, 15), 0, 2, [-15, 15]),
+    ],
+)
+def test_resigning_loses_the_round_whatever_was_earned(score_range, mine, theirs, scores):
+    class Rallies(arena.Game):
+        spec = arena.GameSpec(players=2, actions=3, ranking="outcome", score_range=score_range)
+
+        def new_state(self, rng):
+            return Rally()
+
+    agents = [Script([mine, arena.RESIGN] * 2), Script([theirs] * 4)]
+    assert list(arena.play(Rallies(), agents, rounds=2).scores) == scores
+    stepper = arena.Stepper(Rallies(), np.random.default_rng(0))
+    rewards = [stepper.step({0: action, 1: theirs}) for action in (mine, arena.RESIGN)]
+    assert np.sum(rewards, axis=0).tolist() == scores
+
+
+def test_an_error_that_is_no_exception_is_a_crash_but_ctrl_c_is_not():
+    def raising(error):
+        raise error
+        yield
+
+    record = arena.play(Bids(), [Script([1]), Script(raising(CancelledError)), Script([2])])
+    assert record.forfeit[:2] == (1, "crash")
+    with pytest.raises(KeyboardInterrupt):
+        arena.play(Bids(), [Script([1]), Script(raising(KeyboardInterrupt)), Script([2])])
