@@ -37,6 +37,7 @@ COMMANDS: Final = {
     "check": "arena.cli.check",
 }
 """For each command's name, the module that defines it."""
+_RATING_COMMANDS: Final = ("tournament", "resume", "compare", "leaderboard", "report", "feedback")
 
 
 class _MainGroup(CommandGroup):
@@ -59,6 +60,10 @@ class _MainGroup(CommandGroup):
         raise click.UsageError(f"there is no command '{printable(cmd_name)}'. {hint}", ctx)
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if args and args[0] in _RATING_COMMANDS:
+            # Their matrices are small. On a busy machine, OpenBLAS's threads wait for each other
+            # hundreds of times longer than the work takes. This must precede NumPy's import.
+            os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         with _errors_as_one_line():  # --help prints during parsing, and printing can fail.
             return super().parse_args(ctx, args)
 

@@ -29,7 +29,7 @@ def show_tables(tables: Sequence[Table], file: TextIO) -> None:
     """Prints tables. A pipe or a file gets lines as long as they need to be."""
     console = Console(file=file, width=None if file.isatty() else _UNLIMITED, force_jupyter=False)
     with console.capture() as captured:
-        console.print(to_rich(tables))
+        console.print(to_rich(tables), crop=False)
     file.writelines(f"{line.rstrip(' ')}\n" for line in captured.get().split("\n")[:-1])
 
 
@@ -64,7 +64,7 @@ class _Drawn:
         if cell_len(header) <= options.max_width:
             rule = "-" if options.ascii_only else "─"
             yield from (line(header, _BOLD), line(rule * cell_len(header), None))
-            yield from (line(row, None) for row in rows)
+            yield Segment("".join(f"{row}\n" for row in rows))
         else:
             yield _wrapped(cells, columns)
         yield from (line(printable(note), _DIM) for note in table.notes)

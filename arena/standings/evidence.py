@@ -87,7 +87,7 @@ def gather_evidence(results: Results, contenders: int | None = None) -> Evidence
             "earlier one. Each such match is counted once, with its latest result."
         )
     played = _keep(results, new & ~alone)
-    evidence = Evidence(played, results.where(np.flatnonzero(new & alone)), played, [], notes)
+    evidence = Evidence(played, results.where(new & alone), played, [], notes)
     if not len(played):
         return evidence
     if results.conditions.by_outcome:

@@ -4,6 +4,7 @@ In a game ranked by score, only such scores can be averaged or compared.
 """
 
 from dataclasses import dataclass
+from functools import cache
 from itertools import permutations
 
 import numpy as np
@@ -34,11 +35,11 @@ class Fields:
 
 def common_fields(results: Results) -> Fields:
     """Sorts the matches, of which there must be some, into fields."""
+    if results.tournament[0] == results.tournament[-1]:
+        return _tournament_fields(results, slice(0, len(results)))
     starts = np.flatnonzero(run_starts(results.tournament))
     tournaments = zip(starts, [*starts[1:], len(results)], strict=True)
     parts = [_tournament_fields(results, slice(*span)) for span in tournaments]
-    if len(parts) == 1:
-        return parts[0]
     # The largest field goes first, so that it keeps any matches that a smaller one repeats.
     parts.sort(key=lambda part: -np.count_nonzero(np.bincount(results.seats[part.rows].ravel())))
     rows = np.concatenate([part.rows for part in parts])
@@ -81,6 +82,8 @@ def _complete_repetitions(repetition: Ints, seats: Ints) -> tuple[Mask, slice]:
 
 def _field_of_each(seats: Ints, entrants: int) -> Hashes:
     """A hash of whom each entrant meets in these matches. In a round robin, all have the same."""
+    if entrants == seats.shape[1]:  # Everyone is in every match.
+        return np.full(entrants, _whole_field(entrants))
     meetings = np.zeros((entrants, entrants), np.uint64)
     for one, other in permutations(seats.T, 2):
         np.add.at(meetings, (one, other), np.uint64(1))
@@ -91,3 +94,9 @@ def _field_of_each(seats: Ints, entrants: int) -> Hashes:
         return np.full(entrants, names.sum())
     # Only the proportions matter, and not how many repetitions there were.
     return np.asarray((meetings // np.gcd.reduce(pairs)) @ names)
+
+
+@cache
+def _whole_field(entrants: int) -> np.uint64:
+    """The hash of a round robin among all the entrants."""
+    return np.uint64(hash_rows(np.arange(entrants)).sum())

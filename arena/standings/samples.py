@@ -19,7 +19,7 @@ from arena.standings.ratings.arrays import (
 from arena.standings.ratings.normal import Z95, student_95
 
 _UNITS_AT_ONCE: Final = 4096
-_MIN_EQUAL_SEEDS: Final = 10
+MIN_EQUAL_SEEDS: Final = 10
 """It takes this many seeds with the same result to suggest that the result never varies."""
 
 
@@ -73,14 +73,24 @@ class Samples:
 
     def means(self) -> Floats:
         """Each entrant's mean; NaN if it has no value."""
-        return round_off(ratio(self.by_entrant(self.total), self.by_entrant(self.count)))
+        return self._rounded_means.copy()
+
+    @cached_property
+    def _counts(self) -> Floats:
+        return self.by_entrant(self.count)
+
+    @cached_property
+    def _exact_means(self) -> Floats:
+        return ratio(self.by_entrant(self.total), self._counts)
+
+    @cached_property
+    def _rounded_means(self) -> Floats:
+        return round_off(self._exact_means)
 
     def influence(self) -> Floats:
         """Each row's residual, scaled so that an entrant's squares sum to its mean's variance."""
-        count = self.by_entrant(self.count)
-        means = ratio(self.by_entrant(self.total), count)
-        scale = ratio(np.sqrt(self.repeats * ratio(self.units, self.units - 1)), count)
-        return (self.total - self.count * means[self.entrant]) * scale[self.entrant]
+        scale = ratio(np.sqrt(self.repeats * ratio(self.units, self.units - 1)), self._counts)
+        return (self.total - self.count * self._exact_means[self.entrant]) * scale[self.entrant]
 
     def covariance(self) -> Floats:
         """The covariance matrix of the entrants' means, with 0 where it is unknown.
@@ -108,15 +118,14 @@ class Samples:
         means, error = self.means(), np.sqrt(self.by_entrant(self.influence() ** 2))
         half_width = student_half_width(error, self.degrees_of_freedom(), np.abs(means))
         if bounds is None:
-            return round_off(means - half_width), round_off(means + half_width)
+            lower, upper = round_off(np.array([means - half_width, means + half_width]))
+            return lower, upper
         low, span = bounds[0], bounds[1] - bounds[0]
         share = np.clip((means - low) / span, 0, 1)
         # The effective sample size: the number of independent games that would give an interval
         # of this width (Korn and Graubard 1998).
         games = ratio(share * (1 - share) * (Z95 * span) ** 2, half_width**2)
-        games = np.where(
-            half_width > 1e-9 * span, games, self.by_entrant(self.count) / self.repeats
-        )
+        games = np.where(half_width > 1e-9 * span, games, self._counts / self.repeats)
         centre = (games * share + Z95**2 / 2) / (games + Z95**2)
         half = Z95 * np.sqrt(games * share * (1 - share) + Z95**2 / 4) / (games + Z95**2)
         return round_off(low + span * (centre - half)), round_off(low + span * (centre + half))
@@ -128,7 +137,7 @@ def student_half_width(error: Floats, degrees_of_freedom: Ints, scale: Floats) -
     It is NaN for a single seed, and for a few seeds that all gave the same result.
     """
     never_varied = error <= 1e-12 * scale
-    too_few = never_varied & (degrees_of_freedom + 1 < _MIN_EQUAL_SEEDS)
+    too_few = never_varied & (degrees_of_freedom + 1 < MIN_EQUAL_SEEDS)
     return np.where(too_few, np.nan, student_95(degrees_of_freedom) * error)
 
 

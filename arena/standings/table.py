@@ -219,6 +219,8 @@ def _records(results: Results) -> Ints:
 
 
 def _forfeits(results: Results) -> list[dict[str, int]]:
+    if not results.forfeits.any():
+        return [{} for _ in results.entrants]
     counts = np.zeros((len(results.entrants), len(FORFEIT_REASONS)), int)
     forfeited = results.forfeits > 0
     np.add.at(counts, (results.seats[forfeited], results.forfeits[forfeited]), 1)

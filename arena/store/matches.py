@@ -7,8 +7,10 @@ import math
 import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Final
+
+import numpy as np
 
 from arena.errors import UsageError
 from arena.matches.record import Curves, Forfeit, MatchRecord
@@ -98,12 +100,24 @@ class Matches:
     @decoding()
     def results(self, tournaments: Sequence[StoredTournament]) -> Results:
         """The results of tournaments with equal conditions, without dropped entrants' matches."""
-        entrants = Tournaments(self._connection).entrants
+        identities = Tournaments(self._connection).identities
         return packed_results.results(
             tournaments,
             {t.id: self._packed_results(t.id) for t in tournaments},
-            {t.id: {e.id: e.identity for e in entrants(t.id)} for t in tournaments},
+            {t.id: identities(t.id) for t in tournaments},
         )
+
+    def with_stand_in_scores(self, results: Results) -> Results:
+        """The results with what each stand-in `earned`, even if the game's lowest score was stored.
+
+        It is NaN if no stand-in finished the match, unless a forfeit is an ordinary loss.
+        """
+        if results.conditions.by_outcome and results.conditions.players == 2:
+            return results
+        earned, rows = results.earned.copy(), np.flatnonzero(results.forfeits.any(axis=1))
+        for row, details in zip(rows, self._details(results.match[rows].tolist()), strict=True):
+            earned[row] = details.get("earned", math.nan)
+        return replace(results, earned=earned)
 
     @decoding()
     def get(self, match: int) -> StoredMatch:
@@ -132,17 +146,13 @@ class Matches:
             summary=summary,
             output=details.get("output", ""),
             seconds=() if None in seconds else seconds,
+            earned=details.get("earned", ()),
         )
         return StoredMatch(match, tournament, repetition, labels, record)
 
     def curves(self, matches: Sequence[int]) -> Iterator[Curves]:
         """The curves of each of some matches, in the order given. Their actions are not read."""
-        rows = self._sql(
-            """SELECT details FROM json_each(?) AS asked JOIN matches ON matches.id = asked.value
-            ORDER BY asked.key""",
-            (json.dumps(matches),),
-        )
-        return (_unpack_details(packed).get("curves", {}) for (packed,) in rows)
+        return (details.get("curves", {}) for details in self._details(matches))
 
     def listing(
         self, tournament: int, last: int | None = None, label: str | None = None
@@ -163,12 +173,22 @@ class Matches:
                 listed[match][key].append(value)
         return list(listed.values())
 
-    def _packed_results(self, tournament: int) -> bytes:
-        query = "SELECT lines, checksum FROM ledger WHERE tournament = ?"
-        batches = self._sql(query, (tournament,)).fetchall()
-        if any(checksum != zlib.crc32(packed) for packed, checksum in batches):
-            raise ValueError(f"the results of tournament {tournament} fail their checksum")
-        return b"".join(packed for packed, _ in batches)
+    def _details(self, matches: Sequence[int]) -> Iterator[Any]:
+        rows = self._sql(
+            """SELECT details FROM json_each(?) AS asked JOIN matches ON matches.id = asked.value
+            ORDER BY asked.key""",
+            (json.dumps(matches),),
+        )
+        return (_unpack_details(packed) for (packed,) in rows)
+
+    def _packed_results(self, tournament: int) -> bytearray:
+        # Each batch is freed once it is appended, which halves the fresh memory that is needed.
+        whole, query = bytearray(), "SELECT lines, checksum FROM ledger WHERE tournament = ?"
+        for packed, checksum in self._sql(query, (tournament,)):
+            if checksum != zlib.crc32(packed):
+                raise ValueError(f"the results of tournament {tournament} fail their checksum")
+            whole += packed
+        return whole
 
 
 def _seating_text(seating: Sequence[int]) -> str:
@@ -197,6 +217,7 @@ def _pack_details(record: MatchRecord) -> bytes | None:
         "curves": curves,
         "forfeits": record.forfeits,
         "output": record.output,
+        "earned": record.earned,
     }
     present = {key: value for key, value in details.items() if value}
     return zlib.compress(json.dumps(present, separators=(",", ":")).encode())

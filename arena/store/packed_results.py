@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,7 +34,12 @@ class FinishedMatch(NamedTuple):
 
 def row_dtype(conditions: Conditions) -> np.dtype[np.void]:
     """The binary layout of one match's row."""
-    seats = (conditions.players,)
+    return _row_dtype(conditions.players, len(conditions.measures))
+
+
+@cache
+def _row_dtype(players: int, measures: int) -> np.dtype[np.void]:
+    seats = (players,)
     return np.dtype(
         [
             ("match", "<i8"),
@@ -43,7 +49,7 @@ def row_dtype(conditions: Conditions) -> np.dtype[np.void]:
             ("seats", "<i4", seats),
             ("scores", "<f8", seats),
             ("forfeits", "u1", seats),
-            ("measures", "<f8", (len(conditions.measures), *seats)),
+            ("measures", "<f8", (measures, *seats)),
             ("seconds", "<f8", seats),
         ]
     )
@@ -70,7 +76,7 @@ def pack(conditions: Conditions, seed: int, matches: Sequence[FinishedMatch]) ->
 
 def results(
     tournaments: Sequence[StoredTournament],
-    packed_by_tournament: Mapping[int, bytes],
+    packed_by_tournament: Mapping[int, bytearray],
     fields: Mapping[int, Mapping[int, Identity]],
 ) -> Results:
     """Unpacks the rows of some tournaments into one `Results`.
@@ -86,15 +92,15 @@ def results(
         packed = np.frombuffer(data, row_dtype(conditions))
         place_of = np.full(max([packed["seats"].max(initial=0), *places]) + 1, -1, np.int32)
         place_of[list(fields[tournament])] = [places[number] for number in fields[tournament]]
-        seats = place_of[packed["seats"]]
+        seats = place_of.take(packed["seats"])
         order = _scheduled_order(packed["repetition"], seats, len(places))
         names = set(packed.dtype.fields or ()) - {"seats"}
-        part = {name: packed[name].take(order, axis=0) for name in names}
+        part = {name: _in_order(packed[name], order) for name in names}
         forfeits, measures = part["forfeits"], part["measures"].transpose(0, 2, 1)
         # The penalties come before dropped entrants' matches go, as they do in the view `results`.
         part |= {
-            "seats": seats.take(order, axis=0),
-            "tournament": np.full(len(order), tournament, np.int32),
+            "seats": _in_order(seats, order),
+            "tournament": np.full(len(packed), tournament, np.int32),
             "earned": part["scores"],
             "scores": penalised_scores(part["scores"], forfeits),
             "measures": penalised_measures(measures, forfeits, conditions.measures),
@@ -110,11 +116,23 @@ def results(
     return Results(conditions, list(entrants.values()), finished, **columns, sampled=frozenset())
 
 
-def _scheduled_order(repetition: NDArray[Any], seats: NDArray[Any], entrants: int) -> NDArray[Any]:
-    """The order that sorts matches by repetition and seating, however the workers finished."""
+def _scheduled_order(
+    repetition: NDArray[Any], seats: NDArray[Any], entrants: int
+) -> NDArray[Any] | None:
+    """The order that sorts matches by repetition and seating, however the workers finished.
+
+    It is None if they are known to be in that order already.
+    """
     if seats.shape[1] > 2:
         return np.lexsort((*seats.T[::-1], repetition))
     key = repetition.astype(np.int64)  # One key sorts several times faster than three.
     for column in seats.T:
-        key = key * (entrants + 1) + column
+        key *= entrants + 1
+        key += column
+    if (key[1:] >= key[:-1]).all():
+        return None
     return np.argsort(key, kind="stable")  # The quickest kind on keys that are nearly in order.
+
+
+def _in_order(column: NDArray[Any], order: NDArray[Any] | None) -> NDArray[Any]:
+    return column.copy() if order is None else column.take(order, axis=0)

@@ -150,6 +150,16 @@ class Tournaments:
             for entrant, *identity, target, given, dropped, entered, facts in rows
         ]
 
+    def identities(self, tournament: int) -> dict[int, Identity]:
+        """The identities of a tournament's current entrants by their IDs, in the order of entry."""
+        rows = self._sql(
+            """SELECT entrant, label, name, entrants.options, version
+            FROM entries JOIN entrants ON entrants.id = entrant
+            WHERE tournament = ? AND dropped IS NULL ORDER BY place, entries.id""",
+            (tournament,),
+        )
+        return {entrant: Identity(*identity) for entrant, *identity in rows}
+
     @decoding()
     def _conditions_id(self, conditions: Conditions) -> int:
         """The ID of the row that holds these conditions. The row is added if there is none.

@@ -85,6 +85,8 @@ class Tally:
         An entrant that met nobody has -1.
         """
         met = self.meetings > 0
+        if len(met) > 1 and met[0, 1:].all():  # As in every round robin.
+            return np.zeros(len(met), np.int64)
         groups = np.full(len(met), -1)
         for entrant in np.flatnonzero(met.any(axis=1)):
             if groups[entrant] < 0:
