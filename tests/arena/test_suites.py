@@ -66,8 +66,9 @@ def test_the_figures_are_scipys():
 
 
 def test_intervals_come_from_variation_within_games_and_need_two_matches():
-    constant = aggregate([np.full(4, level) for level in (0.0, 1.0, 5.0)])
+    constant = aggregate([np.full(10, level) for level in (0.0, 1.0, 5.0)])
     assert constant["median_interval"] == (1, 1)
+    assert aggregate([np.full(9, 2.0)]) == {"median": 2, "iqm": 2}
     assert aggregate([np.array([1.0]), np.array([3.0])]) == {"median": 2, "iqm": 2}
 
 
@@ -120,3 +121,51 @@ def test_the_interval_of_the_interquartile_mean_covers_the_truth(seeds):
     rng = np.random.default_rng(0)
     runs = [aggregate(list(rng.normal(size=(3, seeds))))["iqm_interval"] for _ in range(60)]
     assert np.mean([low <= 0 <= high for low, high in runs]) >= 0.88
+
+
+@pytest.mark.parametrize("score_range", [None, (-1000, 1000)])
+def test_forfeiting_its_worst_match_does_not_lower_an_entrants_rivals(score_range):
+    class Forced(Payout):
+        """The first action is a choice of path, and the second has no alternative."""
+
+        path = None
+
+        def legal_actions(self, seat):
+            return range(3) if self.path is None else (0,)
+
+        def step(self, actions, rng):
+            if self.path is None:
+                self.path = actions[0]
+                return (0,)
+            self.to_move = ()
+            return ([(0, 8, 10), (10, 9, 0)][self.level - 1][self.path],)
+
+    class Paths(arena.Game):
+        name = "paths"
+
+        def __init__(self, level: int = 0) -> None:
+            self.level = level
+            self.spec = arena.GameSpec(
+                players=1, actions=3, score_range=score_range, facts={"level": level}
+            )
+
+        def suite(self):
+            return [] if self.level else [{"level": 1}, {"level": 2}]
+
+        def new_state(self, rng):
+            return Forced(self.level)
+
+    class Quitter(arena.Agent):
+        def act(self, view):
+            assert len(view.legal_actions) > 1 or self.seat.game.facts["level"] == 2
+            return 0
+
+    def aggregates(first):
+        agents = [arena.Entrant(first, label="a"), "constant:action=1", "constant:action=2"]
+        suite = arena.tournament(Paths, agents, repetitions=2, seed=1, workers=1)
+        assert arena.leaderboard().standings == suite.standings
+        return {row.agent: row.iqm for row in suite.standings}, suite.standings[-1].rank
+
+    (forfeiting, last), (playing, shared_last) = aggregates(Quitter), aggregates("constant")
+    assert forfeiting == playing
+    assert (last, shared_last) == (3, 2)  # The forfeit loses a tie.

@@ -6,6 +6,7 @@ The median, the interquartile mean and their stratified bootstrap intervals foll
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
@@ -19,7 +20,7 @@ from arena.standings.leaderboards.leaderboard import Leaderboard
 from arena.standings.ranks import rank_entrants
 from arena.standings.ratings.arrays import Floats
 from arena.standings.ratings.normal import Z95, student_95
-from arena.standings.samples import Samples, round_off
+from arena.standings.samples import MIN_EQUAL_SEEDS, Samples, round_off
 from arena.store.results import Results
 
 Interval: TypeAlias = tuple[float, float] | None
@@ -83,9 +84,13 @@ class Suite(Tabulated):
         """A row for each entrant, with the highest interquartile mean first.
 
         That mean ignores the worst and the best quarter, so the plain mean breaks its ties.
+        Between entrants that are still level, fewer forfeits is better.
         """
         rows, merits = [], []
-        labels = sorted({row.agent for game in self.games for row in game.standings})
+        forfeits: Counter[str] = Counter()
+        for row in (row for game in self.games for row in game.standings):
+            forfeits[row.agent] += sum(row.forfeits.values())
+        labels = sorted(forfeits)
         for agent in labels:
             own = [by_agent[agent] for by_agent in self._counted.values() if agent in by_agent]
             figures, merit = {}, np.full(2, np.nan)
@@ -95,7 +100,7 @@ class Suite(Tabulated):
                 merit = round_off(np.array([figures["iqm"], np.concatenate(means).mean()]))
             matches = sum(each.matches for each in own)
             rows.append({"agent": agent, "games": len(own), "matches": matches, **figures})
-            merits.append(tuple(merit))
+            merits.append((*merit, -forfeits[agent]))
         pools = [0 if "iqm" in row else -1 for row in rows]
         return [
             Aggregate(rank if pools[i] == 0 else None, **rows[i])
@@ -154,7 +159,7 @@ def aggregate(scores: Sequence[Floats], repeats: float = 1.0) -> dict[str, Any]:
     fixed, so the same results always give the same table.
     """
     estimates = _figures([game[None] for game in scores])
-    figures = dict(zip(("median", "iqm"), estimates[:, 0].tolist(), strict=True))
+    figures: dict[str, Any] = dict(zip(("median", "iqm"), estimates[:, 0].tolist(), strict=True))
     fewest = min(map(len, scores))
     if (seeds := int(round(fewest / repeats, 6))) < _MIN_SEEDS:
         return figures
@@ -170,8 +175,11 @@ def aggregate(scores: Sequence[Floats], repeats: float = 1.0) -> dict[str, Any]:
     # bootstrap"). The median rests on one or two games, and the interquartile mean on many.
     freedom = [[seeds - 1], [int((seeds - 1) * _effective_games(scores))]]
     widening = np.sqrt(fewest / (seeds - 1)) * student_95(np.array(freedom)) / Z95
-    for_median, for_iqm = (estimates + widening * (ends - estimates)).tolist()
-    return figures | {"median_interval": tuple(for_median), "iqm_interval": tuple(for_iqm)}
+    widened = (estimates + widening * (ends - estimates)).tolist()
+    for name, (low, high) in zip(("median", "iqm"), widened, strict=True):
+        if high - low > 1e-12 or seeds >= MIN_EQUAL_SEEDS:
+            figures[f"{name}_interval"] = (low, high)
+    return figures
 
 
 def _effective_games(scores: Sequence[Floats]) -> float:
@@ -214,12 +222,14 @@ def _normalised(game: Leaderboard, measure: str | None) -> dict[str, SeedScores]
 def _min_max(results: Results) -> Floats:
     """The scores on a scale from the lowest to the highest of them, with 0 for a forfeit.
 
-    Forfeits do not set the scale. If they did, one forfeit could squeeze every other score in its
-    game towards 1, and so erase the forfeiter's deficit there.
+    For a forfeit, the score that its stand-in earned sets the scale, so that the others keep what
+    the same moves would have given them. Leaving it out would let an entrant lower all its rivals
+    by forfeiting its worst match, and using the penalty would squeeze them all towards 1.
     """
     forfeited = results.forfeits > 0
-    low = np.fmin.reduce(results.scores[~forfeited], initial=np.inf)
-    high = np.fmax.reduce(results.scores[~forfeited], initial=-np.inf)
+    played = np.where(forfeited, results.earned, results.scores)
+    low = np.fmin.reduce(played, axis=None, initial=np.inf)
+    high = np.fmax.reduce(played, axis=None, initial=-np.inf)
     if low < high:
         return np.where(forfeited, 0.0, (results.scores - low) / (high - low))
     return np.where(forfeited, 0.0, np.where(np.isnan(results.scores), np.nan, 1.0))
