@@ -62,7 +62,7 @@ class Group:
 
 
 @dataclass(frozen=True)
-class Place:
+class Finish:
     """How far an entrant went."""
 
     rank: int
@@ -75,7 +75,7 @@ class Bracket:
 
     groups: Sequence[Group]
     rounds: Sequence[Round]
-    places: Sequence[Place]
+    places: Sequence[Finish]
     """By entrant, in the order of entry."""
 
     @property

@@ -9,7 +9,7 @@ from arena.display.words import counted
 from arena.errors import UsageError
 from arena.matches.settings import Settings
 from arena.schedule import Change, Fixture, LoadResults
-from arena.standings.bracket import Bracket, BracketSchedule, DecidedBy, Place, Round, Side, Tie
+from arena.standings.bracket import Bracket, BracketSchedule, DecidedBy, Finish, Round, Side, Tie
 from arena.standings.labels import distinct_labels
 from arena.store.results import Results
 from arena.tournaments.schedules.fixed import refuse_new_entrants, require_entrants
@@ -174,7 +174,7 @@ class _Progress:
         ranks: dict[tuple[int, bool], int] = {}
         for rank, merit in enumerate(sorted(merits.values(), reverse=True), 1):
             ranks.setdefault(merit, rank)
-        places = [Place(ranks[merits[i]], reached[i]) for i in range(len(self._labels))]
+        places = [Finish(ranks[merits[i]], reached[i]) for i in range(len(self._labels))]
         return Bracket(groups, self._rounds, places)
 
     def _follow_round(
