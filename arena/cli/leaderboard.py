@@ -28,6 +28,15 @@ from arena.errors import UsageError
     help="With --game, use only tournaments with this time limit for a move.",
 )
 @click.option(
+    "--clock", help="With --game, use only tournaments with this clock, such as 60+0.5 or none."
+)
+@click.option(
+    "--like",
+    type=int,
+    metavar="ID",
+    help="Combine every tournament with the same game, rules and time limits as this one.",
+)
+@click.option(
     "--crosstable", is_flag=True, help="Add a table of each entrant's results against every other."
 )
 @click.option(
@@ -40,10 +49,10 @@ from arena.errors import UsageError
 @flags.table_format
 def leaderboard(table_format: str, crosstable: bool, watch: bool, **query: Any) -> None:
     """Show the stored standings of one game or tournament, or of every game played."""
-    if query["game"] is None and (query["rounds"], query["move_time"]) != (None, None):
-        raise UsageError(
-            "--rounds and --move-time choose among one game's leaderboards: add --game"
-        )
+    for name in ("rounds", "move_time", "clock"):
+        if query["game"] is None and query[name] is not None:
+            flag = f"--{name.replace('_', '-')}"
+            raise UsageError(f"{flag} chooses among one game's leaderboards: add --game")
     read = partial(_read, query, crosstable, table_format)
     if not watch:
         snapshot = read()
@@ -52,7 +61,7 @@ def leaderboard(table_format: str, crosstable: bool, watch: bool, **query: Any) 
     if _latest(query["db"]) is None:
         say("Waiting for a tournament to start.")
         wait_for(lambda: _latest(query["db"]) is not None)
-    if query["game"] is None and query["tournament"] is None:
+    if _names_nothing(query):
         query["tournament"] = _latest(query["db"])
     follow(changes(read, query["db"]), table_format)
 
@@ -60,12 +69,16 @@ def leaderboard(table_format: str, crosstable: bool, watch: bool, **query: Any) 
 def _read(query: dict[str, Any], crosstable: bool, table_format: str) -> Snapshot:
     from arena.standings.leaderboards.crosstable import Crosstable
 
-    if query["game"] is None and query["tournament"] is None:
+    if _names_nothing(query):
         leaderboards = arena.all_leaderboards(rating=query["rating"], db=query["db"])
         if not leaderboards:
             say("Nothing has been played yet. Try: arena tournament --game go9")
-        tables = [table for each in leaderboards for table in each.tables()]
-        document: dict[str, Any] = {"games": [each.to_json() for each in leaderboards]}
+        # There can be thousands, so only the form that will be printed is made.
+        is_json = table_format == "json"
+        tables = [] if is_json else [table for each in leaderboards for table in each.tables()]
+        document: dict[str, Any] = {
+            "games": [each.to_json() if is_json else {} for each in leaderboards]
+        }
     else:
         found = arena.leaderboard(**query)
         leaderboards = [found] if isinstance(found, arena.Leaderboard) else list(found.games)
@@ -81,6 +94,10 @@ def _read(query: dict[str, Any], crosstable: bool, table_format: str) -> Snapsho
     # Only the latest counts: an old tournament that was abandoned would keep --watch waiting.
     latest = (each.tournaments[-1] for each in leaderboards)
     return Snapshot(tables, document, next((each for each in latest if not each.finished), None))
+
+
+def _names_nothing(query: dict[str, Any]) -> bool:
+    return all(query[name] is None for name in ("game", "tournament", "like"))
 
 
 def _latest(db: str | None) -> int | None:

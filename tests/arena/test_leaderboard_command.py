@@ -34,11 +34,11 @@ def test_the_cross_table_of_results_and_of_lone_players(cli):
 @pytest.fixture
 def running(cli, db, tmp_path):
     """A run that has stored a match, and plays the rest once there is a file called `go`."""
-    (tmp_path / "hawk.py").write_text("""
+    (tmp_path / "hawk.py").write_text(f"""
 import arena, os, time
 class Hawk(arena.Agent):
     def act(self, view):
-        while self.seat.index and not os.path.exists("go"):
+        while self.seat.index and not os.path.exists("{tmp_path}/go"):
             time.sleep(0.01)
         return 1
 """)
@@ -109,3 +109,29 @@ def test_a_board_is_not_picked_without_its_game(cli):
     done = cli("leaderboard", "--rounds", 5)
     assert done.returncode == 2
     assert "add --game" in done.stderr
+
+
+def test_a_games_leaderboards_are_told_apart_and_each_can_be_picked(cli):
+    field = ["random", "constant"]
+    for game, clock in [("hex", None), ("hex", "60"), ("hex:opening=0", None), ("hex", None)]:
+        arena.tournament(game, field, clock=clock, repetitions=1, workers=1)
+
+    def picked(*flags):
+        return cli.json("leaderboard", *flags)
+
+    latest = picked("--game", "hex")
+    assert (latest["tournament"], latest["clock"], latest["matches"]) == (None, None, 4)
+    assert latest["notes"] == [
+        "Played with no clock, opening=2.",
+        "Not pooled here: the tournaments with no clock, no opening (--like 3); "
+        "the clock 60, opening=2 (--like 2).",
+    ]
+    assert picked("--like", 1) == picked("--game", "hex", "--clock", "None") == latest
+    assert picked("--game", "hex", "--clock", "60.0+0")["tournament"] == 2
+    assert picked("--game", "hex", "--like", 3) == picked("--game", "hex:opening=0")
+    assert [game["notes"] for game in picked()["games"]][1:] == [
+        ["Played with no clock, no opening."],
+        ["Played with the clock 60, opening=2."],
+    ]
+    with pytest.raises(arena.UsageError, match=r"only with .*the clock 60, opening=2 \(--like 2"):
+        arena.leaderboard("hex", clock="5")

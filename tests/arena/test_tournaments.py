@@ -109,7 +109,7 @@ def test_conditions_and_identities_are_kept_apart():
     assert [board.matches for board in arena.all_leaderboards()] == [4, 2, 2]
     latest = arena.leaderboard("prisoners-dilemma:noise=0")
     assert len(rows(latest)) == 3
-    assert "--rounds 2" in latest.notes[-1]
+    assert "2 rounds (--like 1)" in latest.notes[-1]
     assert arena.leaderboard("prisoners-dilemma", rounds=2).tournament == 1
 
 

@@ -6,6 +6,7 @@ import sqlite3
 from collections.abc import Sequence
 from dataclasses import replace
 
+from arena.clock import Clock
 from arena.entrants.entry import current_entries
 from arena.errors import ArenaError, UsageError, did_you_mean
 from arena.standings import standings
@@ -13,6 +14,13 @@ from arena.standings.bracket import BracketSchedule
 from arena.standings.installed_schedules import stored_schedule
 from arena.standings.leaderboards.leaderboard import Leaderboard
 from arena.standings.leaderboards.suites import Suite
+from arena.standings.leaderboards.variants import (
+    Pooled,
+    describe_pace,
+    differences,
+    listing,
+    without_opening,
+)
 from arena.standings.ratings import Rating, check_rating
 from arena.store import Matches, StoredTournament, Tournaments, open_database
 from arena.store.database import DatabaseName
@@ -24,50 +32,66 @@ def leaderboard(
     tournament: int | None = None,
     rounds: int | None = None,
     move_time: float | None = None,
+    clock: str | None = None,
+    like: int | None = None,
     rating: Rating = "trueskill",
     db: DatabaseName = None,
 ) -> Leaderboard | Suite:
     """Reads the pooled standings of a game, or those of one tournament (by default the latest).
 
-    Only tournaments with the same number of rounds and the same move time are pooled. Those of the
-    game's latest tournament are used, unless `rounds` or `move_time` picks others. If `game` names
-    a suite, the result is the latest run of that suite.
+    Only tournaments with the same rounds, time limits, opening and version of the rules are pooled.
+    Those of the game's latest tournament are used, unless `rounds`, `move_time` or `clock` (which
+    may be "none") picks others, or `like` gives the ID of a tournament whose conditions to use.
+    If `game` names a suite, the result is the latest run of that suite.
     """
     check_rating(rating)
+    if like is not None and tournament is not None:
+        raise UsageError("--tournament shows one tournament and --like pools several: give one")
+    clocks = [] if clock is None else [None if clock.lower() == "none" else str(Clock.parse(clock))]
     with open_database(db) as connection:
-        if game is None:
+        if game is None and like is None:
             return read_tournament(connection, tournament, rating)
         stored = Tournaments(connection)
-        if suite := _latest_suite(stored.all(), game, tournament):
+        everything = stored.all()
+        if game is None:
+            title = stored.get(like).conditions.title
+        elif like is None and (suite := _latest_suite(everything, game, tournament)):
             return read_tournament(connection, suite, rating)
-        played = _of_game(stored.all(), game)
+        else:
+            title = _stored_title(everything, game)
         if tournament is not None:
             asked = stored.with_suite(stored.get(tournament))
-            if not (played := [each for each in played if each in asked]):
+            if not (everything := [each for each in asked if each.conditions.title == title]):
                 raise UsageError(f"tournament {tournament} is not of {game}")
-        groups = by_conditions(played)
-        fitting = [
-            pooled
-            for pooled in groups
-            if rounds in (None, pooled[0].conditions.rounds)
-            and move_time in (None, pooled[0].conditions.move_time)
-        ]
-        if not fitting:
-            raise UsageError(f"{game} was played only with {_describe_groups(groups)}")
-        others = [pooled for pooled in groups if pooled is not fitting[0]]
-        remark = (
-            f"Not pooled here: the tournaments with {_describe_groups(others)}. "
-            "`arena leaderboard` shows them too."
-        )
-        return read_leaderboard(connection, fitting[0], rating, [remark] if others else [])
+        variants = _by_game(everything)[without_opening(title)]
+        if like is None:
+            candidates = [pooled for pooled in variants if pooled[0].conditions.title == title]
+        elif not (candidates := [pooled for pooled in variants if stored.get(like) in pooled]):
+            raise UsageError(f"tournament {like} is not of {game}")
+        for pooled in candidates:
+            conditions = pooled[0].conditions
+            if (
+                rounds in (None, conditions.rounds)
+                and move_time in (None, conditions.move_time)
+                and all(each == conditions.clock for each in clocks)
+            ):
+                return read_leaderboard(connection, pooled, rating, _remarks(pooled, variants))
+        played = listing(variants) if variants[1:] else describe_pace(conditions)
+        raise UsageError(f"{title} was played only with {played}")
 
 
 def all_leaderboards(*, rating: Rating = "trueskill", db: DatabaseName = None) -> list[Leaderboard]:
     """The pooled standings for each game and set of conditions, most recently played first."""
     check_rating(rating)
     with open_database(db) as connection:
-        groups = by_conditions(Tournaments(connection).all())
-        return [read_leaderboard(connection, pooled, rating) for pooled in groups]
+        found: list[tuple[Pooled, list[str]]] = []
+        for variants in _by_game(Tournaments(connection).all()).values():
+            remarks: list[list[str]] = [[]]
+            if len(variants) > 1:
+                remarks = [[f"Played with {words}."] for words in differences(variants)]
+            found += zip(variants, remarks, strict=True)
+        found.sort(key=lambda pair: -pair[0][-1].id)
+        return [read_leaderboard(connection, pooled, rating, own) for pooled, own in found]
 
 
 def read_tournament(
@@ -100,6 +124,8 @@ def read_leaderboard(
     sampled = frozenset(each.id for each in tournaments if rivals[each.id] == "sample")
     results = replace(Matches(connection).results(tournaments), sampled=sampled)
     is_comparison = [each.settings.schedule for each in tournaments] == ["compare"]
+    if len(tournaments) == 1 and tournaments[0].suite is not None:
+        results = Matches(connection).with_stand_in_scores(results)
     table = standings(results, rating, contenders=2 if is_comparison else None)
     if len(tournaments) > 1:
         return Leaderboard(tournaments, results, table, remarks)
@@ -117,6 +143,24 @@ def by_conditions(tournaments: Sequence[StoredTournament]) -> list[list[StoredTo
     for each in tournaments:
         groups.setdefault(each.conditions_id, []).append(each)
     return sorted(groups.values(), key=lambda pooled: -pooled[-1].id)
+
+
+def _by_game(tournaments: Sequence[StoredTournament]) -> dict[str, list[Pooled]]:
+    """The groups that `by_conditions` makes, by the title of their game without its opening."""
+    games: dict[str, list[Pooled]] = {}
+    for pooled in by_conditions(tournaments):
+        games.setdefault(without_opening(pooled[0].conditions.title), []).append(pooled)
+    return games
+
+
+def _remarks(shown: Pooled, variants: Sequence[Pooled]) -> list[str]:
+    """Says which of a game's leaderboards is shown and how to pick another, if it has several."""
+    if len(variants) == 1:
+        return []
+    return [
+        f"Played with {differences(variants)[variants.index(shown)]}.",
+        f"Not pooled here: the tournaments with {listing(variants, shown)}.",
+    ]
 
 
 def _latest_suite(
@@ -144,8 +188,8 @@ def _latest_suite(
     return max(fitting, default=None)
 
 
-def _of_game(tournaments: Sequence[StoredTournament], game: str) -> list[StoredTournament]:
-    """The tournaments of the game that a spec names. Raises `UsageError` if there are none."""
+def _stored_title(tournaments: Sequence[StoredTournament], game: str) -> str:
+    """The title of the game that a spec names. Raises `UsageError` if it was never played."""
     titles = {each.conditions.title for each in tournaments}
     title = game
     # Another spec can name the same game. Only then must the game's plugin be loaded.
@@ -160,14 +204,4 @@ def _of_game(tournaments: Sequence[StoredTournament], game: str) -> list[StoredT
     if title not in titles:
         hint = did_you_mean(title, titles) if titles else ""
         raise UsageError(f"the database has no tournament of {title}. {hint}".strip())
-    return [each for each in tournaments if each.conditions.title == title]
-
-
-def _describe_groups(groups: Sequence[Sequence[StoredTournament]]) -> str:
-    """Describes each group of tournaments by the flags that select it."""
-    versions = {pooled[0].conditions.version for pooled in groups}
-    return "; ".join(
-        f"--rounds {conditions.rounds} --move-time {conditions.move_time:g}"
-        + (f" (rules {conditions.version})" if len(versions) > 1 else "")
-        for conditions in (pooled[0].conditions for pooled in groups)
-    )
+    return title
