@@ -200,7 +200,8 @@ def test_a_suite_has_a_table_for_each_game_and_an_aggregate(cli):
     for row in suite["standings"]:
         own = [r for g in (pong, breakout) for r in g["standings"] if r["agent"] == row["agent"]]
         assert row["median"] == pytest.approx(np.mean([r["human_normalized"] for r in own]))
-        assert row["iqm_interval"][0] <= row["iqm"] <= row["iqm_interval"][1]
+        if interval := row["iqm_interval"]:  # There is none if three seeds all scored alike.
+            assert interval[0] <= row["iqm"] <= interval[1]
     assert "tetris" in suite["notes"][1]
     assert "Interquartile mean" in cli("leaderboard", "--tournament", 1).stdout
 
