@@ -113,25 +113,26 @@ def test_a_board_is_not_picked_without_its_game(cli):
 
 def test_a_games_leaderboards_are_told_apart_and_each_can_be_picked(cli):
     field = ["random", "constant"]
-    for game, clock in [("hex", None), ("hex", "60"), ("hex:opening=0", None), ("hex", None)]:
+    for opening, clock in [(2, None), (2, "60"), (0, None), (2, None)]:
+        game = f"{toys.__file__}::Nim:opening={opening}"
         arena.tournament(game, field, clock=clock, repetitions=1, workers=1)
 
     def picked(*flags):
         return cli.json("leaderboard", *flags)
 
-    latest = picked("--game", "hex")
+    latest = picked("--game", "nim:opening=2")
     assert (latest["tournament"], latest["clock"], latest["matches"]) == (None, None, 4)
     assert latest["notes"] == [
         "Played with no clock, opening=2.",
         "Not pooled here: the tournaments with no clock, no opening (--like 3); "
         "the clock 60, opening=2 (--like 2).",
     ]
-    assert picked("--like", 1) == picked("--game", "hex", "--clock", "None") == latest
-    assert picked("--game", "hex", "--clock", "60.0+0")["tournament"] == 2
-    assert picked("--game", "hex", "--like", 3) == picked("--game", "hex:opening=0")
+    assert picked("--like", 1) == picked("--game", "nim:opening=2", "--clock", "None") == latest
+    assert picked("--game", "nim:opening=2", "--clock", "60.0+0")["tournament"] == 2
+    assert picked("--game", "nim:opening=2", "--like", 3) == picked("--game", "nim:opening=0")
     assert [game["notes"] for game in picked()["games"]][1:] == [
         ["Played with no clock, no opening."],
         ["Played with the clock 60, opening=2."],
     ]
     with pytest.raises(arena.UsageError, match=r"only with .*the clock 60, opening=2 \(--like 2"):
-        arena.leaderboard("hex", clock="5")
+        arena.leaderboard("nim:opening=2", clock="5")

@@ -126,12 +126,12 @@ def test_the_interval_of_the_interquartile_mean_covers_the_truth(seeds):
 @pytest.mark.parametrize("score_range", [None, (-1000, 1000)])
 def test_forfeiting_its_worst_match_does_not_lower_an_entrants_rivals(score_range):
     class Forced(Payout):
-        """The first action is a choice of path, and the second has no alternative."""
+        """The first action is a choice of path, and the second changes nothing."""
 
         path = None
 
-        def legal_actions(self, seat):
-            return range(3) if self.path is None else (0,)
+        def observe(self, seat):
+            return int(self.path is not None)
 
         def step(self, actions, rng):
             if self.path is None:
@@ -157,7 +157,7 @@ def test_forfeiting_its_worst_match_does_not_lower_an_entrants_rivals(score_rang
 
     class Quitter(arena.Agent):
         def act(self, view):
-            assert len(view.legal_actions) > 1 or self.seat.game.facts["level"] == 2
+            assert not view.observation or self.seat.game.facts["level"] == 2
             return 0
 
     def aggregates(first):
