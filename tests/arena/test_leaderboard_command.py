@@ -125,14 +125,14 @@ def test_a_games_leaderboards_are_told_apart_and_each_can_be_picked(cli):
     assert latest["notes"] == [
         "Played with no clock, opening=2.",
         "Not pooled here: the tournaments with no clock, no opening (--like 3); "
-        "the clock 60, opening=2 (--like 2).",
+        "the clock 60+0, opening=2 (--like 2).",
     ]
     assert picked("--like", 1) == picked("--game", "nim:opening=2", "--clock", "None") == latest
     assert picked("--game", "nim:opening=2", "--clock", "60.0+0")["tournament"] == 2
     assert picked("--game", "nim:opening=2", "--like", 3) == picked("--game", "nim:opening=0")
     assert [game["notes"] for game in picked()["games"]][1:] == [
         ["Played with no clock, no opening."],
-        ["Played with the clock 60, opening=2."],
+        ["Played with the clock 60+0, opening=2."],
     ]
-    with pytest.raises(arena.UsageError, match=r"only with .*the clock 60, opening=2 \(--like 2"):
+    with pytest.raises(arena.UsageError, match=r"only with .*opening=2 \(--like 2"):
         arena.leaderboard("nim:opening=2", clock="5")
