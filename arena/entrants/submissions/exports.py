@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Final
 
+from arena.entrants.submissions.main_file import defines_bot
 from arena.entrants.submissions.names import may_hold_code, split_suffix, without_copy_number
 
 # lastfirst_[LATE_]USERID_[ATTACHMENTID_]original.ext
@@ -98,7 +99,21 @@ def _latest_files(files: dict[Path, re.Match[str]]) -> dict[str, Path]:
         latest[name] = file
         if not may_hold_code(name):  # The number in model-1.pt may be the student's own.
             numbered[given] = file
+    late = [file for file in latest.values() if files[file]["late"]]
+    if any(map(defines_bot, late)):
+        # A late bot replaces the one that was on time, whatever it is called, unless it imports it.
+        code = b"\n".join(file.read_bytes() for file in late if file.suffix.lower() == ".py")
+        latest = {
+            name: file
+            for name, file in latest.items()
+            if file in late or not defines_bot(file) or _imports(code, name)
+        }
     return numbered | latest
+
+
+def _imports(code: bytes, file_name: str) -> bool:
+    module = re.escape(os.fsencode(split_suffix(file_name)[0]))
+    return bool(re.search(rb"(?m)^[ \t]*(?:from|import)[ \t].*\b%b\b" % module, code))
 
 
 def _repositories(folder: Path, subfolders: Sequence[Path]) -> dict[Path, Upload]:

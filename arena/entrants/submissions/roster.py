@@ -77,12 +77,15 @@ def _read(text: str, delimiter: str) -> tuple[int, dict[int, Person]] | None:
             break
     else:
         return None
+    if name is not None and headings[name] == "name" and (first is None) != (last is None):
+        # In "Name, Surname" and "Name, First name", the column `name` is half of the name.
+        name, first, last = (None, name, last) if first is None else (None, first, name)
     people = {}
     for cells in reader:
         row: dict[int | None, str] = dict(enumerate(" ".join(cell.split()) for cell in cells))
         if len(headings) == 1:  # "Adams, Amy" needs no quotes in a list with one column.
             row[0] = ", ".join(filter(None, row.values()))
-        full_name = row.get(name) or f"{row.get(first, '')} {row.get(last, '')}".strip()
+        full_name = row.get(name) or _joined(row.get(first, ""), row.get(last, ""))
         own_id = re.sub(r"^(\d+)[.,]0$", r"\1", row.get(number, ""))  # As pandas may write 10001.
         person = Person(full_name or own_id, own_id)
         is_heading = ["".join(_words(cell)) for cell in cells] == headings
@@ -90,6 +93,14 @@ def _read(text: str, delimiter: str) -> tuple[int, dict[int, Person]] | None:
         if _words(person.name) and not is_heading and not is_comment:
             people[reader.line_num] = person
     return len(headings), people
+
+
+def _joined(first: str, last: str) -> str:
+    """Both halves of a name, unless one of them is the whole name already."""
+    for whole, part in ((first, last), (last, first)):
+        if set(_words(part)) < set(_words(whole)):
+            return whole
+    return f"{first} {last}".strip()
 
 
 def _distinct_people(rows: dict[int, Person], path: str | os.PathLike[str]) -> list[Person]:
