@@ -8,6 +8,8 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TypeAlias
 
+from arena.entrants.submissions.unpacking import with_paths_as_handed_in
+
 PathRewriter: TypeAlias = Callable[[str], str]
 
 
@@ -17,8 +19,12 @@ def relative_paths() -> PathRewriter:
 
 
 def publishable_paths() -> PathRewriter:
-    """Makes paths relative like `relative_paths`, and shortens the home folder to `~`."""
-    return _replacing({Path(os.path.expanduser("~")): "~/"} | _folders_above())
+    """Makes paths relative like `relative_paths`, and shortens the home folder to `~`.
+
+    A file from a course's export gets the path that its author knows it by.
+    """
+    shorten = _replacing({Path(os.path.expanduser("~")): "~/"} | _folders_above())
+    return lambda text: shorten(with_paths_as_handed_in(text))
 
 
 def _folders_above() -> dict[Path, str]:

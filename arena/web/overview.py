@@ -70,6 +70,8 @@ def _standings(leaderboard: Leaderboard, skills: list[Estimate], chances: list[f
     # They go after the first two columns of figures, but never between a score and its interval.
     place = headers.index("95% interval") + 1 if "95% interval" in headers else 4
     columns[place:place] = added
+    # One seed gives no intervals, and on a phone their empty column would hide the others.
+    columns = [c for c in columns if c.header != "95% interval" or any(map(c.cell, rows))]
     notes = [note for note in table.notes if note != leaderboard.format]  # It heads the page.
     return replace(table, columns=columns, rows=rows, notes=notes)
 

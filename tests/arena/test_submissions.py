@@ -138,6 +138,20 @@ def test_canvas_gives_one_bot_for_each_person_from_their_latest_files(bots_in, n
     }
 
 
+def test_a_late_bot_replaces_one_of_another_name_unless_it_imports_it(bots_in):
+    extended = "from bot import Hawk\nclass Better(Hawk):\n    pass\n"
+    files = {
+        "li_10002_agent.py": DOVE,
+        "li_10002_utils.py": UTILS,
+        "li_LATE_10002_fixed.py": HELPED_HAWK,
+        "wu_10003_bot.py": HAWK,
+        "wu_LATE_10003_better.py": extended,
+        "xi_10004_bot.py": DOVE,
+        "xi_LATE_10004_utils.py": UTILS,
+    }
+    assert bots_in("export", files) == {"li": HELPED_HAWK, "wu": extended, "xi": DOVE}
+
+
 @pytest.mark.parametrize("name", ["export", "export.zip"])
 def test_moodle_with_folders_or_without(bots_in, name):
     files = {
@@ -351,6 +365,33 @@ def test_one_persons_bad_archive_stops_nobody_else(bots_in, monkeypatch):
 def test_a_roster_as_spreadsheets_save_it(tmp_path, text):
     save(tmp_path, {"roster.csv": text})
     assert read_roster(tmp_path / "roster.csv") == [("Adams, Amy", "1"), ("Zoë Li", "2")]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Name,Surname\nAmy,Adams\nAmy,Li\n",
+        "Name;First name\nAdams;Amy\nLi;Amy\n",
+        "Name,Surname\nAmy Adams,Adams\nAmy Li,Li\n",
+    ],
+)
+def test_a_column_called_name_may_hold_half_of_it(tmp_path, text):
+    save(tmp_path, {"roster.csv": text})
+    assert read_roster(tmp_path / "roster.csv") == [("Amy Adams", ""), ("Amy Li", "")]
+
+
+def test_a_crash_shows_in_the_marks_and_under_its_files_own_name_in_feedback(cli, tmp_path):
+    crasher = "def act(view):\n    raise KeyError(7)\n"
+    files = {"li_10002_bot.py": crasher, "wu_10003_bot.py": BROKEN}
+    play(save(tmp_path / "export.zip", files), "constant")
+    sheet = cli("leaderboard", "--tournament", 1, "--format", "csv").stdout
+    marks = {row["agent"]: row for row in csv.DictReader(io.StringIO(sheet))}
+    assert {k: v for k, v in marks["li"].items() if "forfeits" in k} == {"forfeits_crash": "2"}
+    assert marks["wu"]["status"] == "did not load"
+    folders = arena.feedback(tmp_path / "feedback", replays=0)
+    assert (folders["li"] / "faults.txt").read_text().startswith("crash: bot.py, line 2")
+    assert 'File "bot.py"' in (folders["li"] / "output.txt").read_text()
+    assert ">bot.py, line 2" in (folders["wu"] / "index.html").read_text()
 
 
 @pytest.mark.parametrize(

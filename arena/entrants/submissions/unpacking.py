@@ -21,6 +21,7 @@ from arena.errors import UsageError
 MAX_NESTED_ARCHIVES: Final = 3
 
 _UNPACKED: Final = re.compile(rf"{re.escape(names.UNPACKED_SUFFIX)}/([0-9a-f]{{12}})/")
+_AUTHORS_FOLDER: Final = re.compile(rf'(?<![^\s"])/\S[^"\n]{{0,500}}?{_UNPACKED.pattern}[^/\n]+/')
 
 
 def unpacked_folder(database: Path) -> Path:
@@ -37,6 +38,11 @@ def as_handed_in(path: str) -> str:
     """An unpacked file's path within its author's folder. Any other path is left as it is."""
     inside = _UNPACKED.search(path)
     return path[inside.end() :].partition("/")[2] if inside else path
+
+
+def with_paths_as_handed_in(text: str) -> str:
+    """Applies `as_handed_in` to each absolute path in a message or a traceback."""
+    return _AUTHORS_FOLDER.sub("", text) if names.UNPACKED_SUFFIX in text else text
 
 
 def relocated(target: str, unpacked: Path) -> str:

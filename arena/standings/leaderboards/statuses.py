@@ -38,5 +38,7 @@ def tables_with_statuses(
     tables = [replace(standings, rows=rows[:played])]
     if did_not_play:
         columns = [Column("Agent", "agent"), Column("Status", "status")]
-        tables.append(Table(columns, rows[played:], "Did not play"))
+        # A key with no value would add an empty column `forfeits` beside `forfeits_crash` in CSV.
+        absent = [{k: v for k, v in row.items() if v is not None} for row in rows[played:]]
+        tables.append(Table(columns, absent, "Did not play"))
     return tables
