@@ -16,6 +16,7 @@ import numpy as np
 from arena.matches.record import unpack_actions
 
 _STATEMENTS: Final = (
+    "ALTER TABLE entries ADD COLUMN entered TEXT",
     "ALTER TABLE seats ADD COLUMN seconds REAL",
     "ALTER TABLE tournaments ADD COLUMN worst_score REAL",
     """UPDATE tournaments SET worst_score = (
@@ -50,7 +51,7 @@ _SUMMED_REGRET: Final = ("bandit", "adversarial-bandit")
 
 
 def migrate_to_format_3(connection: sqlite3.Connection) -> None:
-    """Adds each seat's time, allows several forfeits a match, and applies the new forfeit rule."""
+    """Adds seats' times and entries' dates, and applies the new forfeit rule."""
     tournaments = connection.execute(
         """SELECT tournaments.id, boards.game, rounds, facts
         FROM tournaments JOIN boards ON boards.id = board"""

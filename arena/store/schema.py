@@ -108,7 +108,6 @@ MIGRATIONS: Final[dict[str, Migration]] = {
         JOIN boards ON boards.id = tournaments.board
     """,
     "stand_ins_and_seconds": migrate_to_format_3,
-    "entry_dates": "ALTER TABLE entries ADD COLUMN entered TEXT",
 }
 """SQL scripts or functions. The first creates format 2, and each later one raises it by one."""
 
