@@ -71,3 +71,9 @@ def test_the_table_explains_the_format(schedule, entrants, words):
     board = arena.tournament(Nim, ["random"] * entrants, schedule=schedule, repetitions=2)
     assert words in board.format
     assert board.tables()[0].notes[0] == board.to_json()["format"] == board.format
+
+
+def test_a_swiss_of_one_round_claims_no_bye_since_everyone_plays():
+    board = arena.tournament(Nim, ["random"] * 3, schedule="swiss", repetitions=1)
+    assert sorted(row.matches for row in board.standings) == [2, 2, 4]
+    assert board.format.endswith("left over then plays one of the others.")

@@ -39,7 +39,9 @@ class Swiss(Schedule):
             f"A Swiss tournament of {counted(self.settings.repetitions, 'round')}: in each, an "
             "entrant plays one rival of similar rating, from both seats."
         )
-        if self.entrants % 2:
+        if self.entrants % 2 and self.settings.repetitions == 1:
+            sentence += " The entrant that is left over then plays one of the others."
+        elif self.entrants % 2:
             sentence += " One entrant sits out each round, and that bye is neither won nor lost."
         return sentence
 
