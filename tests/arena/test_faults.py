@@ -80,15 +80,15 @@ def test_a_full_disk_is_not_the_fault_of_the_agent_that_meets_it(db):
     assert toys.stored(db) == 0
 
 
-def test_a_forfeit_neither_helps_nor_hurts_in_a_game_ranked_by_score():
-    field = ["constant:action=1,label=one", "constant:action=2,label=two"]
+def test_a_forfeiter_gets_the_lowest_score_and_its_rivals_what_they_earned(db):
     bad = Entrant(Faulty, fault="exit", on=2, label="bad")
-    board = arena.tournament(Gifts, [*field, bad], repetitions=1, rounds=3)
-    assert {row.agent: row.mean_score for row in board.standings} == {
-        "one": 21,
-        "two": 12,
-        "bad": 0,
-    }
+    board = arena.tournament(
+        Gifts, ["constant:action=1,label=one", bad], repetitions=1, rounds=3, workers=1
+    )
+    gifts = [arena.load_replay(match, game=Gifts).record.actions for match in (1, 2)]
+    received = [*gifts[0][1::2], *gifts[1][::2]]
+    assert rows(board)["bad"].mean_score == 0
+    assert rows(board)["one"].mean_score == pytest.approx(1 + 10 * sum(received) / 6)
 
 
 def test_without_a_lowest_score_a_forfeiter_gets_at_most_the_worst_that_anyone_got(db):

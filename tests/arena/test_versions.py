@@ -24,7 +24,7 @@ from arena.matches.settings import settings_for
 from arena.tournaments.entrant_loader import EntrantLoader
 from arena.entrants.games import choose_game
 game = choose_game("go9")
-loader = EntrantLoader(game, settings_for(game.build(), {}))
+loader = EntrantLoader(game, settings_for(game.build(), {}), trust=True)
 print(*(entry.identity.version for entry in loader.load_all(["mcts", "random", "own/borrower.py"])))
 loader.close()
 """
