@@ -17,6 +17,7 @@ from typing import Any, Final, cast
 import numba
 import numpy as np
 from numba.core import caching
+from numba.core.codegen import RuntimeLinker
 from numba.core.compiler import CompileResult
 from numba.extending import is_jitted
 
@@ -47,6 +48,8 @@ class KernelCache(caching.NullCache):
     def save_overload(self, sig: Any, cres: Any) -> None:
         if cres.lifted or cres.library.has_dynamic_globals:  # It holds this process's addresses.
             return
+        if _has_recursion(cres.library):
+            return
         family, name = self._file_names(sig)
         for folder in self._folders:
             with suppress(OSError):  # If no folder takes it, the next run compiles it again.
@@ -63,6 +66,12 @@ class KernelCache(caching.NullCache):
             family += f"-{digest(arguments)}"
         versions = sys.implementation.cache_tag, numba.__version__, np.__version__
         return family, f"{family}-{digest((self._compiled, arguments, versions))}"
+
+
+def _has_recursion(library: Any) -> bool:
+    """Numba links a recursive call as it compiles, and crashes on one that it loads from disk."""
+    variables = library._final_module.global_variables
+    return any(variable.name.startswith(RuntimeLinker.PREFIX) for variable in variables)
 
 
 def _folders(function: FunctionType) -> list[Path]:

@@ -167,6 +167,17 @@ def test_a_game_in_a_file_compiles_once_and_again_after_any_edit(tmp_path, monke
     assert run(str(moved / "mine.py")) == ["-1.0", "True"]
 
 
+def test_rules_with_a_recursive_function_play_again_in_a_later_process(tmp_path, monkeypatch):
+    """Numba would crash on loading a call from `down(int8)` to `down(int64)` from the cache."""
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "cache"))
+    path = write_game(tmp_path, "tables.step(action)", "tables.down(position.moves)")
+    recursive = "def down(n):\n    return 1 if n < 1 else down(n - 1)\n"
+    (tmp_path / "tables.py").write_text(TABLES + recursive)
+    script = f"import arena; print(arena.play({path!r}, ['random', 'random']).scores[0])"
+    for _ in range(2):
+        assert subprocess.check_output([sys.executable, "-B", "-c", script]) == b"1.0\n"
+
+
 @pytest.mark.parametrize(
     ("old", "new", "line", "message"),
     [
