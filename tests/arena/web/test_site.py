@@ -227,7 +227,7 @@ def test_every_match_has_a_replay_that_its_entrants_link_to_until_the_budget_is_
     [("round-robin", "every other"), ("gauntlet", "gauntlet"), ("swiss", "bye")],
 )
 def test_a_tournament_explains_its_format(schedule, words):
-    play(toys.Nim, ["random"] * 3, schedule=schedule)
+    play(toys.Nim, ["random"] * 3, schedule=schedule, repetitions=2)
     source = page(arena.report(replays=0), "tournament-1").source
     assert words in re.search(r'id="format">(.*?)</p>', source)[1]
 
