@@ -42,7 +42,7 @@ def play(game: arena.Game, match: arena.CompiledMatch) -> arena.State | None:
         # What agents share is packed for each, so that no agent's layout depends on its rival.
         own = [stack.enter_context(closing(Packer(is_undoable=True))) for _ in match.agents]
         seats = tuple(
-            Seat(index, agent, state, own[index], packer)
+            PackedSeat(index, agent, state, own[index], packer)
             for index, agent in enumerate(match.agents)
         )
         loop = Loop(game, match, state, seats, generators)
@@ -101,22 +101,22 @@ class _Message:
         return vars(self)
 
 
-class View(_Message):
+class PackedView(_Message):
     """What compiled code has of an `arena.View`."""
 
     def __init__(self, observation: Any, legal_actions: range) -> None:
         self.observation, self.legal_actions = observation, legal_actions
 
 
-class Step(_Message):
+class PackedStep(_Message):
     """What compiled code has of an `arena.Step`."""
 
-    def __init__(self, players: int, view: View) -> None:
+    def __init__(self, players: int, view: PackedView) -> None:
         self.actions, self.rewards, self.view = [0] * players, [0.0] * players, view
         self.terminated = self.truncated = False
 
 
-class Seat:
+class PackedSeat:
     """One agent's place in the loop. `agent`, `act` and `observe` are addresses."""
 
     def __init__(
@@ -127,9 +127,9 @@ class Seat:
         if actions != legal and list(actions) != list(legal):
             raise CannotCompileError("the compiled loop needs legal actions that form a range")
         self.index, self.first_action, self.last_action = index, legal[0], legal[-1]
-        self.view = View(state.observe(index), legal)
-        self.view_at_end = View(self.view.observation, range(0))
-        self.step = Step(agent.seat.game.players, self.view)
+        self.view = PackedView(state.observe(index), legal)
+        self.view_at_end = PackedView(self.view.observation, range(0))
+        self.step = PackedStep(agent.seat.game.players, self.view)
 
         packed = own.pack(agent, frozenset(["act", "observe"]))
         view, step = (shared.pack(each, frozenset()).layout for each in (self.view, self.step))
@@ -147,7 +147,7 @@ class Loop:
         game: arena.Game,
         match: arena.CompiledMatch,
         state: Any,
-        seats: Sequence[Seat],
+        seats: Sequence[PackedSeat],
         generators: tuple[np.random.Generator, np.random.Generator],
     ) -> None:
         self.state, self.seats, self.rounds_left = state, seats, match.rounds
@@ -195,7 +195,7 @@ class Loop:
                 rounds += 1
         return steps, rounds
 
-    def call(self, seat: Seat, method: int, argument: Any, is_timed: bool) -> int:
+    def call(self, seat: PackedSeat, method: int, argument: Any, is_timed: bool) -> int:
         """Calls an agent. Meanwhile `calls` shows a supervisor whom to blame for a hang."""
         self.calls[seat.index] = self.call_number = self.call_number + 1
         began = nanoseconds() if is_timed else 0
@@ -205,7 +205,7 @@ class Loop:
         self.calls[seat.index] = 0.0
         return answer
 
-    def describe_step(self, seat: Seat, rewards: Sequence[float]) -> None:
+    def describe_step(self, seat: PackedSeat, rewards: Sequence[float]) -> None:
         state, step = self.state, seat.step
         heard = state.heard(seat.index, self.chosen)
         for other in range(len(self.seats)):
