@@ -99,7 +99,9 @@ def _read_value(text: str, start: int) -> tuple[str, int]:
             raise UsageError(f"expected a comma after the quoted value in {text!r:.120}")
         quote = text[start]
         return quoted[0][1:-1].replace(quote * 2, quote), end + 1
-    end = text.find(",", _end_of_list(text, start) if text.startswith("[", start) else start)
+    key = _KEY.match(text, start)  # An item of a list may be `key=[a,b]`.
+    at = key.end() if key else start
+    end = text.find(",", _end_of_list(text, at) if text.startswith("[", at) else at)
     end = len(text) if end < 0 else end
     return text[start:end].rstrip(), end + 1
 

@@ -12,6 +12,8 @@ _np_random: Final[Any] = np.random
 """NumPy's stubs lack its documented `get_bit_generator` and `set_bit_generator`."""
 _SEEDED_LIBRARIES: Final = ("gymnasium.", "pettingzoo.", "ale_py.")
 """Their own environments draw only from the generator that `reset` seeds."""
+_CALLING_WRAPPERS: Final = "gymnasium.wrappers."
+"""Many of these, such as `TransformReward`, call a function of the user's."""
 
 
 class EnvironmentPool:
@@ -32,8 +34,6 @@ class EnvironmentPool:
         except Exception as error:  # The libraries pass on whatever a constructor raises.
             raise arena.UsageError(f"cannot make '{name}': {error}") from error
         self._is_made_at_random = generators.snapshot() != _GlobalGenerators(0).snapshot()
-        module = type(getattr(self.sample, "unwrapped", self.sample)).__module__
-        self._may_use_globals = self._is_made_at_random or not module.startswith(_SEEDED_LIBRARIES)
         self._seed = 0
         """The seed under which the idle environments were made."""
         self._idle = [self._prepared(self.sample)]
@@ -57,13 +57,25 @@ class EnvironmentPool:
     def _prepared(self, env: Any) -> Any:
         while type(env) in self._skipped_wrappers:
             env = env.env
-        return _SeededEnvironment(env, self._seed) if self._may_use_globals else env
+        if self._is_made_at_random or _may_run_users_code(env):
+            return _SeededEnvironment(env, self._seed)
+        return env
+
+
+def _may_run_users_code(env: Any) -> bool:
+    """Whether an environment, or any wrapper around it, is more than a library's own."""
+    module = type(env).__module__
+    if not module.startswith(_SEEDED_LIBRARIES) or module.startswith(_CALLING_WRAPPERS):
+        return True
+    inner = vars(env).get("env", vars(env).get("aec_env"))
+    return hasattr(inner, "unwrapped") and _may_run_users_code(inner)
 
 
 class _SeededEnvironment:
     """An environment that has `random` and `np.random` to itself, seeded for each episode.
 
     Agents in the same process use those generators too, and must not change or foresee its luck.
+    Its spaces are seeded as well, since `sample` draws from a generator that `reset` leaves alone.
     """
 
     def __init__(self, env: Any, made_under: int) -> None:
@@ -73,11 +85,28 @@ class _SeededEnvironment:
         return getattr(object.__getattribute__(self, "_env"), name)
 
     def reset(self, seed: int) -> Any:
-        self._generators = _GlobalGenerators(seed)
+        self._seed, self._generators = seed, _GlobalGenerators(seed)
+        self._observing: _GlobalGenerators | None = None
+        # Each needs a seed of its own, or it would repeat the draws of the environment.
+        for offset, space in enumerate(_spaces_of(self._env), 1):
+            space.seed(seed + offset)
         return self._generators.call(self._env.reset, seed=seed)
 
     def step(self, action: Any) -> Any:
         return self._generators.call(self._env.step, action)
+
+    def observe(self, agent: Any) -> Any:
+        """For a turn-based PettingZoo environment. Looking must not change the luck of a step."""
+        self._observing = self._observing or _GlobalGenerators(self._seed + 2**31)
+        return self._observing.call(self._env.observe, agent)
+
+
+def _spaces_of(env: Any) -> list[Any]:
+    env = getattr(env, "unwrapped", env)
+    kinds = env.action_space, env.observation_space
+    if callable(env.action_space):  # PettingZoo has one of each for every agent.
+        return [kind(agent) for kind in kinds for agent in env.possible_agents]
+    return list(kinds)
 
 
 class _GlobalGenerators:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 import arena
 from arena_plugins.bridges.encoder import ObservationEncoder
+from arena_plugins.bridges.spaces import encoded_box
 
 
 class StepObserver(Protocol):
@@ -29,14 +30,10 @@ class EnvironmentConfig:
             raise arena.UsageError("rounds must be at least 1, and memory at least 0")
 
     def observation_space(self, seat: int) -> Box:
-        """The space of encoded observations. Games state no bounds, so it uses the dtype's."""
+        """The space of the seat's encoded observations."""
         first = self.game.new_state(np.random.default_rng(0)).observe(seat)
-        sample = ObservationEncoder(self.spec, seat, self.memory).encode(first)
-        if sample.dtype == np.uint8:
-            return Box(0, 255, sample.shape, np.uint8)
-        # Half of the largest float32, so that the width of the range is finite too.
-        limit = float(np.finfo(np.float32).max) / 2
-        return Box(-limit, limit, sample.shape, np.float32)
+        box: Box = encoded_box(ObservationEncoder(self.spec, seat, self.memory).encode(first))
+        return box
 
 
 class EnvironmentEpisode:

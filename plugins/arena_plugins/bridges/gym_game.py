@@ -64,7 +64,11 @@ class Gym(arena.Game):
             actions=len(self.actions.all),
             observation_shape=spaces.shape_of(env.observation_space),
             discrete=spaces.is_discrete(env.observation_space),
-            facts={"id": env.spec.id},
+            facts={
+                "id": env.spec.id,
+                "observation_sizes": spaces.sizes_of(env.observation_space),
+                "observation_bounds": spaces.bounds_of(env.observation_space),
+            },
         )
         self.obeys_mask = action_mask
         self.has_mask_method = _has_mask_method(env)
@@ -96,7 +100,15 @@ class GymState(arena.State):
     def __init__(self, game: Gym, rng: np.random.Generator) -> None:
         self._game = game
         self._env = game.pool.acquire(rng)
-        self._observation, info = self._env.reset(seed=hosting.draw_seed(rng))
+        start = self._env.reset(seed=hosting.draw_seed(rng))
+        match start:
+            case observation, Mapping() as info:
+                self._observation: Any = observation
+            case _:
+                raise arena.ArenaError(
+                    f"the reset of '{game.spec.facts['id']}' must return an observation and an "
+                    f"info dict, as Gymnasium requires, not {start!r:.60}"
+                )
         self._legal: Sequence[int] = game.actions.all
         self._read_mask(info)
         self._steps = 0
@@ -129,14 +141,12 @@ class GymState(arena.State):
 
     def _read_mask(self, info: Mapping[str, Any]) -> None:
         """Sets the legal actions. Environments offer a mask in one of three places."""
-        game, observation = self._game, self._observation
+        game = self._game
         if not game.obeys_mask:
             return
         if game.has_mask_method:
-            mask = self._env.get_wrapper_attr("action_masks")()
-        elif (mask := info.get("action_mask")) is None and isinstance(observation, dict):
-            mask = observation.get("action_mask")
-        self._legal = game.actions.all if mask is None else game.actions.allowed_by(mask)
+            info = {"action_mask": self._env.get_wrapper_attr("action_masks")()}
+        self._legal = game.actions.allowed_in(info, self._observation)
 
 
 def _make(name: str, keywords: Mapping[str, Any]) -> Any:

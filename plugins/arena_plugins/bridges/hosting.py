@@ -17,6 +17,7 @@ import numpy as np
 import arena
 
 _MAX_DISCRETE_CELLS: Final = 128
+_PYTHON_WORDS: Final = {"True": "true", "False": "false", "None": "null"}
 
 Arguments: TypeAlias = Annotated[
     Sequence[str],
@@ -43,7 +44,7 @@ def parse_arguments(arguments: Sequence[str]) -> dict[str, Any]:
         if not equals:
             raise arena.UsageError(f"arguments must look like key=value, not '{argument}'")
         try:
-            found[key] = json.loads(value.lower() if value in ("True", "False") else value)
+            found[key] = json.loads(_PYTHON_WORDS.get(value, value))
         except json.JSONDecodeError:
             found[key] = value
     return found

@@ -111,10 +111,7 @@ class PettingZooState(arena.State):
 
     def legal_actions(self, seat: int) -> Sequence[int]:
         agent, actions = self._game.agents[seat], self._game.actions[seat]
-        for source in (self._latest_observation(agent), self._infos.get(agent)):
-            if isinstance(source, Mapping) and source.get("action_mask") is not None:
-                return actions.allowed_by(source["action_mask"])
-        return actions.all
+        return actions.allowed_in(self._latest_observation(agent), self._infos.get(agent))
 
     def observe(self, seat: int) -> Any:
         return hosting.copy_observation(
@@ -270,6 +267,8 @@ def _import(name: str) -> Any:
         missing = error.name or "?"
         if not f"{name}.".startswith(f"{missing}."):
             raise
+    if name.endswith(".py"):
+        raise LookupError("give the module's name, without .py")
     package = missing.rpartition(".")[0]
     if package:
         folders = getattr(sys.modules[package], "__path__", [])

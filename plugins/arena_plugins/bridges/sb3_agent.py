@@ -41,8 +41,8 @@ class Sb3(arena.Agent):
         normalize: Annotated[
             bool | Path | None,
             arena.Option(
-                "For a model trained under VecNormalize, the file that its save method wrote, or"
-                " false if it left the observations as they were"
+                "For a model trained under VecNormalize, the file that its save method wrote."
+                " False says that the model saw the game's own observations."
             ),
         ] = None,
     ) -> None:
@@ -74,7 +74,7 @@ class Sb3(arena.Agent):
     def refusal(cls, game: arena.GameSpec, options: Mapping[str, Any]) -> str | None:
         if advice := install_advice("sb3"):
             return advice
-        from arena_plugins.bridges.sb3_files import check_model
+        from arena_plugins.bridges.sb3_checks import check_model
 
         try:
             check_model(options["path"], game, options["memory"], options["normalize"])

@@ -18,6 +18,7 @@ _TRAINING_ONLY: Final = dict.fromkeys(
 )
 """Settings that are not loaded. They are often lambdas, which load only in the version of Python
 that saved them."""
+_LIBRARIES: Final = ("stable_baselines3.", "sb3_contrib.")
 
 
 class Sb3Policy:
@@ -33,8 +34,9 @@ class Sb3Policy:
         self._network.set_training_mode(False)
         self._shape = data["observation_space"].shape
         self.is_stochastic = not hasattr(self._network, "q_net")
+        self._is_custom = not type(self._network).__module__.startswith(_LIBRARIES)
         self._statistics = load_statistics(statistics) if statistics else None
-        self._parts = _parts_of(data["action_space"])
+        self._parts = _summing_matrix(data["action_space"])
 
     def scores(self, observation: Any) -> NDArray[np.float32]:
         """Each action's logit, or its Q-value for a DQN. Shape: [actions]."""
@@ -50,16 +52,24 @@ class Sb3Policy:
             # The library converts the other kinds: a dict, or an image with its channels last.
             else:
                 batch = network.obs_to_tensor(observation)[0]
-            if self.is_stochastic:
+            if not self.is_stochastic:
+                output = network.q_net(batch)
+            elif self._is_custom:  # It may override any step on the way to its distribution.
+                output = _logits(network.get_distribution(batch))
+            else:  # Making the distribution would take longer than the network does.
                 features = BaseModel.extract_features(network, batch, network.pi_features_extractor)
                 output = network.action_net(network.mlp_extractor.forward_actor(features))
-            else:
-                output = network.q_net(batch)
         scores: NDArray[np.float32] = output.numpy()[0]
         return scores if self._parts is None else self._parts @ scores
 
 
-def _parts_of(space: Any) -> NDArray[np.float32] | None:
+def _logits(distribution: Any) -> torch.Tensor:
+    """The logits of one of the library's distributions, with those of its parts side by side."""
+    parts = getattr(distribution, "distributions", None) or distribution.distribution
+    return torch.hstack([part.logits for part in (parts if isinstance(parts, list) else [parts])])
+
+
+def _summing_matrix(space: Any) -> NDArray[np.float32] | None:
     """For actions of several parts, the matrix that sums the parts' logits into each action's."""
     if isinstance(space, Discrete):
         return None

@@ -1,7 +1,7 @@
 """Describes Gymnasium's action and observation spaces in arena's terms."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Final
 
 import numpy as np
@@ -12,6 +12,9 @@ from arena_plugins.bridges.hosting import is_small
 
 MAX_COMBINATIONS: Final = 4_096
 """The most actions that a `MultiDiscrete` or `MultiBinary` space may amount to."""
+WHOLE: Final = ""
+"""The key of the only part of anything that is not a dictionary."""
+_LARGEST: Final = float(np.finfo(np.float32).max)
 
 
 class NumberedActions:
@@ -60,6 +63,13 @@ class NumberedActions:
         has_parts = self._values is not None and action in self.all
         return str(self.value(action).tolist() if has_parts else action)
 
+    def allowed_in(self, *sources: Any) -> Sequence[int]:
+        """The actions that the first `action_mask` in these infos or observations allows."""
+        for source in sources:
+            if isinstance(source, Mapping) and (mask := source.get("action_mask")) is not None:
+                return self.allowed_by(mask)
+        return self.all
+
     def allowed_by(self, mask: Any) -> Sequence[int]:
         """The actions that a mask allows. If it allows none, the first, as `space.sample` gives."""
         if self._values is None:
@@ -97,3 +107,38 @@ def shape_of(space: Any) -> tuple[int, ...]:
     if space.shape is None:
         return (len(space),) if is_discrete(space) else ()
     return tuple(map(int, space.shape))
+
+
+def parts_of(value: Any) -> Mapping[str, Any]:
+    """The parts of a space or an observation, by key."""
+    return value if isinstance(value, Mapping) else {WHOLE: value}
+
+
+def sizes_of(space: Any) -> dict[str, int]:
+    """How many numbers each part of a space has."""
+    return {key: math.prod(shape_of(part)) for key, part in parts_of(space).items()}
+
+
+def bounds_of(space: Any) -> dict[str, list[float]]:
+    """The distinct bounds of each `Box` and `Discrete` part. Reshaping leaves them as they are."""
+    from gymnasium.spaces import Box, Discrete
+
+    bounds = {}
+    for key, part in parts_of(space).items():
+        if isinstance(part, Box):
+            # Environments write "no bound" as infinity or as the largest float.
+            finite = np.array([part.low, part.high], float).clip(-_LARGEST, _LARGEST)
+            bounds[key] = np.unique(finite.astype(np.float32)).tolist()
+        elif isinstance(part, Discrete):
+            bounds[key] = [int(part.start), int(part.start + part.n - 1)]
+    return bounds
+
+
+def encoded_box(sample: NDArray[Any]) -> Any:
+    """The space of an encoded observation. Games state no bounds, so it has the dtype's."""
+    from gymnasium.spaces import Box
+
+    if sample.dtype == np.uint8:
+        return Box(0, 255, sample.shape, np.uint8)
+    # Half of the largest float32, so that the width of the range is finite too.
+    return Box(-_LARGEST / 2, _LARGEST / 2, sample.shape, np.float32)

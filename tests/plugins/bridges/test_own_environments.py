@@ -6,22 +6,13 @@ import sys
 import gymnasium
 import numpy as np
 import pytest
-from gymnasium.envs.registration import EnvSpec
 from gymnasium.spaces import Dict, Discrete, MultiBinary, MultiDiscrete
+from gymnasium.wrappers import TransformReward
 from pettingzoo import AECEnv
 
 import arena
 from arena.entrants.games import choose_game
 from arena_plugins.bridges.spaces import NumberedActions
-
-
-@pytest.fixture
-def as_game(monkeypatch):
-    def register(make, options=""):
-        monkeypatch.setitem(gymnasium.registry, "Mine", EnvSpec("Mine", make))
-        return arena.make_game(f"gym:id=Mine{options}")
-
-    return register
 
 
 @pytest.fixture
@@ -154,6 +145,39 @@ def test_luck_from_the_global_generators_follows_the_seed_whatever_agents_draw(a
     assert scores[0] == scores[2] != scores[1]
 
 
+class PaysASample(Slots):
+    def step(self, action):
+        return 0, self.action_space.sample(), False, False, {}
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        PaysASample,
+        lambda: TransformReward(gymnasium.make("CartPole-v1"), lambda _: random.random()),
+    ],
+)
+def test_luck_from_a_space_or_a_wrapper_follows_the_seed(as_game, make):
+    game = as_game(make, ",max_steps=100")
+    scores = [arena.play(game, ["constant"], seed=seed).scores[0] for seed in (1, 2, 1)]
+    assert scores[0] == scores[2] != scores[1]
+
+
+def test_an_argument_may_be_a_list_or_none(as_game):
+    given = {}
+    as_game(lambda **keywords: given.update(keywords) or Slots(), ',arguments=[a=[1,"b,c"],d=None]')
+    assert given == {"a": [1, "b,c"], "d": None}
+
+
+def test_an_environment_of_the_old_gym_is_named_as_the_cause(as_game):
+    class Old(Slots):
+        def reset(self, seed=None, options=None):
+            return np.zeros(2)
+
+    with pytest.raises(arena.ArenaError, match="must return an observation and an info"):
+        arena.play(as_game(Old), ["random"])
+
+
 def test_an_environment_in_the_current_folder_reaches_the_workers(module_here):
     source = 'import gymnasium\ngymnasium.register("Mine-v0", "gymnasium.envs.toy_text:TaxiEnv")\n'
     module_here(source)
@@ -222,3 +246,11 @@ def test_rewards_are_those_that_last_reports(monkeypatch):
         "pettingzoo:id=pettingzoo.utils.env", ["constant:action=1", "constant:action=2"]
     )
     assert list(ours.scores) == list(theirs.values()) == [13, 26]
+
+
+def test_noise_in_a_turns_observation_follows_the_seed(monkeypatch):
+    monkeypatch.setattr(PaysByCycle, "observe", lambda self, agent: random.random())
+    monkeypatch.setattr("pettingzoo.utils.env.env", PaysByCycle, raising=False)
+    game = arena.make_game("pettingzoo:id=pettingzoo.utils.env")
+    seen = [game.new_state(np.random.default_rng(seed)).observe(0) for seed in (1, 2, 1)]
+    assert seen[0] == seen[2] != seen[1]

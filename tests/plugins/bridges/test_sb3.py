@@ -1,11 +1,21 @@
 """Stable-Baselines3's models as entrants."""
 
+import zipfile
+from functools import partial
+
 import gymnasium
 import numpy as np
 import pytest
-from gymnasium.spaces import MultiBinary, MultiDiscrete
-from gymnasium.wrappers import FlattenObservation, ReshapeObservation
+from gymnasium.spaces import Box, Dict, Discrete, MultiBinary, MultiDiscrete
+from gymnasium.wrappers import (
+    FlattenObservation,
+    FrameStackObservation,
+    NormalizeObservation,
+    ReshapeObservation,
+    TransformAction,
+)
 from stable_baselines3 import A2C, DQN, PPO
+from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 
 import arena
@@ -92,16 +102,90 @@ def test_a_normalized_model_scores_as_in_its_own_loop_or_is_refused(tmp_path):
     assert differs
 
 
-@pytest.mark.parametrize("is_normalized", [False, True])
-def test_a_normalized_dqn_is_known_by_its_last_observation(tmp_path, is_normalized):
-    env = normalized("MountainCar-v0") if is_normalized else "MountainCar-v0"
-    DQN("MlpPolicy", env, buffer_size=50, **SMALL).learn(40).save(tmp_path / "model")
-    entrant = f"sb3:path={tmp_path / 'model.zip'}", "gym:id=MountainCar-v0"
-    if not is_normalized:
-        arena.make_agent(*entrant)
-        (tmp_path / "vecnormalize.pkl").touch()
+class Shows(gymnasium.Env):
+    """Its observations are `show(step)`."""
+
+    action_space = Discrete(2)
+
+    def __init__(self, space, show):
+        self.observation_space, self.show, self.steps = space, show, 0
+
+    def reset(self, seed=None, options=None):
+        return self.show(0), {}
+
+    def step(self, action):
+        self.steps += 1
+        return self.show(self.steps), 0, False, False, {}
+
+
+def line(dtype=np.float32):
+    return Box(-1000, 1000, (2,), dtype)
+
+
+KINDS = {
+    "whole numbers": (line(), lambda step: np.float32([step % 3, step % 2])),
+    "float64": (line(np.float64), lambda step: np.sin([step, 2 * step])),
+    "a constant": (line(), lambda step: np.float32([np.sin(step), 0.3])),
+    "a rare value, which is clipped": (line(), lambda step: np.float32([0, 900 * (step == 200)])),
+    "a dictionary": (
+        Dict(board=line(), turn=Discrete(2)),
+        lambda step: {"board": np.float32([step % 3, 1]), "turn": step % 2},
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_dqn_plays_unasked_only_if_it_saw_raw_observations(tmp_path, as_game, kind):
+    def enter(env):
+        policy = "MultiInputPolicy" if keys else "MlpPolicy"
+        DQN(policy, env, buffer_size=1, learning_starts=200, **SMALL).learn(200).save(path)
+        arena.make_agent(f"sb3:path={path}", as_game(make))
+
+    make, path = partial(Shows, *KINDS[kind]), tmp_path / "model.zip"
+    keys = ["board"] if kind == "a dictionary" else None
+    enter(make())
+    enter(VecNormalize(DummyVecEnv([make]), norm_obs=False))
     with pytest.raises(arena.UsageError, match="trained under VecNormalize"):
-        arena.make_agent(*entrant)
+        enter(VecNormalize(DummyVecEnv([make]), norm_obs_keys=keys))
+
+
+@pytest.mark.parametrize("steps", range(4, 24, 4))
+def test_a_normalized_dqn_is_refused_wherever_its_training_stopped(tmp_path, steps):
+    path = tmp_path / "model.zip"
+    model = DQN("MlpPolicy", normalized("CartPole-v1"), buffer_size=1, **SMALL).learn(steps)
+    for omitted in ([], ["_last_obs", "_last_original_obs"]):
+        model.save(path, exclude=omitted)
+        with pytest.raises(arena.UsageError, match="trained under VecNormalize"):
+            arena.make_agent(f"sb3:path={path}", "gym:id=CartPole-v1")
+
+
+@pytest.mark.parametrize(
+    ("space", "wrap", "cause"),
+    [
+        (line(), NormalizeObservation, "bounds are not the game's"),
+        (line(), lambda env: FrameStackObservation(env, 3), "observes 6 numbers"),
+        (Dict(a=line()), lambda env: FrameStackObservation(env, 3), "dictionary of sizes {'a': 6}"),
+        (Dict(a=line()), FlattenObservation, "observes an array, but"),
+        (Box(0, 1, (4, 3, 2)), lambda env: ReshapeObservation(env, (2, 4, 3)), "the shape"),
+        (line(), lambda env: TransformAction(env, abs, Discrete(2, start=-1)), "ignores `start`"),
+    ],
+)
+def test_a_model_that_trained_under_a_wrapper_is_refused(tmp_path, as_game, space, wrap, cause):
+    env = wrap(Shows(space, None))
+    policy = "MultiInputPolicy" if isinstance(env.observation_space, Dict) else "MlpPolicy"
+    A2C(policy, env, **SMALL).save(tmp_path / "model")
+    with pytest.raises(arena.UsageError, match=cause):
+        arena.make_agent(f"sb3:path={tmp_path / 'model.zip'}", as_game(lambda: Shows(space, None)))
+
+
+def test_damaged_weights_are_refused_before_play(tmp_path):
+    A2C("MlpPolicy", "CartPole-v1", **SMALL).save(path := tmp_path / "model.zip")
+    damaged = bytearray(path.read_bytes())
+    with zipfile.ZipFile(path) as archive:
+        damaged[archive.getinfo("policy.pth").header_offset + 500] ^= 1
+    path.write_bytes(damaged)
+    with pytest.raises(arena.UsageError, match="is damaged"):
+        arena.make_agent(f"sb3:path={path}", "gym:id=CartPole-v1")
 
 
 def test_a_model_may_have_seen_the_board_flat_but_not_rearranged(tmp_path):
@@ -117,17 +201,19 @@ def test_a_model_may_have_seen_the_board_flat_but_not_rearranged(tmp_path):
         arena.make_agent(f"sb3:path={path}", game)
 
 
-@pytest.mark.parametrize("space", [MultiDiscrete([3, 2, 4]), MultiBinary(3)])
-def test_a_model_chooses_each_part_of_an_action_as_it_predicts(tmp_path, monkeypatch, space):
+@pytest.mark.parametrize("is_custom", [False, True])
+@pytest.mark.parametrize("space", [Discrete(3), MultiDiscrete([3, 2, 4]), MultiBinary(3)])
+def test_a_model_chooses_each_part_as_it_predicts(tmp_path, as_game, space, is_custom):
+    class Contrary(ActorCriticPolicy):
+        def get_distribution(self, observation):
+            return super().get_distribution(-observation)
+
     def make():
         env = gymnasium.make("CartPole-v1").unwrapped
         env.action_space = space
         return env
 
-    monkeypatch.setitem(
-        gymnasium.registry, "Parts", gymnasium.envs.registration.EnvSpec("Parts", make)
-    )
-    model, game = A2C("MlpPolicy", make(), **SMALL), arena.make_game("gym:id=Parts")
+    model, game = A2C(Contrary if is_custom else "MlpPolicy", make(), **SMALL), as_game(make)
     model.save(tmp_path / "model")
     agent = arena.make_agent(f"sb3:path={tmp_path / 'model.zip'}", game)
     for seen in np.random.default_rng(0).normal(size=(20, 4)):
