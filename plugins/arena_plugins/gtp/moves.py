@@ -1,15 +1,14 @@
-"""Moves as GTP has them, where either colour may play at any time, and the board they leave."""
+"""Moves as GTP has them, where either colour may play at any time."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from typing import TYPE_CHECKING, Final, NamedTuple
 
 if TYPE_CHECKING:
-    from sgfmill.boards import Board
+    from arena_plugins.go.state import GoState
 
 COLOURS: Final = "bw"
-"""Each seat's colour, as GTP and sgfmill write it."""
+"""Each seat's colour, as GTP writes it."""
 
 
 class GtpMove(NamedTuple):
@@ -19,20 +18,7 @@ class GtpMove(NamedTuple):
     action: int
 
 
-def board_after(size: int, moves: Iterable[GtpMove]) -> Board:
-    """The sgfmill board that a sequence of legal moves leaves."""
-    from sgfmill.boards import Board
-
-    board = Board(size)
-    for seat, action in moves:
-        if action < size * size:
-            board.play(*divmod(action, size), COLOURS[seat])
-    return board
-
-
-def setup_moves(board: Board) -> list[GtpMove]:
+def setup_moves(state: GoState) -> list[GtpMove]:
     """A move for each stone on the board. None captures, so they are legal under any rules."""
-    return [
-        GtpMove(COLOURS.index(colour), row * board.side + column)
-        for colour, (row, column) in board.list_occupied_points()
-    ]
+    signs = state.stones().ravel().tolist()
+    return [GtpMove(int(sign < 0), action) for action, sign in enumerate(signs) if sign]

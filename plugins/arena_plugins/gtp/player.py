@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Final, cast
 import arena
 from arena_plugins.go.notation import parse_vertex, vertex
 from arena_plugins.gtp.connection import GtpConnection
-from arena_plugins.gtp.moves import COLOURS, GtpMove, board_after, setup_moves
+from arena_plugins.gtp.moves import COLOURS, GtpMove, setup_moves
 from arena_plugins.gtp.time_left import TimeLeft
 
 if TYPE_CHECKING:
@@ -53,6 +53,7 @@ class EnginePlayer(arena.Agent):
         except BaseException:
             self.close()
             raise
+        self._can_clean_up = _CLEANUP in self._known_commands
         self._clock = clock and "time_settings" in self._known_commands
         self._start_round()
 
@@ -74,21 +75,20 @@ class EnginePlayer(arena.Agent):
     def _choose(self, view: arena.View) -> int:
         time_left = TimeLeft(view.seconds_left, view.clock)
         with view.timer.paused():
-            self._prepare(time_left)
+            self._prepare(view, time_left)
         pass_would_end = bool(self._moves) and self._moves[-1].action == self._pass
-        can_clean_up = _CLEANUP in self._known_commands
-        is_cleaning_up = can_clean_up and (self._has_passed or pass_would_end)
-        action = self._generate(_CLEANUP if is_cleaning_up else "genmove")
+        is_cleaning_up = self._can_clean_up and (self._has_passed or pass_would_end)
+        action = self._generate(is_cleaning_up)
         if action != self._pass:
             return action
         self._has_passed = True
         with view.timer.paused():  # The engine has moved in time, and the rest is for our sake.
-            if can_clean_up and not is_cleaning_up:
-                self._prepare(time_left)
-                action = self._generate(_CLEANUP)
+            if self._can_clean_up and not is_cleaning_up:
+                self._prepare(view, time_left)
+                action = self._generate(is_cleaning_up=True)
             if action != self._pass:
                 return action
-            return self._capture_dead_stones(cast("GoState", view.state), can_clean_up)
+            return self._capture_dead_stones(cast("GoState", view.state))
 
     def processes(self) -> Iterable[int]:
         return self._engine.processes()
@@ -107,16 +107,16 @@ class EnginePlayer(arena.Agent):
         self._engine_moves = []
         self._was_told_per_move = None
 
-    def _prepare(self, time_left: TimeLeft) -> None:
-        self._synchronise()
+    def _prepare(self, view: arena.View, time_left: TimeLeft) -> None:
+        self._synchronise(view)
         self._tell_time(time_left)
 
-    def _synchronise(self) -> None:
+    def _synchronise(self, view: arena.View) -> None:
         """Sends the engine the moves that it lacks, or the whole game if its board has diverged."""
         if self._send_moves() is None:
             return
         # The engine rejected a legal move, such as a suicide, so set up the resulting stones.
-        self._moves = setup_moves(board_after(self._size, self._moves))
+        self._moves = setup_moves(cast("GoState", view.state))
         self._engine_moves = None
         if refusal := self._send_moves():
             raise arena.ArenaError(refusal)
@@ -134,8 +134,11 @@ class EnginePlayer(arena.Agent):
         self._engine_moves = self._moves.copy()
         return None
 
-    def _generate(self, command: str) -> int:
-        answer = self._engine.require(f"{command} {self._colour}")
+    def _generate(self, is_cleaning_up: bool) -> int:
+        if is_cleaning_up:  # The command is optional, so an engine that refuses it plays on.
+            self._can_clean_up, answer = self._engine.ask(f"{_CLEANUP} {self._colour}")
+        if not (is_cleaning_up and self._can_clean_up):
+            answer = self._engine.require(f"genmove {self._colour}")
         if answer.lower() == "resign":
             return arena.RESIGN
         try:
@@ -156,26 +159,30 @@ class EnginePlayer(arena.Agent):
         if "time_left" in self._known_commands:
             self._engine.ask(remaining)
 
-    def _capture_dead_stones(self, state: "GoState", has_cleaned_up: bool) -> int:
+    def _capture_dead_stones(self, state: "GoState") -> int:
         """A move towards capturing the opponent's dead stones, or else a pass.
 
-        The engine's own word is taken, unless it has none, or its pass would lose the game.
+        The engine's own word is taken if its pass would win. Otherwise the stones that playouts
+        find dead come first, since an attack on a living group would throw the game away.
         """
         from arena_plugins.go.capturing import capturing_move
         from arena_plugins.go.endgame import mover_lead
         from arena_plugins.go.judging import judge
 
-        named = [] if has_cleaned_up else self._named_dead()
-        action = capturing_move(state, named or [])
-        if action is None and (named is None or mover_lead(state) <= 0):
-            action = capturing_move(state, judge(state).dead.ravel().nonzero()[0].tolist())
-        return self._pass if action is None else action
+        named = set() if self._can_clean_up else self._named_dead()
+        if named is not None and mover_lead(state) > 0:
+            targets = [named]
+        else:
+            judged, named = set(judge(state).dead.ravel().nonzero()[0].tolist()), named or set()
+            targets = [judged & named, judged - named, named - judged]
+        moves = (capturing_move(state, sorted(points)) for points in targets)
+        return next((action for action in moves if action is not None), self._pass)
 
-    def _named_dead(self) -> list[int] | None:
+    def _named_dead(self) -> set[int] | None:
         """The points that the engine says are dead, or None if it cannot say."""
         if "final_status_list" not in self._known_commands:
             return None
         reply = self._engine.ask("final_status_list dead")
         named = reply.text.upper().split()
-        points = [point for point in range(self._pass) if vertex(point, self._size) in named]
+        points = {point for point in range(self._pass) if vertex(point, self._size) in named}
         return points if reply.ok else None

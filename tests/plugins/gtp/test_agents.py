@@ -153,6 +153,23 @@ def test_a_pass_that_would_throw_away_the_game_is_replaced_whatever_the_engine_s
     assert record.summary.startswith("B+6.5")
 
 
+def test_stones_that_are_dead_are_captured_before_living_ones_that_an_engine_calls_dead(
+    fake, script
+):
+    wall = "E1 E2 E3 E4 E5 E6 E7"
+    black = fake(f"D1 D2 D3 D4 D5 D6 D7 B6 --knows final_status_list --dead {wall}")
+    record = arena.play("go:size=7,opening=0,komi=0.5,max_moves=19", [black, script(f"{wall} A1")])
+    assert {vertex(action, 7) for action in record.actions[16::2]} == {"A2", "B1"}
+
+
+@pytest.mark.parametrize("white", ["A1", "A1 E5"])
+def test_an_engine_that_refuses_to_clean_up_has_it_done_for_it(fake, script, white):
+    black = fake("C3 C4 --knows kgs-genmove_cleanup --refuses 'kgs-genmove_cleanup b'")
+    record = arena.play(GO5, [black, script(white)])
+    assert record.summary.startswith("B+17.5")
+    assert fake.heard.count("kgs-genmove_cleanup b") == 1
+
+
 def test_an_engine_is_given_the_handicap_as_moves_in_every_round(fake, script):
     arena.play("go9:handicap=2,opening=0", [script(), fake("resign resign")], rounds=2)
     assert (
