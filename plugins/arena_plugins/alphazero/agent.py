@@ -9,16 +9,18 @@ from typing import TYPE_CHECKING, Annotated, Any, Final, Literal
 import arena
 from arena import Option
 from arena_plugins.alphazero import experience, recipes
+from arena_plugins.search.agent import SearchAgent
 from arena_plugins.search.budget import Budget
 
 if TYPE_CHECKING:
+    from arena_plugins.search.analysis import Margin
     from arena_plugins.search.tree import Tree
 
 DEFAULT_SIMULATIONS: Final = 100
 _SHIPPED: Final = Path(__file__).with_name("weights")
 
 
-class AlphaZero(arena.Agent):
+class AlphaZero(SearchAgent):
     """Searches with the guidance of a neural network that was trained by self-play.
 
     The method is AlphaGo Zero's (Silver et al. 2017). It plays two-player zero-sum games in which
@@ -101,12 +103,7 @@ class AlphaZero(arena.Agent):
         from arena_plugins.alphazero.network import from_weights
         from arena_plugins.alphazero.player import MatchPlayer
 
-        super().__init__(seat)
-        self.simulations = simulations or (None if seconds else DEFAULT_SIMULATIONS)
-        self.seconds = seconds
-        self._given_simulations = simulations
-        self.simulations_run = 0
-        """The number of simulations in all of this agent's moves so far."""
+        super().__init__(seat, simulations, seconds, DEFAULT_SIMULATIONS)
         game = seat.game
         trained = _load(weights or _shipped_weights(game), game)
         network = from_weights(game, trained)
@@ -117,15 +114,8 @@ class AlphaZero(arena.Agent):
         given = {name: value for name, value in constants.items() if value is not None}
         self.player = MatchPlayer(network, seat.rng, resign, **given)
 
-    def act(self, view: arena.View) -> int:
-        if len(view.legal_actions) == 1:
-            return view.legal_actions[0]
-        # Under a game clock, the default is to use the time, however many simulations that is.
-        simulations = self._given_simulations if view.clock else self.simulations
-        budget = Budget(view, simulations, self.seconds)
-        action = self.player.choose(view.state, budget)
-        self.simulations_run += budget.spent
-        return action
+    def _choose(self, state: arena.State, budget: Budget) -> int:
+        return self.player.choose(state, budget)
 
     @property
     def tree(self) -> Tree:
@@ -135,6 +125,10 @@ class AlphaZero(arena.Agent):
     def analyse(self, view: arena.View) -> None:
         """Searches for as long as the view allows, and chooses no move."""
         self.player.analyse(view.state, Budget(view, None, None))
+
+    def margin(self, state: arena.State) -> Margin:
+        """The margin's part in the values of a search from this position."""
+        return self.player.margin(state)
 
     @classmethod
     def refusal(cls, game: arena.GameSpec, options: Mapping[str, Any]) -> str | None:

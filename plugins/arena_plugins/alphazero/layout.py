@@ -129,6 +129,10 @@ class GameLayout:
         """The points by which the komi is better for seat 0 than the reference is."""
         return self.reference.komi - self.komi(state) if self.reference else 0.0
 
+    def margin(self, lead: float) -> float:
+        """The value of a lead of this many cells, from -1 to 1."""
+        return tanh(lead / (2 * sqrt(self.cells)))
+
     @cached_property
     def symmetries(self) -> list[Symmetry]:
         return [cast(Symmetry, self.symmetry(symmetry_id)) for symmetry_id in self.symmetry_ids]
@@ -205,8 +209,7 @@ class NetworkState(arena.State):
         value = (1 - layout.margin_weight) * self.state.step(actions, rng)[0] / layout.reward_scale
         self.to_move = self.state.to_move
         if layout.margin_weight and not self.to_move:
-            lead = cast(Territory, self.state).score()
-            value += layout.margin_weight * tanh(lead / (2 * sqrt(layout.cells)))
+            value += layout.margin_weight * layout.margin(cast(Territory, self.state).score())
         return value, -value
 
 

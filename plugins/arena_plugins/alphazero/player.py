@@ -15,6 +15,7 @@ from arena_plugins.alphazero.layout import NetworkState
 from arena_plugins.alphazero.lookahead import terminal_rewards, worst_terminal_reward
 from arena_plugins.alphazero.network import PolicyValueNetwork
 from arena_plugins.alphazero.root_search import simulate
+from arena_plugins.search.analysis import Margin
 from arena_plugins.search.budget import Budget
 from arena_plugins.search.tree import Nodes
 
@@ -117,6 +118,17 @@ class MatchPlayer:
     def analyse(self, state: arena.State, budget: Budget) -> None:
         """Spends the whole budget on growing the tree from this position."""
         self._run_search(NetworkState(self._layout, state), budget)
+
+    @_one_thread()
+    @torch.inference_mode()
+    def margin(self, state: arena.State) -> Margin:
+        """The margin's weight in a value, and the margin that the predicted owners would give."""
+        layout, seat = self._layout, state.to_move[0]
+        sign = 1 - 2 * seat
+        planes = torch.tensor(NetworkState(layout, state).observe(seat))
+        head_starts = torch.tensor([sign * layout.head_start(state)])
+        cells = torch.tanh(self.network(planes[None], head_starts).owners / 2).sum().item()
+        return Margin(layout.margin_weight, layout.margin(cells - sign * layout.komi(state)))
 
     def _clean_up_first(self, position: NetworkState, chosen: int, value: float) -> int:
         """A cleanup move whose value is close to the `chosen` action's, or else that action.

@@ -53,7 +53,8 @@ def read_book(path: Path, start: GoState, moves: int | None) -> Book:
             openings.add(opening)
     if not openings:
         board = f"{start.size}x{start.size} with handicap={np.count_nonzero(start.stones())}"
-        raise arena.UsageError(f"the book {path} has no opening in SGF for {board}")
+        hint = ": its lines are for other boards (SZ, 19 if left out) or handicaps" * bool(left_out)
+        raise arena.UsageError(f"the book {path} has no opening in SGF for {board}{hint}")
     return Book(sorted(openings), left_out)
 
 

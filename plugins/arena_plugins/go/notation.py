@@ -1,5 +1,8 @@
 """Moves and results as Go players write them."""
 
+from collections.abc import Iterable
+from itertools import product
+
 COLUMNS = "ABCDEFGHJKLMNOPQRSTUVWXYZ"
 COLOURS = ("Black", "White")
 
@@ -19,6 +22,13 @@ def parse_vertex(text: str, size: int) -> int:
     if not (row.isdecimal() and 0 <= column < size and 1 <= int(row) <= size):
         raise ValueError(f"{text!r:.20} is not a point of a {size}x{size} board")
     return (int(row) - 1) * size + column
+
+
+def rectangle(corners: Iterable[int], size: int) -> list[int]:
+    """The actions in the smallest rectangle that holds these points."""
+    rows, columns = zip(*(divmod(corner, size) for corner in corners), strict=True)
+    spans = (range(min(ends), max(ends) + 1) for ends in (rows, columns))
+    return [row * size + column for row, column in product(*spans)]
 
 
 def result(score: float) -> str:

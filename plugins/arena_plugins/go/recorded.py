@@ -7,7 +7,6 @@ position, several moves by one colour, or play that went on after two passes.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import product
 from typing import TYPE_CHECKING
 
 from sgfmill.boards import Board
@@ -92,10 +91,5 @@ class RecordedState(arena.State):
         for sign, points in self._record.setup.get(self._played, ()):
             corners = [point_actions(size).get(each, size**2) for each in points.split(":")]
             if max(corners) < size**2:
-                rows, columns = zip(*(divmod(corner, size) for corner in corners), strict=True)
-                for row, column in product(_span(rows), _span(columns)):
-                    self._board.board[row][column] = _COLOURS[sign]
-
-
-def _span(ends: Sequence[int]) -> range:
-    return range(min(ends), max(ends) + 1)
+                for point in notation.rectangle(corners, size):
+                    self._board.board[point // size][point % size] = _COLOURS[sign]

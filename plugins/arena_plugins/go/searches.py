@@ -7,7 +7,7 @@ import arena
 from arena_plugins.compiled.state import CompiledState
 from arena_plugins.go.board import points_of
 from arena_plugins.go.endgame import is_settled, may_resign, mover_lead, settling_points
-from arena_plugins.go.simulations import WORKSPACE, simulate_rave, untried_move
+from arena_plugins.go.simulations import MARGIN_WEIGHT, WORKSPACE, simulate_rave, untried_move
 from arena_plugins.go.state import GoState
 from arena_plugins.search.budget import Budget
 from arena_plugins.search.compiled_uct import CompiledSearch
@@ -59,6 +59,8 @@ class UctSearch(CompiledSearch):
 
 class RaveSearch(UctSearch):
     """RAVE with Go knowledge. It reuses its tree, and finishes a won game promptly."""
+
+    margin_weight = MARGIN_WEIGHT
 
     def __init__(self, seat: arena.Seat, resign: bool) -> None:
         self._forced_action = -1

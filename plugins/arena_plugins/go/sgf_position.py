@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from arena_plugins.go.state import GoState
 
 MAX_FILE_BYTES: Final = 50_000_000
+_MOVES_QUOTED: Final = 6
+"""An error gives this many of the moves before an illegal one, to tell the variations apart."""
 
 
 def read_games(path: Path) -> Iterator[tuple[int, Record]]:
@@ -72,7 +74,10 @@ class Position(NamedTuple):
         for played, (seat, action) in enumerate(self.stones + self.moves, 1):
             state.give_turn(seat)
             if reason := state.why_illegal(seat, action):
-                raise ValueError(f"{notation.COLOURS[seat]} cannot play there: {reason}")
+                earlier = self.moves[: max(played - 1 - len(self.stones), 0)][-_MOVES_QUOTED:]
+                line = " ".join(notation.vertex(point, self.size) for _, point in earlier)
+                where = f"after {line}" if line else "there"
+                raise ValueError(f"{notation.COLOURS[seat]} cannot play {where}: {reason}")
             state.play(seat, action)
             if played == len(self.stones) and np.count_nonzero(state.stones()) < before + played:
                 raise ValueError("it sets up stones that have no liberty")

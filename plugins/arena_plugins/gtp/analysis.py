@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 import arena
-from arena_plugins.go.notation import vertex
+from arena_plugins.go.notation import rectangle, vertex
 from arena_plugins.gtp.arguments import SEATS, SYNTAX_ERROR, read_action, read_count, read_seat
-from arena_plugins.search.analysis import Candidate, candidates, keep_only
+from arena_plugins.search.analysis import Candidate, Margin, candidates, keep_only
 from arena_plugins.search.tree import Tree
 
 _DEFAULT_CENTISECONDS: Final = 100
@@ -75,12 +75,13 @@ class Reporter:
         """Whether it removes moves from the search's tree, which is then of no further use."""
         self.has_reported = False
         self._tree: Tree | None = None
+        self._margin = Margin()
         self._due = inf
 
-    def watch(self, tree: Tree) -> bool:
+    def watch(self, tree: Tree, margin: Margin) -> bool:
         """Is called between simulations. Returns whether the search should go on."""
         if self._tree is None:
-            self._tree = tree
+            self._tree, self._margin = tree, margin
             self._wait()
         if self.is_restricted:
             keep_only(tree, self._allowed)
@@ -91,9 +92,8 @@ class Reporter:
 
     def report(self) -> None:
         """Sends the candidates now, if there has been a search."""
-        request = self._request
-        found = candidates(self._tree, self._allowed, request.fewest_moves) if self._tree else []
-        if found:
+        request, tree = self._request, self._tree
+        if tree and (found := candidates(tree, self._margin, self._allowed, request.fewest_moves)):
             self._send(" ".join(_info(*each, request.size) for each in enumerate(found)))
             self.has_reported = True
 
@@ -122,9 +122,7 @@ def _actions(vertices: str, size: int) -> Iterator[int]:
     """Reads a list such as `pass,D4,A1:C3`, in which two corners stand for a rectangle."""
     for item in vertices.split(","):
         if item and item != "resign":
-            corners = [divmod(read_action(corner, size), size) for corner in item.split(":")]
-            rows, columns = zip(*corners, strict=True)
-            if len(corners) > 1 and size in rows:  # A pass is no corner.
+            corners = [read_action(corner, size) for corner in item.split(":")]
+            if len(corners) > 1 and size**2 in corners:  # A pass is no corner.
                 raise arena.UsageError(SYNTAX_ERROR)
-            for row in range(min(rows), max(rows) + 1):
-                yield from range(row * size + min(columns), row * size + max(columns) + 1)
+            yield from rectangle(corners, size)

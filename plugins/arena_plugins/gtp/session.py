@@ -152,10 +152,14 @@ class GtpSession:
             if seat not in self._agents:
                 self._start_agent(seat)
             agent, state = self._agents[seat], self._state_for(seat)
-            view = (WatchedView if reporter else arena.View).of(state, seat, deadline - monotonic())
-            if reporter and isinstance(view, WatchedView):
-                view.watch = lambda: reporter.watch(cast("Analyst", agent).tree)
-            yield agent, view
+            if reporter:
+                analyst = cast("Analyst", agent)
+                margin = analyst.margin(state)
+                watched = WatchedView.of(state, seat, deadline - monotonic())
+                watched.watch = lambda: reporter.watch(analyst.tree, margin)
+                yield agent, watched
+            else:
+                yield agent, arena.View.of(state, seat, deadline - monotonic())
         if reporter and reporter.is_restricted:
             self._close_agent(seat)
 

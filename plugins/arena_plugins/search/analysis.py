@@ -15,6 +15,21 @@ _LONGEST_VARIATION: Final = 30
 _Z_95: Final = 1.96
 
 
+class Margin(NamedTuple):
+    """The part of a search's values that comes from the margin of victory, not from who wins."""
+
+    weight: float = 0.0
+    expected: float = 0.0
+    """The margin's own value for the seat to move, from -1 to 1."""
+
+    def win_rate(self, value: float) -> float:
+        """The chance of winning that a value stands for, so a sure win by half a point is 1."""
+        # A margin grows more slowly than the chance of winning, which bounds a poor estimate of it.
+        expected = np.clip(self.expected, min(value, 0), max(value, 0))
+        outcome = (value - self.weight * expected) / (1 - self.weight)
+        return float(np.clip((1 + outcome) / 2, 0, 1))
+
+
 @runtime_checkable
 class Analyst(Protocol):
     """An agent that can show its search of a compiled game. It needs no history but the view's."""
@@ -25,6 +40,9 @@ class Analyst(Protocol):
 
     def analyse(self, view: arena.View) -> None:
         """Searches until the `WatchedView` says to stop, and chooses no move."""
+
+    def margin(self, state: arena.State) -> Margin:
+        """The margin's part in the values of a search from this position."""
 
 
 class Candidate(NamedTuple):
@@ -43,7 +61,9 @@ class Candidate(NamedTuple):
         return (rate + pull / 2 - sqrt(pull * rate * (1 - rate) + pull**2 / 4)) / (1 + pull)
 
 
-def candidates(tree: Tree, allowed: NDArray[np.bool_], fewest: int = 0) -> list[Candidate]:
+def candidates(
+    tree: Tree, margin: Margin, allowed: NDArray[np.bool_], fewest: int
+) -> list[Candidate]:
     """The root's well-visited moves among `allowed[action]`, best first, and at least `fewest`."""
     moves = tree.children(tree.roots[0])
     priors = _shares(moves)
@@ -57,7 +77,7 @@ def candidates(tree: Tree, allowed: NDArray[np.bool_], fewest: int = 0) -> list[
     for place in order[: max(fewest, np.count_nonzero(visits >= _LEAST_SHARE * visits[0]))]:
         move = moves[place]
         value = move["total"] / move["visits"] if move["visits"] else usual
-        win_rate = float(np.clip((1 + value) / 2, 0, 1))
+        win_rate = margin.win_rate(value)
         found.append(Candidate(int(move["visits"]), win_rate, priors[place], _line(tree, move)))
     return found
 

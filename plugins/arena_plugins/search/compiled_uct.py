@@ -50,6 +50,9 @@ class CompiledSearch:
     Each simulation adds one node, and values it by the rules' playout or a uniformly random one.
     """
 
+    margin_weight = 0.0
+    """The share of a playout's value that comes from the margin of victory."""
+
     def __init__(
         self, seat: arena.Seat, plain: bool, untried_move: UntriedMove | None = None
     ) -> None:

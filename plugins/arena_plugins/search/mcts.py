@@ -7,9 +7,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Annotated, Any, Protocol, cast
 
 import arena
+from arena_plugins.search.agent import SearchAgent
 from arena_plugins.search.budget import Budget
 
 if TYPE_CHECKING:
+    from arena_plugins.search.analysis import Margin
     from arena_plugins.search.compiled_uct import CompiledSearch
     from arena_plugins.search.tree import Tree
 
@@ -27,7 +29,7 @@ class PlayoutSearch(Protocol):
         """Returns an action or `RESIGN`. The search may keep the state that it is given."""
 
 
-class MCTS(arena.Agent):
+class MCTS(SearchAgent):
     """Chooses moves by Monte Carlo tree search, valuing positions by playing them to the end.
 
     The method is UCT (Kocsis and Szepesvari 2006), and it plays any searchable game. A game may
@@ -57,12 +59,7 @@ class MCTS(arena.Agent):
             bool, arena.Option("Whether to resign a hopeless game, if the game's own search can")
         ] = True,
     ) -> None:
-        super().__init__(seat)
-        self.simulations = simulations or (None if seconds else DEFAULT_SIMULATIONS)
-        self.seconds = seconds
-        self._given_simulations = simulations
-        self.simulations_run = 0
-        """The number of simulations in all of this agent's moves so far."""
+        super().__init__(seat, simulations, seconds, DEFAULT_SIMULATIONS)
         self.search: PlayoutSearch
         if kernels := seat.game.kernels:
             self.search = import_module(kernels).playout_search(seat, plain, resign)
@@ -71,15 +68,8 @@ class MCTS(arena.Agent):
 
             self.search = StateSearch(seat, plain)
 
-    def act(self, view: arena.View) -> int:
-        if len(view.legal_actions) == 1:
-            return view.legal_actions[0]
-        # Under a game clock, the default is to use the time, however many simulations that is.
-        simulations = self._given_simulations if view.clock else self.simulations
-        budget = Budget(view, simulations, self.seconds)
-        action = self.search.choose(view.state, budget)
-        self.simulations_run += budget.spent
-        return action
+    def _choose(self, state: arena.State, budget: Budget) -> int:
+        return self.search.choose(state, budget)
 
     @property
     def tree(self) -> Tree:
@@ -89,6 +79,12 @@ class MCTS(arena.Agent):
     def analyse(self, view: arena.View) -> None:
         """In a compiled game, searches for as long as the view allows, and chooses no move."""
         cast("CompiledSearch", self.search).analyse(view.state, Budget(view, None, None))
+
+    def margin(self, state: arena.State) -> Margin:
+        """In a compiled game, the margin's part in the search's values, which is small."""
+        from arena_plugins.search.analysis import Margin
+
+        return Margin(cast("CompiledSearch", self.search).margin_weight)
 
     @classmethod
     def refusal(cls, game: arena.GameSpec, options: Mapping[str, Any]) -> str | None:

@@ -142,8 +142,11 @@ def test_a_books_lines(with_book, record, options, expected):
     [
         ("", "no SGF game"),
         ("(;SZ[9])", "no opening"),
-        ("(;SZ[19];B[ee])", "no opening in SGF for 9x9"),
-        ("(;SZ[9];B[ee])\n(;SZ[9];B[ee];W[ee])", r"book.sgf, line 2: .*E5 is occupied"),
+        ("(;SZ[19];B[ee])", "no opening in SGF for 9x9 .* for other boards"),
+        (
+            "(;SZ[9];B[ee])\n(;SZ[9];B[ee];W[ee])",
+            r"book.sgf, line 2: White .* after E5: E5 is occupied",
+        ),
         ("(;SZ[9];B[ee])\n\n(;SZ[9];B[e", "line 3: the game is cut short"),
         ("(;SZ[9];B[ee];W[];B[])", "a whole game, so say how many moves"),
         ("(;GM[2]SZ[9];B[ee])", "not a game of Go"),

@@ -7,7 +7,7 @@ import threading
 import pytest
 from scipy.stats import binomtest
 
-from arena_plugins.search.analysis import Candidate
+from arena_plugins.search.analysis import Candidate, Margin
 from tests.plugins.gtp.talking import serve, talk
 
 MOVE = r"(?:pass|[A-HJ]\d)"
@@ -78,6 +78,26 @@ def test_a_move_comes_with_its_movers_win_rate(agent, colour, is_ahead):
     best = candidates(report)[0]
     assert (best["winrate"] > 5000) == is_ahead
     assert played == f"play {best['move']}"
+
+
+@pytest.mark.parametrize(("colour", "lowest", "highest"), [("b", 9500, 10_000), ("w", 0, 1000)])
+def test_a_sure_win_has_a_win_rate_near_1_however_narrow_it_is(colour, lowest, highest):
+    """Black has 45 points to White's 36 and 7.5 of komi, and neither has room to invade."""
+    black = [f"play b {column}{row}" for column in "BE" for row in range(1, 10)]
+    white = [f"play w {column}{row}" for column in "FH" for row in range(1, 10)]
+    said = ";".join([*black, *white, f"lz-genmove_analyze {colour} 500"])
+    report = talk(said, "alphazero:simulations=60")[-1].splitlines()[-2]
+    assert lowest <= candidates(report)[0]["winrate"] <= highest
+
+
+@pytest.mark.parametrize(("outcome", "margin"), [(1, 0.03), (-1, -0.9), (0.5, 0.2), (0, 0)])
+def test_a_win_rate_leaves_out_the_margin(outcome, margin):
+    value = 0.7 * outcome + 0.3 * margin
+    assert Margin(0.3, margin).win_rate(value) == pytest.approx((1 + outcome) / 2)
+
+
+def test_a_wild_estimate_of_the_margin_leaves_an_even_game_even():
+    assert Margin(0.3, 0.8).win_rate(0) == 0.5
 
 
 def test_a_move_with_analysis_is_the_same_move_and_is_played():
