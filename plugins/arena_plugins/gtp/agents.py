@@ -52,12 +52,14 @@ class Gtp(EnginePlayer):
             return _NOT_GO
         if not (words := shlex.split(options["command"])):
             return "its command is empty"
-        if _find(words[0]) is None:
-            return (
-                f"'{words[0]}' is not an executable on PATH; "
-                "to run a program in this folder, write ./NAME"
-            )
-        return None
+        if _find(program := words[0]):
+            return None
+        if os.path.dirname(program):
+            return f"'{program}' is not an executable file: check the path, or run chmod +x on it"
+        return (
+            f"'{program}' is not an executable on PATH; "
+            "to run a program in this folder, write ./NAME"
+        )
 
     @classmethod
     def files(cls, game: arena.GameSpec, options: Mapping[str, Any]) -> Sequence[Path]:

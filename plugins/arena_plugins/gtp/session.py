@@ -155,7 +155,7 @@ class GtpSession:
             if reporter:
                 analyst = cast("Analyst", agent)
                 margin = analyst.margin(state)
-                watched = WatchedView.of(state, seat, deadline - monotonic())
+                watched = cast("WatchedView", WatchedView.of(state, seat, deadline - monotonic()))
                 watched.watch = lambda: reporter.watch(analyst.tree, margin)
                 yield agent, watched
             else:

@@ -238,6 +238,12 @@ def test_refusals(agent, game, cause):
         arena.make_agent(agent, game)
 
 
+def test_a_script_that_is_not_executable_is_refused_with_the_remedy(tmp_path):
+    (tmp_path / "engine.py").touch()
+    with pytest.raises(arena.UsageError, match=r"engine.py' is not an executable file.*chmod"):
+        arena.make_agent(arena.Entrant("gtp", command="./engine.py", folder=tmp_path), GO5)
+
+
 def test_without_gnugo_there_is_an_install_hint(monkeypatch):
     monkeypatch.setattr(shutil, "which", lambda *_, **__: None)
     with pytest.raises(arena.UsageError, match="apt install gnugo"):
