@@ -1,5 +1,7 @@
 """What a weights file says of its training: how much there was, and under which settings."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import TypeAlias
 
