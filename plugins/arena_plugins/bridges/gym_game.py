@@ -66,6 +66,7 @@ class Gym(arena.Game):
             discrete=spaces.is_discrete(env.observation_space),
             facts={
                 "id": env.spec.id,
+                "arguments": list(arguments),
                 "observation_sizes": spaces.sizes_of(env.observation_space),
                 "observation_bounds": spaces.bounds_of(env.observation_space),
             },

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 import arena
 from arena_plugins.bridges import spaces
+from arena_plugins.bridges.dynamics import are_consecutive
 from arena_plugins.bridges.sb3_files import SavedModel, load_statistics, read_model
 
 _UNSUPPORTED: Final = ("sb3_contrib.common.recurrent", "sb3_contrib.qrdqn", "sb3_contrib.ars")
@@ -37,7 +38,7 @@ def check_model(
     if isinstance(normalize, Path):
         if spaces.sizes_of(load_statistics(normalize).observation_space) != spaces.sizes_of(space):
             raise arena.UsageError(f"{normalize} is for observations of another shape")
-    elif normalize or (normalize is None and not _saw_raw_observations(model)):
+    elif normalize or (normalize is None and not _saw_raw_observations(model, game)):
         raise arena.UsageError(
             "the model may have been trained under VecNormalize, which its file does not record. "
             "If it was, give normalize=FILE, with the file that VecNormalize.save wrote. If its "
@@ -100,11 +101,12 @@ def _check_bounds(space: Any, game: arena.GameSpec) -> None:
         )
 
 
-def _saw_raw_observations(model: SavedModel) -> bool:
-    """Whether the file proves that `VecNormalize`, which changes only a `Box`, changed nothing.
+def _saw_raw_observations(model: SavedModel, game: arena.GameSpec) -> bool:
+    """Whether the file shows that `VecNormalize`, which changes only a `Box`, changed nothing.
 
     A DQN's file has two batches either way: one before and after normalising, or those of two steps
-    in a row. Nothing tells which, unless the later one has values that normalising cannot give.
+    in a row. It is the second if the later batch has values that normalising cannot give, or if
+    the game could have gone from one to the other.
     """
     if model.rules_out_vec_normalize:
         return True
@@ -113,7 +115,15 @@ def _saw_raw_observations(model: SavedModel) -> bool:
         _is_raw(last.get(key), raw.get(key))
         for key, part in spaces.parts_of(model.observation_space).items()
         if isinstance(part, Box)
-    )
+    ) or _are_one_step_apart(model.raw_observation, model.last_observation, game)
+
+
+def _are_one_step_apart(earlier: Any, later: Any, game: arena.GameSpec) -> bool:
+    are_arrays = isinstance(earlier, np.ndarray) and isinstance(later, np.ndarray)
+    if game.name != "gym" or not are_arrays or earlier[0].size != math.prod(game.observation_shape):
+        return False
+    copy = arena.make_game("gym", id=game.facts["id"], arguments=game.facts["arguments"])
+    return are_consecutive(copy, earlier, later)
 
 
 def _is_raw(last: NDArray[Any] | None, raw: NDArray[Any] | None) -> bool:

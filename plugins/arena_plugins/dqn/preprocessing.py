@@ -42,7 +42,13 @@ class Preprocessor:
     def frame(self, observation: Any) -> NDArray[Any]:
         """Converts an observation to a small grey square, or to a vector of floats."""
         if len(self._shape) == 1:
-            return np.concatenate((np.asarray(observation, np.float32).ravel(), self._seat))
+            try:
+                numbers = np.asarray(observation, np.float32)
+            except (TypeError, ValueError):
+                raise arena.UsageError(
+                    f"dqn needs observations that are arrays of numbers, not {observation!r:.60}"
+                ) from None
+            return np.concatenate((numbers.ravel(), self._seat))
         from arena_plugins.dqn.pixels import shrink
 
         return shrink(np.ascontiguousarray(np.atleast_3d(observation), np.uint8), self._shape[0])

@@ -149,6 +149,15 @@ def test_a_dqn_plays_unasked_only_if_it_saw_raw_observations(tmp_path, as_game, 
         enter(VecNormalize(DummyVecEnv([make]), norm_obs_keys=keys))
 
 
+@pytest.mark.parametrize(
+    ("name", "steps"), [("CartPole-v1", 8), ("MountainCar-v0", 120), ("MountainCar-v0", 200)]
+)
+def test_a_plain_dqn_plays_unasked_though_its_observations_are_fractions(tmp_path, name, steps):
+    path = tmp_path / "model.zip"
+    DQN("MlpPolicy", name, buffer_size=1, learning_starts=steps, **SMALL).learn(steps).save(path)
+    assert arena.play(f"gym:id={name}", [f"sb3:path={path}"]).forfeit is None
+
+
 @pytest.mark.parametrize("steps", range(4, 24, 4))
 def test_a_normalized_dqn_is_refused_wherever_its_training_stopped(tmp_path, steps):
     path = tmp_path / "model.zip"

@@ -200,3 +200,9 @@ def test_reproduce_prints_the_papers_table_beside_ours(cli, tmp_path):
     assert min(row["ours"], row["v5"]) > row["random"]
     assert row["frames_trained"] > 10**5
     assert (tmp_path / "reproduce-atari.png").exists()
+
+
+def test_observations_that_are_not_numbers_are_named_as_the_cause(tmp_path):
+    game = "openspiel:id=tic_tac_toe,observation=text"
+    with pytest.raises(arena.UsageError, match="arrays of numbers"):
+        arena.train("dqn", game, steps=10, workers=1, out=tmp_path / "dqn.safetensors")
