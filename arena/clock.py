@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from decimal import Decimal
 from math import inf
 from time import monotonic
 from typing import Final, NamedTuple
 
 from arena.errors import UsageError
-from arena.specs import format_value
 
 MAX_SECONDS: Final = 86_400
 MAX_PERIODS: Final = 1_000
@@ -57,10 +57,10 @@ class Clock(NamedTuple):
         return clock
 
     def __str__(self) -> str:
-        main_time = format_value(float(self.main_time))
+        main_time = _written(self.main_time)
         if self.periods:
-            return f"{main_time}/{self.periods}x{format_value(float(self.period_time))}"
-        return f"{main_time}+{format_value(float(self.increment))}"
+            return f"{main_time}/{self.periods}x{_written(self.period_time)}"
+        return f"{main_time}+{_written(self.increment)}"
 
     @property
     def total(self) -> float:
@@ -88,6 +88,11 @@ class Clock(NamedTuple):
             return self._replace(main_time=max(-overtime, 0.0) + self.increment)
         used_up = min(int(overtime / self.period_time), self.periods - 1)
         return self._replace(main_time=0.0, periods=self.periods - used_up)
+
+
+def _written(seconds: float) -> str:
+    """Seconds without an exponent, which `Clock.parse` would not read."""
+    return f"{Decimal(repr(float(seconds))):f}".removesuffix(".0")
 
 
 class Timer:

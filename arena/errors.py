@@ -1,6 +1,8 @@
 """The errors that users are meant to read."""
 
+import errno
 from collections.abc import Iterable
+from typing import TypeGuard
 
 
 class ArenaError(Exception):
@@ -13,6 +15,15 @@ class UsageError(ArenaError, ValueError):
 
 class ClusterError(ArenaError):
     """A fault of a cluster, after which a tournament can be resumed."""
+
+
+class DiskFullError(ArenaError):
+    """There is no room for a file, which is no fault of the bot that it belongs to."""
+
+
+def is_disk_full(error: BaseException | None) -> TypeGuard[OSError]:
+    """Whether a write failed for lack of room: on the disk, in a quota or under `ulimit -f`."""
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:

@@ -11,7 +11,7 @@ from arena.errors import UsageError
 MAX_DEPTH: Final = 8
 
 _OPTIONS_START: Final = re.compile(r"(?<!:):(?=\s*[\w-]+\s*(=|,|$)|\s*$)")
-_BOT_PATH: Final = re.compile(r"[^:]*/[^:/].*?\.(?:py|cpp|java|js)(?=:|\s*$)", re.IGNORECASE)
+_BOT_PATH: Final = re.compile(r"(?>[^:]*?/[^:/]).*?\.(?:py|cpp|java|js)(?=:|\s*$)", re.IGNORECASE)
 """The start of a spec that is clearly the path of a file. Colons inside it begin no options."""
 _KEY: Final = re.compile(r"\s*([\w-]+)\s*=")
 QUOTED: Final = re.compile(r""""[^"]*(?:""[^"]*)*"|'[^']*(?:''[^']*)*'""")

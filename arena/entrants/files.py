@@ -13,6 +13,8 @@ from typing import Final
 from arena.errors import UsageError
 
 MAX_FILES: Final = 10_000
+MAX_SOURCE_BYTES: Final = 10**7
+"""Parsing Python can take hundreds of times the memory that its text does."""
 _IGNORED_SUFFIXES: Final = (".log", ".pyc", ".db", ".db-wal", ".db-shm")
 _SCRIPT_SUFFIXES: Final = (".py", ".sh", ".js", ".mjs", ".pl", ".pm", ".rb", ".lua", ".jl")
 
@@ -50,6 +52,23 @@ def files_of(script: Path) -> list[Path]:
     return sorted(found)
 
 
+def parsed(script: Path) -> ast.Module | None:
+    """A Python file's syntax tree, or None if it has none. Raises if the file is too large."""
+    check_source_size(script.name, script.stat().st_size)
+    try:
+        return ast.parse(script.read_bytes())
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+
+
+def check_source_size(name: str, size: int) -> None:
+    if size > MAX_SOURCE_BYTES:
+        raise UsageError(
+            f"{name} has more than the limit of {MAX_SOURCE_BYTES // 10**6} MB of code: "
+            "keep data in a file of its own"
+        )
+
+
 def scripts_used_by(files: Iterable[Path]) -> set[Path]:
     """The modules and scripts that any script among `files` imports or runs from its folder.
 
@@ -84,12 +103,10 @@ def _holds_scripts(folder: Path) -> bool:
 
 def _mentioned_files(module: Path, folder: Path) -> Iterator[Path]:
     """The entries of `folder` that `module` imports, or names in a string."""
-    try:
-        nodes = list(ast.walk(ast.parse(module.read_bytes())))
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+    if (tree := parsed(module)) is None:
         return
     names = set()
-    for node in nodes:
+    for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             names |= {alias.name.partition(".")[0] for alias in node.names}
         elif isinstance(node, ast.ImportFrom) and node.module:

@@ -15,6 +15,7 @@ from arena import specs
 from arena.entrants.agents import agent_parameters, expanded_options
 from arena.entrants.braces import check_expansion
 from arena.entrants.entrant import Entrant, EntrantLike, as_entrant, check_size
+from arena.entrants.files import parsed
 from arena.entrants.patterns import (
     Choice,
     expand_options,
@@ -112,12 +113,14 @@ def _is_pattern(agent: Any, folder: Path, key: str, value: str) -> bool:
 def _declared_kinds(file: Path, key: str) -> set[Any]:
     """Roughly the types that a bot's constructors give an option. The bot's code is not run."""
     try:
-        nodes = ast.walk(ast.parse(file.read_bytes()))
-    except (OSError, SyntaxError, ValueError, RecursionError, MemoryError):
+        tree = parsed(file)
+    except (OSError, ValueError):  # It is reported when the file is loaded.
+        tree = None
+    if tree is None:
         return {str}
     return {
         _kind(argument.annotation, default)
-        for node in nodes
+        for node in ast.walk(tree)
         if isinstance(node, ast.FunctionDef) and node.name == "__init__"
         for argument, default in _with_defaults(node.args)
         if argument.arg == key.lower().replace("-", "_")

@@ -23,7 +23,7 @@ from arena.entrants.entry import Entry
 from arena.entrants.games import GameChoice
 from arena.entrants.submissions.finding import find_one_submission
 from arena.entrants.submissions.unpacking import as_handed_in, with_paths_as_handed_in
-from arena.errors import describe
+from arena.errors import DiskFullError, describe, is_disk_full
 from arena.matches.settings import Settings
 from arena.runtime.bots.source import BotSource
 from arena.runtime.channel import Channel
@@ -59,7 +59,7 @@ class Checker:
         self._is_interrupted = False
 
     def check(self, request: CheckRequest) -> Verdict | None:
-        """What the check found, or None if it was interrupted."""
+        """What the check found, or None if it was interrupted. Raises if the disk is full."""
         for _ in range(2):  # The process may have been killed since its last check.
             try:
                 return self._ask(request)
@@ -95,8 +95,10 @@ class Checker:
             return self._is_interrupted or is_too_large or monotonic() > end
 
         self._child.channel.send_object(request, is_late)
-        verdict: Verdict = self._child.channel.receive_object(is_late)
-        return verdict
+        answer: Verdict | Exception = self._child.channel.receive_object(is_late)
+        if isinstance(answer, Exception):
+            raise answer
+        return answer
 
 
 def _serve(channel: Channel) -> None:
@@ -106,10 +108,13 @@ def _serve(channel: Channel) -> None:
     while True:
         request = channel.receive_object()
         try:
-            verdict = _check(request, trials, scratch)
+            answer: Verdict | Exception = _check(request, trials, scratch)
         except Exception as error:
-            verdict = Verdict(_for_its_author(f"it could not be checked: {describe(error)}"))
-        channel.send_object(verdict)
+            if isinstance(error, DiskFullError) or is_disk_full(error):
+                answer = error
+            else:
+                answer = Verdict(_for_its_author(f"it could not be checked: {describe(error)}"))
+        channel.send_object(answer)
 
 
 def _check(request: CheckRequest, trials: Trials, scratch: Path) -> Verdict:

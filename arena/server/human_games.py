@@ -12,7 +12,6 @@ from concurrent.futures import Future
 from contextlib import closing, suppress
 from dataclasses import replace
 from http import HTTPStatus
-from tempfile import TemporaryDirectory
 from time import monotonic
 from typing import Final
 
@@ -26,6 +25,7 @@ from arena.matches.record import MatchRecord
 from arena.runtime.channel import Channel
 from arena.runtime.workers.local import LocalPool
 from arena.runtime.workers.messages import BatchResult, Job, WorkerSetup
+from arena.scratch import scratch_folder
 from arena.server.contest import Contest, private_seed
 from arena.server.human_seat import HumanSeat, Screen
 from arena.server.refusals import RefusedError
@@ -89,7 +89,7 @@ class HumanGame:
         self.result = result
 
     def _play(self) -> str:
-        with TemporaryDirectory() as folder, socket.socket(socket.AF_UNIX) as listener:
+        with scratch_folder() as folder, socket.socket(socket.AF_UNIX) as listener:
             listener.bind(address := os.path.join(folder, "seat"))
             listener.listen()
             listener.settimeout(0.1)

@@ -10,21 +10,22 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from http import HTTPStatus
 from pathlib import Path
 from queue import LifoQueue
-from tempfile import TemporaryDirectory
 from typing import Final
 
 from arena.display.words import counted
+from arena.entrants.digests import file_digest
 from arena.entrants.entrant import MAX_ENTRANTS
 from arena.entrants.scaffold import starter_agent
 from arena.errors import describe
 from arena.runtime import sandbox
+from arena.scratch import scratch_folder
 from arena.server.checker import Checker, CheckRequest
 from arena.server.contest import Contest
 from arena.server.refusals import RefusedError
 from arena.server.server_options import ServerOptions, format_time
 from arena.server.snapshots import Snapshots
 from arena.store.participants import Participant
-from arena.store.uploads import StoredUpload, Uploads, Verdict
+from arena.store.uploads import StoredUpload, UploadedBot, Uploads, Verdict
 
 _CHECKERS: Final = 4
 """A second one starts only while the first is busy, as it may long be with a bot that hangs."""
@@ -56,9 +57,9 @@ class UploadQueue:
             return
         with self._contest.reading() as connection:
             uploads = Uploads(connection).all()
-        # The database may have been moved without the folder in which its uploads are unpacked.
+        # The database holds every upload, so unpacked files that are lost or damaged are restored.
         for upload in {each.label: each for each in uploads if each.bot}.values():
-            if upload.bot and not (self._contest.unpacked / upload.bot.file).exists():
+            if upload.bot and not _is_whole(upload.bot, self._contest.unpacked):
                 self._examine(upload)
         self._warming_up = [self._threads.submit(self._warm_up)]
         for upload in uploads:
@@ -131,8 +132,8 @@ class UploadQueue:
 
     def _warm_up(self) -> None:
         starter = starter_agent("mybot", self._contest.game.spec_string, "python")
-        with TemporaryDirectory() as folder:
-            self._ask("starter", "mybot.py", starter.encode(), Path(folder).resolve())
+        with scratch_folder() as folder:
+            self._ask("starter", "mybot.py", starter.encode(), folder)
 
     def _ask(self, label: str, name: str, contents: bytes, unpacked: Path) -> Verdict | None:
         request = CheckRequest(label, name, contents, unpacked, self._options.max_upload_bytes)
@@ -141,6 +142,11 @@ class UploadQueue:
             return checker.check(request)
         finally:
             self._idle.put(checker)
+
+
+def _is_whole(bot: UploadedBot, unpacked: Path) -> bool:
+    files = ((unpacked / name, digest) for name, digest in bot.files.items())
+    return all(file.is_file() and file_digest(file) == digest for file, digest in files)
 
 
 def _plain_name(name: str) -> str:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import copy
 import os
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -25,6 +24,7 @@ from arena.game import Game
 from arena.origins import is_own
 from arena.runtime.bots.ownership import require_sandbox, source_for
 from arena.runtime.bots.source import BotSource, main_file
+from arena.scratch import scratch_folder
 from arena.testing.agents import examine_agents
 from arena.testing.games import examine_game
 from arena.testing.reports import FailedError, Failure, Limits, Place, Report
@@ -49,19 +49,19 @@ def examine(
     """
     choice = choose_game(game) if game else None
     with (
-        tempfile.TemporaryDirectory() as scratch,
-        closing(SubprocessRunner(limits, Path(scratch), choice)) as runner,
+        scratch_folder() as scratch,
+        closing(SubprocessRunner(limits, scratch, choice)) as runner,
     ):
         finder = _TargetFinder(
             limits,
             runner,
             "agent" if game else kind,
-            unpacked_folder(Path(scratch, "check")),
+            unpacked_folder(scratch / "check"),
             people,
         )
         yield from (_with_places(finder.vetted(report), target) for report in finder.walk(target))
         if finder.agents:
-            for report in examine_agents(finder.agents, choice, limits, Path(scratch)):
+            for report in examine_agents(finder.agents, choice, limits, scratch):
                 yield _with_places(finder.vetted(report), target)
 
 

@@ -48,12 +48,13 @@ def read_tournament_file(
             text = file.read(MAX_CHARACTERS + 1)
         if len(text) > MAX_CHARACTERS:
             raise UsageError(f"{path} is larger than the limit of {MAX_CHARACTERS:,} characters")
-        document = tomllib.loads(text)
     except OSError as error:
         raise UsageError(f"cannot read the tournament file {path}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise UsageError(f"{path} is not UTF-8 text: save it as UTF-8") from None
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    try:
+        document = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
         hint = " In a path, write / for \\." if "\\" in text else ""
         raise UsageError(f"{path} is not valid TOML: {error}.{hint}") from None
 

@@ -7,10 +7,10 @@ import json
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Final
 
 from arena.errors import ArenaError, UsageError
+from arena.scratch import scratch_folder
 from arena.web.site_data import INDEX, PAGES
 
 _MANIFEST: Final = f"{PAGES}/manifest.json"
@@ -48,12 +48,12 @@ class SiteFolder:
         }
         try:
             (self._path / PAGES).mkdir(parents=True, exist_ok=True)
-            with TemporaryDirectory(prefix=".writing-", dir=self._path) as scratch:
+            with scratch_folder(self._path) as scratch:
                 for name, data in [_manifest(both), *files.items()]:
-                    self._write(name, data, Path(scratch))
+                    self._write(name, data, scratch)
                 for name in stale:
                     (self._path / name).unlink()
-                self._write(*_manifest(hashes), Path(scratch))
+                self._write(*_manifest(hashes), scratch)
         except OSError as error:
             raise ArenaError(f"cannot write in {self._path}: {error.strerror}") from None
 

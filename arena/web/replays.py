@@ -1,13 +1,15 @@
-"""Replays stored matches for their pages. An exception in a game's code never stops the report."""
+"""Replays stored matches for their pages. A game that raises or hangs never stops the report."""
 
 from __future__ import annotations
 
 import logging
+import signal
 import sys
+import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass, field
-from typing import Final
+from typing import Final, NoReturn
 
 from arena.entrants.games import find_stored_game
 from arena.entrants.registry import name_of
@@ -22,8 +24,14 @@ from arena.web.timeline import Timeline
 SAFE_FORMATS: Final = ("sgf", "pgn", "gif", "png", "txt", "csv", "json")
 """The exports that a site may hold. A browser would run the scripts in an HTML or SVG file."""
 MAX_EXPORT_BYTES: Final = 1_000_000
+SECONDS_FOR_A_HANG: Final = 180.0
+"""Far longer than a sound game takes to compile and then use all the time that a replay has."""
 
 log = logging.getLogger("arena")
+
+
+class ReplayTimeout(BaseException):
+    """Interrupts a game's code. It is no `Exception`, which that code might catch."""
 
 
 @dataclass(frozen=True)
@@ -92,7 +100,12 @@ class ReplayBuilder:
     def _running_game_code(self, tournament: StoredTournament) -> Iterator[None]:
         with redirect_stdout(sys.stderr):
             try:
-                yield
+                with _interrupted_after(SECONDS_FOR_A_HANG):
+                    yield
+            except ReplayTimeout as hang:
+                # Its other matches would most likely take as long again, each.
+                self._games[tournament.conditions_id] = None
+                self._report(tournament, describe(hang))
             except GAME_ERRORS as error:
                 self._report(tournament, describe(error))
 
@@ -100,6 +113,25 @@ class ReplayBuilder:
         if error and tournament.conditions_id not in self._reported:
             self._reported.add(tournament.conditions_id)
             log.warning("Replays of %s are incomplete: %s", tournament.conditions.title, error)
+
+
+@contextmanager
+def _interrupted_after(seconds: float) -> Iterator[None]:
+    """Raises `ReplayTimeout` in a block that takes too long. Signals reach only the main thread."""
+
+    def interrupt(*_: object) -> NoReturn:
+        raise ReplayTimeout(f"no answer within {seconds:g} s")
+
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    handler = signal.signal(signal.SIGALRM, interrupt)
+    timer = signal.setitimer(signal.ITIMER_REAL, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, *timer)
+        signal.signal(signal.SIGALRM, handler)
 
 
 def _add_extras(shown: MatchReplay, replay: Replay) -> None:

@@ -2,40 +2,27 @@
 
 from __future__ import annotations
 
-import lzma
 import posixpath
 import re
 import shutil
 import stat
 import tarfile
 import zipfile
-import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Final, NamedTuple
 
+from arena.entrants.submissions.members import UNREADABLE, open_tar, tar_members, zip_members
 from arena.entrants.submissions.names import is_clutter
-from arena.errors import UsageError
+from arena.errors import UsageError, is_disk_full
 
 MAX_EXPORT_BYTES: Final = 4 * 10**9
 """The most that an export may unpack to, together with the archives inside it."""
 MAX_SUBMISSION_BYTES: Final = 250 * 10**6
 MAX_MEMBERS: Final = 100_000
 MAX_FOLDER_DEPTH: Final = 32
-
-UNREADABLE: Final = (
-    zipfile.BadZipFile,
-    tarfile.TarError,
-    zlib.error,
-    lzma.LZMAError,
-    EOFError,
-    NotImplementedError,  # A method of compression that Python lacks.
-    RuntimeError,  # It needs a password.
-    UnicodeError,
-    OSError,
-)
 
 
 class ArchiveError(UsageError):
@@ -74,17 +61,19 @@ def unpack(archive: Path, folder: Path, allowance: Allowance) -> None:
             with zipfile.ZipFile(archive) as zipped:
                 _extract(_zip_members(zipped), folder, allowance)
         else:
-            with tarfile.open(archive) as tarred:
+            with archive.open("rb") as file, open_tar(file) as tarred:
                 _extract(_tar_members(tarred), folder, allowance)
     except ArchiveError as error:
         raise ArchiveError(f"{archive.name} is refused: {error}") from None
     except UNREADABLE as error:
+        if is_disk_full(error):
+            raise
         cause = "it needs a password" if "password" in str(error) else str(error).split("\n")[0]
         raise ArchiveError(f"{archive.name} cannot be unpacked: {cause.rstrip(':')}") from None
 
 
 def _zip_members(archive: zipfile.ZipFile) -> Iterator[_Member]:
-    for info in archive.infolist():
+    for info in zip_members(archive):
         name = info.filename.replace("\\", "/")  # As PowerShell writes them.
         if stat.S_ISLNK(info.external_attr >> 16):
             with archive.open(info) as link:
@@ -95,7 +84,7 @@ def _zip_members(archive: zipfile.ZipFile) -> Iterator[_Member]:
 
 
 def _tar_members(archive: tarfile.TarFile) -> Iterator[_Member]:
-    for info in archive:
+    for info in tar_members(archive):
         opener = partial(archive.extractfile, info) if info.isfile() else None
         yield _Member(info.name, info.size, opener, info.linkname)
 

@@ -7,7 +7,7 @@ import re
 import zipfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Final
@@ -17,8 +17,9 @@ from arena.entrants.entrant import check_size
 from arena.entrants.entry import DropReason, as_text
 from arena.entrants.submissions import main_file, names
 from arena.entrants.submissions.exports import Upload, uploads_in
+from arena.entrants.submissions.members import UNREADABLE
 from arena.entrants.submissions.unpacking import Unpacker
-from arena.errors import UsageError
+from arena.errors import UsageError, is_disk_full
 
 _DOCUMENT: Final = re.compile(
     r"(?!readme|licen[cs]e|requirements|notes).*"
@@ -54,7 +55,7 @@ def is_collection(path: Path) -> bool:
 
 def find_submissions(path: Path, unpacked: Path) -> list[Submission]:
     """One submission for each person. Files that cannot be loaded in place go under `unpacked`."""
-    with closing(Unpacker(unpacked)) as unpacker:
+    with Unpacker(unpacked) as unpacker:
         is_temporary = names.is_archive(path.name) and path.is_file()
         if is_temporary:
             uploads, loose = _sorted_out(unpacker.open_export(path), is_temporary=True)
@@ -74,7 +75,7 @@ def find_submissions(path: Path, unpacked: Path) -> list[Submission]:
 
 def find_one_submission(label: str, file: Path, unpacked: Path, max_bytes: int) -> Submission:
     """The bot in one person's file or archive, which is given a folder under `unpacked`."""
-    with closing(Unpacker(unpacked, max_bytes)) as unpacker:
+    with Unpacker(unpacked, max_bytes) as unpacker:
         upload = Upload(label, parts={file.name: file})
         [found] = _from_uploads([upload], unpacker, is_temporary=True)
     return found
@@ -170,7 +171,7 @@ def _is_handed_in(entry: Path, used: set[Path]) -> bool:
 def _is_packed_bot(file: Path) -> bool:
     """Whether a file may be a bot in a wrapper. A zip with no code in it is a saved model."""
     if zipfile.is_zipfile(file) and names.is_archive(file.name):
-        with suppress(zipfile.BadZipFile), zipfile.ZipFile(file) as archive:
+        with suppress(*UNREADABLE), zipfile.ZipFile(file) as archive:
             return any(map(names.may_hold_code, archive.namelist()))
     return names.may_hold_code(file.name) and file.suffix.lower() not in names.SOURCE_SUFFIXES
 
@@ -199,6 +200,8 @@ def _from_uploads(
             folder = _folder_for(upload, unpacker, is_temporary=is_temporary)
             searched.append((submission, folder, main_file.candidates_in(folder)))
         except (UsageError, OSError) as error:
+            if is_disk_full(error):  # It is not this person's fault, so they must not be left out.
+                raise
             yield replace(submission, problem="unreadable", detail=str(error))
     # A file that most of the class has beside another bot is the example that they were given.
     digests = [{f: file_digest(f) for f in files} for _, _, files in searched if len(files) > 1]

@@ -8,7 +8,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Final
 
-from arena.entrants.files import files_of
+from arena.entrants.files import files_of, parsed
 from arena.entrants.submissions.names import MANIFEST, files_in, without_copy_number
 from arena.errors import UsageError
 
@@ -144,6 +144,6 @@ def _shallowest(files: Sequence[Path]) -> list[Path]:
 
 def _parsed(file: Path) -> ast.Module | None:
     try:
-        return ast.parse(file.read_bytes())
-    except (SyntaxError, ValueError, OSError, RecursionError, MemoryError):
+        return parsed(file)
+    except (UsageError, OSError):  # It is reported when the file is loaded.
         return None

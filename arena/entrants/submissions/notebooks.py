@@ -8,9 +8,10 @@ import re
 from pathlib import Path, PurePosixPath
 from typing import Final
 
+from arena.entrants.files import check_source_size
 from arena.errors import UsageError
 
-_WRITEFILE: Final = re.compile(r"\s*%%(?:writefile|file) +(\S+) *\n")
+_WRITEFILE: Final = re.compile(r"\s*%%(?:writefile|file) +([^\s\0\ud800-\udfff]+) *\n")
 _OTHER_LANGUAGE: Final = re.compile(r"\s*%%(?!time\b|capture\b)")
 _MAGIC: Final = re.compile(r"^([ \t]*)(?:%%?[a-z]|![^=]).*$", re.MULTILINE)
 _TRIALS: Final = re.compile(
@@ -29,6 +30,7 @@ def notebook_files(notebook: Path) -> dict[str, str]:
         sources = ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
     except (ValueError, LookupError, TypeError, RecursionError):
         raise UsageError(f"{notebook.name} is not a notebook that Jupyter could open") from None
+    check_source_size(notebook.name, sum(map(len, sources)))
     written, code, trial_results = {}, [], set[str]()
     for source in sources:
         if found := _WRITEFILE.match(source):
@@ -66,5 +68,5 @@ def _without_trials(cell: str, trial_results: set[str]) -> str:
 def _parsed(cell: str) -> ast.Module | None:
     try:
         return ast.parse(cell)
-    except (SyntaxError, ValueError, RecursionError):
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None

@@ -11,7 +11,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import permutations
+from itertools import islice, permutations
 from pathlib import Path
 from typing import Final, NamedTuple
 
@@ -21,6 +21,10 @@ from arena.entrants.submissions.finding import Submission
 from arena.errors import UsageError
 
 MAX_CHARACTERS: Final = 10_000_000
+_MAX_ROWS: Final = 10_000
+_MAX_COLUMNS: Final = 2_000
+_ROWS_SEARCHED: Final = 50
+_MAX_NAME: Final = 200
 
 # Headings in lower case and without punctuation, the preferred ones first.
 _NAME: Final = ("name", "fullname", "studentname", "student")
@@ -51,7 +55,9 @@ def read_roster(path: str | os.PathLike[str]) -> list[Person]:
         readings = [found for delimiter in ",;\t|" if (found := _read(text, delimiter))]
     except OSError as error:
         raise UsageError(f"cannot read the roster {path}: {error.strerror}") from None
-    except (UnicodeDecodeError, csv.Error):
+    except csv.Error as error:
+        raise UsageError(f"cannot read the roster {path}: {error}") from None
+    except UnicodeDecodeError:
         raise UsageError(f"{path} is not UTF-8 text: save it as 'CSV UTF-8'") from None
     if not readings:
         raise UsageError(f"the roster {path} needs a column with the heading 'name'")
@@ -64,11 +70,9 @@ def read_roster(path: str | os.PathLike[str]) -> list[Person]:
 
 def _read(text: str, delimiter: str) -> tuple[int, dict[int, Person]] | None:
     """The number of columns and the people by line, if this delimiter reveals a heading row."""
-    reader = csv.reader(
-        io.StringIO(text.replace("\0", ""), newline=""), delimiter=delimiter, skipinitialspace=True
-    )
-    for cells in reader:
-        headings = ["".join(_words(cell)) for cell in cells]
+    rows = _rows(text, delimiter)
+    for _, cells in islice(rows, _ROWS_SEARCHED):
+        headings = _as_headings(cells)
         name, first, last, number = (
             next((headings.index(each) for each in wanted if each in headings), None)
             for wanted in (_NAME, _FIRST_NAME, _LAST_NAME, _ID)
@@ -81,18 +85,42 @@ def _read(text: str, delimiter: str) -> tuple[int, dict[int, Person]] | None:
         # In "Name, Surname" and "Name, First name", the column `name` is half of the name.
         name, first, last = (None, name, last) if first is None else (None, first, name)
     people = {}
-    for cells in reader:
+    for line, cells in rows:
+        if cells[-1].endswith("\n\0"):
+            raise csv.Error(f"a quote on line {line} is never closed")
         row: dict[int | None, str] = dict(enumerate(" ".join(cell.split()) for cell in cells))
         if len(headings) == 1:  # "Adams, Amy" needs no quotes in a list with one column.
             row[0] = ", ".join(filter(None, row.values()))
         full_name = row.get(name) or _joined(row.get(first, ""), row.get(last, ""))
         own_id = re.sub(r"^(\d+)[.,]0$", r"\1", row.get(number, ""))  # As pandas may write 10001.
         person = Person(full_name or own_id, own_id)
-        is_heading = ["".join(_words(cell)) for cell in cells] == headings
+        is_heading = _as_headings(cells) == headings
         is_comment = full_name.startswith("#") or full_name == "Points Possible"  # From Canvas.
         if _words(person.name) and not is_heading and not is_comment:
-            people[reader.line_num] = person
+            if max(map(len, person)) > _MAX_NAME:
+                raise csv.Error(f"a name or id on line {line} has over {_MAX_NAME} characters")
+            people[line] = person
     return len(headings), people
+
+
+def _rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    """Each row that is not blank, with the line on which it starts.
+
+    A last line of one NUL is added. A quote that is never closed takes it into its cell.
+    """
+    lines = io.StringIO(text.replace("\0", "") + "\n\0", newline="")
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    line, count = 1, 0
+    for cells in reader:
+        if any(cells) and cells != ["\0"]:
+            if (count := count + 1) > _MAX_ROWS:
+                raise csv.Error(f"it has more than {_MAX_ROWS:,} rows")
+            yield line, cells[:_MAX_COLUMNS]
+        line = reader.line_num + 1
+
+
+def _as_headings(cells: Sequence[str]) -> list[str]:
+    return ["".join(_words(cell)) if cell else "" for cell in cells]
 
 
 def _joined(first: str, last: str) -> str:

@@ -6,9 +6,9 @@ import re
 import shutil
 import tempfile
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Final
+from typing import Final, Self
 
 from arena.entrants.digests import file_digest, short_digest
 from arena.entrants.entry import as_text
@@ -16,7 +16,8 @@ from arena.entrants.submissions import archives, names
 from arena.entrants.submissions.archives import Allowance, ArchiveError
 from arena.entrants.submissions.main_file import candidates_in, defines_bot
 from arena.entrants.submissions.notebooks import notebook_files
-from arena.errors import UsageError
+from arena.errors import DiskFullError, UsageError, is_disk_full
+from arena.scratch import scratch_folder
 
 MAX_NESTED_ARCHIVES: Final = 3
 
@@ -59,16 +60,22 @@ class Unpacker:
     def __init__(self, root: Path, max_bytes: int | None = None) -> None:
         self._root = root
         self._scratch: Path | None = None
+        self._cleanup = ExitStack()
         self._allowance = Allowance(max_bytes or archives.MAX_EXPORT_BYTES)
 
-    def close(self) -> None:
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, _kind: object, error: BaseException | None, _trace: object) -> None:
         if self._scratch:
-            shutil.rmtree(self._scratch, ignore_errors=True)
+            self._cleanup.close()
             with suppress(OSError):  # It is removed only if nothing was kept.
                 self._root.rmdir()
+        if is_disk_full(error):
+            raise DiskFullError(f"cannot unpack into {self._root}: {error.strerror}") from None
 
     def open_export(self, archive: Path) -> Path:
-        """Unpacks a whole class's archive into a folder that lasts until `close`."""
+        """Unpacks a whole class's archive into a folder that lasts until the `with` block ends."""
         folder = self._new_folder(names.split_suffix(archive.name)[0])
         archives.unpack(archive, folder, self._allowance)
         return folder
@@ -85,9 +92,13 @@ class Unpacker:
             _expose_code(folder, Allowance(archives.MAX_SUBMISSION_BYTES, self._allowance))
         listing = [(f.relative_to(folder).parts, file_digest(f)) for f in names.files_in(folder)]
         kept = self._root / short_digest(ascii((folder.name, listing)).encode())
-        with suppress(OSError):  # It is there already, from an earlier run.
+        try:
             folder.parent.rename(kept)
-        if not (ignore := self._root / ".gitignore").exists():
+        except OSError:
+            if not kept.is_dir():
+                raise
+            _restore(kept / folder.name, folder)
+        if not (ignore := self._root / ".gitignore").exists() or not ignore.stat().st_size:
             ignore.write_text("*\n")
         return kept / folder.name
 
@@ -95,12 +106,23 @@ class Unpacker:
         if self._scratch is None:
             try:
                 self._root.mkdir(parents=True, exist_ok=True)
-                self._scratch = Path(tempfile.mkdtemp(prefix="unpacking-", dir=self._root))
+                self._scratch = self._cleanup.enter_context(scratch_folder(self._root))
             except OSError as error:
+                if is_disk_full(error):
+                    raise
                 raise UsageError(f"cannot unpack into {self._root}: {error.strerror}") from None
         safe = re.sub(r"[^\w ,.()'-]", "_", as_text(name)).strip(" .")[:60] or "submission"
         (folder := Path(tempfile.mkdtemp(dir=self._scratch), safe)).mkdir()
         return folder
+
+
+def _restore(kept: Path, fresh: Path) -> None:
+    """Replaces each file that has been lost or damaged since an earlier run unpacked it."""
+    for file in list(names.files_in(fresh)):
+        old = kept / file.relative_to(fresh)
+        if not old.is_file() or file_digest(old) != file_digest(file):
+            old.parent.mkdir(parents=True, exist_ok=True)
+            file.replace(old)
 
 
 def _expose_code(folder: Path, allowance: Allowance) -> None:

@@ -137,10 +137,10 @@ def as_words(value: Any) -> list[str]:
     if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
         flat = value.ravel()
         if flat.dtype.kind == "f" and not (
-            np.isfinite(flat).all() and (flat == flat.round()).all()
+            (abs(flat) < np.float32(2**63)).all() and (flat == flat.round()).all()
         ):
             return [word for number in flat.tolist() for word in as_words(number)]
-        return list(map(str, flat.astype(np.int64).tolist()))
+        return list(map(str, (flat if flat.dtype.kind == "u" else flat.astype(np.int64)).tolist()))
     if isinstance(value, numbers.Real | np.bool_):
         number = float(value)
         if not math.isfinite(number):  # As C, Java and JavaScript all read them.

@@ -152,7 +152,7 @@ def _may_use(bot: Path, entry: Path) -> bool:
 def _is_organisers(file: Path) -> bool:
     """Whether a file is an archive, which may hold bots, or a tournament file, with its seed."""
     if file.suffix.lower() == ".toml":
-        return bool(re.search(rb"(?im)^\W*(games?|agents?|seed)\W*=", file.read_bytes()))
+        return bool(re.search(rb"(?im)^[^\w\n]*(games?|agents?|seed)\W*=", file.read_bytes()))
     return is_archive(file.name)
 
 

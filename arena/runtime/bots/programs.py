@@ -19,16 +19,18 @@ from typing import Final
 
 from arena.clock import Timer
 from arena.entrants.digests import file_digest
-from arena.errors import ArenaError, did_you_mean
+from arena.errors import ArenaError, DiskFullError, did_you_mean, is_disk_full
 from arena.runtime.bots.bot_process import BotError, BotProcess
 from arena.runtime.bots.launcher import Launcher
 from arena.runtime.bots.ownership import program_files
 from arena.runtime.bots.source import BotSource
 from arena.runtime.process_tree import MARKER
 from arena.runtime.sandbox.system_paths import cache_home
+from arena.scratch import scratch_folder
 
 _BUILD_MEGABYTES: Final = 2048
 """A compiler may use this much memory even if the bots have less."""
+_MAX_MANIFEST_BYTES: Final = 10_000
 _JVM_FLAGS: Final = (
     *("-XX:+UseSerialGC", "-XX:-UsePerfData", "-XX:ActiveProcessorCount=1", "-Xms8m"),
     *("-Djava.io.tmpdir=.", "-Duser.home=.", "-XX:+DisplayVMOutputToStderr"),
@@ -116,8 +118,7 @@ def _build(program: Program, process: BotProcess, seconds: float) -> None:
 def _keep(scratch: Path, kept: Path) -> None:
     """Copies a build's plain files. Links are left out, since we could follow them anywhere."""
     try:
-        with tempfile.TemporaryDirectory(dir=kept.parent) as partial:
-            (copy := Path(partial, "files")).mkdir()
+        with scratch_folder(kept.parent) as copy:
             for folder, _, names in os.walk(scratch):
                 for file in (Path(folder, name) for name in names):
                     if not file.is_symlink() and file.is_file():
@@ -125,10 +126,14 @@ def _keep(scratch: Path, kept: Path) -> None:
                         target.parent.mkdir(parents=True, exist_ok=True)
                         shutil.copyfile(file, target)
                         target.chmod(0o700)
-            with suppress(OSError):  # Another worker has just kept the same build.
+            try:
                 copy.rename(kept)
+            except OSError:
+                if not kept.is_dir():  # Otherwise another worker has just kept the same build.
+                    raise
     except OSError as error:
-        raise BuildError(f"cannot keep a build in {kept.parent}: {error.strerror}") from None
+        kind = DiskFullError if is_disk_full(error) else BuildError
+        raise kind(f"cannot keep a build in {kept.parent}: {error.strerror}") from None
 
 
 def _builds_folder() -> Path:
@@ -179,7 +184,7 @@ def _program(source: BotSource, megabytes: int) -> Program:
 
 def _java_names(text: str) -> tuple[str, str]:
     """The name that Java requires a source file to have, and the name of its main class."""
-    code = re.sub(r'"(?:\\.|[^"\\\n])*"|\'(?:\\.|[^\'\\])\'|//.*|/\*[\s\S]*?\*/', "", text)
+    code = re.sub(r'"(?:\\.|[^"\\\n])*+"?|\'(?:\\.|[^\'\\])\'|//.*|/\*[\s\S]*?(?:\*/|\Z)', "", text)
     public = main = present = ""
     depth = 0
     for token in _JAVA_STRUCTURE.finditer(code):
@@ -191,20 +196,22 @@ def _java_names(text: str) -> tuple[str, str]:
         elif not token[2] and depth == 1 and (not main or present == public):
             main = present
     main = main or public or "Main"
-    package = re.search(r"^\s*package\s+([\w.]+)\s*;", code, re.MULTILINE)
+    package = re.search(r"^[ \t]*package\s+([\w.]+)\s*;", code, re.MULTILINE)
     return f"{public or main}.java", f"{package[1]}.{main}" if package else main
 
 
 def _from_manifest(path: Path, files: Mapping[str, Path]) -> Program:
+    if path.stat().st_size > _MAX_MANIFEST_BYTES:
+        raise BuildError(f"{path} is larger than the limit of {_MAX_MANIFEST_BYTES:,} bytes")
     try:
         table = tomllib.loads(path.read_text("utf-8-sig"))
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+    except (ValueError, RecursionError) as error:
         raise BuildError(f"{path}: {error}") from None
     commands = {key.lower(): value for key, value in table.items()}
     for key, value in commands.items():
         if key not in ("run", "build"):
             raise BuildError(
-                f"{path}: there is no key '{key}'. {did_you_mean(key, ['run', 'build'])}"
+                f"{path}: there is no key {key!r:.60}. {did_you_mean(key, ['run', 'build'])}"
             )
         if not isinstance(value, str) or "\0" in value:
             raise BuildError(f'{path}: {key} must be a command in quotes, such as "perl bot.pl"')

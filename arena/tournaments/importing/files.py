@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import gzip
 import io
-import tarfile
 import zipfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path, PurePosixPath
@@ -14,7 +13,7 @@ import numpy as np
 
 from arena.entrants.entry import as_text
 from arena.entrants.registry import registry
-from arena.entrants.submissions.archives import UNREADABLE
+from arena.entrants.submissions.members import UNREADABLE, open_tar, tar_members, zip_members
 from arena.entrants.submissions.names import files_in, is_archive, is_clutter
 from arena.errors import UsageError
 from arena.matches.record import Original
@@ -73,6 +72,8 @@ class GameFiles:
         try:
             with file.open("rb") as opened:
                 yield from self._unpacked(str(file), opened, 0)
+        except UsageError:
+            raise
         except UNREADABLE as error:
             cause = getattr(error, "strerror", None) or str(error).split("\n")[0].rstrip(":")
             raise UsageError(f"cannot read {file}: {cause}") from None
@@ -135,14 +136,14 @@ def _members(name: str, file: IO[bytes]) -> Iterator[tuple[str, IO[bytes]]]:
     """The wanted files of an archive. None is written to disk, so their paths can do no harm."""
     if name.lower().endswith(".zip"):
         with zipfile.ZipFile(file) as zipped:
-            for info in zipped.infolist():
+            for info in zip_members(zipped):
                 member = info.filename.replace("\\", "/")
                 if not info.is_dir() and _is_wanted(member):
                     with zipped.open(info) as opened:
                         yield member, opened
     else:
-        with tarfile.open(fileobj=file) as tarred:
-            for each in tarred:
+        with open_tar(file) as tarred:
+            for each in tar_members(tarred):
                 if each.isfile() and _is_wanted(each.name) and (part := tarred.extractfile(each)):
                     yield each.name, part
 

@@ -14,6 +14,8 @@ from arena.errors import UsageError
 
 _LINES_SEARCHED: Final = 50
 _CHARACTERS_SEARCHED: Final = 100_000
+_MAX_HEADING: Final = 200
+_MAX_COLUMNS: Final = 2_000
 
 # Headings in lower case and without punctuation, the preferred ones first.
 _SIDES: Final[Sequence[Sequence[str]]] = (
@@ -67,7 +69,7 @@ class TableLayout:
 
 def plain(heading: str) -> str:
     """A heading as it is compared: in lower case, without punctuation or a note in brackets."""
-    return re.sub(r"(?<=\w)\s*\(.*\)|[\W_]", "", heading.casefold())
+    return re.sub(r"(?<=\w)\s*\(.*\)|[\W_]", "", heading[:_MAX_HEADING].casefold())
 
 
 def find_layout(file: str, text: str) -> TableLayout:
@@ -88,7 +90,10 @@ def find_layout(file: str, text: str) -> TableLayout:
         raise UsageError(
             f"{file}, line 1: a table needs the headings a, b and result, or match, agent and score"
         )
-    return min(found, key=lambda layout: layout.line)
+    layout = min(found, key=lambda layout: layout.line)
+    if len(layout.headings) > _MAX_COLUMNS:
+        raise UsageError(f"{file} has more than the limit of {_MAX_COLUMNS:,} columns")
+    return layout
 
 
 def _layout(delimiter: str, line: int, headings: list[str]) -> TableLayout | None:

@@ -35,7 +35,7 @@ def read_table(
             f"{file}, line {line}: this is not {encoding or 'UTF-8'} text. Save it as 'CSV UTF-8', "
             "or name its encoding, as in --encoding cp1252 or --encoding utf-16"
         ) from None
-    check_count(text.count("\n") - 1)
+    check_count(max(text.count("\n"), text.count("\r")) - 1)
     layout = find_layout(file, text)
     rows = _Rows(file, text, layout, problems)
     return _two_to_a_row(rows, source) if layout.match is None else _one_to_a_row(rows, source)

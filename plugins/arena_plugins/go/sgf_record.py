@@ -80,7 +80,11 @@ class Record:
     def komi(self) -> str:
         """The komi in points, which is empty if it is not recorded."""
         komi = self.information.get("KM", "")
-        if komi.isdecimal() and int(komi) > 100 and self.information.get("AP", "")[:3] == "fox":
+        if (
+            komi.isdecimal()
+            and 100 < float(komi) < 10**6
+            and self.information.get("AP", "")[:3] == "fox"
+        ):
             # Fox writes hundredths: of a stone, which is two points, under Chinese rules.
             return f"{int(komi) / (50 if int(komi) < 400 else 100):g}"
         return komi

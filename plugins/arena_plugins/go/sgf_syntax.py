@@ -16,6 +16,10 @@ from typing import Final, NamedTuple
 _START: Final = re.compile(rb"\(\s*;")
 _CHARSET: Final = re.compile(rb"(?<![A-Z])CA\s*\[\s*([^\]\s]{1,40})\s*\]")
 _CHARSET_WITHIN: Final = 4096
+_NEXT_ROOT: Final = re.compile(rb"\n\(;\s*(GM|FF|CA|SZ)\[")
+"""Most collections start each game on a new line, with a property that only a root has."""
+_NO_CHARSETS: Final = ("punycode", "raw-unicode-escape", "unicode-escape", "utf-7")
+"""Python's codecs that can give halves of characters, which no database stores."""
 _WIDER: Final = {
     **dict.fromkeys(("gb2312", "gbk"), "gb18030"),
     "shift_jis": "cp932",
@@ -34,7 +38,7 @@ _TEXT: Final = r"(?:[^\\\]]++|\\.)*+"
 _VALUE: Final = re.compile(rf"\[({_TEXT})\]", re.DOTALL)
 _MAIN_LINE: Final = re.compile(rf"(?:[^)\[]++|\[{_TEXT}\])*+", re.DOTALL)
 _PROPERTY: Final = re.compile(
-    rf"([A-Za-z]++)\s*+\[({_TEXT})\]((?:\s*+\[{_TEXT}\])*+)",
+    rf"(?<![A-Za-z])([A-Za-z]++)\s*+\[({_TEXT})\]((?:\s*+\[{_TEXT}\])*+)",
     re.DOTALL,
 )
 _WITHOUT_NOTES: Final = re.compile(
@@ -56,18 +60,18 @@ class GameText(NamedTuple):
 
 def split_games(data: bytes, encoding: str | None) -> Iterator[GameText]:
     """Each game in a file, decoded. `encoding` is for the games that have no property CA."""
-    line, counted, position = 1, 0, 0
+    line, counted, position, is_damaged = 1, 0, 0, False
     while found := _START.search(data, position):
         start = found.start()
         line, counted = line + data.count(b"\n", counted, start), start
         try:
             charset = _charset(data, start, encoding)
-            position = _end_of_game(data, start, charset)
+            # Without this bound, each of many unclosed games would be read to the file's end.
+            end = _next_root(data, start) if is_damaged else len(data)
+            position = _end_of_game(data, start, end, charset)
         except ValueError as error:
             yield GameText(line, error=str(error))
-            # Most collections start each game on a new line, with a property that only a root has.
-            following = re.compile(rb"\n\(;\s*(GM|FF|CA|SZ)\[").search(data, start)
-            position = following.start() if following else len(data)
+            position, is_damaged = _next_root(data, start), True
         else:
             yield GameText(line, _decoded(data[start:position], charset))
     if not position:
@@ -126,9 +130,10 @@ def _charset(data: bytes, start: int, default: str | None) -> str | None:
         return None
     try:
         b" ".decode(default, "ignore")
+        if (name := codecs.lookup(default).name) in _NO_CHARSETS:
+            raise LookupError
     except (LookupError, ValueError):
         raise ValueError(f"its character set, {default!r}, is unknown") from None
-    name = codecs.lookup(default).name
     return _WIDER.get(name, name)
 
 
@@ -141,11 +146,16 @@ def _decoded(game: bytes, charset: str | None) -> str:
     return game.decode(charset or "latin-1", "replace")
 
 
-def _end_of_game(data: bytes, start: int, charset: str | None) -> int:
+def _next_root(data: bytes, start: int) -> int:
+    found = _NEXT_ROOT.search(data, start)
+    return found.start() if found else len(data)
+
+
+def _end_of_game(data: bytes, start: int, end: int, charset: str | None) -> int:
     next_bracket = _next_bracket(_FIRST_OF_TWO_BYTES.get(charset or "", b"")).match
     depth, position = 1, start + 1
     while depth:
-        if not (found := next_bracket(data, position)):
+        if not (found := next_bracket(data, position, end)):
             raise ValueError("the game is cut short: a bracket is never closed")
         depth, position = depth + (1 if found[1] == b"(" else -1), found.end()
     return position

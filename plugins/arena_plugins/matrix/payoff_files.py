@@ -10,6 +10,11 @@ from typing import Any, Final, TypeAlias
 import arena
 
 MAX_MEGABYTES: Final = 32
+_MAX_CSV_SIDE: Final = 1_001
+"""The rows or columns of the largest table, with their names."""
+_MAX_NFG_TOKENS: Final = 6_100_000
+"""Enough for the largest table with an outcome for each cell, which takes six."""
+_MAX_NFG_DEPTH: Final = 8
 
 Table: TypeAlias = tuple[Sequence[Sequence[Any]], Sequence[str]]
 """The rows of cells, and the actions' names if both seats have the same ones."""
@@ -20,9 +25,10 @@ _NFG_TOKEN: Final = re.compile(r'"(?:\\.|[^"\\])*+"?|[{}]|[^\s{},"]+', re.DOTALL
 def read_payoffs(path: Path) -> Table:
     """Reads a file, or raises `UsageError` with what is wrong in it."""
     try:
-        if path.stat().st_size > MAX_MEGABYTES * 10**6:
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            text = file.read(MAX_MEGABYTES * 10**6 + 1)
+        if len(text) > MAX_MEGABYTES * 10**6:
             raise ValueError(f"a file of payoffs may have at most {MAX_MEGABYTES} MB")
-        text = path.read_text("utf-8-sig", errors="replace")
         return _read_nfg(text) if path.suffix.lower() == ".nfg" else _read_csv(text)
     except OSError as error:
         raise arena.UsageError(f"cannot read {path}: {error.strerror}") from None
@@ -33,11 +39,15 @@ def read_payoffs(path: Path) -> Table:
 def _read_csv(text: str) -> Table:
     """The first row and column may hold names. An empty corner says that both do."""
     lines = csv.reader(io.StringIO(text), skipinitialspace=True)
-    rows = [[cell.strip() for cell in line] for line in lines if "".join(line).strip()]
-    while rows and not any(row[-1] for row in rows):  # Spreadsheets save empty columns too.
-        rows = [row[:-1] for row in rows]
+    rows: list[list[str]] = []
+    for line in (line for line in lines if "".join(line).strip()):
+        if len(rows) == _MAX_CSV_SIDE or "".join(line[_MAX_CSV_SIDE:]).strip():
+            raise ValueError(f"payoffs may have at most {_MAX_CSV_SIDE - 1:,} rows or columns")
+        rows.append([cell.strip() for cell in line[:_MAX_CSV_SIDE]])
     if not rows:
         raise ValueError("it is empty")
+    width = max(place for row in rows for place, cell in enumerate(row, 1) if cell)
+    rows = [row[:width] for row in rows]  # Spreadsheets save empty columns too.
     has_corner = not rows[0][0]
     row_names: list[str] = []
     column_names = rows.pop(0) if len(rows) > 1 and (has_corner or _are_names(rows[0])) else []
@@ -115,8 +125,12 @@ def _nfg_pairs(body: list[Any]) -> list[tuple[float, float]]:
 def _nested(text: str) -> list[Any]:
     """The file's words, with a list for each pair of braces."""
     open_lists: list[list[Any]] = [[]]
-    for token in _NFG_TOKEN.findall(text):
-        if token == "{":
+    for count, found in enumerate(_NFG_TOKEN.finditer(text)):
+        if count == _MAX_NFG_TOKENS:
+            raise ValueError(f"it has more than {_MAX_NFG_TOKENS:,} words and braces")
+        if (token := found[0]) == "{":
+            if len(open_lists) > _MAX_NFG_DEPTH:
+                raise ValueError(f"braces may be nested at most {_MAX_NFG_DEPTH} deep")
             open_lists.append([])
         elif token == "}" and len(open_lists) > 1:
             open_lists[-2].append(open_lists.pop())

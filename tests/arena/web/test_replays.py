@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import arena
-from arena.web import replay_frames
+from arena.web import replay_frames, replays
 from arena.web.text_deltas import TextDeltas
 from arena.web.timeline import Timeline
 from tests.arena.web.pages import bot, dead_links, events, page, play, race, screens, shown
@@ -85,6 +85,27 @@ def test_a_game_that_fails_in_replay_keeps_what_came_before(tmp_path, caplog, ca
     assert "no ink" in caplog.text
     assert "no ink" not in match.source
     assert not capsys.readouterr().out
+
+
+@pytest.mark.parametrize("hang", ["while True: pass", "__import__('time').sleep(1000)"])
+def test_a_game_that_hangs_in_replay_is_named_and_not_tried_again(tmp_path, caplog, hang):
+    """The picture itself brings the alarm forward, so nothing else has to beat a clock."""
+    file = race(
+        tmp_path,
+        f"""
+        def picture(self):
+            import signal
+            assert 0 < signal.setitimer(signal.ITIMER_REAL, 0.01)[0] <= {replays.SECONDS_FOR_A_HANG}
+            print("x", file=open("{tmp_path}/calls.log", "a", 1))
+            {hang}
+        """,
+    )
+    arena.resume(repetitions=3)
+    index = arena.report()
+    assert f"{file}, line" in caplog.text
+    assert "no answer within 180 s" in caplog.text
+    assert "Only the record can be shown" in page(index, "match-3").text
+    assert len((tmp_path / "calls.log").read_text().split()) <= 1
 
 
 def test_a_replay_that_misses_the_stored_score_says_so(tmp_path):

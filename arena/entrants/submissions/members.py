@@ -1,0 +1,63 @@
+"""Lists the members of an archive, and raises for damage that Python's readers pass over."""
+
+from __future__ import annotations
+
+import lzma
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import IO, Final
+
+UNREADABLE: Final = (
+    zipfile.BadZipFile,
+    tarfile.TarError,
+    zlib.error,
+    lzma.LZMAError,
+    EOFError,
+    NotImplementedError,  # A method of compression that Python lacks.
+    RuntimeError,  # It needs a password.
+    ValueError,  # A name or a place in the file is impossible.
+    OverflowError,
+    OSError,
+)
+"""What reading a damaged archive can raise. A `UsageError` is a `ValueError` too."""
+
+_MAX_HEADER_BYTES: Final = 2**20
+_MAX_PADDING_BYTES: Final = 2**24
+_EXTENDED_HEADERS: Final = (b"L", b"K", b"x", b"X", b"g")
+
+
+class _TarHeader(tarfile.TarInfo):
+    def _proc_member(self, archive: tarfile.TarFile) -> object:
+        """`tarfile` reads an extended header into memory, whatever size it claims."""
+        if self.type in _EXTENDED_HEADERS and not 0 <= self.size <= _MAX_HEADER_BYTES:
+            raise ValueError("a header is damaged")
+        return super()._proc_member(archive)  # type: ignore[misc]
+
+
+def open_tar(file: IO[bytes]) -> tarfile.TarFile:
+    return tarfile.open(fileobj=file, tarinfo=_TarHeader)
+
+
+def tar_members(archive: tarfile.TarFile) -> Iterator[tarfile.TarInfo]:
+    """`tarfile` takes a bad header for the end, and stops before a compressed file's checksum."""
+    for member in archive:
+        if member.size < 0:
+            raise tarfile.ReadError("a header is damaged")
+        yield member
+    archive.fileobj.seek(archive.offset)
+    padding = archive.fileobj.read(_MAX_PADDING_BYTES)
+    if not tarfile.BLOCKSIZE <= len(padding) < _MAX_PADDING_BYTES or padding.strip(b"\0"):
+        raise tarfile.ReadError("it is damaged or cut short")
+
+
+def zip_members(archive: zipfile.ZipFile) -> Iterator[zipfile.ZipInfo]:
+    """No checksum covers a zip file's index, in which damage can rename a member or hide some."""
+    for member in archive.infolist():
+        if b"PK\1\2" in member.comment:  # Its length is wrong, so it holds the next entries.
+            raise zipfile.BadZipFile("its index is damaged")
+        with suppress(RuntimeError):  # A password or a rare method matters only if it is read.
+            archive.open(member).close()  # This compares the name with the member's own copy.
+        yield member
