@@ -53,7 +53,6 @@ LOAD_FAULTS = {
     "syntax": ("x = = 1", "load", "SyntaxError"),
     "imports": ("import no_such_library", "load", "no_such_library"),
     "quits-on-import": ("raise SystemExit", "load", "SystemExit"),
-    "hangs-on-import": ("while True: pass", "load", "did not load within 3 s"),
 }
 
 
@@ -67,7 +66,7 @@ def test_each_fault_in_a_class_is_named_with_its_line(cli, tmp_path):
     write_bot(folder / "vanishes.py", third_move="__import__('os')._exit(0)")
     (folder / "helper.py").write_text("class Table(dict): pass\n")
 
-    limits = ("--move-time", 1, "--startup-time", 3, "--seconds", 1, "--rounds", 5)
+    limits = ("--move-time", 1, "--seconds", 1, "--rounds", 5)
     done = cli("check", folder.name, "--game", GAME, *limits, "--format", "json")
 
     assert done.returncode == 1
@@ -141,6 +140,12 @@ def test_an_unseeded_generator_is_found_but_the_seeded_globals_pass(tmp_path):
     [failure] = caught.value.failures
     assert failure.check == "seed"
     assert blamed_line(failure._asdict()) == "dice = np.random.default_rng()"
+
+
+def test_a_hang_on_import_is_named_with_its_line(tmp_path):
+    with pytest.raises(CheckError, match="did not load within 3 s") as caught:
+        check_agent(write_bot(tmp_path / "bot.py", top="while True: pass"), GAME, startup_time=3)
+    assert blamed_line(caught.value.failures[0]._asdict()) == "while True: pass"
 
 
 def test_a_class_that_hangs_its_worker_is_blamed():

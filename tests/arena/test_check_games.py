@@ -105,8 +105,13 @@ def test_a_fault_is_named_with_its_line(tmp_path, fault):
     assert sound in GAME
     source = GAME.replace(sound, broken)
     (path := tmp_path / "race.py").write_text(source)
+    # Only the call that hangs has a short limit.
+    move_time = 1 if fault == "hangs" else 60
+    startup_time = 2 if fault == "hangs when made" else 120
     with pytest.raises(CheckError) as caught:
-        check_game(path, move_time=1, startup_time=2, steps=400, seconds=0.1, rounds=5)
+        check_game(
+            path, move_time=move_time, startup_time=startup_time, steps=400, seconds=0.1, rounds=5
+        )
     found = {failure.check: failure for failure in caught.value.failures}
     assert list(found) == [check]
     assert found[check].file == str(path)

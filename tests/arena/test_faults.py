@@ -126,7 +126,9 @@ def test_a_games_fault_is_nobodys_loss_and_resume_tries_again(db, tmp_path, dies
 def sixty_matches(move):
     field = [f"{TOYS}::Dawdler:move={move},label={label}" for label in "ab"] + ["random"]
     agents = [word for agent in field for word in ("--agent", agent)]
-    return ["tournament", "--game", f"{TOYS}::Nim", *agents, "--repetitions", 10, "--seed", 7]
+    # With a worker for each of many cores, the run would be over before it could be killed.
+    settings = ["--repetitions", 10, "--seed", 7, "--workers", 2]
+    return ["tournament", "--game", f"{TOYS}::Nim", *agents, *settings]
 
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM, signal.SIGINT])

@@ -222,7 +222,7 @@ def test_a_build_that_hangs_is_ended(caplog):
     ],
 )
 def test_faults_are_explained(script, reason, words):
-    forfeit = alone(shell_bot(script), move_time=1).forfeit
+    forfeit = alone(shell_bot(script), move_time=1 if reason == "timeout" else 60).forfeit
     assert forfeit.reason == reason
     assert words in forfeit.detail
 

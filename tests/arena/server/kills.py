@@ -1,5 +1,6 @@
 """Kills a real server at random moments, while it takes uploads and plays matches."""
 
+import os
 import subprocess
 import sys
 import threading
@@ -26,7 +27,9 @@ UPLOADS = """SELECT contents, verdict FROM uploads JOIN uploaded_files ON upload
 def server_process(db, *flags):
     """Yields `arena serve` and its address, and kills it afterwards."""
     command = [sys.executable, "-m", "arena", "serve", "--db", db, "--port", 0, *flags]
-    with psutil.Popen([*map(str, command)], stdout=subprocess.PIPE, text=True) as process:
+    (temporary := db.with_name("tmp")).mkdir(exist_ok=True)
+    options = {"stdout": subprocess.PIPE, "env": os.environ | {"TMPDIR": str(temporary)}}
+    with psutil.Popen([*map(str, command)], text=True, **options) as process:
         try:
             yield process, process.stdout.readline().split()[-1]
         finally:
@@ -77,7 +80,7 @@ def kill_repeatedly(folder, kills, wait, max_matches=10**6):
         process.wait(120)
     is_log_left = db.with_name(f"{db.name}-wal").exists()
     with suppress(AssertionError):
-        toys.wait_for(lambda: not toys.running(children), 20)
+        toys.wait_for(lambda: not toys.running(children))
     uploads, matches = toys.sql(db, UPLOADS), toys.sql(db, MATCHES)
     copies = Counter(contents for contents, _ in uploads)
     lineups = Counter(repetition for _, repetition, *_ in matches)
@@ -94,6 +97,7 @@ def kill_repeatedly(folder, kills, wait, max_matches=10**6):
         ),
         "people without exactly one bot": abs(len(board.standings) - 3),
         "processes left": len(toys.running(children)),
+        "scratch folders left": len([*folder.glob("tmp/*"), *folder.glob("*/.arena-scratch-*")]),
         "write-ahead logs left by SIGTERM": int(is_log_left),
     }
     return counts, faults

@@ -11,6 +11,7 @@ import torch
 import arena
 from arena_plugins.alphazero.layout import NetworkState
 from arena_plugins.alphazero.network import from_weights
+from tests.arena import toys
 from tests.plugins.alphazero.small import Noughts, TicTacToe, decisions, load, train
 
 SMALL = "alphazero:blocks=1,channels=16,games=16,batch=64"
@@ -94,9 +95,8 @@ def test_a_killed_run_leaves_no_process_and_resumes(cli, tmp_path, capsys):
         children = psutil.Process(run.pid).children(recursive=True)
         run.send_signal(signal.SIGKILL)
         run.communicate()
-    _, alive = psutil.wait_procs(children, timeout=10)
     assert children
-    assert all(child.status() == psutil.STATUS_ZOMBIE for child in alive)
+    toys.wait_for(lambda: not toys.running(children))
     steps = int(load(out, GO).recipe["steps"]) + 100
     done = train(command[1], GO, out, steps=steps, strength=1)
     assert "Resuming" in capsys.readouterr().err

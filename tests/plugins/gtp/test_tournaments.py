@@ -15,6 +15,7 @@ import arena
 from arena.cli.replay import replay
 from arena_plugins.go.notation import vertex
 from arena_plugins.gtp.connection import GtpConnection
+from tests.arena import toys
 
 GO = "go9:opening=0"
 
@@ -70,8 +71,7 @@ def test_ctrl_c_ends_a_stubborn_engine_and_its_script(cli, fake, tmp_path, db):
         assert sum("fake_engine.py" in shlex.join(child.cmdline()) for child in family) == 1
         run.send_signal(signal.SIGINT)
         assert run.wait(60) == 130
-    _, left = psutil.wait_procs(family, timeout=3)
-    assert all(child.status() == psutil.STATUS_ZOMBIE for child in left)
+    toys.wait_for(lambda: not toys.running(family))
     with closing(sqlite3.connect(db)) as store:
         assert store.execute("SELECT count(*) FROM results").fetchone() == (0,)
 
