@@ -60,7 +60,8 @@ def open_database(
                 _check_integrity(connection, ["matches"])
             yield connection
     except sqlite3.Error as error:
-        raise ArenaError(with_notes(f"cannot use the database {path}: {error}", error)) from error
+        cause = " ".join(str(error).split())  # It may quote many lines of a damaged schema.
+        raise ArenaError(with_notes(f"cannot use the database {path}: {cause}", error)) from error
 
 
 @contextmanager

@@ -36,7 +36,8 @@ _STATEMENTS: Final = (
         tournament INTEGER NOT NULL REFERENCES tournaments,
         path TEXT NOT NULL,
         reader TEXT NOT NULL,
-        games BLOB NOT NULL
+        games BLOB NOT NULL,
+        checksum INTEGER NOT NULL
     )""",
     "CREATE TABLE published_seeds (seed INTEGER PRIMARY KEY)",
     "DROP VIEW results",

@@ -65,17 +65,23 @@ class Imports:
     def sources(self, tournaments: Sequence[int]) -> list[StoredSource]:
         """The sources of some tournaments, oldest first."""
         rows = self._sql(
-            """SELECT id, tournament, path, reader, games FROM sources
+            """SELECT id, tournament, path, reader, games, checksum FROM sources
             WHERE tournament IN (SELECT value FROM json_each(?)) ORDER BY id""",
             (json.dumps(tournaments),),
         )
-        return [StoredSource._make([*row, np.frombuffer(data, SOURCE_GAME)]) for *row, data in rows]
+        sources = []
+        for *row, data, checksum in rows:
+            if checksum != zlib.crc32(data):  # Known games would be taken for new, and doubled.
+                raise ValueError("a list of imported games fails its checksum")
+            sources.append(StoredSource._make([*row, np.frombuffer(data, SOURCE_GAME)]))
+        return sources
 
     def save_source(self, source: StoredSource) -> None:
         """Adds a source, or replaces the one that has its ID."""
+        data = source.games.tobytes()
         self._sql(
-            "INSERT OR REPLACE INTO sources VALUES (nullif(?, 0), ?, ?, ?, ?)",
-            (*source[:4], source.games.tobytes()),
+            "INSERT OR REPLACE INTO sources VALUES (nullif(?, 0), ?, ?, ?, ?, ?)",
+            (*source[:4], data, zlib.crc32(data)),
         )
 
     def next_repetition(self, tournament: int) -> int:

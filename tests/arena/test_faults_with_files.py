@@ -134,3 +134,20 @@ def test_a_report_that_is_killed_or_has_no_room_is_written_whole_the_next_time(t
         arena.report(tmp_path / "site", replays=0)
     again, fresh = (arena.report(tmp_path / name, replays=0).parent for name in ("site", "fresh"))
     assert names(again) == names(fresh)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "UPDATE sources SET games = zeroblob(length(games))",
+        "UPDATE sqlite_master SET sql = replace(sql, 'path', '`path') WHERE name = 'sources'",
+    ],
+    ids=["games", "schema"],
+)
+def test_damage_doubles_no_imported_game_and_is_told_in_one_line(tmp_path, db, damage):
+    file = save(tmp_path, {"games.csv": TABLE[:33]}) / "games.csv"
+    arena.import_results(file)
+    with closing(sqlite3.connect(db)) as connection:
+        connection.executescript(f"PRAGMA writable_schema = ON; {damage}")
+    with pytest.raises(arena.ArenaError, match=r"\Acannot use the database .*\Z"):
+        arena.import_results(file)

@@ -259,7 +259,7 @@ def packed(suffix):
 @pytest.mark.parametrize("suffix", ["zip", "tar", "tar.gz", "tar.bz2", "tar.xz"])
 def test_a_damaged_archive_is_refused_or_gives_all_its_files(tmp_path, suffix):
     path, sound = tmp_path / f"games.{suffix}", packed(suffix)
-    for number, rng in enumerate(seeded(60)):
+    for number, rng in enumerate(seeded(150 if suffix == "zip" else 60)):
         data = damaged(rng, sound)
         if suffix == "tar" and any(text not in data for text in TABLES.values()):
             continue  # A plain tar file has checksums only for its headers.

@@ -27,6 +27,8 @@ UNREADABLE: Final = (
 _MAX_HEADER_BYTES: Final = 2**20
 _MAX_PADDING_BYTES: Final = 2**24
 _EXTENDED_HEADERS: Final = (b"L", b"K", b"x", b"X", b"g")
+_CHECKSUM_IN_ZIP_HEADER: Final = 14
+_CHECKSUM_FOLLOWS_DATA: Final = 0x08
 
 
 class _TarHeader(tarfile.TarInfo):
@@ -55,9 +57,21 @@ def tar_members(archive: tarfile.TarFile) -> Iterator[tarfile.TarInfo]:
 
 def zip_members(archive: zipfile.ZipFile) -> Iterator[zipfile.ZipInfo]:
     """No checksum covers a zip file's index, in which damage can rename a member or hide some."""
+    if archive.start_dir and not archive.infolist():  # An empty archive starts with its index.
+        raise zipfile.BadZipFile("its index is damaged")
     for member in archive.infolist():
-        if b"PK\1\2" in member.comment:  # Its length is wrong, so it holds the next entries.
+        # A comment whose length is wrong holds the next entries.
+        if b"PK\1\2" in member.comment or _is_zeroed(archive, member):
             raise zipfile.BadZipFile("its index is damaged")
         with suppress(RuntimeError):  # A password or a rare method matters only if it is read.
             archive.open(member).close()  # This compares the name with the member's own copy.
         yield member
+
+
+def _is_zeroed(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bool:
+    """Whether the index has an empty file's checksum, 0, where the member's header has another."""
+    if member.CRC or archive.fp is None:
+        return False
+    archive.fp.seek(member.header_offset + _CHECKSUM_IN_ZIP_HEADER)
+    has_header_checksum = not member.flag_bits & _CHECKSUM_FOLLOWS_DATA
+    return has_header_checksum and any(archive.fp.read(4))

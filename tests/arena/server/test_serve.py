@@ -7,9 +7,12 @@ import io
 import json
 import os
 import re
+import resource
 import shutil
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 
+import psutil
 import pytest
 from click.testing import CliRunner
 
@@ -95,6 +98,35 @@ def test_bad_uploads_say_what_is_wrong(ladder):
     assert upload(client, CRASHES).status_code == 200
     refused = upload(client, TIMID)
     assert (refused.status_code, "8 uploads an hour" in refused.text) == (429, True)
+
+
+def test_a_full_disk_only_delays_an_upload_s_check(ladder, monkeypatch, caplog):
+    monkeypatch.setattr("arena.server.upload_queue._SECONDS_AFTER_AN_ERROR", 0.1)
+    amy, before = ladder.join("Patient"), resource.getrlimit(resource.RLIMIT_FSIZE)
+    upload(amy, CRASHES)  # By now a checker is running.
+    checkers = [
+        process
+        for process in psutil.process_iter(["ppid", "cmdline"])
+        if process.info["ppid"] == os.getpid()
+        and "arena.server.checker" in (process.info["cmdline"] or ())
+    ]
+    archive = zipped({"bot.py": TIMID, "book.bin": bytes(2 * 10**6)})
+    with ThreadPoolExecutor() as threads:
+        try:
+            for checker in checkers:
+                checker.rlimit(resource.RLIMIT_FSIZE, (10**6, before[1]))
+            sent = threads.submit(upload, amy, archive, "bot.zip")
+            wait_for(lambda: sent.done() or "could not be checked yet" in caplog.text)
+            assert not sent.done()
+        finally:
+            for checker in checkers:
+                checker.rlimit(resource.RLIMIT_FSIZE, before)
+    assert sent.result().json()["entered"]
+    ladder.organiser.post("/organiser/remove", data={"label": "Patient"})
+
+
+def test_a_form_past_its_limit_is_refused(ladder):
+    assert ladder.organiser.post("/organiser/invite", data={"name": "x" * 10**5}).status_code == 413
 
 
 def test_the_starters_are_entered_as_they_are(ladder):
