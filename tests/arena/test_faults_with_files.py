@@ -18,6 +18,7 @@ import arena
 from arena.entrants.submissions import find_submissions
 from arena.entrants.submissions.roster import read_roster
 from arena.scratch import scratch_folder
+from tests.arena.bots import alone
 from tests.arena.test_submissions import DOVE, HAWK, save, zipped
 from tests.arena.toys import sql
 
@@ -92,11 +93,23 @@ def test_a_full_disk_leaves_out_no_bot_that_must_be_built(tmp_path, monkeypatch)
     def no_room(*_):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
-    manifest = f"build = 'touch made # {os.urandom(8).hex()}'\nrun = 'true'"
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    manifest = "build = 'touch made'\nrun = 'true'"
     folder = save(tmp_path / "class", {"ann/bot.toml": manifest})
     monkeypatch.setattr(shutil, "copyfile", no_room)
     with pytest.raises(arena.ArenaError, match="No space left"):
         arena.tournament("prisoners-dilemma", [folder, "grim", "random"], repetitions=1, workers=1)
+
+
+def test_a_damaged_build_is_made_again(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    script = "read start; echo ready; while read act; do echo 0; done"
+    files = {"bot.toml": "build = 'cp source made'\nrun = 'sh made'", "source": script}
+    bot = save(tmp_path / "bot", files)
+    assert not alone(bot).forfeit
+    [made] = (tmp_path / "cache").rglob("made")
+    made.write_text("")
+    assert not alone(bot).forfeit
 
 
 def test_a_quote_that_is_never_closed_hides_nobody_on_a_roster(tmp_path):

@@ -151,6 +151,7 @@ REFUSALS = {
     f"{PLAY} --roster name.csv": "200 characters",
     "import nested.zip": "3 deep",
     "import header.tgz": "cannot read",
+    "import huge.csv": "1,000 MB",
     "import games.csv": "10,000,000 games",
     "import wide.csv": "2,000 columns",
     "import brackets.csv": "200 characters",
@@ -175,6 +176,8 @@ print(json.dumps([(run.exit_code, run.stdout, run.stderr) for run in runs]))
 def test_files_and_flags_past_their_limits_are_refused(tmp_path, db):
     """One capped process runs all the commands, since starting one costs more than refusing."""
     save(tmp_path, files_past_limits())
+    with (tmp_path / "huge.csv").open("w") as sparse:
+        sparse.truncate(10**9 + 1)
     options = {"input": json.dumps(list(REFUSALS)), "cwd": tmp_path, "preexec_fn": cap}
     printed = subprocess.check_output([sys.executable, "-c", RUN_EACH], text=True, **options)
     for (command, cause), (status, output, errors) in zip(

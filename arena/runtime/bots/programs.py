@@ -31,6 +31,7 @@ from arena.scratch import scratch_folder
 _BUILD_MEGABYTES: Final = 2048
 """A compiler may use this much memory even if the bots have less."""
 _MAX_MANIFEST_BYTES: Final = 10_000
+_CHECKSUM: Final = ".arena-checksum"
 _JVM_FLAGS: Final = (
     *("-XX:+UseSerialGC", "-XX:-UsePerfData", "-XX:ActiveProcessorCount=1", "-Xms8m"),
     *("-Djava.io.tmpdir=.", "-Duser.home=.", "-XX:+DisplayVMOutputToStderr"),
@@ -71,18 +72,18 @@ def built(source: BotSource, launcher: Launcher, megabytes: int, seconds: float)
     program = _program(source, megabytes)
     if not program.build:
         return program
-    contents = [(name, file_digest(file)) for name, file in sorted(program.files.items())]
     # A confined bot never plays what an unconfined build made, which might hold anything.
-    key = ascii((program.build, source.confined, os.uname().machine, contents))
+    key = ascii((program.build, source.confined, os.uname().machine, _digest(program.files)))
     kept = _builds_folder() / sha256(key.encode()).hexdigest()
+    if kept.is_dir() and not _is_whole(kept):  # It would crash, and the bot would be blamed.
+        shutil.rmtree(kept, ignore_errors=True)
     if not kept.is_dir():
         with closing(
             launcher.launch(source, files=program.files, megabytes=_BUILD_MEGABYTES)
         ) as process:
             _build(program, process, seconds)
             _keep(process.folder, kept)
-    made = {str(file.relative_to(kept)): file for file in kept.rglob("*") if file.is_file()}
-    return replace(program, files={**program.files, **made})
+    return replace(program, files={**program.files, **_made_files(kept)})
 
 
 def located_error(program: Program, process: BotProcess) -> str:
@@ -126,6 +127,7 @@ def _keep(scratch: Path, kept: Path) -> None:
                         target.parent.mkdir(parents=True, exist_ok=True)
                         shutil.copyfile(file, target)
                         target.chmod(0o700)
+            (copy / _CHECKSUM).write_text(_digest(_made_files(copy)))
             try:
                 copy.rename(kept)
             except OSError:
@@ -134,6 +136,21 @@ def _keep(scratch: Path, kept: Path) -> None:
     except OSError as error:
         kind = DiskFullError if is_disk_full(error) else BuildError
         raise kind(f"cannot keep a build in {kept.parent}: {error.strerror}") from None
+
+
+def _made_files(kept: Path) -> dict[str, Path]:
+    files = (file for file in kept.rglob("*") if file.is_file() and file != kept / _CHECKSUM)
+    return {str(file.relative_to(kept)): file for file in files}
+
+
+def _digest(files: Mapping[str, Path]) -> str:
+    contents = [(name, file_digest(file)) for name, file in sorted(files.items())]
+    return sha256(ascii(contents).encode()).hexdigest()
+
+
+def _is_whole(kept: Path) -> bool:
+    checksum = kept / _CHECKSUM
+    return checksum.is_file() and checksum.read_bytes() == _digest(_made_files(kept)).encode()
 
 
 def _builds_folder() -> Path:

@@ -70,6 +70,8 @@ class GameFiles:
     def _contents(self, file: Path) -> Iterator[tuple[str, bytes]]:
         """The file's bytes, or those of each wanted file in it, with its path inside the file."""
         try:
+            if not is_archive(file.name):
+                _check_size(str(file), file.stat().st_size)
             with file.open("rb") as opened:
                 yield from self._unpacked(str(file), opened, 0)
         except UsageError:
@@ -97,14 +99,16 @@ class GameFiles:
         while part := file.read(2**20):
             parts.append(part)
             size += len(part)
-            if size > MAX_FILE_BYTES:
-                raise UsageError(
-                    f"{name} is larger than the limit of {MAX_FILE_BYTES // 10**6:,} MB"
-                )
+            _check_size(name, size)
         self._bytes += size
         if self._bytes > MAX_TOTAL_BYTES:
             raise UsageError(f"one import reads at most {MAX_TOTAL_BYTES // 10**6:,} MB")
         return b"".join(parts)
+
+
+def _check_size(name: str, size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise UsageError(f"{name} is larger than the limit of {MAX_FILE_BYTES // 10**6:,} MB")
 
 
 def suffixes() -> list[str]:
