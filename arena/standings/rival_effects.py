@@ -58,10 +58,10 @@ def with_rivals_weighted_equally(results: Results) -> Results:
 
 def count_meetings(seats: Ints, entrants: int) -> Floats:
     """In how many of some matches each two entrants met. Shape (entrants, entrants)."""
-    meetings = np.zeros((entrants, entrants))
+    meetings = np.zeros(entrants * entrants)
     for one, other in permutations(seats.T, 2):
-        np.add.at(meetings, (one, other), 1)
-    return meetings
+        np.add.at(meetings, one.astype(np.int64) * entrants + other, 1.0)
+    return meetings.reshape(entrants, entrants)
 
 
 def _rival_effects(repetition: Ints, seats: Ints, scores: Floats) -> Floats:
@@ -80,7 +80,8 @@ def _rival_effects(repetition: Ints, seats: Ints, scores: Floats) -> Floats:
     meetings = count_meetings(seats, size)
     games = np.bincount(seats.ravel())
     information = (players - 2) * meetings + np.diag((players - 1) * games)
-    information -= meetings / games @ meetings
+    meetings /= np.sqrt(games)
+    information -= meetings @ meetings.T
     of_rivals = residuals.sum(axis=1, keepdims=True) - residuals
     eigenvalues, axes = np.linalg.eigh(information)
     evidence = sum_by_index(seats.ravel(), of_rivals.ravel(), size) @ axes

@@ -11,6 +11,7 @@ from arena.errors import UsageError
 from arena.standings import standings
 from arena.standings.ratings import RATINGS, Contests, Tally, normal
 from arena.standings.ratings.posterior import _FactorGraph, posterior, relative_information
+from arena.standings.ratings.skills import NormalEquations
 from tests.arena import simulated
 from tests.arena.handmade import GO, HandmadeMatch, by_agent, games, results
 
@@ -186,3 +187,30 @@ def test_the_distributions_match_independent_values():
     lead = np.linspace(-4, 4, 50)
     information = normal.density(lead) ** 2 / (normal.tail(lead) * normal.tail(-lead))
     assert relative_information(lead) == pytest.approx(information * math.pi / 2, abs=0.02)
+
+
+@pytest.mark.parametrize("shape", ["well mixed", "a chain"])
+def test_a_large_system_is_solved_as_elimination_solves_it(shape):
+    rng, size = np.random.default_rng(0), 600
+    first = np.tile(np.arange(size - 1), 8)
+    second = first + 1 if shape == "a chain" else rng.integers(first + 1, size)
+    information, gradient = rng.uniform(1, 9, len(first)), rng.normal(size=len(first))
+    design = np.eye(size)[first] - np.eye(size)[second]
+    precision = 0.01 * np.eye(size) + design.T * information @ design
+
+    equations = NormalEquations(np.full(size, 0.01))
+    equations.clear()
+    equations.add(first, second, information, gradient)
+    means = equations.solve(np.zeros(size))
+    assert np.allclose(equations.precision, precision)
+    assert np.allclose(means, np.linalg.solve(precision, gradient @ design), atol=1e-6)
+
+
+@pytest.mark.parametrize("rating", ["trueskill", "elo"])
+def test_the_size_of_the_blocks_changes_no_rating(rating, monkeypatch):
+    rng = np.random.default_rng(0)
+    played = simulated.round_robin(rng, simulated.draw_skills(rng, 9), 3, draws=0.3)
+    whole = standings(played, rating).skills
+    monkeypatch.setattr("arena.standings.ratings.arrays._BLOCK", 7)
+    in_blocks = standings(played, rating).skills
+    assert np.allclose([in_blocks.mu, in_blocks.sigma], [whole.mu, whole.sigma], rtol=1e-9)

@@ -1,7 +1,7 @@
 """Array type aliases, and ways to group rows that stay fast on millions of matches."""
 
 from functools import reduce
-from typing import Any, TypeAlias
+from typing import Any, Final, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,13 @@ Floats: TypeAlias = NDArray[np.floating[Any]]
 Ints: TypeAlias = NDArray[np.integer[Any]]
 Mask: TypeAlias = NDArray[np.bool_]
 Hashes: TypeAlias = NDArray[np.uint64]
+
+_BLOCK: Final = 8192
+
+
+def blocks(start: int, stop: int) -> list[slice]:
+    """Splits a range of rows so that the temporary arrays of a long formula stay in the cache."""
+    return [slice(row, min(row + _BLOCK, stop)) for row in range(start, stop, _BLOCK)]
 
 
 def reduce_rows(combine: np.ufunc, table: NDArray[Any]) -> NDArray[Any]:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import permutations
 
 import numpy as np
@@ -71,10 +72,11 @@ class Tally:
             wins, draws = count(block, entrants)
             tally.wins[:] += wins
             tally.draws[:] += draws
-            tally.other_members[:] += (size - 2) * (wins + wins.T + draws)
+            if size > 2:
+                tally.other_members[:] += (size - 2) * (wins + wins.T + draws)
         return tally
 
-    @property
+    @cached_property
     def meetings(self) -> Floats:
         """How often the row and the column were compared."""
         return self.wins + self.wins.T + self.draws
@@ -106,9 +108,15 @@ class Tally:
         result have shape (entrants, entrants).
         """
         meetings = self.meetings
-        near = (meetings * relative_information).sum(axis=1) / np.maximum(meetings.sum(axis=1), 1)
-        near_members = self.other_members / np.maximum(meetings, 1) * np.add.outer(near, near) / 2
-        return np.asarray(3 / (3 + near_members))
+        near = np.vecdot(meetings, relative_information) / np.maximum(meetings.sum(axis=1), 1)
+        weights: Floats = np.add.outer(near / 2, near / 2)
+        weights *= self._mean_other_members
+        weights += 3
+        return np.divide(3, weights, out=weights)
+
+    @cached_property
+    def _mean_other_members(self) -> Floats:
+        return self.other_members / np.maximum(self.meetings, 1)
 
 
 def _count_pairs(block: Contests, entrants: int) -> tuple[Floats, Floats]:
@@ -125,17 +133,24 @@ def _count_pairs(block: Contests, entrants: int) -> tuple[Floats, Floats]:
 
 def _count_columns(block: Contests, entrants: int) -> tuple[Floats, Floats]:
     """A faster `_count_pairs`, for a block in which every contest has the same members."""
-    members, values = block.members[0], np.ascontiguousarray(block.values.T)
-
-    def above(rows: Floats) -> Ints:
-        return np.array([np.bitwise_count(np.packbits(row > rows, axis=1)).sum(1) for row in rows])
-
+    members, contests = block.members[0], len(block.values)
+    places = np.ascontiguousarray(_places(block.values).T)
+    above = np.array([np.bitwise_count(np.packbits(row > places, axis=1)).sum(1) for row in places])
+    level = contests - above - above.T
+    for infinity in (-np.inf, np.inf):
+        if (forfeited := block.values == infinity).any():
+            level = level - forfeited.T.astype(np.float64) @ forfeited
     wins, draws = np.zeros((2, entrants, entrants))
     cells = np.ix_(members, members)
-    wins[cells] = above(values)
-    draws[cells] = len(block.values) - wins[cells] - wins[cells].T
-    for infinity in (-np.inf, np.inf):
-        if (forfeited := values == infinity).any():
-            draws[cells] -= forfeited.astype(np.int64) @ forfeited.T
+    wins[cells], draws[cells] = above, level
     np.fill_diagonal(draws, 0)
     return wins, draws
+
+
+def _places(values: Floats) -> Ints:
+    """Small integers in the same order as each row's values, since they compare much faster."""
+    order = values.argsort(axis=1)
+    ordered = np.take_along_axis(values, order, axis=1)
+    places = np.zeros(values.shape, np.min_scalar_type(values.shape[1]))
+    np.put_along_axis(places, order[:, 1:], (ordered[:, 1:] > ordered[:, :-1]).cumsum(axis=1), 1)
+    return places

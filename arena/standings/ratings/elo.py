@@ -9,9 +9,9 @@ from typing import Final
 
 import numpy as np
 
-from arena.standings.ratings.arrays import Floats
+from arena.standings.ratings.arrays import Floats, blocks
 from arena.standings.ratings.contests import Tally
-from arena.standings.ratings.skills import Skills, joint_precision, relative_to_field, solve_means
+from arena.standings.ratings.skills import NormalEquations, Skills, relative_to_field
 
 AVERAGE: Final = 1500.0
 ELO_PER_LOGIT: Final = 400 / math.log(10)
@@ -25,26 +25,29 @@ def elo(tally: Tally) -> Skills:
     # `first`, `second`, `games` and `points` have an element for each pair that has met.
     first, second = np.nonzero(np.triu(tally.meetings))
     games, points = tally.meetings[first, second], (tally.wins + tally.draws / 2)[first, second]
-    prior = np.full(size, (ELO_PER_LOGIT / PRIOR_SIGMA) ** 2)
+    equations = NormalEquations(np.full(size, (ELO_PER_LOGIT / PRIOR_SIGMA) ** 2))
     strength = np.zeros(size)
     weight: Floats = np.ones(len(games))
+    has_rankings = tally.other_members.any()
     for _ in range(200):
-        leads = np.subtract.outer(strength, strength)
-        if tally.other_members.any():
-            weight = tally.weights(1 - np.tanh(leads / 2) ** 2)[first, second]
-        lead = leads[first, second]
-        expected = (1 + np.tanh(lead / 2)) / 2
-        information = weight * games * expected * (1 - expected)
-        precision = joint_precision(first, second, information, prior)
-        gradient = weight * (points - games * expected) + information * lead
-        step = solve_means(first, second, gradient, precision) - strength
+        if has_rankings:
+            relative = 1 - np.tanh(np.subtract.outer(strength / 2, strength / 2)) ** 2
+            weight = tally.weights(relative)[first, second]
+        equations.clear()
+        for rows in blocks(0, len(games)):
+            lead = strength[first[rows]] - strength[second[rows]]
+            expected = (1 + np.tanh(lead / 2)) / 2
+            information = weight[rows] * games[rows] * expected * (1 - expected)
+            gradient = weight[rows] * (points[rows] - games[rows] * expected) + information * lead
+            equations.add(first[rows], second[rows], information, gradient)
+        step = equations.solve(strength) - strength
         longest = np.abs(step).max(initial=0)
         # A full Newton step can overshoot on lopsided results.
         strength += step / max(1, longest / 2)
         if longest < 1e-8:
             break
 
-    precision /= ELO_PER_LOGIT**2
+    precision = equations.precision / ELO_PER_LOGIT**2
     covariance, groups = np.linalg.inv(precision).astype(np.float64), tally.groups()
     sigma = np.full(size, PRIOR_SIGMA)
     for group in range(groups.max(initial=-1) + 1):

@@ -40,7 +40,8 @@ def mills_ratio(x: Floats) -> Floats:
     for coefficient in _MILLS_POLYNOMIAL:
         ratio += coefficient
         ratio *= t
-    return np.where(x >= 0, ratio, 1 / density(x) - ratio)
+    # Below zero it is 1 / density minus the ratio at -x. `np.where` is slow on mixed signs.
+    return np.asarray(np.signbit(x) / density(x) + np.copysign(ratio, x))
 
 
 def tail(x: Floats) -> Floats:

@@ -14,10 +14,10 @@ from typing import Final
 import numpy as np
 import trueskill
 
-from arena.standings.ratings.arrays import Floats, sum_by_index
+from arena.standings.ratings.arrays import Floats, blocks, sum_by_index
 from arena.standings.ratings.contests import Tally
 from arena.standings.ratings.normal import draw_update, tail, win_update
-from arena.standings.ratings.skills import Skills, joint_precision, solve_means
+from arena.standings.ratings.skills import NormalEquations, Skills
 
 MODEL: Final = trueskill.TrueSkill(tau=0)
 PERFORMANCE_VARIANCE: Final[float] = 2 * MODEL.beta**2
@@ -40,7 +40,7 @@ def posterior(tally: Tally) -> Skills:
         graph.calibrate()
     graph.converge(1e-6)
     mu, sigma = MODEL.mu + graph.mean, graph.precision**-0.5
-    return Skills(mu, sigma, mu - 3 * sigma, graph.joint)
+    return Skills(mu, sigma, mu - 3 * sigma, graph.equations.precision)
 
 
 def relative_information(lead: Floats) -> Floats:
@@ -56,10 +56,9 @@ class _FactorGraph:
 
     The first `decisive` factors are wins of `first` over `second`, and the rest are draws.
 
-    - Shape (factors,): `first`, `second`, `count`, `weight`, `gradient`, `to_first`, `to_second`.
+    - Shape (factors,): `first`, `second`, `count`, `weight`, `own`, and the parts of a message.
     - Shape (entrants,): `prior` and `precision`, which are inverse variances, and `mean`, which is
       relative to the prior mean.
-    - Shape (entrants, entrants): `joint`, the precision matrix of all the skills together.
     """
 
     def __init__(self, tally: Tally) -> None:
@@ -72,10 +71,15 @@ class _FactorGraph:
 
         self.mean = np.zeros_like(self.prior)
         self.precision = self.prior
-        self.joint = np.diag(self.prior)
-        # One game's message: the gradient of its log likelihood with respect to the difference in
-        # skill, and the precision that it adds to each of the two entrants.
-        self.gradient, self.to_first, self.to_second = np.zeros((3, len(self.count)))
+        self.equations = NormalEquations(self.prior)
+        # One game's message is a Gaussian on the difference in skill. It has a precision, which is
+        # `information`, and a gradient where that difference is zero. `curvature` is that of the
+        # game's log likelihood, from which comes the precision that it adds to each entrant.
+        self.information, self.gradient, self.curvature, self.to_first, self.to_second = np.zeros(
+            (5, len(self.count))
+        )
+        self.blocks = [(rows, win_update) for rows in blocks(0, self.decisive)]
+        self.blocks += [(rows, draw_update) for rows in blocks(self.decisive, len(self.count))]
         self.draw_probability: float = MODEL.draw_probability
         self.weight = self.count
         self.calibrate()
@@ -99,64 +103,65 @@ class _FactorGraph:
 
         Updating both at once would oscillate for ever when one entrant has a long run of wins.
         """
-        first, second, size = self.first, self.second, len(self.prior)
-        # EP's cavity distribution leaves out one game of the factor, or the whole factor if its
-        # weight is less than one game.
-        own = np.minimum(self.weight, 1)
-        first_variance = 1 / (self.precision[first] - own * self.to_first)
-        second_variance = 1 / (self.precision[second] - own * self.to_second)
-        variance = first_variance + second_variance
+        variances = [np.add(*self._cavity(rows)) for rows, _ in self.blocks]
         for step in range(_MAX_SWEEPS):
             before = self.mean
-            curvature = self._step_means(variance, own)
+            self._step_means(variances)
             if step and np.abs(self.mean - before).max(initial=0) < _NEWTON_TOLERANCE:
                 break
 
-        self.to_first = curvature / (1 - curvature * first_variance)
-        self.to_second = curvature / (1 - curvature * second_variance)
-        self.precision = (
-            self.prior
-            + sum_by_index(first, self.weight * self.to_first, size)
-            + sum_by_index(second, self.weight * self.to_second, size)
+        precision, size = self.prior.copy(), len(self.prior)
+        for rows, _ in self.blocks:
+            curvature = self.curvature[rows]
+            sides = (self.first, self.second), (self.to_first, self.to_second), self._cavity(rows)
+            for entrant, added, variance in zip(*sides, strict=True):
+                added[rows] = curvature / (1 - curvature * variance)
+                precision += sum_by_index(entrant[rows], self.weight[rows] * added[rows], size)
+        self.precision = precision
+
+    def _cavity(self, rows: slice) -> tuple[Floats, Floats]:
+        """The variances of the two skills of some factors, under EP's cavity distribution."""
+        own = self.own[rows]
+        return (
+            1 / (self.precision[self.first[rows]] - own * self.to_first[rows]),
+            1 / (self.precision[self.second[rows]] - own * self.to_second[rows]),
         )
 
-    def _step_means(self, variance: Floats, own: Floats) -> Floats:
-        """Moves the means by one step of Newton's method.
+    def _step_means(self, variances: list[Floats]) -> None:
+        """Updates the messages, and then moves the means by one step of Newton's method.
 
-        Returns the curvature of one game's log likelihood for each factor. `variance` is that of
-        the difference in skill under the cavity distribution, and `own` is the weight that the
-        cavity leaves out. All three have shape (factors,).
+        For each block, `variances` has those of the differences in skill under the cavity.
         """
-        first, second, cut = self.first, self.second, self.decisive
-        lead = self.mean[first] - self.mean[second] - variance * own * self.gradient
-        spread = np.sqrt(PERFORMANCE_VARIANCE + variance)
-        scaled, margin = lead / spread, self.margin / spread
-        shift, shrink = np.concatenate(
-            [win_update(scaled[:cut], margin[:cut]), draw_update(scaled[cut:], margin[cut:])], 1
-        )
-        curvature: Floats = shrink / spread**2
-
-        # Each message is a Gaussian on the difference in skill, so its gradient is linear.
-        information = curvature / (1 - curvature * variance)
-        gradient_at_zero = (shift / spread + curvature * lead) / (1 - curvature * variance)
-        self.joint = joint_precision(first, second, self.weight * information, self.prior)
-        self.mean = solve_means(first, second, self.weight * gradient_at_zero, self.joint)
-        self.gradient = gradient_at_zero - information * (self.mean[first] - self.mean[second])
-        return curvature
+        margin = self.margin
+        self.equations.clear()
+        for (rows, update), variance in zip(self.blocks, variances, strict=True):
+            first, second, weight = self.first[rows], self.second[rows], self.weight[rows]
+            information, gradient = self.information[rows], self.gradient[rows]
+            lead = self.mean[first] - self.mean[second]
+            lead -= variance * self.own[rows] * (gradient - information * lead)
+            spread = np.sqrt(PERFORMANCE_VARIANCE + variance)
+            shift, shrink = update(lead / spread, margin / spread)
+            self.curvature[rows] = curvature = shrink / spread**2
+            gain = 1 / (1 - curvature * variance)
+            information[:] = gain * curvature
+            gradient[:] = gain * (shift / spread + curvature * lead)
+            self.equations.add(first, second, weight * information, weight * gradient)
+        self.mean = self.equations.solve(self.mean)
 
     def calibrate(self) -> None:
         """Fits the factors' weights and the draw probability to the current means."""
-        leads = np.subtract.outer(self.mean, self.mean) / PERFORMANCE_VARIANCE**0.5
+        skill = self.mean / PERFORMANCE_VARIANCE**0.5
         if self.tally.other_members.any():
-            weights = self.tally.weights(relative_information(leads))
+            weights = self.tally.weights(relative_information(np.subtract.outer(skill, skill)))
             self.weight = self.count * weights[self.first, self.second]
+        # The cavity leaves out one game of a factor, or all of it if it weighs less than one game.
+        self.own = np.minimum(self.weight, 1)
         games, draws = self.weight.sum(), self.weight[self.decisive :].sum()
         if games > 1:
-            lead, margin = (
-                np.abs(leads[self.first, self.second]),
-                self.margin / PERFORMANCE_VARIANCE**0.5,
-            )
-            expected = np.sum(self.weight * (tail(lead - margin) - tail(lead + margin)))
+            margin, expected = self.margin / PERFORMANCE_VARIANCE**0.5, 0.0
+            for rows, _ in self.blocks:
+                lead = np.abs(skill[self.first[rows]] - skill[self.second[rows]])
+                expected += np.sum(self.weight[rows] * (tail(lead - margin) - tail(lead + margin)))
             observed = min(1.0, self.draw_probability * draws / expected)
             trust = (games - 1) / (games - 1 + _DRAW_PRIOR_GAMES)
             estimate = trust * observed + (1 - trust) * MODEL.draw_probability

@@ -1,10 +1,15 @@
 """Estimated skills, and the linear algebra of their joint normal distribution."""
 
 from dataclasses import dataclass
+from typing import Final
 
 import numpy as np
 
 from arena.standings.ratings.arrays import Floats, Ints, sum_by_index
+
+_FEWEST_TO_ITERATE: Final = 500
+"""With fewer entrants than this, a linear system is solved fastest by elimination."""
+_MAX_ITERATIONS: Final = 50
 
 
 @dataclass(frozen=True)
@@ -19,28 +24,60 @@ class Skills:
     """The inverse of the covariance matrix of all the skills. Shape (entrants, entrants)."""
 
 
-def joint_precision(first: Ints, second: Ints, information: Floats, prior: Floats) -> Floats:
-    """The precision matrix of the skills: the prior's diagonal plus a weighted graph Laplacian.
+class NormalEquations:
+    """The linear system of one Newton step for the skills, summed over pairs of entrants."""
 
-    `information` is the Fisher information on the difference between entrants `first` and `second`.
-    Those three have shape (pairs,), and `prior` has shape (entrants,).
+    def __init__(self, prior: Floats) -> None:
+        """`prior` is each skill's inverse variance. Shape (entrants,)."""
+        self._prior, self._gradient = prior, np.zeros(len(prior))
+        self.precision: Floats = np.diag(prior)
+        """After `solve`, the prior's diagonal plus a weighted graph Laplacian."""
+
+    def clear(self) -> None:
+        """Starts a step. The matrix is reused, since a large one is slow to allocate."""
+        self.precision.fill(0)
+        self._gradient.fill(0)
+
+    def add(self, first: Ints, second: Ints, information: Floats, gradient: Floats) -> None:
+        """Adds the evidence on some differences in skill, `first` minus `second`.
+
+        That is the Fisher information on each, and the gradient of its log likelihood where the
+        difference is zero. All have shape (pairs,).
+        """
+        size = len(self._prior)
+        for one, other in ((first, second), (second, first)):
+            np.subtract.at(self.precision.ravel(), one * size + other, information)
+        self._gradient += sum_by_index(first, gradient, size) - sum_by_index(second, gradient, size)
+
+    def solve(self, guess: Floats) -> Floats:
+        """Ends the step, and returns the most probable skills, relative to the prior mean."""
+        precision, size = self.precision, len(guess)
+        precision[np.diag_indices(size)] += self._prior - precision @ np.ones(size)
+        if size >= _FEWEST_TO_ITERATE:
+            correction = _conjugate_gradients(precision, self._gradient - precision @ guess)
+            if correction is not None:
+                return guess + correction
+        return np.asarray(np.linalg.solve(precision, self._gradient), dtype=np.float64)
+
+
+def _conjugate_gradients(matrix: Floats, residual: Floats) -> Floats | None:
+    """Solves a positive definite system to seven digits, with its diagonal as the preconditioner.
+
+    That takes a few iterations if the entrants are well mixed. If they form a chain it would take
+    longer than elimination, and the result is None. SciPy has this too, but is slow to import.
     """
-    size = len(prior)
-    links = sum_by_index(first * size + second, information, size * size).reshape(size, size)
-    links += links.T
-    return np.asarray(np.diag(prior + links.sum(axis=1)) - links)
-
-
-def solve_means(first: Ints, second: Ints, gradient: Floats, precision: Floats) -> Floats:
-    """The most probable skills, relative to the prior mean. Shape (entrants,).
-
-    `gradient` is that of each pair's log likelihood with respect to the skill of `first` minus that
-    of `second`, where that difference is zero. It has shape (pairs,).
-    """
-    by_entrant = sum_by_index(first, gradient, len(precision)) - sum_by_index(
-        second, gradient, len(precision)
-    )
-    return np.asarray(np.linalg.solve(precision, by_entrant), dtype=np.float64)
+    diagonal, solution = matrix.diagonal().copy(), np.zeros(len(matrix))
+    direction = residual / diagonal
+    error = first_error = residual @ direction
+    for _ in range(_MAX_ITERATIONS):
+        if error <= 1e-14 * first_error:
+            return solution
+        image = matrix @ direction
+        step = error / (direction @ image)
+        solution, residual = solution + step * direction, residual - step * image
+        error, previous = residual @ (residual / diagonal), error
+        direction = residual / diagonal + error / previous * direction
+    return None
 
 
 def relative_to_field(covariance: Floats) -> Floats:
