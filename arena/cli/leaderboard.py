@@ -128,8 +128,10 @@ def _read(
     if crosstable:
         for part, each in parts:
             square = Crosstable.of(each)
-            part["crosstable"] = square.to_json()
-            tables.append(square.table())
+            if table_format == "json":  # A large field has millions of cells.
+                part["crosstable"] = square.to_json()
+            else:
+                tables.append(square.table())
     if baseline:
         having = [(p, each) for p, each in parts if baseline in (r.agent for r in each.standings)]
         for part, each in having or parts:  # With none, the first raises an error that says so.
