@@ -39,7 +39,9 @@ class Reciprocator(TableStrategy):
 
     def __init__(self, seat: arena.Seat) -> None:
         super().__init__(seat)
-        self.cooperation = int(np.nanargmax(self.payoffs.sum(axis=0).diagonal()))
+        together = self.payoffs[0].diagonal() + self.payoffs[1].diagonal()
+        # An illegal action has NaN. `nanargmax` would take a tenth of a short match's time.
+        self.cooperation = int(np.fmax(together, -np.inf).argmax())
         self.action = self.cooperation
 
     def act(self, view: arena.View) -> int:
@@ -82,7 +84,7 @@ class Grim(Reciprocator):
     def __init__(self, seat: arena.Seat) -> None:
         super().__init__(seat)
         best_replies = np.fmax.reduce(self.rewards_of(self.opponent), axis=1)
-        self.punishment = int(np.nanargmin(best_replies))
+        self.punishment = int(np.fmin(best_replies, np.inf).argmin())
 
     def observe(self, step: arena.Step) -> None:
         if step.actions[self.opponent] != self.cooperation:
