@@ -8,7 +8,8 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.shared.commands import BOT, tournament
-from benchmarks.shared.timing import command_seconds, run_named, seconds_of, show
+from benchmarks.shared.peers import kaggle_steps
+from benchmarks.shared.timing import command_seconds, rate, run_named, show
 
 TIT_FOR_TAT = """
 #include <iostream>
@@ -63,15 +64,13 @@ def cpp() -> None:
             flags = ("--repetitions", 1, "--workers", 1, "--rounds")
             command = tournament(f"{folder}/db", "prisoners-dilemma", [bot, rival], *flags)
             command_seconds(*command, 1)  # Builds it.
-            rate = 2 * rounds * bots / command_seconds(*command, rounds)
-            rows.append({"Against": name, "Its moves a second": rate, "Target": 30_000})
+            moves = 2 * rounds * bots / command_seconds(*command, rounds)
+            rows.append({"Against": name, "Its moves a second": moves, "Target": 30_000})
     show("A C++ tit-for-tat on one worker, start-up included", rows)
 
 
 def kaggle() -> None:
-    from kaggle_environments import make
-
-    steps, their_matches, repetitions = 1000, 3, 50
+    steps, repetitions = 1000, 50
     with tempfile.TemporaryDirectory() as folder:
         (ours := Path(folder, "ours.py")).write_text(ARENA_COUNTER)
         (theirs := Path(folder, "theirs.py")).write_text(KAGGLE_COUNTER)
@@ -79,10 +78,8 @@ def kaggle() -> None:
         took = command_seconds(
             *tournament(f"{folder}/db", "rock-paper-scissors", [ours] * 2, *flags)
         )
-        game = make("rps", {"episodeSteps": steps + 1})
-        their_time = seconds_of(lambda: game.run([str(theirs)] * 2), runs=their_matches)
-        assert len(game.steps) == steps + 1
-    our_rate, their_rate = 2 * repetitions * steps / took, steps / their_time
+        their_rate = rate(kaggle_steps(str(theirs), steps), seconds=2)
+    our_rate = 2 * repetitions * steps / took
     row = {"arena, confined, with start-up": our_rate, "kaggle-environments": their_rate}
     row |= {"Ratio": our_rate / their_rate, "Target": 10}
     show("Rock-paper-scissors steps a second, two Python bots from files", [row])

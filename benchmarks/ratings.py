@@ -1,11 +1,12 @@
 """The speed of ratings beside the trueskill package, their error, and their intervals' coverage.
 
-Name parts to run only those: python -m benchmarks.ratings speed error coverage regret chances
+Name parts to run only those: python -m benchmarks.ratings speed crowd error coverage regret chances
 """
 
 import tempfile
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 
@@ -17,8 +18,10 @@ from arena.standings import (
     score_differences,
     standings,
 )
+from benchmarks.shared import stores
+from benchmarks.shared.commands import ARENA
 from benchmarks.shared.peers import trueskill_games
-from benchmarks.shared.timing import rate, run_named, seconds_of
+from benchmarks.shared.timing import Repeated, command_seconds, rate, run_named, seconds_of, show
 from tests.arena import simulated
 
 
@@ -43,8 +46,20 @@ def speed() -> None:
     for name, case in cases.items():
         ours = seconds_of(partial(standings, *case), runs=3)
         print(f"  standings {name:28} {ours:.3f} s  {peer / ours:5.0f}x  (target 100x)")
-    crowd = simulated.round_robin(rng, simulated.draw_skills(rng, 1_000), 1)
-    print(f"A million games among 1,000: {seconds_of(partial(standings, crowd)):.2f} s")
+
+
+def crowd() -> None:
+    rows = []
+    for ranking, game in (("outcome", stores.BY_OUTCOME), ("score", stores.BY_SCORE)):
+        for matches in (20_000, 1_000_000):
+            with tempfile.TemporaryDirectory() as folder:
+                stores.store_sampled(db := Path(folder, "arena.db"), game, 2_000, matches)
+                row = {"Ranked by": ranking, "Matches": matches}
+                for name, rating in (("TrueSkill", "trueskill"), ("Elo", "elo")):
+                    command = (ARENA, "leaderboard", "--rating", rating, "--db", db)
+                    row[name] = Repeated([command_seconds(*command) for _ in range(3)])
+                rows.append(row | {"Target": 5})
+    show("Seconds for arena leaderboard, with 2,000 entrants on a sampled schedule", rows)
 
 
 def error() -> None:
@@ -151,7 +166,7 @@ def chances() -> None:
 
 
 def main() -> None:
-    run_named(speed, error, coverage, regret, chances)
+    run_named(speed, crowd, error, coverage, regret, chances)
 
 
 if __name__ == "__main__":

@@ -28,13 +28,16 @@ def files_of_student(number: int) -> dict[str, str | bytes]:
     return ways[number % len(ways)]
 
 
+def write_export(path: Path, students: int) -> None:
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for number in range(students):
+            for name, contents in files_of_student(number).items():
+                archive.writestr(f"student{number}_{10_000 + number}_{name}", contents)
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        export = Path(scratch, "submissions.zip")
-        with zipfile.ZipFile(export, "w", zipfile.ZIP_DEFLATED) as archive:
-            for number in range(STUDENTS):
-                for name, contents in files_of_student(number).items():
-                    archive.writestr(f"student{number}_{10_000 + number}_{name}", contents)
+        write_export(export := Path(scratch, "submissions.zip"), STUDENTS)
         seconds = command_seconds(ARENA, "check", export, "--game", GAME)
     print(f"arena check: {STUDENTS} submissions from a zip in {seconds:.1f} s (target under 60)")
 

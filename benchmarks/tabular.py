@@ -55,7 +55,7 @@ def note(work: str, ours: Rates, peer: str, theirs: float, target: int) -> None:
 
 
 def dilemma() -> None:
-    field = list(peers.AXELROD_NAMES)
+    field = ["tit-for-tat", "grim", "random", "constant:action=0", "constant:action=1"]
     # We play 20 seatings, and Axelrod 15 pairs with self-play; the totals of turns are equal.
     for name, noise in (("Noisy dilemma", 0.05), ("Dilemma", 0.0)):
         for turns, repetitions in ((200, 120), (1_000, 50), (4_000, 6), (20_000, 10)):

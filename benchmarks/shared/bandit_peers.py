@@ -54,6 +54,16 @@ def _moss(means, counts, pull, rng):
     return (means + np.sqrt(np.log(PULLS / len(means) / counts).clip(0) / counts)).argmax()
 
 
+def _kl_ucb(means, counts, pull, rng):
+    """Newton's method from above the bound, where the divergence is convex."""
+    p, level = means.clip(1e-9, 1 - 1e-9), math.log(pull) / counts
+    q = np.minimum(p + np.sqrt(level / 2), 1 - (1 - p) * np.exp(-(level + 1) / (1 - p)) - 1e-12)
+    for _ in range(5):
+        divergence = p * np.log(p / q) + (1 - p) * np.log((1 - p) / (1 - q))
+        q -= np.maximum(divergence - level, 0) * q * (1 - q) / (q - p)
+    return q.argmax()
+
+
 def _epsilon_greedy(means, counts, pull, rng):
     return rng.integers(len(means)) if rng.random() < 0.1 else means.argmax()
 
@@ -71,6 +81,7 @@ POLICIES = {
     "thompson": _thompson,
     "thompson-gaussian": _by_counts(_gaussian),
     "ucb1": _by_counts(_ucb1),
+    "kl-ucb": _by_counts(_kl_ucb),
     "moss": _by_counts(_moss),
     "epsilon-greedy": _by_counts(_epsilon_greedy),
     "exp3": _exp3,

@@ -13,6 +13,8 @@ AXELROD_NAMES = {
     "tit-for-tat": "TitForTat",
     "grim": "Grudger",
     "random": "Random",
+    "generous-tit-for-tat": "GTFT",
+    "win-stay-lose-shift": "WinStayLoseShift",
     "constant:action=0": "Cooperator",
     "constant:action=1": "Defector",
 }
@@ -49,6 +51,32 @@ def trueskill_games(players: int) -> Work:
         winner, loser = rng.sample(range(players), 2)
         ratings[winner], ratings[loser] = trueskill.rate_1vs1(ratings[winner], ratings[loser])
         yield 1
+
+
+def evalica_games(players: int, games: int) -> Work:
+    """Its Rust solver fits the model of our Elo ratings. A unit is one game rated."""
+    import evalica
+
+    rng = np.random.default_rng(1)
+    first = rng.integers(players, size=games)
+    second = (first + rng.integers(1, players, size=games)) % players
+    winners = [(evalica.Winner.X, evalica.Winner.Y)[won] for won in rng.integers(2, size=games)]
+    columns = first.tolist(), second.tolist(), winners
+    while True:
+        evalica.bradley_terry(*columns)
+        yield games
+
+
+def kaggle_steps(bot: str, steps: int = 1_000) -> Work:
+    """A bot's file plays itself at rock-paper-scissors. A unit is a step of both."""
+    from kaggle_environments import make
+
+    game = make("rps", {"episodeSteps": steps + 1})
+    yield 0
+    while True:
+        game.run([bot] * 2)
+        assert len(game.steps) == steps + 1
+        yield steps
 
 
 def gymnasium_loop(name: str) -> Work:

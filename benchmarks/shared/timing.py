@@ -3,7 +3,9 @@
 import subprocess
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from math import inf
+from statistics import median
 from time import perf_counter
 
 import arena
@@ -12,9 +14,23 @@ Work = Iterator[int]
 """Yields once when it is set up, and then how many units it has done since it last yielded."""
 
 
+@dataclass(frozen=True)
+class Repeated:
+    """A table's cell for a figure that was measured several times."""
+
+    values: Sequence[float]
+
+    def __str__(self) -> str:
+        """The median, and half the range as a share of it."""
+        if len(self.values) < 2:
+            return "".join(map(_cell, self.values))
+        middle, spread = median(self.values), max(self.values) - min(self.values)
+        return f"{_cell(middle)} ±{spread / 2 / middle:.0%}"
+
+
 def rate(work: Work, seconds: float = 1.0, most: float = inf) -> float:
     """Units a second, over some seconds or the first `most` units."""
-    next(work)
+    next(work, None)
     done, start = 0, perf_counter()
     for units in work:
         done += units

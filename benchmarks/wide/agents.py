@@ -1,13 +1,12 @@
 """Each agent against itself through `arena.play`, in moves a second, beside its fastest peer."""
 
 import gc
-from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import cache
+from itertools import chain
 from math import ceil, inf
 from pathlib import Path
 from time import perf_counter
-from typing import NamedTuple
 
 import pettingzoo
 import stable_baselines3 as sb3
@@ -16,17 +15,25 @@ import arena
 from arena.entrants.registry import registry
 from benchmarks.shared import bandit_peers, openspiel_peers, peers
 from benchmarks.shared.commands import ARENA
-from benchmarks.shared.timing import Work, rate, show
+from benchmarks.shared.timing import rate
+from benchmarks.wide.rows import Peer, Request, Row, Timings, show_rows
 
-SECONDS_ALONE, SECONDS_BESIDE_A_PEER = 0.2, 0.6
-LONGEST_ROUND = 0.6
+SECONDS_ALONE, SECONDS_BESIDE_A_PEER = 0.1, 0.3
+LONGEST_ROUND = 0.4
 """Of a round that takes more seconds, only the first moves are timed."""
 NOISE = 0.05
 GAMES = {
-    "go9": "go13",
+    "go9": "go19",
+    "go:size=7": "go13",
+    "connect-four": "othello",
+    "hex:size=6": "hex:size=19",
     "bandit": "bandit:arms=1000",
+    "bandit:rewards=gaussian,arms=13": "bandit:rewards=gaussian,arms=130",
+    "switching-bandit:arms=7": "switching-bandit:arms=100,changes=40",
     "adversarial-bandit": "adversarial-bandit:arms=1000",
-    "prisoners-dilemma": "matrix (30 x 30)",
+    "prisoners-dilemma": "matrix (20 x 20)",
+    "rock-paper-scissors": "matrix (30 x 30)",
+    "public-goods:players=3": "public-goods:players=40,endowment=200",
     "traveler": "traveler:high=300",
     "centipede:form=turns": "centipede (40 turns)",
     "gridworld": "gridworld:size=7",
@@ -39,23 +46,19 @@ GAMES = {
 }
 """Each game, and a larger one of its kind."""
 SPELLINGS = {
-    "go9": "go9:opening=0",  # Opening moves would count as the agents' own.
-    "go13": "go13:opening=0",
     "prisoners-dilemma": f"prisoners-dilemma:noise={NOISE}",
-    "matrix (30 x 30)": "matrix:payoffs="
-    + str([[(row * 7 + column * 13) % 10 for column in range(30)] for row in range(30)]),
     "centipede (40 turns)": "centipede:form=turns,payoffs="
     + str([[turn - turn % 2 * 2, turn + turn % 2 * 2] for turn in range(41)]),
+} | {
+    f"matrix ({size} x {size})": "matrix:payoffs="
+    + str([[(row * 7 + column * 13) % 10 for column in range(size)] for row in range(size)])
+    for size in (20, 30)
 }
 STRATEGY = "GTFT"
+BARE = "It has no referee: no clock, check of the move or record."
 
-
-class Figures(NamedTuple):
-    """One agent in one game."""
-
-    ours: float | None = None
-    peer: str = ""
-    ratio: float | None = None
+_tried: dict[str, dict[str, bool]] = {}
+"""For each agent, whether it could play each game in which it has been tried."""
 
 
 class Stopwatch(arena.Agent):
@@ -84,34 +87,56 @@ def play(agent: str, game: arena.Game, rounds: int, seconds: float = inf):
     return len(record.actions), took, bool(record.forfeit)
 
 
-def measure(agent: str, game_name: str, scratch: Path) -> Figures:
+def measure(agent: str, game_name: str, request: Request) -> Timings:
     """Times a whole match of a length that fits, or if no round does, the first moves of one."""
-    game = loaded(game_name)
-    spelling = spell(agent, game, scratch)
+    game, found = loaded(game_name), Timings()
+    spelling = spell(agent, game, request.scratch)
     gc.freeze()  # Or whoever triggers a collection pays for scanning every library loaded so far.
+    _tried.setdefault(agent, {})[game_name] = False
     try:
-        moves, took, was_cut = play(spelling, game, rounds := 1, LONGEST_ROUND)
+        _, took, was_cut = play(spelling, game, rounds := 1, LONGEST_ROUND)
     except arena.UsageError:
-        return Figures()
-    rivals = peers_of(agent, game)
+        return found
+    _tried[agent][game_name] = True
+    rivals = peers_of(agent, game_name)
     seconds = SECONDS_BESIDE_A_PEER if rivals else SECONDS_ALONE
-    while took < seconds / 2:
-        rounds = ceil(rounds * min(100, seconds / took))
-        moves, took, _ = play(spelling, game, rounds)
-    # A game's first moves cost a search the most, so the peer makes no more of them than we did.
-    limits = (max(seconds, took), moves if was_cut else inf)
-    rates = {name: rate(work, *limits) for name, work in rivals.items()}
-    if not rates:
-        return Figures(moves / took)
-    fastest = max(rates, key=rates.get)
-    return Figures(moves / took, fastest, moves / took / rates[fastest])
+    while took < seconds / 10:
+        _, took, _ = play(spelling, game, rounds := 4 * rounds)
+    rounds = ceil(rounds * seconds / took)
+    for repeat in range(request.repeats):
+        moves, took, was_cut = play(spelling, game, rounds, LONGEST_ROUND if was_cut else inf)
+        found.ours.append(moves / took)
+        # A game's first moves cost a search the most, so the peer makes no more than we did.
+        limits = (max(seconds, took), moves if was_cut else inf)
+        if repeat and found.peer:
+            rivals = [each for each in peers_of(agent, game_name) if each.name == found.peer.name]
+        if rivals:
+            theirs, found.peer = max((rate(each.work, *limits), each) for each in rivals)
+            found.ratios.append(moves / took / theirs)
+    return found
 
 
 @cache
 def loaded(name: str) -> arena.Game:
-    game = arena.make_game(SPELLINGS.get(name, name))
+    spelling = SPELLINGS.get(name, name)
+    game = arena.make_game(spelling)
+    with suppress(arena.UsageError):  # Opening moves would count as the agents' own.
+        game = arena.make_game(f"{spelling}{',' if ':' in spelling else ':'}opening=0")
     play("random", game, 1)  # Loads or compiles what it needs.
     return game
+
+
+def games_played() -> set[str]:
+    return {SPELLINGS.get(name, name).partition(":")[0] for name in chain(*GAMES.items())}
+
+
+def without_a_game() -> set[str]:
+    """The agents that have been tried in every game, and could play none."""
+    return {
+        agent
+        for agent, plays in _tried.items()
+        if len(plays) == 2 * len(GAMES) and not any(plays.values())
+    }
 
 
 def spell(agent: str, game: arena.Game, scratch: Path) -> str:
@@ -123,69 +148,77 @@ def spell(agent: str, game: arena.Game, scratch: Path) -> str:
     return agent + needed.get(agent, "")
 
 
-def peers_of(agent: str, game: arena.Game) -> dict[str, Work]:
+def peers_of(agent: str, game_name: str) -> list[Peer]:
+    game = loaded(game_name)
     spec, theirs = game.spec, openspiel_peers.their_game(game)
     name = spec.facts.get("id") or spec.facts.get("rom")
     match spec.name, agent:
-        case "bandit", "thompson":
-            return {
-                "NumPy loop": bandit_peers.numpy_loop(agent, spec.actions),
-                "MABWiser": bandit_peers.mabwiser_thompson(spec.actions),
-            }
-        case "bandit", _ if agent in bandit_peers.POLICIES:
-            return {"NumPy loop": bandit_peers.numpy_loop(agent, spec.actions)}
-        case "prisoners-dilemma", "tit-for-tat" | "grim" | "random" | "axelrod":
+        case "bandit", _ if agent in bandit_peers.POLICIES and "gaussian" not in game_name:
+            solver = " It takes five Newton steps for every arm." if agent == "kl-ucb" else ""
+            found = [
+                Peer("NumPy loop", bandit_peers.numpy_loop(agent, spec.actions), BARE + solver)
+            ]
+            if agent == "thompson":
+                found.append(Peer("MABWiser", bandit_peers.mabwiser_thompson(spec.actions), BARE))
+            return found
+        case "prisoners-dilemma", _ if agent in (*peers.AXELROD_NAMES, "axelrod"):
             strategy = peers.AXELROD_NAMES.get(agent, STRATEGY)
-            return {"Axelrod": peers.axelrod_match(strategy, NOISE)}
+            return [Peer("Axelrod", peers.axelrod_match(strategy, NOISE), "It has no clock.")]
         case "gym", "random":
-            return {"Gymnasium's loop": peers.gymnasium_loop(name)}
+            return [Peer("Gymnasium's loop", peers.gymnasium_loop(name), BARE)]
         case "gym", "sb3":
-            return {"Stable-Baselines3": peers.sb3_playing(sb3.PPO("MlpPolicy", name, seed=0))}
+            model = sb3.PPO("MlpPolicy", name, seed=0)
+            return [Peer("Stable-Baselines3", peers.sb3_playing(model), BARE)]
         case "gym", "dqn":
-            return {"Stable-Baselines3": peers.sb3_learning(sb3.DQN("MlpPolicy", name, seed=0))}
+            model = sb3.DQN("MlpPolicy", name, seed=0)
+            unequal = "Each learns with its own default network, batch and rate of updates."
+            return [Peer("Stable-Baselines3", peers.sb3_learning(model), unequal)]
         case "pettingzoo", "random":
             env = pettingzoo.make("aec", f"classic/{name.replace('_v', '-v')}")
-            return {"PettingZoo's loop": peers.pettingzoo_loop(env)}
+            unequal = "It keeps the wrappers that check each call."
+            return [Peer("PettingZoo's loop", peers.pettingzoo_loop(env), unequal)]
         case "atari", "random":
-            return {"The bare emulator": peers.bare_emulator(name)}
+            return [Peer("The bare emulator", peers.bare_emulator(name), "It reads no screen.")]
         case "atari", "dqn":
             model = sb3.DQN("CnnPolicy", peers.grey_atari(name), buffer_size=1)
-            return {"Stable-Baselines3": peers.sb3_playing(model)}
+            unequal = "Each plays with its own default network. It does not pool two frames."
+            return [Peer("Stable-Baselines3", peers.sb3_playing(model), unequal)]
         case _, "random" if theirs:
-            return {"OpenSpiel's loop": openspiel_peers.random_play(theirs)}
+            return [Peer("OpenSpiel's loop", openspiel_peers.random_play(theirs), BARE)]
         case _, "mcts" if theirs:
-            return {"OpenSpiel's C++ bot": openspiel_peers.searching(theirs, 2000)}
+            unequal = "Ours plays out by its own rules, and its choice of moves differs."
+            if spec.name == "openspiel":
+                unequal = "Both use OpenSpiel's playouts, but our tree is in Python."
+            elif spec.facts.get("rules") == "go":
+                unequal = "It is plain UCT, and fills eyes. Ours has RAVE, priors and patterns."
+            return [Peer("OpenSpiel's C++ bot", openspiel_peers.searching(theirs, 2000), unequal)]
         case _, "openspiel-mcts":
-            return {"OpenSpiel's C++ bot": openspiel_peers.searching(theirs, 1000, solve=True)}
+            work = openspiel_peers.searching(theirs, 1000, solve=True)
+            return [Peer("OpenSpiel's C++ bot", work, BARE)]
         case _, "q-learning" if spec.players == 2:
-            return openspiel_peers.learners(agent, game)
+            unequal = "Its rates of learning and exploration differ, so it meets other states."
+            return _learners(agent, game, unequal)
         # Its Nash-Q needs joint moves, and tries every support: a large table takes it for ever.
-        case "prisoners-dilemma" | "gridworld", "nash-q":
-            return openspiel_peers.learners(agent, game)
-    return {}
+        case "prisoners-dilemma" | "rock-paper-scissors" | "gridworld", "nash-q":
+            return _learners(agent, game, "It solves each table by nashpy's support enumeration.")
+    return []
 
 
-def run(scratch: Path, is_wanted: Callable[..., bool]) -> None:
-    with_peers, alone = [], []
+def _learners(agent: str, game: arena.Game, unequal: str) -> list[Peer]:
+    return [Peer(*each, unequal) for each in openspiel_peers.learners(agent, game).items()]
+
+
+def run(request: Request) -> None:
+    rows = []
     for names in GAMES.items():
         for agent in registry().agents:
-            if not is_wanted("agents", agent, *names):
-                continue
-            usual, larger = (measure(agent, name, scratch) for name in names)
-            row = {"Agent": agent, "Games": " / ".join(map(_short, names))}
-            row |= {"Moves/s": usual.ours, "Larger": larger.ours}
-            if peer := usual.peer or larger.peer:
-                ratios = {"Ratio": usual.ratio, "Ratio, larger": larger.ratio}
-                with_peers.append(row | {"Peer": peer} | ratios)
-            elif usual.ours or larger.ours:
-                alone.append(
-                    row | {"Slowdown": usual.ours and larger.ours and usual.ours / larger.ours}
-                )
-    with_peers.sort(key=lambda row: min(row["Ratio"] or inf, row["Ratio, larger"] or inf))
-    alone.sort(key=lambda row: -(row["Slowdown"] or 0))
-    show("Agents beside a peer, worst first", with_peers)
-    show("Agents with no peer, the greatest slowdown first", alone)
+            if request.wants(agent, *names):
+                small, large = (measure(agent, name, request) for name in names)
+                if small.ours or large.ours:
+                    games = " / ".join(map(_short, names))
+                    rows.append(Row({"Agent": agent, "Small / large": games}, small, large))
+    show_rows("Agents", rows, "Moves/s", is_rate=True)
 
 
 def _short(name: str) -> str:
-    return name.rpartition("id=")[2].rpartition("rom=")[2]
+    return name.replace(":id=", ":").replace(":rom=", ":")

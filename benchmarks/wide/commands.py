@@ -1,154 +1,289 @@
-"""Each command, typed and called from Python, in seconds."""
+"""Each command as it is typed, in seconds, with a small input and with one ten times as large.
 
+A ratio is for the same work called from Python, so that neither side's imports count.
+"""
+
+import shutil
+import zipfile
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import chdir
 from functools import partial
-from math import inf
+from itertools import chain, product
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 import arena
-from arena.testing import check_agent
-from benchmarks import poker
-from benchmarks.shared import openspiel_peers, peers
-from benchmarks.shared.commands import ARENA, BOT, tournament
-from benchmarks.shared.timing import Work, command_seconds, rate, seconds_of, show
+from benchmarks import bots, imports, poker, submissions
+from benchmarks.shared import bandit_peers, openspiel_peers, peers
+from benchmarks.shared.commands import ARENA, BOT
+from benchmarks.shared.timing import command_seconds, rate, seconds_of
+from benchmarks.wide.rows import Peer, Request, Row, Timings, if_installed, show_rows
 
-GAME = "prisoners-dilemma"
-STORED = ("resume", "leaderboard", "history", "replay", "report")
-"""The commands that need the tournament to have been played."""
-
-
-class Size(NamedTuple):
-    entrants: int
-    repetitions: int
-    go: str
-    table_game: str
-    scale: int
-
-
-WARM_UP = Size(3, 1, "go:size=5", GAME, 1)
-USUAL = Size(20, 26, "go9", GAME, 1)
-LARGE = Size(200, 26, "go13", "traveler", 10)
+DILEMMA = "prisoners-dilemma"
+SMALL, LARGE = 1, 10
+STORED = "tournament, one-move matches"
+STRATEGIES = ["tit-for-tat", "grim", "random", "generous-tit-for-tat", "win-stay-lose-shift"]
 
 
 class Job(NamedTuple):
-    """One piece of work in each of the ways to ask for it, and how many of a peer's units it is."""
-
     name: str
+    size: str
+    """What the small and the large job have."""
     words: tuple = ()
-    call: Callable[[], object] | None = None
-    peer: tuple[str, Work, int] | None = None
     typed: str = ""
+    call: Callable[[], object] | None = None
+    peer: Peer | None = None
+    units: int = 0
+    """How many of the peer's units the call amounts to."""
+    after: str = ""
+    """The name of the job whose database it reads."""
 
 
-def jobs(size: Size) -> Iterator[Job]:
-    """The command line and Python each have a folder of their own, with these files in it."""
-    db, bot, field = "arena.db", Path("bot.py"), ["random"] * size.entrants
-    matches = size.entrants * (size.entrants - 1) * size.repetitions
-    flags = ("--rounds", 1, "--repetitions", size.repetitions, "--seed", 1)
-    yield Job(
-        "tournament",
-        tournament(db, GAME, field, *flags)[1:],
-        partial(
-            arena.tournament, GAME, field, rounds=1, repetitions=size.repetitions, seed=1, db=db
-        ),
-        ("Axelrod", peers.axelrod_tournament(field[:20], 1, 2 * size.repetitions, 0), matches),
+def tournament(name, size, game, agents, peer=None, units=0, db="other.db", **settings) -> Job:
+    """A tournament on one worker, as a peer has one core."""
+    settings |= {"seed": 7, "workers": 1, "db": db}
+    flags = [("--agent", agent) for agent in agents]
+    flags += [(f"--{key.replace('_', '-')}", value) for key, value in settings.items()]
+    words = ("tournament", "--game", game, *chain(*flags))
+    call = partial(arena.tournament, game, agents, **settings)
+    return Job(name, size, words, "", call, peer, units)
+
+
+def on_a_store(scale: int) -> Iterator[Job]:
+    entrants, repetitions = 18 * scale, 30 // scale
+    matches, size = entrants * (entrants - 1) * repetitions, "18 / 180 entrants"
+    field, db = ["random"] * entrants, ("--db", "arena.db")
+    axelrod = peers.axelrod_tournament(field[:18], 1, 2 * repetitions, 0)
+    peer = Peer("Axelrod", axelrod, "It keeps no database. Its time is scaled from 18 entrants.")
+    settings = {"rounds": 1, "repetitions": repetitions, "db": "arena.db"}
+    yield tournament(
+        STORED, f"{size}, 9,180 / 96,660 matches", DILEMMA, field, peer, matches, **settings
     )
-    yield Job(
-        "leaderboard",
-        ("leaderboard", "--db", db),
-        partial(arena.leaderboard, db=db),
-        ("trueskill", peers.trueskill_games(size.entrants), matches),
+
+    def job(name: str, *words: object, **more) -> Job:
+        return Job(name, size, (*words, *db), after=STORED, **more)
+
+    unequal = "It only fits strengths, from memory. We read the database, and add intervals."
+    peer = Peer("Evalica's Bradley-Terry", peers.evalica_games(entrants, matches), unequal)
+    call = partial(arena.leaderboard, rating="elo", db="arena.db")
+    elo = ("leaderboard", "--rating", "elo")
+    yield job("leaderboard --rating elo", *elo, call=call, peer=peer, units=matches)
+    unequal = "It updates once for each game. We fit one ranking for each repetition."
+    peer = Peer("trueskill", peers.trueskill_games(entrants), unequal)
+    call = partial(arena.leaderboard, db="arena.db")
+    yield job("leaderboard", "leaderboard", call=call, peer=peer, units=matches)
+    yield job("leaderboard --crosstable", "leaderboard", "--crosstable")
+    yield job("leaderboard --baseline", "leaderboard", "--baseline", "random")
+    yield job("leaderboard --plot", "leaderboard", "--plot", "figure.png")
+    yield job("history 1", "history", 1)
+    yield job("history 1 --agent", "history", 1, "--agent", "random")
+    yield job("replay", "replay", matches)
+    yield job("report", "report", "--out", "site")
+    yield job("feedback --replays 5", "feedback", "--replays", 5)
+    yield job("resume --self-play", "resume", "--self-play")
+    yield job("population", "population")
+    yield job("resume --agent", "resume", "--agent", "grim")
+
+
+def tournaments(scale: int) -> Iterator[Job]:
+    turns, repetitions = 170, 15 * scale
+    axelrod = peers.axelrod_tournament(STRATEGIES, turns, 20, noise=0.03)
+    yield tournament(
+        "tournament, noisy dilemma",
+        "300 / 3,000 matches of 170 turns",
+        f"{DILEMMA}:noise=0.03",
+        STRATEGIES,
+        Peer("Axelrod", axelrod, "It keeps no database, and a third of its matches are self-play."),
+        20 * repetitions,
+        rounds=turns,
+        repetitions=repetitions,
     )
-    yield Job("leaderboard --crosstable", ("leaderboard", "--crosstable", "--db", db))
-    yield Job("history 1", ("history", 1, "--db", db))
-    yield Job(
-        "replay",
-        ("replay", matches, "--db", db),
-        lambda: [*arena.load_replay(matches, db=db).frames()],
+    seeds, pulls = 120 * scale, 7_000
+    for agent in ("ucb1", "thompson"):
+        work = bandit_peers.across_seeds(agent, 13, seeds)
+        yield tournament(
+            f"tournament, {agent}",
+            "120 / 1,200 seeds of 7,000 pulls, 13 arms",
+            f"bandit:arms=13,pulls={pulls}",
+            [agent],
+            Peer("NumPy across seeds", work, "It records no pull, regret or curve."),
+            seeds * pulls,
+            repetitions=seeds,
+        )
+    field = ["free-rider", "group-grim", "conditional-cooperator", "random"]
+    yield tournament(
+        "tournament, public-goods",
+        "2 / 20 repetitions, 5 players",
+        "public-goods:players=5",
+        field,
+        repetitions=2 * scale,
     )
-    yield Job(
-        "report", ("report", "--out", "site", "--db", db), partial(arena.report, "site", db=db)
+    yield tournament(
+        "tournament --end-chance",
+        "10 / 100 repetitions",
+        DILEMMA,
+        STRATEGIES,
+        end_chance=0.02,
+        repetitions=10 * scale,
     )
-    yield Job(
-        "resume --agent",
-        ("resume", "--agent", "grim", "--db", db),
-        partial(arena.resume, agents=["grim"], db=db),
+    field = ["random"] * 23 * scale
+    for schedule, settings in {
+        "knockout": {"groups": 4 if scale == SMALL else 32, "repetitions": 1},
+        "swiss": {"repetitions": 1},
+        "sampled": {"budget": 10 * len(field)},
+        "adaptive": {"budget": 10 * len(field)},
+    }.items():
+        name, size = f"tournament --schedule {schedule}", "23 / 230 entrants"
+        yield tournament(name, size, "connect-four", field, schedule=schedule, **settings)
+    sweep = f"explore-first:tries={{1..{12 * scale}}}"
+    size = "12 / 120 values"
+    yield tournament(
+        "tournament, a sweep of entrants", size, "bandit:pulls=90", [sweep], repetitions=5
     )
-    pair = ("mcts:simulations=50", "random")
-    yield Job(
-        "compare",
-        ("compare", *pair, "--game", size.go, "--seed", 1, "--db", db),
-        partial(arena.compare, *pair, size.go, seed=1, db=db),
+    sweep = f"bandit:pulls=90,arms={{2..{12 * scale + 1}}}"
+    yield tournament("tournament, a sweep of games", size, sweep, ["ucb1", "moss"], repetitions=5)
+
+
+def with_bots(scale: int) -> Iterator[Job]:
+    rounds, size = 1_500 * scale, "2 matches of 1,500 / 15,000 rounds"
+    settings = {"rounds": rounds, "repetitions": 1}
+    unequal = "Its bots share its process, unconfined. Its matches have 1,000 rounds."
+    peer = Peer("kaggle-environments", peers.kaggle_steps("kaggle_bot.py"), unequal)
+    yield tournament(
+        "tournament, sandboxed Python bots",
+        size,
+        "rock-paper-scissors",
+        ["counter.py"] * 2,
+        if_installed("kaggle_environments", peer),
+        2 * rounds,
+        **settings,
     )
-    steps, learnt = 100_000 * size.scale, "rock-paper-scissors"
+    name = "tournament, sandboxed C++ bots, with their build"
+    yield tournament(name, size, DILEMMA, ["tft.cpp"] * 2, **settings)
+    size = "3 / 30 submissions"
+    name = "tournament, an archive"
+    yield tournament(
+        name, size, DILEMMA, ["class.zip"], schedule="sampled", rounds=30, repetitions=1
+    )
+    yield Job("check, an archive", size, ("check", "class.zip", "--game", DILEMMA))
+    game = DILEMMA if scale == SMALL else "traveler"
+    yield Job("check", f"{DILEMMA} / traveler", ("check", "bot.py", "--game", game))
+
+
+def others(scale: int) -> Iterator[Job]:
+    go, boards, db = "go9" if scale == SMALL else "go19", "go9 / go19", ("--db", "other.db")
+    yield Job("import, CSV", "20,000 / 200,000 rows", ("import", "games.csv", "--db", "csv.db"))
+    records = ("--db", "sgf.db")
+    imported = "import, an archive of SGF"
+    yield Job(imported, "70 / 700 games", ("import", "sgf.zip", *records))
+    export = ("replay", "--tournament", 1, "--out", "exported", "--format", "sgf", *records)
+    yield Job("replay --tournament", "70 / 700 games", export, after=imported)
+    pair = ("mcts:simulations=20", "random")
+    board = "hex:size=5" if scale == SMALL else "hex:size=16"
+    yield Job("compare", "Hex, 5x5 / 16x16", ("compare", *pair, "--game", board, "--seed", 1, *db))
+    seats = ("--agent", "human", "--agent", "grim", "--rounds", 300 * scale)
+    yield Job(
+        "play, by hand",
+        "300 / 3,000 rounds",
+        ("play", "--game", DILEMMA, *seats),
+        "0\n" * 300 * scale,
+    )
+    yield Job("play", boards, ("play", "--game", go, "--seed", 1, *("--agent", "random") * 2))
+    steps, learnt = 30_000 * scale, "rock-paper-scissors"
+    learners = openspiel_peers.learners("q-learning", arena.make_game(learnt))
     yield Job(
         "train q-learning",
+        "30,000 / 300,000 steps",
         ("train", "q-learning", "--game", learnt, "--steps", steps, "--strength", 0, "--out", "q"),
-        partial(arena.train, "q-learning", learnt, steps=steps, strength=0, out="q"),
-        (
-            "OpenSpiel",
-            openspiel_peers.learners("q-learning", arena.make_game(learnt))["OpenSpiel"],
-            2 * steps,
-        ),
+        call=partial(arena.train, "q-learning", learnt, steps=steps, strength=0, out="q"),
+        peer=Peer("OpenSpiel", learners["OpenSpiel"], "It saves no weights or curve."),
+        units=2 * steps,
     )
-    cards = poker.GAMES[size is LARGE]
+    cards = poker.GAMES[scale == LARGE]
     solver = openspiel_peers.solving(openspiel_peers.their_game(arena.make_game(cards)))
     yield Job(
-        "cfr, solving", (), partial(poker.solve, cards), ("OpenSpiel", solver, poker.ITERATIONS)
+        "cfr, solving in Python",
+        "Kuhn / Leduc poker",
+        call=partial(poker.solve, cards),
+        peer=Peer("OpenSpiel's C++ CFR+", solver, "It walks the tree; we use the sequence form."),
+        units=poker.ITERATIONS,
     )
-    yield Job(
-        "check",
-        ("check", bot, "--game", size.table_game),
-        partial(check_agent, str(bot), size.table_game),
-    )
-    yield Job(
-        "gtp", ("gtp", "random"), typed="clear_board\ngenmove b\ngenmove w\n" * 100 * size.scale
-    )
-    yield Job("reproduce centipede", ("reproduce", "centipede", "--seeds", size.scale))
-    yield Job("new agent", ("new", "agent", "mine", "--game", size.go))
-    yield Job("agents --game", ("agents", "--game", size.go))
-    yield Job("games", ("games",))
-    yield Job("plugins", ("plugins",))
+    moves = "clear_board\ngenmove b\ngenmove w\n" * 100 * scale
+    yield Job("gtp", "200 / 2,000 moves", ("gtp", "random"), moves)
+    yield Job("reproduce centipede", "1 / 10 seeds", ("reproduce", "centipede", "--seeds", scale))
+    people = (f"person {number}" for number in range(30 * scale))
+    yield Job("invite", "30 / 300 people", ("invite", *people, "--db", "ladder.db"))
+    yield Job("new agent", boards, ("new", "agent", "mine", "--game", go))
+    yield Job("agents --game", boards, ("agents", "--game", go))
+    yield Job("games NAME", boards, ("games", go))
+    if scale == SMALL:
+        yield Job("plugins", "", ("plugins",))
 
 
-def measure(size: Size, scratch: Path, names: set[str]) -> dict[str, tuple]:
-    """For each job: the typed command's seconds, the call's, the peer and the ratio to it."""
-    typed_in, called_in = (scratch / f"{way}-{size.entrants}" for way in ("typed", "called"))
-    for folder in (typed_in, called_in):
-        folder.mkdir()
-        (folder / "bot.py").write_text(BOT.format(slips=0.1))
-    found = {}
-    for job in (job for job in jobs(size) if job.name in names):
-        with chdir(called_in):
-            called = job.call and seconds_of(job.call)
-        if size is not WARM_UP:
-            with chdir(typed_in):
-                typed = command_seconds(ARENA, *job.words, typed=job.typed) if job.words else None
-            peer, work, units = job.peer or ("", None, 0)
-            found[job.name] = typed, called, peer, work and units / rate(work, 0.5) / called
-    return found
+def jobs(scale: int) -> Iterator[Job]:
+    """They run in this order, in a folder with the files of `write_inputs`."""
+    return chain(on_a_store(scale), tournaments(scale), with_bots(scale), others(scale))
 
 
-def run(scratch: Path, is_wanted: Callable[..., bool]) -> None:
-    names = {job.name for job in jobs(WARM_UP) if is_wanted("commands", job.name)}
-    if any(name.startswith(STORED) for name in names):
-        names.add("tournament")
-    _, usual, large = (measure(size, scratch, names) for size in (WARM_UP, USUAL, LARGE))
-    rows = []
-    for name, (typed, called, peer, ratio) in usual.items():
-        typed_large, called_large, _, ratio_large = large[name]
-        rows.append(
-            {"Command": name, "Typed": typed, "Typed, larger": typed_large}
-            | {"Python": called, "Python, larger": called_large}
-            | {"Peer": peer, "Ratio": ratio, "Ratio, larger": ratio_large}
+def commands_typed() -> set[str]:
+    return {job.words[0] for job in jobs(SMALL) if job.words}
+
+
+def write_inputs(folder: Path, scale: int) -> None:
+    folder.mkdir()
+    for name, text in {
+        "bot.py": BOT.format(slips=0.1),
+        "counter.py": bots.ARENA_COUNTER,
+        "kaggle_bot.py": bots.KAGGLE_COUNTER,
+        "tft.cpp": bots.TIT_FOR_TAT,
+    }.items():
+        (folder / name).write_text(text)
+    submissions.write_export(folder / "class.zip", 3 * scale)
+    rng = np.random.default_rng(7)
+    imports.write_games(folder / "games.csv", imports.pairs(rng, 20_000 * scale, 70 * scale), rng)
+    with zipfile.ZipFile(folder / "sgf.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        for number, pair in enumerate(imports.pairs(rng, 70 * scale, 7 * scale)):
+            archive.writestr(f"{number}.sgf", imports.sgf(rng, *pair, moves=60))
+
+
+def measure(job: Job, found: Timings, typed_in: Path, called_in: Path) -> None:
+    """Adds one timing. Each way of asking has its own folder, so that both start alike."""
+    with chdir(called_in):
+        if job.peer:
+            called, found.peer = seconds_of(job.call), job.peer
+            if theirs := rate(job.peer.work, 0.4):
+                found.ratios.append(job.units / theirs / called)
+    with chdir(typed_in):
+        found.ours.append(
+            command_seconds(ARENA, *job.words, typed=job.typed) if job.words else called
         )
-    rows.sort(key=_gap)
-    show("Commands in seconds, worst first", rows)
 
 
-def _gap(row: dict) -> tuple[float, float]:
-    """The ratio to a peer, and failing that, the slowdown."""
-    slowdown = row["Typed, larger"] / row["Typed"] if row["Typed"] else 1
-    return min(row["Ratio"] or inf, row["Ratio, larger"] or inf), -slowdown
+def run(request: Request) -> None:
+    wanted = {job.name: job for job in jobs(SMALL) if request.wants(job.name)}
+    names = wanted.keys() | {job.after for job in wanted.values()}
+    found: dict[tuple[str, int], Timings] = defaultdict(Timings)
+    if not wanted:
+        return
+    inputs = {scale: request.scratch / f"inputs-{scale}" for scale in (SMALL, LARGE)}
+    for scale, folder in inputs.items():
+        write_inputs(folder, scale)
+    with chdir(shutil.copytree(inputs[SMALL], request.scratch / "warm-up")):
+        for job in jobs(SMALL):  # For the imports and kernels of our side of each ratio.
+            if job.peer and job.name in names:
+                job.call()
+    for repeat, scale in product(range(request.repeats), inputs):
+        folders = [request.scratch / f"{way}-{scale}-{repeat}" for way in ("typed", "called")]
+        for folder in folders:
+            shutil.copytree(inputs[scale], folder)
+        for job in jobs(scale):
+            if job.name in names:
+                measure(job, found[job.name, scale], *folders)
+    rows = [
+        Row({"Command": name, "Small / large": job.size}, found[name, SMALL], found[name, LARGE])
+        for name, job in wanted.items()
+    ]
+    show_rows("Commands", rows, "Seconds")
