@@ -92,7 +92,7 @@ def outcomes(results: Results) -> Floats:
 
 
 def gather_evidence(results: Results, contenders: int | None = None) -> Evidence:
-    """Applies the rules under "What counts" in docs/ratings.md to some stored matches.
+    """Applies the rules under "What counts" in docs/reference/ratings.md to some stored matches.
 
     With `contenders`, only that many of the first entrants are to be ranked.
     """

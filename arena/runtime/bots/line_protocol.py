@@ -1,6 +1,6 @@
 """Plays a bot in any language, through lines of words on its standard input and output.
 
-docs/bots.md defines the protocol.
+docs/reference/bots.md defines the protocol.
 """
 
 from __future__ import annotations

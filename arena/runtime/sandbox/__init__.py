@@ -3,7 +3,7 @@
 `filesystem` limits the files that it can open, with Landlock, and `system_paths` lists those that
 every bot may read. `syscalls` limits its system calls, with seccomp. `scratch` is the one folder
 that it can write to. `python_support` keeps Python's standard library working inside.
-docs/bots.md says what is and is not stopped.
+docs/reference/bots.md says what is and is not stopped.
 """
 
 from __future__ import annotations

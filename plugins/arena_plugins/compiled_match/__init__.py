@@ -1,7 +1,7 @@
 """Plays a whole match in compiled code, if its game and all its agents can be compiled.
 
 The compiled loop calls the same methods as the ordinary one, so each rule and policy is written
-once. docs/compiled-matches.md describes the interface.
+once. docs/reference/compiled-matches.md describes the interface.
 
 This package is not a plugin. Numba is imported only when a match is worth compiling.
 """

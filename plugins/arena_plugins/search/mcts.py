@@ -33,7 +33,7 @@ class MCTS(SearchAgent):
     """Chooses moves by Monte Carlo tree search, valuing positions by playing them to the end.
 
     The method is UCT (Kocsis and Szepesvari 2006), and it plays any searchable game. A game may
-    supply a compiled search with knowledge of its own, which docs/search.md describes.
+    supply a compiled search with knowledge of its own, which docs/reference/search.md describes.
     """
 
     name = "mcts"
