@@ -8,7 +8,7 @@ COMPILE := $(BIN)/python -W ignore -m compileall -qq -j 0 -x '/tests?/' .venv/li
 # An editable install is not compiled ahead, so without cached bytecode every process starts slowly.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test test-lowest test-newest audit lint benchmarks leaderboards
+.PHONY: run test test-lowest test-newest test-release audit lint docs benchmarks leaderboards
 
 run: .venv/installed
 	$(BIN)/arena tournament --game go9
@@ -19,6 +19,9 @@ test: .venv/installed-for-tests
 test-lowest test-newest:
 	.ci/versions $(@:test-%=%) $(TESTS)
 
+test-release:
+	.ci/release
+
 audit: .venv/installed-for-tests
 	$(BIN)/python -m benchmarks.bridges sweep
 
@@ -27,6 +30,9 @@ lint: .venv/installed-for-tests
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: .venv/installed-for-tests
+	$(BIN)/python docs/generate.py
 
 benchmarks: .venv/installed-for-tests
 	$(INSTALL) '.[benchmarks]'

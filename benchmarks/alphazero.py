@@ -1,6 +1,7 @@
 """Positions a second on one core: the bare network, a match's search, self-play, and KataGo.
 
-KataGo is timed if KATAGO holds its command line, as in docs/reference/gtp.md but with no limit on visits.
+KataGo is timed if KATAGO holds its command line, as in docs/how-to/go-engine.md but with no limit
+on visits.
 """
 
 import os

@@ -37,7 +37,7 @@ BOARD_CASES = [
     ("othello", 48, 200),
 ]
 """The game, the moves played, and the simulations for a move."""
-TUTORIAL = Path(__file__).parents[1] / "docs" / "tutorial-compiled.md"
+TUTORIAL = Path(__file__).parents[1] / "docs/tutorials/compiled-game.md"
 
 
 class HexWithoutPlayout(Hex):

@@ -1,4 +1,4 @@
-"""The five guarantees of docs/reference/ratings.md, over random games, fields, schedules and fault times.
+"""The five guarantees of the ratings, over random games, fields, schedules and fault times.
 
 Real matches are played in this process, and go through the real schedules and the real store.
 """

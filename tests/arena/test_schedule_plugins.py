@@ -7,7 +7,7 @@ import pytest
 import arena
 from tests.arena.toys import Nim
 
-API = Path(__file__).parents[2] / "docs" / "api.md"
+API = Path(__file__).parents[2] / "docs/reference/api.md"
 CLASHES = """
 import arena
 class Mine(arena.Schedule):

@@ -1,4 +1,6 @@
-"""Games whose rules are written in plain Python and run compiled: see docs/reference/compiled-games.md.
+"""Games whose rules are written in plain Python and run compiled.
+
+docs/reference/compiled-games.md describes how to write one.
 
 `rules` and `game` are what a game's author uses, and import no numba. `compiler` turns the rules'
 functions into kernels, and `state` makes an `arena.State` from those. `uncompiled` runs the same

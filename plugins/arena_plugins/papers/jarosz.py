@@ -1,6 +1,7 @@
 """Checks the bandit algorithms' regret against the equations and theorems in Jarosz's survey.
 
-As in that paper, N is the number of arms and T the number of pulls. docs/measurements/papers.md cites it.
+As in that paper, N is the number of arms and T the number of pulls.
+docs/measurements/papers.md cites it.
 """
 
 import math

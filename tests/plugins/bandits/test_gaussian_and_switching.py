@@ -197,7 +197,9 @@ def test_bad_options_are_explained(game, cause):
 
 
 def test_the_documented_bandit_admits_the_built_in_algorithms(tmp_path):
-    page = (Path(__file__).parents[3] / "docs" / "games.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[3] / "docs/reference/repeated-games.md").read_text(
+        encoding="utf-8"
+    )
     [source] = re.findall(r"```python\n(# dice\.py\n.*?)```", page, re.DOTALL)
     (file := tmp_path / "dice.py").write_text(source)
     for agent in ("thompson", "exp3", *UNBOUNDED):
