@@ -191,3 +191,13 @@ class Agent(ABC):
     def trainer(cls, training: Training, options: Mapping[str, Any]) -> Trainer | None:
         """The agent's own training method. With None, `arena train` uses plain self-play."""
         return None
+
+
+def listens(agent: Agent) -> bool:
+    """Whether an agent overrides `observe`, and so needs to be told of each step."""
+    return getattr(agent.observe, "__func__", None) is not Agent.observe
+
+
+def closes(agent: Agent) -> bool:
+    """Whether an agent overrides `close`, and so has something to do when its match ends."""
+    return getattr(agent.close, "__func__", None) is not Agent.close

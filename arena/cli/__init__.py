@@ -16,8 +16,8 @@ from typing import Final, NoReturn
 import click
 
 from arena.cli.help import CommandGroup
+from arena.display.escaping import printable
 from arena.display.notices import discard_output, say
-from arena.display.tables import printable
 from arena.errors import ArenaError, UsageError, describe, did_you_mean, with_notes
 
 COMMANDS: Final = {

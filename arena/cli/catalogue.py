@@ -15,8 +15,9 @@ from arena import options, specs
 from arena.agent import Agent
 from arena.cli import flags
 from arena.cli.plugin_commands import BrokenCommand, added_commands, load_command
+from arena.display.escaping import printable, printable_lines
 from arena.display.output import print_table, print_tables
-from arena.display.tables import Column, Table, printable, printable_lines
+from arena.display.tables import Column, Table
 from arena.entrants.agents import agent_parameters
 from arena.entrants.registry import Plugin, name_of, registry
 from arena.errors import ArenaError

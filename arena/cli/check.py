@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from arena.cli import flags
+from arena.display.escaping import printable
 from arena.display.output import print_table
-from arena.display.tables import Column, Table, printable
+from arena.display.tables import Column, Table
 
 if TYPE_CHECKING:
     from arena.testing import Report

@@ -7,7 +7,8 @@ from collections.abc import Callable, Sequence
 from typing import Final
 
 from arena.agent import RESIGN, Seat, Step, View
-from arena.display.tables import markdown, printable_lines
+from arena.display.escaping import printable_lines
+from arena.display.tables import markdown
 from arena.game import Game
 from arena.tournaments.human_player import HumanPlayer, payoff_table
 

@@ -7,7 +7,7 @@ from typing import Literal
 import click
 
 from arena.cli.help import CommandGroup
-from arena.display.tables import printable
+from arena.display.escaping import printable
 
 _package = click.option(
     "--package", is_flag=True, help="Write an installable plugin with a test, in the folder NAME."

@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING
 import click
 
 from arena.cli import flags
+from arena.display.escaping import printable
 from arena.display.notices import say
-from arena.display.tables import printable
 from arena.display.words import counted
 from arena.errors import ArenaError, UsageError, did_you_mean
 

@@ -8,7 +8,7 @@ import click
 
 import arena
 from arena.cli import flags
-from arena.display.tables import printable
+from arena.display.escaping import printable
 
 
 @click.command()

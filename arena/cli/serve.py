@@ -11,9 +11,10 @@ import click
 import arena
 from arena import options
 from arena.cli import flags
+from arena.display.escaping import printable, printable_lines
 from arena.display.notices import say
 from arena.display.output import print_table
-from arena.display.tables import Column, Table, printable, printable_lines
+from arena.display.tables import Column, Table
 from arena.errors import UsageError
 from arena.matches.settings import SCHEDULE_SETTINGS
 from arena.server.server_options import ServerOptions

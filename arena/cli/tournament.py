@@ -110,7 +110,7 @@ def _advice(typed: str, db: str | None) -> str:
 
     If that was a tournament file, its game and database lead to the exact command.
     """
-    from arena.entrants.games import games_of
+    from arena.entrants.suites import games_of
     from arena.store.database import open_database, resume_command
     from arena.store.tournaments import Tournaments
     from arena.tournaments.tournament_file import read_tournament_file

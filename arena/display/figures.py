@@ -15,8 +15,8 @@ from typing import TYPE_CHECKING, Any, Final, TypeAlias
 
 import numpy as np
 
+from arena.display.escaping import printable
 from arena.display.plots import Panel, draw_curves
-from arena.display.tables import printable
 from arena.errors import UsageError
 
 if TYPE_CHECKING:

@@ -4,7 +4,8 @@ import re
 import unicodedata
 from typing import Final
 
-from arena.display.tables import Column, Table, printable
+from arena.display.escaping import printable
+from arena.display.tables import Column, Table
 
 _RULES: Final = "".join(
     rf"\providecommand{{\{name}rule}}{{\hline}}" for name in ("top", "mid", "bottom")

@@ -4,7 +4,7 @@ import os
 import sys
 from typing import TextIO
 
-from arena.display.tables import printable
+from arena.display.escaping import printable
 
 
 def say(message: str) -> None:

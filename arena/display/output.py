@@ -8,7 +8,8 @@ import sys
 from collections.abc import Sequence
 from typing import Any, TextIO
 
-from arena.display.tables import Row, Table, Tabulated, flattened, markdown, printable
+from arena.display.escaping import printable
+from arena.display.tables import Row, Table, Tabulated, flattened, markdown
 
 
 def print_result(result: Tabulated, table_format: str) -> None:

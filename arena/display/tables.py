@@ -1,4 +1,4 @@
-"""Tables of results, their Markdown and HTML forms, and the escaping of text that users wrote."""
+"""Tables of results, and their Markdown and HTML forms."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from math import nan
 from typing import TYPE_CHECKING, Any, Final, Literal, TypeAlias, get_args
 
+from arena.display.escaping import printable
 from arena.display.frames import data_frame
 
 if TYPE_CHECKING:
@@ -19,9 +20,6 @@ FORMATS: Final[tuple[Format, ...]] = get_args(Format)
 
 Row: TypeAlias = Mapping[str, Any]
 
-_CONTROL: Final = re.compile(
-    r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
-)
 _MARKDOWN: Final = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])")
 
 
@@ -131,16 +129,6 @@ def markdown(table: Table) -> str:
     for row in table.rows:
         lines.append(_markdown_row(_markdown_text(column.cell(row)) for column in table.columns))
     return "\n\n".join(["\n".join(lines), *map(_markdown_text, table.notes)])
-
-
-def printable(text: str) -> str:
-    """Escapes control characters, newlines included, so that a terminal shows them as text."""
-    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
-
-
-def printable_lines(text: str) -> str:
-    """Escapes control characters like `printable`, but keeps the line breaks."""
-    return "\n".join(map(printable, text.splitlines()))
 
 
 def _markdown_row(cells: Iterable[str]) -> str:

@@ -16,8 +16,9 @@ from rich.style import Style
 from rich.table import Table as RichTable
 from rich.text import Text
 
+from arena.display.escaping import printable
 from arena.display.notices import say
-from arena.display.tables import Column, Table, printable
+from arena.display.tables import Column, Table
 
 _BOLD: Final = Style(bold=True)
 _DIM: Final = Style(dim=True)

@@ -2,6 +2,7 @@
 
 - `registry` finds the installed plugins, and `sources` loads a class in any process.
 - `games` and `agents` check the options that a user gave.
+- `suites` and `sweeps` expand a spec that names several games or agents.
 - `entrant` is an agent as a user asks for it; `entry` is one that is entered in a tournament.
 - `versions` computes versions, from the `digests` of the `files` that belong to a game or bot.
 - `submissions` finds the bots in a folder.

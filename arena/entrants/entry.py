@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import count
 from pathlib import Path
 from typing import Any, Final, Literal, TypeAlias
 
@@ -132,6 +133,21 @@ def current_entries(stored: Sequence[Entry]) -> list[Entry]:
         if entry.dropped != "replaced" and (other is None or other.dropped):
             current[entry.label] = entry
     return [entry for entry in stored if current.get(entry.label) is entry]
+
+
+def with_unique_labels(entries: Sequence[Entry], taken: Iterable[str] = ()) -> list[Entry]:
+    """The entries, with a numbered suffix on each label that has been used before."""
+    used = set(taken)
+    asked_for = {entry.label for entry in entries}
+    labelled = []
+    for entry in entries:
+        label = entry.label
+        if label in used:
+            numbered = (f"{entry.label}-{number}" for number in count(2))
+            label = next(new for new in numbered if new not in used and new not in asked_for)
+        used.add(label)
+        labelled.append(entry.relabelled(label))
+    return labelled
 
 
 def as_text(name: str) -> str:

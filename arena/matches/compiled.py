@@ -8,7 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from arena.agent import Agent
+from arena.agent import Agent, closes
+from arena.game import Game
 from arena.matches.scoresheet import Scoresheet
 
 
@@ -53,9 +54,10 @@ class CompiledMatch:
             log.frombytes(values.tobytes())
 
 
-def can_be_compiled(agent: Agent) -> bool:
-    """Whether an agent's own class says that it compiles.
+def can_be_compiled(game: Game, agents: Sequence[Agent]) -> bool:
+    """Whether the game's and the agents' own classes all say that they compile.
 
-    One that has `close` may want what it has learnt, which only its compiled copy would hold.
+    An agent that has `close` may want what it has learnt, which only its compiled copy would hold.
     """
-    return vars(type(agent)).get("compiles") is True and type(agent).close is Agent.close
+    all_say_so = all(vars(type(each)).get("compiles") is True for each in (game, *agents))
+    return all_say_so and not any(map(closes, agents))

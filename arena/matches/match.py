@@ -12,7 +12,7 @@ from typing import Any, Final
 
 import numpy as np
 
-from arena.agent import RESIGN, Agent, Step, View
+from arena.agent import RESIGN, Agent, Step, View, closes, listens
 from arena.errors import ArenaError, UsageError, describe
 from arena.game import Game, State
 from arena.matches.answers import as_forfeit, checked_action, is_from_outside
@@ -101,7 +101,7 @@ class Match:
                 record = self.play_seated(agents)
             except ForfeitError:
                 record = self._decided()
-            if any(map(_closes, agents)):
+            if any(map(closes, agents)):
                 before_closing(record)
             return record
         finally:
@@ -120,12 +120,7 @@ class Match:
         game, shared = self._game, self._shared
         if self._compiled is False:
             return None
-        if (
-            not all(map(can_be_compiled, agents))
-            or vars(type(game)).get("compiles") is not True
-            or self.timers[0].clock
-            or has_opening(game)
-        ):
+        if not can_be_compiled(game, agents) or self.timers[0].clock or has_opening(game):
             if self._compiled:
                 raise UsageError("a compiled match needs a game and agents with `compiles = True`")
             return None
@@ -345,7 +340,7 @@ class Match:
         return made[0]
 
     def _close(self, seat: int, agent: Agent) -> None:
-        if _closes(agent):
+        if closes(agent):
             try:
                 self.timers[seat].call_on_startup_time(agent.close)
             except BaseException as error:  # The result already stands.
@@ -354,15 +349,6 @@ class Match:
     def _packed_actions(self) -> bytes:
         spec = self._game.spec
         return pack_actions(self._shared.played(), spec.actions, quick=spec.ranking != "outcome")
-
-
-def listens(agent: Agent) -> bool:
-    """Whether an agent overrides `observe`, and so needs to be told of each step."""
-    return getattr(agent.observe, "__func__", None) is not Agent.observe
-
-
-def _closes(agent: Agent) -> bool:
-    return type(agent).close is not Agent.close
 
 
 def _as_tuple(legal: Sequence[int]) -> tuple[int, ...]:

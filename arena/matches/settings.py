@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Annotated, Any, Final
 
 from arena import options
-from arena.clock import Clock
+from arena.clock import MAX_SECONDS, Clock
 from arena.errors import UsageError
 from arena.game import Game
 from arena.matches.lengths import MAX_ROUNDS, longest_match
@@ -21,7 +21,6 @@ from arena.options import Option
 
 MAX_MATCHES: Final = 100_000_000
 MAX_SEED: Final = 2**63 - 1
-A_DAY: Final = 86_400
 
 ROUNDS: Final = Option(
     "The number of rounds in a match. Agents learn within a match.", 1, MAX_ROUNDS
@@ -34,9 +33,9 @@ END_CHANCE: Final = Option(
 )
 SEED: Final = Option("The same seed gives the same play. By default, a fresh one.", 0, MAX_SEED)
 MOVE_TIME: Final = Option(
-    "The seconds allowed for each move. A slower move forfeits.", 0.001, A_DAY
+    "The seconds allowed for each move. A slower move forfeits.", 0.001, MAX_SECONDS
 )
-STARTUP_TIME: Final = Option("The seconds that an agent may take to load.", 0.1, A_DAY)
+STARTUP_TIME: Final = Option("The seconds that an agent may take to load.", 0.1, MAX_SECONDS)
 MEMORY: Final = Option("The megabytes that each bot from a file may use.", 16, 2**24)
 
 

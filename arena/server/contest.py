@@ -11,8 +11,9 @@ from dataclasses import asdict, replace
 from typing import Any, Literal
 
 from arena.entrants.entry import Entry, Identity, current_entries
-from arena.entrants.games import GameChoice, choose_game, find_stored_game, suite_of
+from arena.entrants.games import GameChoice, choose_game, find_stored_game
 from arena.entrants.submissions.unpacking import unpacked_folder
+from arena.entrants.suites import suite_of
 from arena.errors import UsageError
 from arena.matches.settings import MAX_SEED, settings_for
 from arena.runtime.bots.source import BotSource

@@ -8,13 +8,13 @@ from contextlib import closing
 from dataclasses import replace
 
 from arena.entrants.entrant import EntrantLike
-from arena.entrants.entry import Entry
+from arena.entrants.entry import Entry, with_unique_labels
 from arena.errors import ArenaError, UsageError
 from arena.server.contest import Contest
 from arena.store import Tournaments
 from arena.store.participants import Participants
 from arena.store.uploads import UPLOADED
-from arena.tournaments.entrant_loader import EntrantLoader, with_unique_labels
+from arena.tournaments.entrant_loader import EntrantLoader
 
 
 def enter_house_bots(

@@ -9,7 +9,7 @@ import unicodedata
 from collections.abc import Sequence
 from typing import Final, NamedTuple
 
-from arena.display.tables import printable
+from arena.display.escaping import printable
 from arena.entrants.entrant import check_size
 from arena.entrants.submissions.roster import Person, read_roster
 from arena.errors import UsageError, did_you_mean

@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from typing import Annotated, Any, Final, NamedTuple
 
 from arena import options
+from arena.clock import MAX_SECONDS
 from arena.game import Game
-from arena.matches.settings import A_DAY, MEMORY, MOVE_TIME, ROUNDS, SEED, STARTUP_TIME, Settings
+from arena.matches.settings import MEMORY, MOVE_TIME, ROUNDS, SEED, STARTUP_TIME, Settings
 from arena.options import Option
 
 MAX_DEFAULT_ROUNDS: Final = 200
@@ -23,7 +24,7 @@ class Limits:
 
     move_time: Annotated[float, MOVE_TIME] = 5.0
     startup_time: Annotated[float | None, STARTUP_TIME] = None
-    seconds: Annotated[float, Option("Roughly how many seconds to play for.", 0, A_DAY)] = 2.0
+    seconds: Annotated[float, Option("Roughly how many seconds to play for.", 0, MAX_SECONDS)] = 2.0
     rounds: Annotated[int | None, ROUNDS] = None
     steps: Annotated[int, Option("The most steps that a round may take.", 1, 10**7)] = 100_000
     memory: Annotated[int, MEMORY] = Settings.memory

@@ -10,7 +10,7 @@ from typing import Any, Final
 from arena.display import words
 from arena.display.tables import Column, Table, Tabulated
 from arena.entrants.entrant import EntrantLike
-from arena.entrants.entry import Entry
+from arena.entrants.entry import Entry, with_unique_labels
 from arena.entrants.games import GameChoice, choose_game
 from arena.errors import UsageError
 from arena.game import Game
@@ -21,7 +21,6 @@ from arena.standings.ratings.sequential import MIN_SCORES, sequential_test
 from arena.standings.table import finite
 from arena.store.database import DatabaseName
 from arena.tournaments.drafts import Draft, draft
-from arena.tournaments.entrant_loader import with_unique_labels
 from arena.tournaments.execution import ExecutionOptions
 from arena.tournaments.playing import play_drafts
 from arena.tournaments.schedules.compare import needs_field, paired_differences

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from arena.entrants.entrant import EntrantLike, check_size
-from arena.entrants.entry import Entry
+from arena.entrants.entry import Entry, with_unique_labels
 from arena.entrants.games import GameChoice
 from arena.entrants.submissions.roster import Person, absentees
 from arena.errors import UsageError
@@ -17,7 +17,7 @@ from arena.matches.conditions import Conditions
 from arena.matches.settings import Settings, settings_for
 from arena.store import StoredTournament, Tournaments
 from arena.store.database import DatabaseName
-from arena.tournaments.entrant_loader import EntrantLoader, with_unique_labels
+from arena.tournaments.entrant_loader import EntrantLoader
 
 
 @dataclass(frozen=True)

@@ -11,14 +11,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from arena.entrants.entrant import EntrantLike, check_size
-from arena.entrants.entry import Entry, current_entries
+from arena.entrants.entry import Entry, current_entries, with_unique_labels
 from arena.entrants.sources import split_class
 from arena.entrants.stored_options import options_json
 from arena.entrants.submissions.roster import Person, absentees, matched
 from arena.entrants.submissions.unpacking import is_unpacked
 from arena.errors import ArenaError, UsageError, did_you_mean
 from arena.runtime.bots.source import BotSource
-from arena.tournaments.entrant_loader import EntrantLoader, with_unique_labels
+from arena.tournaments.entrant_loader import EntrantLoader
 
 log = logging.getLogger("arena")
 

@@ -1,14 +1,13 @@
-"""Loads the agents that a user names, checks them against the game, and labels them."""
+"""Loads the agents that a user names, and checks them against the game."""
 
 from __future__ import annotations
 
 import copy
 import logging
 import os
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -269,18 +268,3 @@ def _with_later(earlier: Sequence[Entry], later: Sequence[Entry]) -> list[Entry]
         if author(entry) in resubmitted:
             log.warning("%s has two submissions: the one that was named last counts", entry.label)
     return [*(entry for entry in earlier if author(entry) not in resubmitted), *later]
-
-
-def with_unique_labels(entries: Sequence[Entry], taken: Iterable[str] = ()) -> list[Entry]:
-    """The entries, with a numbered suffix on each label that has been used before."""
-    used = set(taken)
-    asked_for = {entry.label for entry in entries}
-    labelled = []
-    for entry in entries:
-        label = entry.label
-        if label in used:
-            numbered = (f"{entry.label}-{number}" for number in count(2))
-            label = next(new for new in numbered if new not in used and new not in asked_for)
-        used.add(label)
-        labelled.append(entry.relabelled(label))
-    return labelled

@@ -12,17 +12,10 @@ from typing import Any
 
 from arena.entrants.entrant import EntrantLike
 from arena.entrants.entry import Entry
-from arena.entrants.games import (
-    GameChoice,
-    GameLike,
-    choose_game,
-    expand_games,
-    find_stored_game,
-    games_of,
-    suite_of,
-)
+from arena.entrants.games import GameChoice, GameLike, choose_game, find_stored_game
 from arena.entrants.sources import Installed
 from arena.entrants.submissions.roster import read_roster
+from arena.entrants.suites import expand_games, games_of, suite_of
 from arena.errors import ArenaError, ClusterError, UsageError
 from arena.matches.settings import Settings, extended, fresh_seed
 from arena.schedule import Change

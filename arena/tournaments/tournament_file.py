@@ -15,10 +15,11 @@ from arena import options, specs
 from arena.display.tables import Format
 from arena.entrants.agents import agent_parameters
 from arena.entrants.entrant import Entrant, check_size
-from arena.entrants.games import choose_game, expand_games
+from arena.entrants.games import choose_game
 from arena.entrants.patterns import expand_spec
 from arena.entrants.registry import registry
 from arena.entrants.sources import split_path
+from arena.entrants.suites import expand_games
 from arena.entrants.sweeps import expand_entrants
 from arena.errors import UsageError, did_you_mean
 from arena.matches.settings import Settings

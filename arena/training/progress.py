@@ -10,8 +10,8 @@ from typing import Final
 from rich import progress as bars
 from rich.console import Console
 
+from arena.display.escaping import printable
 from arena.display.notices import say
-from arena.display.tables import printable
 from arena.trainer import Progress
 
 _SECONDS_BETWEEN_LINES: Final = 30

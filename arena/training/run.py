@@ -21,9 +21,10 @@ from arena.agent import Agent
 from arena.display.notices import say
 from arena.entrants.agents import agent_parameters
 from arena.entrants.entrant import Entrant, EntrantLike
-from arena.entrants.games import GameChoice, GameLike, expand_games, games_of
+from arena.entrants.games import GameChoice, GameLike
 from arena.entrants.registry import name_of
 from arena.entrants.stored_options import options_json
+from arena.entrants.suites import expand_games, games_of
 from arena.errors import ArenaError, UsageError, describe
 from arena.matches.settings import MAX_SEED, fresh_seed
 from arena.runtime.processes import usable_cores

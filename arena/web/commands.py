@@ -9,10 +9,11 @@ from dataclasses import fields
 from typing import Any, NamedTuple
 
 from arena import specs
-from arena.display.tables import printable
+from arena.display.escaping import printable
 from arena.entrants.entry import Entry
-from arena.entrants.games import choose_game, suite_of
+from arena.entrants.games import choose_game
 from arena.entrants.sources import is_path
+from arena.entrants.suites import suite_of
 from arena.errors import ArenaError, UsageError
 from arena.store import StoredTournament
 from arena.web.local_paths import PathRewriter, publishable_paths, relative_paths

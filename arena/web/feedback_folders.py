@@ -11,8 +11,9 @@ from typing import Any, Final, NamedTuple
 
 import numpy as np
 
+from arena.display.escaping import printable, printable_lines
 from arena.display.output import print_table
-from arena.display.tables import Table, printable, printable_lines
+from arena.display.tables import Table
 from arena.entrants.entry import Entry
 from arena.errors import UsageError
 from arena.game import Game

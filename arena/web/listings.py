@@ -7,7 +7,7 @@ from typing import Any, Final, NamedTuple
 
 import numpy as np
 
-from arena.display.tables import printable
+from arena.display.escaping import printable
 from arena.standings.evidence import outcomes
 from arena.standings.leaderboards.leaderboard import Leaderboard
 from arena.standings.ratings.arrays import Ints, Mask

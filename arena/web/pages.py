@@ -13,7 +13,7 @@ from urllib.parse import urlencode
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from arena.display.tables import printable, printable_lines
+from arena.display.escaping import printable, printable_lines
 from arena.display.words import counted, duration
 from arena.matches.commentary import describe_forfeit, with_names
 from arena.matches.output import output_of

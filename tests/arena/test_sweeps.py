@@ -13,7 +13,7 @@ import arena
 from arena import specs
 from arena.cli.tournament import tournament as tournament_command
 from arena.entrants.braces import expand_braces
-from arena.entrants.games import games_of
+from arena.entrants.suites import games_of
 from arena.entrants.sweeps import expand_entrants
 from arena.tournaments.tournament_file import read_tournament_file
 

@@ -23,7 +23,7 @@ from time import monotonic
 from typing import IO, Any, Final, NoReturn, TypeAlias
 
 from arena import options
-from arena.agent import Agent, Seat, Step, View
+from arena.agent import Agent, Seat, Step, View, closes, listens
 from arena.clock import Clock, Timer
 from arena.entrants.agents import (
     RefusalError,
@@ -39,7 +39,6 @@ from arena.errors import UsageError, describe
 from arena.game import GameSpec
 from arena.matches.answers import as_action, not_an_action
 from arena.matches.generators import seed_globals
-from arena.matches.match import listens
 from arena.runtime.bots import messages
 from arena.runtime.bots.messages import DONE, REPLY, Launch
 from arena.runtime.channel import read_object
@@ -219,7 +218,7 @@ def _play(request: StartRequest, requests: IO[bytes], answers: int) -> None:
         given = options.convert("", agent_parameters(plugin, given), given)
     agent = plugin(request.seat, **given)
     methods = messages.HAS_OBSERVE if listens(agent) else 0
-    if getattr(agent.close, "__func__", None) is not Agent.close:
+    if closes(agent):
         methods |= messages.HAS_CLOSE
     os.write(answers, messages.reply(DONE, methods))
     while True:

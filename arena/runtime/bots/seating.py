@@ -13,7 +13,7 @@ from typing import Final
 
 from arena.agent import Agent, Seat
 from arena.clock import Timer
-from arena.display.tables import printable
+from arena.display.escaping import printable
 from arena.entrants.entry import Entry
 from arena.entrants.games import GameChoice
 from arena.errors import ArenaError

@@ -227,7 +227,7 @@ def _latest_suite(
             suites.setdefault(each.suite, {})[each.conditions.title] = each.id
     if not suites or any(each.conditions.title == game for each in tournaments):
         return None
-    from arena.entrants.games import suite_of
+    from arena.entrants.suites import suite_of
 
     try:
         titles = {member.title for member in suite_of(game)}
