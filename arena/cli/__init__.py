@@ -33,8 +33,8 @@ COMMANDS: Final = {
     "report": "arena.cli.report",
     "feedback": "arena.cli.feedback",
     "serve": "arena.cli.serve",
-    "invite": "arena.cli.serve",
-    "submit": "arena.cli.serve",
+    "invite": "arena.cli.invite",
+    "submit": "arena.cli.submit",
     "train": "arena.cli.train",
     "games": "arena.cli.catalogue",
     "agents": "arena.cli.catalogue",
@@ -78,8 +78,8 @@ class _MainGroup(CommandGroup):
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         if args and args[0] in _RATING_COMMANDS:
-            # Their matrices are small. On a busy machine, OpenBLAS's threads wait for each other
-            # hundreds of times longer than the work takes. This must precede NumPy's import.
+            # Ratings solve small matrices. On a busy machine, OpenBLAS's threads wait for each
+            # other far longer than that work takes. This must precede NumPy's import.
             os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         with _errors_as_one_line():  # --help prints during parsing, and printing can fail.
             return super().parse_args(ctx, args)

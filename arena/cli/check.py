@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from arena.cli import flags
+from arena.cli.verdicts import show_source, show_verdict
 from arena.display.escaping import printable
 from arena.display.output import print_table
 from arena.display.tables import Column, Table
@@ -96,15 +97,12 @@ def _show(report: Report) -> None:
     from arena.testing.targets import relative_path
 
     if not report.failures:
-        click.echo(
-            click.style("ok", "green") + printable(f"      {report.title}: {report.summary}")
-        )
+        show_verdict(True, f"{report.title}: {report.summary}")
         return
-    click.echo(click.style("FAILED", "red") + printable(f"  {report.title}"))
+    show_verdict(False, report.title)
     for failure in report.failures:
         click.echo(printable(f"  {failure._replace(file=relative_path(failure.file))}"))
-        if source := linecache.getline(failure.file, failure.line).strip():
-            click.secho(printable(f"      {source:.200}"), dim=True)
+        show_source(linecache.getline(failure.file, failure.line).strip())
     if report.summary:
         click.echo(f"  {report.summary}")
 

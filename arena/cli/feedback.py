@@ -20,9 +20,7 @@ from arena.display.tables import Column, Table
     show_default=True,
     help="Write the entrants' folders into this folder.",
 )
-@click.option(
-    "--tournament", type=int, metavar="ID", help="Use this tournament.  [default: the latest]"
-)
+@flags.tournament_or_latest
 @click.option("--title", default="Feedback", show_default=True, help="Give the pages this name.")
 @click.option(
     "--replays",

@@ -37,6 +37,9 @@ rating = click.option(
     "updates it match by match, and elo fits Elo ratings.  [default: trueskill]",
 )
 pooled_game = click.option("--game", metavar="GAME", help="Combine every tournament of this game.")
+tournament_or_latest = click.option(
+    "--tournament", type=int, metavar="ID", help="Use this tournament.  [default: the latest]"
+)
 like = click.option(
     "--like",
     type=int,
@@ -67,12 +70,12 @@ roster = click.option(
 
 def settings(without: Collection[str] = ()) -> Callable[[Function], Function]:
     """Adds a flag for each setting of a tournament, except those named."""
-    return of_parameters([each for name, each in _SETTINGS.items() if name not in without])
+    return of_parameters({name: each for name, each in _SETTINGS.items() if name not in without})
 
 
 def execution(command: Function) -> Function:
     """Adds the flags that say where matches run."""
-    return of_parameters(list(_EXECUTION.values()))(command)
+    return of_parameters(_EXECUTION)(command)
 
 
 def with_file(
@@ -96,11 +99,11 @@ def with_file(
     return arguments | stated | typed | {"agents": agents}
 
 
-def of_parameters(parameters: list[options.Parameter]) -> Callable[[Function], Function]:
-    """Adds a flag for each of some options."""
+def of_parameters(parameters: Mapping[str, options.Parameter]) -> Callable[[Function], Function]:
+    """Adds a flag for each of these parameters."""
 
     def add_flags(command: Function) -> Function:
-        for parameter in reversed(parameters):
+        for parameter in reversed(list(parameters.values())):
             command = _flag(parameter)(command)
         return command
 

@@ -23,7 +23,12 @@ _MAX_MATCHES_IN_TABLE: Final = 500
 @flags.db
 @flags.table_format
 def history(tournament: int | None, agent: str | None, db: str | None, table_format: str) -> None:
-    """List the stored tournaments, or the matches of the tournament with this ID."""
+    """List the stored tournaments, or the matches of the tournament with this ID.
+
+    A tournament is `finished` once all its matches are played, and `playing` while a command or a
+    server is running it. It is `stopped` if it is neither: `arena resume ID` continues it, or
+    `arena serve` if it is a ladder. One that `arena import` stored is `imported`.
+    """
     from arena.store import open_database
 
     with open_database(db) as connection:

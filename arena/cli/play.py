@@ -58,7 +58,7 @@ def play(
     """
     import arena
     from arena.cli.human import Human, StoppedByUser
-    from arena.cli.transcript import move_lines
+    from arena.cli.transcript import move_lines, result_lines
     from arena.matches.lengths import match_length
     from arena.matches.seeds import game_seed
     from arena.matches.settings import settings_for
@@ -106,8 +106,7 @@ def play(
         Column("Agent", "agent"),
         Column("Reward per round", "score", "g"),
     ]
-    notes = [f"{labels[f.seat]} forfeited ({f.reason}): {f.detail}" for f in record.forfeits]
-    notes += [f"Result: {record.summary}"] if record.summary else []
+    notes = list(result_lines(record, labels))
     say("")
     print_table(Table(columns, rows, f"{game}, seed {settings.seed}", notes), table_format)
 

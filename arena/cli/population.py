@@ -11,9 +11,7 @@ from arena.display.output import print_result
 
 
 @click.command()
-@click.option(
-    "--tournament", type=int, metavar="ID", help="Use this tournament.  [default: the latest]"
-)
+@flags.tournament_or_latest
 @flags.pooled_game
 @flags.like
 @click.option(

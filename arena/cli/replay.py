@@ -60,8 +60,9 @@ def replay(
     MATCH is the match's number, which `arena history ID` lists.
     """
     if match is not None and tournament is None:
-        suffix = out.suffix[1:] if out and out.suffix not in ("", ".txt") else "text"
-        _write_one(match, (file_format or suffix).lower(), out, boards, db)
+        suffix = out.suffix[1:].lower() if out else ""
+        of_file = "text" if suffix in ("", "txt") else suffix
+        _write_one(match, (file_format or of_file).lower(), out, boards, db)
     elif match is not None or tournament is None:
         raise UsageError("give either a match's number or --tournament ID")
     elif out is None:

@@ -134,9 +134,6 @@ def _play(run: Callable[..., Any], /, table_format: str, **arguments: Any) -> No
         with suppress(BrokenPipeError):  # A closed pipe must not hide the real error.
             print_result(error.result, table_format)
         raise
-    if (
-        isinstance(result, arena.Leaderboard)
-        and result.tournaments[0].settings.schedule == "compare"
-    ):
+    if isinstance(result, arena.Leaderboard) and result.schedule == "compare":
         result = arena.Comparison.of(result)
     print_result(result, table_format)

@@ -63,6 +63,7 @@ def train(table_format: str, **arguments: Any) -> None:
     resume a run that was stopped, or with more --minutes or --steps to continue a finished one.
     The learning curve is written beside FILE.
     """
+    from arena.standings.leaderboards.columns import skill_text
     from arena.training.progress import format_figure
 
     run = arena.train(**arguments)
@@ -81,9 +82,6 @@ def train(table_format: str, **arguments: Any) -> None:
     notes.append(f"Learning curve: {run.plot} and {run.curve.name}")
     tables = [Table(columns, [{**run.figures, **shown}], notes=notes)]
     if run.strength and table_format != "csv":
-        columns = [
-            Column("Snapshot", "agent"),
-            Column("Skill", lambda row: f"{row['mu']:.1f} ± {row['sigma']:.1f}", right=True),
-        ]
+        columns = [Column("Snapshot", "agent"), Column("Skill", skill_text, right=True)]
         tables.append(Table(columns, run.strength))
     print_tables(tables, table_format, row)

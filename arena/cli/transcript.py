@@ -1,12 +1,13 @@
-"""Formats a stored match as text or JSON, for `arena replay`."""
+"""Formats a match as text or JSON, for `arena replay` and `arena play`."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from arena.display.words import duration
 from arena.matches.commentary import NamedMove, named_moves, played_actions, with_names
+from arena.matches.record import MatchRecord
 from arena.matches.replay import Replay
 from arena.store import StoredMatch, StoredTournament
 
@@ -71,13 +72,18 @@ def move_lines(replay: Replay, *, boards: bool) -> Iterator[str]:
         yield from ["", *with_names(frame.state.text(), replay.labels).splitlines()]
 
 
+def result_lines(record: MatchRecord, labels: Sequence[str]) -> Iterator[str]:
+    """Each forfeit, and the game's own summary of the result."""
+    for forfeit in record.forfeits:
+        yield f"{labels[forfeit.seat]} forfeited ({forfeit.reason}): {forfeit.detail}"
+    if record.summary:
+        yield f"Result: {record.summary}"
+
+
 def ending_lines(match: StoredMatch) -> Iterator[str]:
     """How a match ended, and what its agents printed."""
     record = match.record
-    for forfeit in record.forfeits:
-        yield f"{match.labels[forfeit.seat]} forfeited ({forfeit.reason}): {forfeit.detail}"
-    if record.summary:
-        yield f"Result: {record.summary}"
+    yield from result_lines(record, match.labels)
     scores = zip(match.labels, record.scores, strict=True)
     yield "Scores: " + ", ".join(f"{label} {score:.6g}" for label, score in scores)
     if record.seconds:

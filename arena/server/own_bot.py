@@ -21,7 +21,7 @@ from arena.store.uploads import StoredUpload, Uploads
 from arena.web import listings
 from arena.web.charts import LineChart, Series
 from arena.web.entrant_history import GameStanding
-from arena.web.feedback_folders import OwnFault, own_faults, rows_of
+from arena.web.own_matches import OwnFault, own_faults, rows_of
 
 _LOSSES: Final = 12
 _MATCHES_READ: Final = 10

@@ -45,7 +45,7 @@ def anchored(table: Standings, anchor: Anchor) -> Standings:
         else row
         for row in table.rows
     ]
-    where = f" in group {fixed.group}" if any((row.group or 0) > 1 for row in rows) else ""
+    where = f" in group {fixed.group}" if table.has_several_groups else ""
     note = f"Ratings{where} are shifted so that {fixed.agent} has {anchor.rating:g}."
     if table.rating != "elo":
         note += " They are on TrueSkill's scale; --rating elo gives Elo's."

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from arena.standings.ratings.arrays import Floats, Ints, Mask
+from arena.standings.ratings.arrays import Floats, Ints, Mask, first_occurrences
 from arena.store.results import Results
 
 
@@ -25,10 +25,7 @@ def counted_once(results: Results) -> Results:
 
 def first_seats(seats: Ints) -> Mask:
     """Whether each seat is the first that its entrant has in the match. Shape (matches, seats)."""
-    _, first = np.unique(_keys(seats), return_index=True)
-    is_first = np.zeros(seats.size, bool)
-    is_first[first] = True
-    return is_first.reshape(seats.shape)
+    return first_occurrences(_keys(seats)).reshape(seats.shape)
 
 
 def mean_of_copies(seats: Ints, values: Floats) -> Floats:

@@ -10,6 +10,7 @@ import numpy as np
 from arena.display import words
 from arena.standings.copies import counted_once
 from arena.standings.fields import common_fields
+from arena.standings.meetings import entrants_in
 from arena.standings.ratings import Contests, Tally
 from arena.standings.ratings.arrays import (
     Floats,
@@ -21,7 +22,7 @@ from arena.standings.ratings.arrays import (
     run_starts,
 )
 from arena.standings.ratings.contests import contests_by_size
-from arena.standings.repeats import is_distinct, match_weights
+from arena.standings.repeats import is_distinct, match_hashes, match_weights, repetition_numbers
 from arena.standings.rival_effects import against_average_rivals, with_rivals_weighted_equally
 from arena.standings.samples import Samples, ratio, round_off
 from arena.store.results import Results
@@ -134,7 +135,7 @@ def _with_latest_reruns(results: Results) -> tuple[Results, Mask]:
     """
     if not len(results) or results.tournament[0] == results.tournament[-1]:
         return results, np.ones(len(results), bool)
-    keys = hash_rows(results.game_seed, *results.seats.T)
+    keys = match_hashes(results)
     new = first_occurrences(keys)
     if new.all():
         return results, new
@@ -166,7 +167,7 @@ def _by_outcome(evidence: Evidence) -> Evidence:
 def _by_solo_score(evidence: Evidence) -> Evidence:
     played = evidence.played
     seeds, notes = number_keys(played.game_seed), list(evidence.notes)
-    if np.bincount(seeds).min() < np.count_nonzero(np.bincount(played.seats[:, 0])):
+    if np.bincount(seeds).min() < len(entrants_in(played.seats)):
         notes.append("Not all entrants played the same seeds, so part of the difference is chance.")
     return replace(evidence, contests=_score_contests(played, seeds[:, None]), notes=notes)
 
@@ -194,9 +195,7 @@ def _by_score(evidence: Evidence, results: Results, contenders: int) -> Evidence
             "from unfinished repetitions, so that every entrant faces the same opponents."
         )
 
-    starts = run_starts(counted.tournament) | run_starts(counted.repetition)
-    repetition = starts.cumsum()[:, None] - 1
-    field = fields.field
+    repetition, field = repetition_numbers(counted)[:, None], fields.field
     ranked = field if contenders == len(results.entrants) else field[counted.seats < contenders]
     one_field = bool((ranked == ranked.flat[0]).all())
     if one_field:

@@ -6,10 +6,10 @@ In a game ranked by score, only such scores can be averaged or compared.
 import math
 from dataclasses import dataclass
 from functools import cache
-from itertools import permutations
 
 import numpy as np
 
+from arena.standings.meetings import are_even, count_meetings, entrants_in
 from arena.standings.ratings.arrays import (
     Hashes,
     Ints,
@@ -18,7 +18,7 @@ from arena.standings.ratings.arrays import (
     hash_rows,
     run_starts,
 )
-from arena.standings.repeats import lineup_hashes
+from arena.standings.repeats import lineup_hashes, match_hashes
 from arena.store.results import Results
 
 
@@ -42,11 +42,10 @@ def common_fields(results: Results) -> Fields:
     tournaments = zip(starts, [*starts[1:], len(results)], strict=True)
     parts = [_tournament_fields(results, slice(*span)) for span in tournaments]
     # The largest field goes first, so that it keeps any matches that a smaller one repeats.
-    parts.sort(key=lambda part: -np.count_nonzero(np.bincount(results.seats[part.rows].ravel())))
+    parts.sort(key=lambda part: -len(entrants_in(results.seats[part.rows])))
     rows = np.concatenate([part.rows for part in parts])
     field = np.concatenate([part.field for part in parts])
-    game_seed = results.game_seed[rows]
-    new = first_occurrences(hash_rows(game_seed, *results.seats[rows].T))
+    game_seed, new = results.game_seed[rows], first_occurrences(match_hashes(results)[rows])
     repetitions = np.cumsum(run_starts(game_seed) | run_starts(results.tournament[rows]))
     kept = np.flatnonzero(np.bincount(repetitions, new)[repetitions] > 0)
     kept = kept[np.argsort(rows[kept], kind="stable")]
@@ -54,12 +53,11 @@ def common_fields(results: Results) -> Fields:
 
 
 def _tournament_fields(results: Results, span: slice) -> Fields:
-    seats = results.seats[span]
+    seats, rows = results.seats[span], np.arange(span.start, span.stop)
     if results.tournament[span.start] in results.sampled | results.ladders:
         # Its scores are adjusted to those of a round robin, so it has a round robin's field.
-        field = hash_rows(np.flatnonzero(np.bincount(seats.ravel()))).sum()
-        return Fields(np.arange(span.start, span.stop), np.full(seats.shape, field), 0)
-    rows, entrants = np.arange(span.start, span.stop), len(results.entrants)
+        return Fields(rows, np.full(seats.shape, _round_robin_field(entrants_in(seats))), 0)
+    entrants = len(results.entrants)
     if results.finished[int(results.tournament[span.start])]:
         return Fields(rows, _field_of_each(seats, entrants)[seats], 0)
     complete, example = _complete_repetitions(results.repetition[span], seats)
@@ -87,27 +85,27 @@ def _field_of_each(seats: Ints, entrants: int) -> Hashes:
         return _field_with_copies(seats, entrants)
     if entrants == seats.shape[1]:  # Everyone is in every match.
         return np.full(entrants, _whole_field(entrants))
-    meetings = np.zeros((entrants, entrants), np.uint64)
-    for one, other in permutations(seats.T, 2):
-        np.add.at(meetings, (one, other), np.uint64(1))
-    present = meetings.any(axis=1)
-    names = np.where(present, hash_rows(np.arange(entrants)), np.uint64(0))
-    pairs = meetings[np.outer(present, present) & ~np.eye(entrants, dtype=bool)]
-    if (pairs == pairs[0]).all():
-        return np.full(entrants, names.sum())
+    if are_even(meetings := count_meetings(seats, entrants)):
+        return np.full(entrants, _round_robin_field(entrants_in(seats)))
     # Only the proportions matter, and not how many repetitions there were.
-    return np.asarray((meetings // np.gcd.reduce(pairs)) @ names)
+    counts = meetings.astype(np.uint64)
+    return np.asarray((counts // np.gcd.reduce(counts, axis=None)) @ hash_rows(np.arange(entrants)))
 
 
 def _field_with_copies(seats: Ints, entrants: int) -> Hashes:
     """The entrants share a field only if every mix of them has played."""
-    present, players = np.flatnonzero(np.bincount(seats.ravel())), seats.shape[1]
+    present, players = entrants_in(seats), seats.shape[1]
     if len(np.unique(lineup_hashes(seats))) == math.comb(len(present) + players - 1, players):
-        return np.full(entrants, hash_rows(present).sum())
+        return np.full(entrants, _round_robin_field(present))
     return hash_rows(np.arange(entrants), np.full(entrants, lineup_hashes(seats).sum()))
+
+
+def _round_robin_field(entrants: Ints) -> np.uint64:
+    """The hash of a round robin among these entrants."""
+    return np.uint64(hash_rows(entrants).sum())
 
 
 @cache
 def _whole_field(entrants: int) -> np.uint64:
-    """The hash of a round robin among all the entrants."""
-    return np.uint64(hash_rows(np.arange(entrants)).sum())
+    """The hash of a round robin among all the entrants. A sweep asks for it thousands of times."""
+    return _round_robin_field(np.arange(entrants))

@@ -83,7 +83,7 @@ def _clearly_beats(table: Standings) -> Mask:
     normal approximation.
     """
     evidence, size = table.evidence, len(table.rows)
-    if evidence.played.conditions.by_outcome:
+    if table.conditions.by_outcome:
         wins = evidence.tally.wins
         lead, variance = wins - wins.T, wins + wins.T
     else:

@@ -6,21 +6,22 @@ from collections.abc import Sequence
 
 def rank_entrants(
     merits: Sequence[tuple[float, ...]],
-    pools: Sequence[int],
     labels: Sequence[str],
-    contenders: int | None,
+    pools: Sequence[int] | None = None,
+    contenders: int | None = None,
 ) -> list[tuple[int, int | None]]:
     """The index and the rank of each entrant, in the order of the table.
 
     A higher merit is better, and equal merits share a rank. Merits compare only within a pool, so
     each pool is ranked from 1, and the largest is listed first. Pool -1 holds the entrants with no
-    result, which come last. With `contenders`, only that many of the first entrants get a rank.
+    result, which come last. By default all are in one pool. With `contenders`, only that many of
+    the first entrants get a rank.
     """
     members: dict[int, list[int]] = defaultdict(list)
     opponents = []
     for entrant in sorted(range(len(labels)), key=labels.__getitem__):
         if contenders is None or entrant < contenders:
-            members[pools[entrant]].append(entrant)
+            members[pools[entrant] if pools else 0].append(entrant)
         else:
             opponents.append(entrant)
     without_result = members.pop(-1, [])

@@ -14,9 +14,9 @@ from arena.standings.ratings.arrays import (
     Mask,
     first_occurrences,
     hash_rows,
+    mean_by_index,
     reduce_rows,
     run_starts,
-    sum_by_index,
     unique_with_inverse,
 )
 from arena.store.results import NO_MOVES, Results
@@ -31,8 +31,7 @@ def is_distinct(results: Results) -> Mask:
     if _count_distinct(games) == len(games) or _has_chance(results, games):
         return np.ones(len(results), bool)
     lineup = _lineups(results)
-    repetition = np.cumsum(run_starts(results.repetition) | run_starts(results.tournament))
-    units, unit = unique_with_inverse((repetition - 1) * (lineup.max() + 1) + lineup)
+    units, unit = unique_with_inverse(repetition_numbers(results) * (lineup.max() + 1) + lineup)
     played = np.zeros(len(units), np.uint64)
     np.add.at(played, unit, games)
     return first_occurrences(played)[unit]
@@ -43,9 +42,7 @@ def match_weights(results: Results, distinct: Mask) -> Floats:
 
     A game whose moves are not all known always has the full weight of 1.
     """
-    lineup = _lineups(results)
-    share = sum_by_index(lineup, distinct, 0) / np.bincount(lineup)
-    return np.where(_is_incomplete(results), 1.0, share[lineup])
+    return np.where(_is_incomplete(results), 1.0, mean_by_index(_lineups(results), distinct))
 
 
 def _is_incomplete(results: Results) -> Mask:
@@ -85,3 +82,13 @@ def lineup_hashes(seats: Ints) -> Hashes:
     """A hash of each match's set of entrants, given seats of shape (matches, seats)."""
     of_entrant = hash_rows(np.arange(seats.max(initial=0) + 1))
     return hash_rows(reduce_rows(np.add, of_entrant[seats]))
+
+
+def match_hashes(results: Results) -> Hashes:
+    """A hash of each match's seed and seats, which it keeps if another tournament plays it too."""
+    return hash_rows(results.game_seed, *results.seats.T)
+
+
+def repetition_numbers(results: Results) -> Ints:
+    """Each match's repetition, numbered from 0 through all the tournaments."""
+    return np.cumsum(run_starts(results.tournament) | run_starts(results.repetition)) - 1

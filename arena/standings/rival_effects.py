@@ -12,7 +12,14 @@ from typing import Final
 
 import numpy as np
 
-from arena.standings.ratings.arrays import Floats, Ints, sum_by_index, unique_with_inverse
+from arena.standings.meetings import count_meetings
+from arena.standings.ratings.arrays import (
+    Floats,
+    Ints,
+    mean_by_index,
+    sum_by_index,
+    unique_with_inverse,
+)
 from arena.store.results import Results
 
 _VARIANCE_RATIOS: Final = np.append(0, np.logspace(-6, 6, 121))
@@ -56,14 +63,6 @@ def with_rivals_weighted_equally(results: Results) -> Results:
     return replace(results, scores=scores)
 
 
-def count_meetings(seats: Ints, entrants: int) -> Floats:
-    """In how many of some matches each two entrants met. Shape (entrants, entrants)."""
-    meetings = np.zeros(entrants * entrants)
-    for one, other in permutations(seats.T, 2):
-        np.add.at(meetings, one.astype(np.int64) * entrants + other, 1.0)
-    return meetings.reshape(entrants, entrants)
-
-
 def _rival_effects(repetition: Ints, seats: Ints, scores: Floats) -> Floats:
     """What each entrant adds to the score of a rival, with shape (entrants,).
 
@@ -96,4 +95,4 @@ def _rival_effects(repetition: Ints, seats: Ints, scores: Floats) -> Floats:
 
 def _less_means(values: Floats, index: Ints) -> Floats:
     """Subtracts from each value the mean of those with the same index."""
-    return np.asarray(values - sum_by_index(index, values, 0)[index] / np.bincount(index)[index])
+    return values - mean_by_index(index, values)

@@ -173,6 +173,13 @@ def ratio(above: Floats, below: Floats) -> Floats:
     return above / np.where(below > 0, below, np.nan)
 
 
+def value_range(values: Floats) -> tuple[float, float] | None:
+    """The lowest and the highest value, leaving out NaN. None unless there are two that differ."""
+    low = np.fmin.reduce(values, axis=None, initial=np.inf)
+    high = np.fmax.reduce(values, axis=None, initial=-np.inf)
+    return (low, high) if low < high else None
+
+
 def round_off(values: Floats) -> Floats:
     """Rounds each value to 12 digits, so that rounding errors in sums break no tie.
 

@@ -11,13 +11,14 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from arena.errors import UsageError, did_you_mean
+from arena.matches.conditions import Conditions
 from arena.standings.copies import first_seats, mean_of_copies
 from arena.standings.evidence import Evidence, gather_evidence, outcomes
 from arena.standings.labels import distinct_labels
 from arena.standings.ranks import rank_entrants
 from arena.standings.ratings import Rating, Skills, rate
 from arena.standings.ratings.arrays import Floats, Ints, number_keys, reduce_rows, sum_by_index
-from arena.standings.samples import ratio, round_off
+from arena.standings.samples import ratio, round_off, value_range
 from arena.store.results import FORFEIT_REASONS, Results
 
 OrderedBy: TypeAlias = Literal["mean_score", "mu", "rating", "stage_reached"]
@@ -106,6 +107,14 @@ class Standings:
     """The place in `rows` of the entrant whose rating was set, if the ratings were shifted."""
 
     @property
+    def conditions(self) -> Conditions:
+        return self.evidence.played.conditions
+
+    @property
+    def has_several_groups(self) -> bool:
+        return any((row.group or 0) > 1 for row in self.rows)
+
+    @property
     def by_score(self) -> bool:
         """Whether the order is by mean score, and not by skill or rating."""
         return self.ordered_by == "mean_score"
@@ -114,6 +123,12 @@ class Standings:
     def order(self) -> Ints:
         """Each row's index into `Results.entrants`. Shape (entrants,)."""
         return np.array([row.entrant for row in self.rows], np.int64)
+
+    def with_self_play(self, rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        """Adds `self_play` to rows of plain data, if any entrant played itself."""
+        if not self.self_play:
+            return rows
+        return [row | {"self_play": self.self_play.get(row["agent"])} for row in rows]
 
     def place_of(self, agent: str) -> int:
         """An entrant's place in `rows`. Raises `UsageError` if none has that name."""
@@ -136,9 +151,8 @@ def standings(
     skills = rate(evidence.contests, evidence.tally, rating)
     ratings, mu, sigma = np.round([skills.rating, skills.mu, skills.sigma], 6).tolist()
     means = evidence.scores.means()
-    low, high = evidence.scores.intervals(
-        _bounds(played) if results.conditions.by_outcome else None
-    )
+    loss_and_win = value_range(played.scores) if results.conditions.by_outcome else None
+    low, high = evidence.scores.intervals(loss_and_win)
     seats = played.seats[first_seats(played.seats)] if played.conditions.copies else played.seats
     matches = np.bincount(seats.ravel(), minlength=len(labels)).tolist()
     wins, draws, losses = _records(played).T.tolist()
@@ -167,7 +181,7 @@ def standings(
         pools = np.where(np.isnan(means), -1, 0)
     else:
         merits, pools = [(each,) for each in (mu if ordered_by == "mu" else ratings)], groups
-    places = rank_entrants(merits, pools.tolist(), labels, contenders)
+    places = rank_entrants(merits, labels, pools.tolist(), contenders)
 
     rows = []
     group_numbers: dict[int, int] = {}
@@ -221,13 +235,6 @@ def finite(value: float) -> float | None:
 def finite_interval(low: float, high: float) -> Interval:
     """The two ends as floats, or None if they are unknown."""
     return (float(low), float(high)) if math.isfinite(low) else None
-
-
-def _bounds(results: Results) -> tuple[float, float] | None:
-    """The scores of a loss and of a win, if both were seen."""
-    low = np.fmin.reduce(results.scores, axis=None, initial=np.inf)
-    high = np.fmax.reduce(results.scores, axis=None, initial=-np.inf)
-    return (low, high) if low < high else None
 
 
 def _records(results: Results) -> Ints:

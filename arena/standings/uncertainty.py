@@ -11,7 +11,15 @@ import numpy as np
 
 from arena.errors import UsageError, did_you_mean
 from arena.standings.evidence import Evidence
-from arena.standings.ratings.arrays import Floats, Ints, hash_rows, number_keys, sum_by_index
+from arena.standings.ratings.arrays import (
+    Floats,
+    Ints,
+    Mask,
+    hash_rows,
+    mean_by_index,
+    number_keys,
+    sum_by_index,
+)
 from arena.standings.ratings.normal import Z95
 from arena.standings.ratings.skills import difference_variance, relative_to_field
 from arena.standings.samples import Samples, student_half_width
@@ -69,15 +77,14 @@ def score_differences(table: Standings) -> Intervals:
 
 def measure_differences(table: Standings, name: str) -> Intervals:
     """The same as `score_differences`, for one of the game's measures, such as `mean_regret`."""
-    if name not in (known := table.evidence.counted.conditions.measures):
+    if name not in (known := table.conditions.measures):
         raise UsageError(f"the game has no measure '{name}'. {did_you_mean(name, known)}")
     return _differences(table, table.evidence.measure(name))
 
 
 def _differences(table: Standings, samples: Samples) -> Intervals:
     order = table.order
-    ranked = np.array([row.rank is not None for row in table.rows], bool)
-    means = np.where(ranked & table.evidence.one_field, samples.means()[order], np.nan)
+    means = np.where(_has_rank(table) & table.evidence.one_field, samples.means()[order], np.nan)
     covariance, freedom = samples.covariance()[np.ix_(order, order)], samples.degrees_of_freedom()
     # The variance of a difference is found by subtraction, which leaves errors of about this size.
     rounding = np.abs(means) + 1e5 * np.sqrt(np.diag(covariance))
@@ -96,11 +103,10 @@ def chance_of_best(table: Standings) -> Floats:
     By mean score, all the entrants are compared, and each needs five seeds. By skill, each group is
     compared by itself, and needs ten distinct games. With less evidence the chances are NaN.
     """
-    chances = np.full(len(table.rows), np.nan)
-    ranked = np.array([row.rank is not None for row in table.rows], bool)
+    chances, ranked = np.full(len(table.rows), np.nan), _has_rank(table)
     if table.by_score:
         samples = table.evidence.scores
-        rows = np.flatnonzero(ranked & ~np.isnan(samples.means()[table.order]))
+        rows: Ints = np.flatnonzero(ranked & ~np.isnan(samples.means()[table.order]))
         entrants = table.order[rows]
         if len(rows) > 1 and (seeds := samples.units[entrants].min()) >= MIN_SEEDS:
             covariance = samples.covariance()[np.ix_(entrants, entrants)]
@@ -157,6 +163,10 @@ def _mu(table: Standings) -> Floats:
     return np.array([row.mu for row in table.rows], np.float64)
 
 
+def _has_rank(table: Standings) -> Mask:
+    return np.array([row.rank is not None for row in table.rows], bool)
+
+
 def _groups(table: Standings) -> list[Ints]:
     groups = np.array([row.group or 0 for row in table.rows], int)
     return [np.flatnonzero(groups == group) for group in range(1, groups.max(initial=0) + 1)]
@@ -184,12 +194,10 @@ def _pairing_effect(evidence: Evidence) -> float:
     first, second = np.minimum(one, other), np.maximum(one, other)
     won = (values[:, 0] > values[:, 1]).astype(np.float64) - (values[:, 0] < values[:, 1])
     won *= np.sign(other - one)
-    rivals, seeds = (
-        number_keys(hash_rows(first, second)),
-        number_keys(hash_rows(first, second, games.game_seed)),
-    )
+    rivals = number_keys(hash_rows(first, second))
+    seeds = number_keys(hash_rows(first, second, games.game_seed))
     weights = np.ones(len(games)) if evidence.weights is None else evidence.weights
-    residual = won - (sum_by_index(rivals, won, 0) / np.bincount(rivals))[rivals]
+    residual = won - mean_by_index(rivals, won)
     meetings = sum_by_index(rivals, weights, 0).round(6)[rivals]
     size, seed_total = np.bincount(seeds)[seeds], sum_by_index(seeds, residual, 0)[seeds]
     # Only a pair that met on more than one seed shows how its results vary.

@@ -98,6 +98,23 @@ class Line(NamedTuple):
     dots: str = ""
     """A path that marks each point, for a series with few of them."""
 
+    @classmethod
+    def of(
+        cls, name: str, across: Sequence[float], axis: Axis, values: Floats, band: Sequence[Floats]
+    ) -> Line:
+        """`across` is each value's place on the grid. `band` is its two edges, or is empty."""
+
+        def points(heights: Floats) -> list[str]:
+            depths = (GRID * (axis.high - heights) / (axis.high - axis.low)).tolist()
+            places = zip(across, depths, strict=True)
+            return [f"{x},{depth:.1f}" for x, depth in places if math.isfinite(depth)]
+
+        outline = points(band[0]) + points(band[1])[::-1] if band else []
+        return cls(name, " ".join(points(values)), " ".join(outline))
+
+    def with_dots(self) -> Line:
+        return self._replace(dots="".join(f"M{point}h0" for point in self.points.split()))
+
 
 class LineChart(NamedTuple):
     """Lines with error bands."""
@@ -130,8 +147,8 @@ class LineChart(NamedTuple):
         y = Axis.around(drawn.clip(low - room, high + room), logarithmic=logarithmic)
         lines = []
         for each, mean, band in zip(series, means, bands, strict=True):
-            outline = _points(y, band[0]) + _points(y, band[1])[::-1] if band else []
-            lines.append(Line(each.name, " ".join(_points(y, mean)), " ".join(outline)))
+            across = [GRID * place // len(mean) for place in range(1, len(mean) + 1)]
+            lines.append(Line.of(each.name, across, y, mean, band))
         return cls(title, caption, x_label, Axis(0, end), y, lines)
 
 
@@ -146,8 +163,3 @@ def figure(value: float) -> str:
     if math.isnan(value):
         return ""
     return format(value, "z,.0f" if abs(value) >= 1000 else "z.4g" if abs(value) >= 10 else "z.3g")
-
-
-def _points(y: Axis, values: Floats) -> list[str]:
-    depths = (GRID * (y.high - values) / (y.high - y.low)).tolist()
-    return [f"{GRID * part // len(depths)},{depth:.1f}" for part, depth in enumerate(depths, 1)]

@@ -31,8 +31,11 @@ def rerun_command(
 ) -> RerunCommand | None:
     """The command that plays a tournament or a suite again, without the dropped entrants.
 
-    A class contest gets none, since the paths of its submissions can hold students' ids.
+    A class contest gets none, since the paths of its submissions can hold students' ids. Nor does a
+    ladder, which only `arena serve` plays.
     """
+    if tournaments[0].settings.schedule == "ladder":
+        return None
     if any(entrant.submitter or entrant.roster_id is not None for entrant in entrants):
         return None
     first, relative = tournaments[0], relative_paths()

@@ -105,9 +105,8 @@ def column_meanings(
 
 def comparison_of(leaderboard: Leaderboard) -> Comparison | None:
     """What a finished comparison found, or None for any other leaderboard."""
-    first = leaderboard.tournaments[0]
-    is_comparison = leaderboard.tournament is not None and first.settings.schedule == "compare"
-    if is_comparison and first.finished and len(leaderboard.standings) > 1:
+    is_finished = leaderboard.schedule == "compare" and not leaderboard.unfinished
+    if is_finished and len(leaderboard.standings) > 1:
         return Comparison.of(leaderboard)
     return None
 

@@ -7,31 +7,26 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, Final, NamedTuple
-
-import numpy as np
+from typing import Any, Final
 
 from arena.display.escaping import printable, printable_lines
 from arena.display.output import print_table
 from arena.display.tables import Table
 from arena.entrants.entry import Entry
-from arena.errors import UsageError
 from arena.game import Game
 from arena.matches.output import output_of
-from arena.matches.record import Forfeit
-from arena.standings.leaderboards.leaderboard import Leaderboard
 from arena.standings.ratings import Rating, check_rating
-from arena.standings.ratings.arrays import Ints
 from arena.standings.table import finite
 from arena.store import Matches, StoredMatch, Tournaments, open_database
 from arena.store.database import DatabaseName
 from arena.store.published_seeds import mark_published
 from arena.web import listings, local_paths
-from arena.web.folder import SiteFolder
+from arena.web.folder import SiteFolder, check_not_a_file
+from arena.web.own_matches import OwnFault, own_faults, rows_of
 from arena.web.pages import Audience, Pages, assets
 from arena.web.replays import ReplayBuilder
+from arena.web.selection import check_replays
 from arena.web.site_data import INDEX, PAGES, SiteData
-from arena.web.static_site import match_files
 
 DEFAULT_REPLAYS: Final = 100
 MAX_REPLAY_BYTES: Final = 20_000_000
@@ -39,13 +34,6 @@ MAX_OUTPUT_CHARACTERS: Final = 5_000_000
 _MAX_MATCHES_LISTED: Final = 1000
 _MAX_FAULTS_LISTED: Final = 20
 _MAX_NAME_BYTES: Final = 100
-
-
-class OwnFault(NamedTuple):
-    """One way in which an entrant forfeited, and the matches in which it did."""
-
-    forfeit: Forfeit
-    matches: list[StoredMatch]
 
 
 def feedback(
@@ -62,21 +50,20 @@ def feedback(
 
     A folder holds the entrant's results, its faults, what it printed, and `replays` of its
     matches: by default up to 100. It holds no seed, and no other entrant's output, error messages
-    or options. Somebody who did not play gets a folder that says why. Returns
-    each entrant's folder, by its label.
+    or options. Somebody who did not play gets a folder that says why. Returns each entrant's
+    folder, by its label.
     """
-    if replays is not None and replays < 0:
-        raise UsageError(f"replays must be at least 0, not {replays}")
+    check_replays(replays)
     check_rating(rating)
     root = Path(out).expanduser()
-    if root.exists() and not root.is_dir():
-        raise UsageError(f"{root} is a file, not a folder: choose another with --out")
+    check_not_a_file(root)
     with open_database(db) as connection:
         store = Tournaments(connection)
+        chosen = store.get(tournament)
         if replays != 0:
-            mark_published(connection, [store.get(tournament)])  # A suite has one seed.
+            mark_published(connection, [chosen])  # A suite has one seed.
         connection.execute("BEGIN")  # Read one snapshot, even while a tournament adds to it.
-        data = SiteData.read(connection, rating, store.with_suite(store.get(tournament)))
+        data = SiteData.read(connection, rating, store.with_suite(store.get(chosen.id)))
         out_of_play = {e.label: e for each in data.tournaments.values() for e in each.did_not_play}
         names = folder_names(data.entrant_pages.keys() | out_of_play.keys())
         paths = {label: root / name for label, name in names.items()}
@@ -156,39 +143,20 @@ class _FeedbackWriter:
         """The files of as many replays as there is room for, and those matches' numbers."""
         contents: dict[str, bytes] = {}
         replayed, size = set(), 0
-        matches = [each for each in matches if each.record.original or not self._is_imported(each)]
+        matches = [each for each in matches if self._has_moves(each)]
         for match in matches[: DEFAULT_REPLAYS if self._asked is None else self._asked]:
             if self._asked is None and size > MAX_REPLAY_BYTES:
                 break
-            stored = self._data.tournaments[match.tournament].tournaments[0]
-            shown = self._builder.build(match, stored)
-            added = match_files(shown, self._pages.match(shown, Audience(entrant=label)))
+            shown = self._builder.build(match, self._data.tournament_of(match))
+            added = shown.files(self._pages.match(shown, Audience(entrant=label)))
             contents |= added
             replayed.add(match.id)
             size += sum(map(len, added.values()))
         return contents, replayed
 
-    def _is_imported(self, match: StoredMatch) -> bool:
-        return self._data.tournaments[match.tournament].conditions.imported
-
-
-def rows_of(label: str, leaderboard: Leaderboard) -> Ints:
-    """The rows of a leaderboard's results in which the entrant has a seat, by match number."""
-    results = leaderboard.results
-    own = [index for index, entrant in enumerate(results.entrants) if entrant.label == label]
-    rows = np.flatnonzero(np.isin(results.seats, own).any(axis=1))
-    return rows[np.argsort(results.match[rows])]
-
-
-def own_faults(label: str, matches: Sequence[StoredMatch]) -> list[OwnFault]:
-    """The entrant's forfeits, with those that have the same message together."""
-    faults: dict[tuple[str, str], OwnFault] = {}
-    for match in matches:
-        for forfeit in match.record.forfeits:
-            if match.labels[forfeit.seat] == label:
-                key = forfeit.reason, forfeit.detail
-                faults.setdefault(key, OwnFault(forfeit, [])).matches.append(match)
-    return list(faults.values())
+    def _has_moves(self, match: StoredMatch) -> bool:
+        is_imported = self._data.tournament_of(match).conditions.imported
+        return not is_imported or match.record.original is not None
 
 
 def _in_order_of_use(

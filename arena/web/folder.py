@@ -24,9 +24,8 @@ class SiteFolder:
     def __init__(self, path: Path) -> None:
         self._path = path
         self.index = path / INDEX
-        for folder in (path, path / PAGES):
-            if folder.exists() and not folder.is_dir():
-                raise UsageError(f"{folder} is a file, not a folder: choose another with --out")
+        check_not_a_file(path)
+        check_not_a_file(path / PAGES)
         self._written = self._read_manifest()
         self._check_free(INDEX)
 
@@ -85,6 +84,12 @@ class SiteFolder:
             f"{self._path / name} was not written by arena or has been edited, "
             "so nothing was written: move it, or choose another folder with --out"
         )
+
+
+def check_not_a_file(folder: Path) -> None:
+    """Raises `UsageError` if something other than a folder has this path."""
+    if folder.exists() and not folder.is_dir():
+        raise UsageError(f"{folder} is a file, not a folder: choose another with --out")
 
 
 def _hash(data: bytes) -> str:

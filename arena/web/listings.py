@@ -53,9 +53,14 @@ def replay_mask(results: Results, replayed: Collection[int] | None) -> Mask:
     return np.isin(results.match, np.fromiter(replayed, np.int64))
 
 
+def places_of_seats(leaderboard: Leaderboard) -> Ints:
+    """The place in the standings, from 0, of each seat's entrant. Shape (matches, seats)."""
+    return np.argsort(leaderboard.table.order)[leaderboard.results.seats]
+
+
 def leaders_first(leaderboard: Leaderboard, has_replay: Mask, limit: int) -> list[MatchRow]:
     """Up to `limit` matches: those with a replay first, and among those, the leaders' first."""
-    places = np.argsort(leaderboard.table.order)[leaderboard.results.seats]
+    places = places_of_seats(leaderboard)
     rows = np.lexsort((places.sum(axis=1) + places.max(axis=1), ~has_replay))
     return match_rows(leaderboard, rows[:limit], has_replay)
 

@@ -6,10 +6,12 @@ import math
 from dataclasses import replace
 from typing import Any, Final
 
-from arena.display.tables import Column, Row, Table
+from arena.display.tables import Column, Table
 from arena.standings import chance_of_best, rating_intervals
+from arena.standings.leaderboards.columns import interval_column
 from arena.standings.leaderboards.crosstable import Crosstable
 from arena.standings.leaderboards.leaderboard import Leaderboard
+from arena.standings.table import finite_interval
 from arena.web.charts import Estimate, IntervalChart
 from arena.web.curves import leaderboard_curves
 from arena.web.heat_map import HeatMap
@@ -57,7 +59,7 @@ def _standings(leaderboard: Leaderboard, skills: list[Estimate], chances: list[f
     """The terminal's table, with the columns that a page has room for."""
     table = leaderboard.tables()[0]
     rows = [
-        {**row, "skill": skill, "chance": chance}
+        {**row, "mu_interval": finite_interval(skill.low, skill.high), "chance": chance}
         for row, skill, chance in zip(table.rows, skills, chances, strict=True)
     ]
     columns = list(table.columns)
@@ -68,7 +70,7 @@ def _standings(leaderboard: Leaderboard, skills: list[Estimate], chances: list[f
     if not all(map(math.isnan, chances)):
         added.append(Column("Chance best", lambda row: percent(row["chance"]), right=True))
     if "95% interval" not in headers:
-        added.insert(0, Column("95% interval", _skill_interval, right=True))
+        added.insert(0, interval_column("mu", "z.1f"))
     # They go after the first two columns of figures, but never between a score and its interval.
     place = headers.index("95% interval") + 1 if "95% interval" in headers else 4
     columns[place:place] = added
@@ -76,11 +78,6 @@ def _standings(leaderboard: Leaderboard, skills: list[Estimate], chances: list[f
     columns = [c for c in columns if c.header != "95% interval" or any(map(c.cell, rows))]
     notes = [note for note in table.notes if note != leaderboard.format]  # It heads the page.
     return replace(table, columns=columns, rows=rows, notes=notes)
-
-
-def _skill_interval(row: Row) -> str:
-    skill = row["skill"]
-    return "" if math.isnan(skill.low) else f"{skill.low:z.1f} to {skill.high:z.1f}"
 
 
 def _plots(leaderboard: Leaderboard, skills: list[Estimate]) -> list[IntervalChart]:

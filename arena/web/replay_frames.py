@@ -64,6 +64,11 @@ class ReplayFrames:
     error: str = ""
     """What went wrong in the game's code. It is for the game's author, not for the page."""
 
+    def add_frame(self, step: int, round_number: int, event: StepEvent, screen: int) -> None:
+        """Appends a frame. An event that recurs is stored once."""
+        event_index = self.events.setdefault(event, len(self.events))
+        self.frames.append((step, round_number, event_index, screen))
+
     def to_json(self, names: Sequence[str]) -> dict[str, Any]:
         """The data that static/replay.js reads, with names in place of the seats' numbers."""
         in_pictures = names_for_pictures(names)
@@ -167,8 +172,7 @@ class _FrameSampler:
         )
         if after_a_gap:
             kept.totals[len(kept.frames)] = self._totals_so_far()
-        number = kept.events.setdefault(event, len(kept.events))
-        kept.frames.append((len(kept.steps), frame.round + 1, number, screen))
+        kept.add_frame(len(kept.steps), frame.round + 1, event, screen)
         self._next_snapshot = self._played + self._total / SNAPSHOTS
 
     def _announce(self, forfeit: Forfeit, *, stand_in: bool) -> tuple[int, str]:
@@ -219,10 +223,8 @@ class _FrameSampler:
             event = StepEvent(
                 forfeits=tuple(self._announce(each, stand_in=False) for each in self._forfeits)
             )
-            step, number, _, screen = kept.frames[-1]
-            kept.frames.append(
-                (step + 1, number, kept.events.setdefault(event, len(kept.events)), screen)
-            )
+            step, round_number, _, screen = kept.frames[-1]
+            kept.add_frame(step + 1, round_number, event, screen)
         elif not replay.record.forfeits and not np.allclose(
             np.divide(self._totals_so_far(), replay.rounds), replay.scores
         ):

@@ -1,4 +1,8 @@
-"""Replays stored matches for their pages. A game that raises or hangs never stops the report."""
+"""Replays stored matches for their pages, in this process.
+
+A game that raises spoils only its own replays. So does one that hangs in Python code, but only on
+the main thread, which the server does not use for replays.
+"""
 
 from __future__ import annotations
 
@@ -55,6 +59,11 @@ class MatchReplay:
     """The contents of each download, by its file format."""
     other_formats: list[str] = field(default_factory=list)
     """The formats that only `arena replay` writes."""
+
+    def files(self, page: bytes) -> dict[str, bytes]:
+        """The match's page and its downloads, by their names in the folder of pages."""
+        by_suffix = self.exports | {"html": page}
+        return {f"match-{self.match.id}.{suffix}": data for suffix, data in by_suffix.items()}
 
 
 class ReplayBuilder:

@@ -9,9 +9,11 @@ from typing import Final
 
 import numpy as np
 
+from arena.errors import UsageError
 from arena.standings.leaderboards.leaderboard import Leaderboard
-from arena.standings.ratings.arrays import Ints
+from arena.standings.ratings.arrays import Ints, first_occurrences
 from arena.store.results import NO_MOVES
+from arena.web.listings import places_of_seats
 from arena.web.site_data import SiteData
 
 MAX_BYTES: Final = 35_000_000
@@ -21,10 +23,19 @@ SECONDS_FOR_A_SAMPLE: Final = 3
 _SAMPLE_BEYOND_BYTES: Final = 3 * MAX_BYTES
 
 
+def check_replays(asked: int | None) -> None:
+    """Raises `UsageError` unless this is a number of replays, or None for the default."""
+    if asked is not None and asked < 0:
+        raise UsageError(f"replays must be at least 0, not {asked}")
+
+
 def in_order_of_interest(leaderboard: Leaderboard) -> Iterator[int]:
-    """Each entrant's match with its nearest rival, its first forfeit, then the leaders' first."""
-    results = leaderboard.results
-    places = np.argsort(leaderboard.table.order)[results.seats]
+    """Every match that has moves, by its number, with the most interesting first.
+
+    Each entrant's match with its nearest rival comes first, and then its first forfeit. The rest
+    follow by repetition, with the leaders' first in each.
+    """
+    results, places = leaderboard.results, places_of_seats(leaderboard)
     forfeited = results.forfeits > 0
     gap = np.ptp(places, axis=1)
     closest = np.lexsort((gap, (gap == 0) | forfeited.any(axis=1), forfeited.any(axis=1)))
@@ -36,7 +47,7 @@ def in_order_of_interest(leaderboard: Leaderboard) -> Iterator[int]:
         ]
     )
     rows = rows[results.moves[rows] != NO_MOVES]
-    yield from results.match[rows[np.sort(np.unique(rows, return_index=True)[1])]].tolist()
+    yield from results.match[rows[first_occurrences(rows)]].tolist()
 
 
 def select_replays(data: SiteData, asked: int | None, add_replay: Callable[[int], int]) -> None:
@@ -50,6 +61,7 @@ def select_replays(data: SiteData, asked: int | None, add_replay: Callable[[int]
     priorities |= {each.tournaments[-1].id: 1 for each in data.leaderboards}
     priorities |= dict.fromkeys(of_kinds.values(), 0)
     waiting = {number: in_order_of_interest(each) for number, each in data.tournaments.items()}
+    # A heap by bytes so far. Each starts with its priority as its bytes, to order the first turns.
     turns = sorted((priority, -number) for number, priority in priorities.items())
     budget = _Budget(data)
     while turns and budget.replays != asked:

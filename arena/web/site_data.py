@@ -12,7 +12,7 @@ from arena.standings.leaderboards.leaderboard import Leaderboard
 from arena.standings.leaderboards.reading import by_conditions, read_leaderboard
 from arena.standings.leaderboards.suites import Suite
 from arena.standings.ratings import Rating
-from arena.store import StoredTournament, Tournaments
+from arena.store import StoredMatch, StoredTournament, Tournaments
 
 INDEX: Final = "index.html"
 PAGES: Final = "pages"
@@ -74,6 +74,9 @@ class SiteData:
     @property
     def matches(self) -> int:
         return sum(len(each.results) for each in self.tournaments.values())
+
+    def tournament_of(self, match: StoredMatch) -> StoredTournament:
+        return self.tournaments[match.tournament].tournaments[0]
 
     def with_pages(self) -> list[Leaderboard]:
         """Each tournament, and each leaderboard that pools several."""

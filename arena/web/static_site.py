@@ -15,8 +15,8 @@ from arena.store.database import DatabaseName, database_path
 from arena.store.published_seeds import mark_published
 from arena.web.folder import SiteFolder
 from arena.web.pages import Audience, Pages, assets
-from arena.web.replays import MatchReplay, ReplayBuilder
-from arena.web.selection import select_replays
+from arena.web.replays import ReplayBuilder
+from arena.web.selection import check_replays, select_replays
 from arena.web.site_data import INDEX, PAGES, SiteData
 
 log = logging.getLogger("arena")
@@ -40,8 +40,7 @@ def report(
     tournaments' seeds unless `show_seeds` is. Classes from a script are not stored: pass them as
     `games` for their matches to replay.
     """
-    if replays is not None and replays < 0:
-        raise UsageError(f"replays must be at least 0, not {replays}")
+    check_replays(replays)
     check_rating(rating)
     path = Path(out).expanduser()
     folder = SiteFolder(path)
@@ -81,8 +80,8 @@ def site_files(
 
     def add_replay(number: int) -> int:
         match = Matches(data.connection).get(number)
-        shown = builder.build(match, data.tournaments[match.tournament].tournaments[0])
-        added = match_files(shown, pages.match(shown))
+        shown = builder.build(match, data.tournament_of(match))
+        added = shown.files(pages.match(shown))
         contents.update(added)
         replayed.add(number)
         return sum(map(len, added.values()))
@@ -90,9 +89,3 @@ def site_files(
     select_replays(data, replays, add_replay)
     contents |= {name: render() for name, render in pages.routes().items()}
     return {f"{PAGES}/{name}": page for name, page in contents.items()} | {INDEX: pages.index()}
-
-
-def match_files(shown: MatchReplay, page: bytes) -> dict[str, bytes]:
-    """A match's page and its downloads, by their names in the folder of pages."""
-    by_suffix = shown.exports | {"html": page}
-    return {f"match-{shown.match.id}.{suffix}": data for suffix, data in by_suffix.items()}

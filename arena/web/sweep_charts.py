@@ -7,7 +7,6 @@ import numpy as np
 from arena.display.plots import Panel
 from arena.standings.leaderboards.leaderboard import Leaderboard
 from arena.standings.leaderboards.suites import Suite
-from arena.standings.ratings.arrays import Floats
 from arena.web.charts import GRID, Axis, Line, LineChart
 from arena.web.curves import MAX_SERIES
 
@@ -30,19 +29,10 @@ def _chart(panel: Panel) -> LineChart:
     everything = np.hstack(tables)
     x_axis = Axis.around(everything[0], logarithmic=panel.log_x)
     y_axis = Axis.around(everything[1:])
-
-    def points(xs: Floats, ys: Floats) -> list[str]:
-        return [
-            f"{GRID * x_axis.at(x) / 100:.1f},{GRID * (1 - y_axis.at(y) / 100):.1f}"
-            for x, y in zip(xs, ys, strict=True)
-            if np.isfinite(y)
-        ]
-
     lines = []
     for curve, (x, y, low, high) in zip(curves, tables, strict=True):
-        centres, band = points(x, y), points(x, high) + points(x, low)[::-1]
-        dots = "".join(f"M{centre}h0" for centre in centres)
-        lines.append(Line(curve.label, " ".join(centres), " ".join(band), dots))
+        across = [round(GRID * x_axis.at(each) / 100, 1) for each in x.tolist()]
+        lines.append(Line.of(curve.label, across, y_axis, y, [high, low]).with_dots())
     scale = " (log scale)" if panel.log_x else ""
     title = f"{panel.y_label} against {panel.x_label}"
     return LineChart(title, caption, panel.x_label + scale, x_axis, y_axis, lines)

@@ -37,7 +37,7 @@ def test_json_standings_are_all_that_standard_output_holds(cli):
     assert "last words" in shown
 
 
-def test_history_and_replay(cli, played):
+def test_history_and_replay(cli, played, tmp_path):
     [tournament] = cli.json("history")
     assert (tournament["seed"], tournament["matches"], tournament["finished"]) == (3, 2, True)
     match = next(row for row in cli.json("history", 1) if row["agents"][0] == "hawk")
@@ -47,7 +47,8 @@ def test_history_and_replay(cli, played):
         ([1, 0], [5, 0]),
         ([1, 1], [1, 1]),
     ]
-    assert "hawk: defect, tit-for-tat: cooperate  (+5, +0)" in cli("replay", match["match"]).stdout
+    cli("replay", match["match"], "--out", (file := tmp_path / "MATCH.TXT"))
+    assert "hawk: defect, tit-for-tat: cooperate  (+5, +0)" in file.read_text()
 
 
 def test_history_of_one_entrant(cli, played):

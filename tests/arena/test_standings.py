@@ -18,7 +18,7 @@ from arena.standings import (
     score_differences,
     standings,
 )
-from arena.standings.leaderboards.columns import standings_tables
+from arena.standings.leaderboards.columns import standings_table
 from arena.standings.ratings import RATINGS
 from tests.arena.handmade import (
     BANDIT,
@@ -226,7 +226,7 @@ def test_a_finished_tournament_is_ordered_by_skill_and_others_by_rating():
     assert (finished.ordered_by, finished.rows[0].agent) == ("mu", "B")
     for found in (going_on, pooled):
         assert (found.ordered_by, found.rows[0].agent) == ("rating", "A")
-    leading = [standings_tables(t, GO, "", [])[0].columns[2].header for t in (finished, pooled)]
+    leading = [standings_table(t, "", []).columns[2].header for t in (finished, pooled)]
     assert leading == ["Skill", "Rating"]
 
 
@@ -235,7 +235,7 @@ def test_one_huge_payoff_does_not_make_the_others_tie():
     found = table(BANDIT, [HandmadeMatch(n, (x,), r) for n, x in scores.items() for r in range(5)])
     assert [(row.rank, row.mean_score) for row in found.rows] == [(1, 0.4), (2, 0.1), (3, -1e12)]
     assert chance_of_best(found).tolist() == [1, 0, 0]
-    [shown] = standings_tables(found, BANDIT, "", [])
+    shown = standings_table(found, "", [])
     assert [shown.columns[2].cell(row) for row in shown.rows[:2]] == ["0.40", "0.10"]
 
 

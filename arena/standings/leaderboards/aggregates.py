@@ -6,18 +6,16 @@ precipice", and its library rliable: a percentile bootstrap, stratified by game.
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
-from typing import Any, Final, TypeAlias
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any, Final
 
 import numpy as np
 
 from arena.display.tables import Column
-from arena.display.words import span
+from arena.standings.leaderboards.columns import interval_column
 from arena.standings.ratings.arrays import Floats
 from arena.standings.ratings.normal import Z95, student_95
-from arena.standings.samples import MIN_EQUAL_SEEDS
-
-Interval: TypeAlias = tuple[float, float] | None
+from arena.standings.samples import MIN_EQUAL_SEEDS, round_off
 
 FIGURES: Final = {"iqm": "Interquartile mean", "median": "Median", "mean": "Mean"}
 
@@ -63,15 +61,18 @@ def aggregate(
     return figures
 
 
+def merit(figures: Mapping[str, Any]) -> tuple[float, ...]:
+    """What orders aggregates. The interquartile mean ignores the extremes, so the mean is next."""
+    return tuple(round_off(np.array([figures["iqm"], figures["mean"]])))
+
+
 def figure_columns(number_format: str, names: Sequence[str] = tuple(FIGURES)) -> list[Column]:
     """A column for each of these figures, followed by one for its interval."""
-
-    def interval(name: str) -> Column:
-        key = f"{name}_interval"
-        return Column("95% interval", lambda row: span(row[key], number_format), right=True)
-
-    pairs = ((Column(FIGURES[name], name, number_format), interval(name)) for name in names)
-    return [column for pair in pairs for column in pair]
+    columns = []
+    for name in names:
+        columns.append(Column(FIGURES[name], name, number_format))
+        columns.append(interval_column(name, number_format))
+    return columns
 
 
 def _resampled(blocks: Sequence[Floats], resamples: int) -> Floats:

@@ -9,14 +9,12 @@ from typing import Any
 
 from arena.display.tables import Column, Row, Table
 from arena.display.words import span
-from arena.matches.conditions import Conditions
 from arena.standings import Standings
 
 
-def standings_tables(
-    standings: Standings, conditions: Conditions, title: str, notes: Sequence[str]
-) -> list[Table]:
+def standings_table(standings: Standings, title: str, notes: Sequence[str]) -> Table:
     """The table of standings. Its first column of figures is the one that orders the rows."""
+    conditions = standings.conditions
     rows: list[dict[str, Any]] = [
         {"game": conditions.title} | row.to_json(conditions.clock) for row in standings.rows
     ]
@@ -24,10 +22,7 @@ def standings_tables(
     rating = Column("Rating", partial(_rating, standings.rating == "elo"), right=True)
     skill = Column("Skill", _skill, right=True)
     skills = [skill, rating] if standings.ordered_by in ("mu", "stage_reached") else [rating, skill]
-    scores = [
-        Column("Score", "mean_score", digits),
-        Column("95% interval", lambda row: span(row["score_interval"], digits), right=True),
-    ]
+    scores = [Column("Score", "mean_score", digits), interval_column("mean_score", digits)]
     matches = Column("Matches", "matches", ",d")
     if conditions.by_outcome:
         figures = [
@@ -54,27 +49,36 @@ def standings_tables(
         seconds = digits_for(row["mean_seconds"] for row in rows)
         figures.append(Column("Seconds a match", "mean_seconds", seconds))
     if standings.self_play:
-        rows = [row | {"self_play": standings.self_play.get(row["agent"])} for row in rows]
         figures.append(Column("Self-play", "self_play", digits))
-    if any((row["group"] or 0) > 1 for row in rows):
+    if standings.has_several_groups:
         figures.append(Column("Group", "group", "d"))
     if any(row["forfeits"] for row in rows):
         figures.append(Column("Forfeits", _forfeits))
-    return [
-        Table([Column("#", "rank", "d"), Column("Agent", "agent"), *figures], rows, title, notes)
-    ]
+    columns = [Column("#", "rank", "d"), Column("Agent", "agent"), *figures]
+    return Table(columns, standings.with_self_play(rows), title, notes)
 
 
 def figure_name(key: str, standings: Standings) -> str:
     """The heading of a figure in the rows of some standings, such as a measure."""
     skill = "Elo" if standings.rating == "elo" else "Skill"
     known = {"mu": skill, "mean_score": "Score", "final_score": "Score, last 10%"}
-    return known.get(key) or key.replace("_", " ").capitalize()
+    return known.get(key) or heading(key)
+
+
+def heading(key: str) -> str:
+    """The name of a measure or a curve as a heading: `mean_regret` becomes `Mean regret`."""
+    return key.replace("_", " ").capitalize()
 
 
 def interval_key(key: str) -> str:
     """The key of a figure's interval."""
     return "score_interval" if key == "mean_score" else f"{key}_interval"
+
+
+def interval_column(key: str, number_format: str) -> Column:
+    """The column of a figure's interval, given the key of the figure."""
+    interval = interval_key(key)
+    return Column("95% interval", lambda row: span(row[interval], number_format), right=True)
 
 
 def digits_for(values: Iterable[float | None]) -> str:
@@ -88,13 +92,18 @@ def digits_for(values: Iterable[float | None]) -> str:
     return f"z,.{min(6, max(0, decimals))}f"
 
 
+def skill_text(row: Row) -> str:
+    """Formats a row's mu and sigma."""
+    return f"{row['mu']:.1f} ± {row['sigma']:.1f}"
+
+
 def _half_width(key: str, number_format: str, row: Row) -> str:
     return format((row[key][1] - row[key][0]) / 2, number_format) if row[key] else ""
 
 
 def _skill(row: Row) -> str:
-    """Formats a row's mu and sigma. It is blank for an entrant that was never ranked."""
-    return f"{row['mu']:.1f} ± {row['sigma']:.1f}" if row["group"] else ""
+    """A row's skill, or a blank for an entrant that was never ranked against another."""
+    return skill_text(row) if row["group"] else ""
 
 
 def _rating(is_elo: bool, row: Row) -> str:

@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arena.standings.evidence import Evidence, outcomes
+from arena.standings.evidence import outcomes
+from arena.standings.meetings import are_even, count_meetings
 from arena.standings.ratings import rate
 from arena.standings.ratings.arrays import Floats
-from arena.standings.ratings.elo import ELO_PER_LOGIT
-from arena.standings.samples import Samples
+from arena.standings.ratings.elo import ELO_PER_LOGIT, expected_share
+from arena.standings.samples import Samples, value_range
 from arena.standings.table import Standings
 from arena.store.results import Results
 
@@ -38,19 +39,12 @@ def normalised_scores(table: Standings, measure: str | None = None) -> dict[str,
         return _by_seed(table, counted.measures[..., names.index(measure)]) if has_it else {}
     if not counted.conditions.by_outcome:
         return _by_seed(table, _min_max(counted)) if table.evidence.one_field else {}
-    if counted.conditions.players == 1:
-        return _by_seed(table, _min_max(counted))
     return _by_seed(table, _shares(counted)) if all_met_alike(counted) else _expected_shares(table)
 
 
 def all_met_alike(results: Results) -> bool:
     """Whether every two entrants that have played met equally often."""
-    size, seats = len(results.entrants), results.seats.astype(np.int64)
-    pairs = (seats[:, :, None] * size + seats[:, None]).ravel()
-    meetings = np.bincount(pairs, minlength=size * size).reshape(size, size)
-    present = meetings.any(axis=1)
-    between = meetings[np.outer(present, present) & ~np.eye(size, dtype=bool)]
-    return bool((between == between[:1]).all())
+    return are_even(count_meetings(results.seats, len(results.entrants)))
 
 
 def _by_seed(table: Standings, values: Floats) -> dict[str, SeedScores]:
@@ -85,12 +79,11 @@ def _expected_shares(table: Standings) -> dict[str, SeedScores]:
 
     In a Swiss tournament, say, the strong meet the strong, so their own shares understate them.
     """
-    evidence: Evidence = table.evidence
-    rows = [row for row in table.rows if row.group]
-    if any(row.group != 1 for row in rows):
+    if table.has_several_groups:
         return {}
+    evidence, rows = table.evidence, [row for row in table.rows if row.group]
     ratings = rate(evidence.contests, evidence.tally, "elo").mu[[row.entrant for row in rows]]
-    chances = (1 + np.tanh(np.subtract.outer(ratings, ratings) / ELO_PER_LOGIT / 2)) / 2
+    chances = expected_share(np.subtract.outer(ratings, ratings) / ELO_PER_LOGIT)
     shares = (chances.sum(axis=1) - 0.5) / (len(rows) - 1)
     return {row.agent: SeedScores(shares[[i]], row.matches) for i, row in enumerate(rows)}
 
@@ -103,9 +96,7 @@ def _min_max(results: Results) -> Floats:
     by forfeiting its worst match, and using the penalty would squeeze them all towards 1.
     """
     forfeited = results.forfeits > 0
-    played = np.where(forfeited, results.earned, results.scores)
-    low = np.fmin.reduce(played, axis=None, initial=np.inf)
-    high = np.fmax.reduce(played, axis=None, initial=-np.inf)
-    if low < high:
+    if bounds := value_range(np.where(forfeited, results.earned, results.scores)):
+        low, high = bounds
         return np.where(forfeited, 0.0, (results.scores - low) / (high - low))
     return np.where(forfeited, 0.0, np.where(np.isnan(results.scores), np.nan, 1.0))

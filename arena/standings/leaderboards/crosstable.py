@@ -43,7 +43,7 @@ class Crosstable:
             leads = score_differences(leaderboard.table).estimate.copy()
             np.fill_diagonal(leads, np.nan)
             return cls(leaderboard, "lead", leads, record)
-        if leaderboard.conditions.ranking == "outcome":
+        if leaderboard.conditions.by_outcome:
             return cls(leaderboard, "share", record.share, record)
         return cls(leaderboard, "payoff", record.payoff, record)
 

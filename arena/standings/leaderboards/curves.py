@@ -13,6 +13,7 @@ import numpy as np
 from arena.display.plots import Curve, Panel
 from arena.matches.conditions import Conditions
 from arena.standings import Standings
+from arena.standings.leaderboards.columns import heading
 from arena.standings.ratings.arrays import Floats, Ints
 from arena.standings.samples import Samples
 from arena.store import Matches
@@ -65,7 +66,7 @@ def x_axis(conditions: Conditions, name: str, rounds: int, steps: Callable[[], i
 
 def y_label(name: str) -> str:
     """The heading of a kind of curve."""
-    return SCORE_LABEL if name == "score" else name.replace("_", " ").capitalize()
+    return SCORE_LABEL if name == "score" else heading(name)
 
 
 def seat_curves(connection: sqlite3.Connection, results: Results) -> Iterator[SeatCurve]:

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 from arena.display.tables import Column, Row, Table, Tabulated
-from arena.display.words import span
 from arena.standings import Standings, measure_differences, rating_differences, score_differences
-from arena.standings.leaderboards.columns import digits_for, figure_name, interval_key
+from arena.standings.leaderboards.columns import (
+    digits_for,
+    figure_name,
+    interval_column,
+    interval_key,
+)
 from arena.standings.table import finite, finite_interval
 
 
@@ -27,7 +30,7 @@ class Differences(Tabulated):
 
     @classmethod
     def of(cls, table: Standings, baseline: str) -> Differences:
-        conditions, column = table.evidence.counted.conditions, table.place_of(baseline)
+        conditions, column = table.conditions, table.place_of(baseline)
         leads = {"mu": rating_differences(table)} if not table.by_score else {}
         if not conditions.by_outcome and table.evidence.one_field:
             leads["mean_score"] = score_differences(table)
@@ -56,11 +59,6 @@ class Differences(Tabulated):
         columns = [Column("Agent", "agent")]
         for key, header in self.figures:
             digits = "+" + digits_for(row[key] for row in self.standings)
-            interval = partial(_interval, interval_key(key), digits)
-            columns += [Column(header, key, digits), Column("95% interval", interval, right=True)]
+            columns += [Column(header, key, digits), interval_column(key, digits)]
         rows = [{"game": self.game, "baseline": self.baseline, **row} for row in self.standings]
         return [Table(columns, rows, f"{self.game}: differences from {self.baseline}", self.notes)]
-
-
-def _interval(key: str, number_format: str, row: Row) -> str:
-    return span(row[key], number_format)

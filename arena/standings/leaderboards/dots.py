@@ -10,7 +10,7 @@ from arena.standings.table import finite_interval
 
 def standings_dots(table: Standings) -> list[Dots]:
     """The figure that orders the leading rows, and then each of the game's measures."""
-    return result_dots(table, MAX_ROWS, table.evidence.counted.conditions.measures)
+    return result_dots(table, MAX_ROWS, table.conditions.measures)
 
 
 def result_dots(table: Standings, count: int, names: Sequence[str]) -> list[Dots]:

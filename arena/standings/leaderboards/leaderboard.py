@@ -18,7 +18,7 @@ from arena.standings import Standing, Standings
 from arena.standings.anchors import Anchor, AnchorLike, anchored
 from arena.standings.bracket import Bracket
 from arena.standings.installed_schedules import stored_schedule
-from arena.standings.leaderboards.columns import standings_tables
+from arena.standings.leaderboards.columns import standings_table
 from arena.standings.leaderboards.curves import mean_curves
 from arena.standings.leaderboards.differences import Differences
 from arena.standings.leaderboards.dots import row_names, standings_dots
@@ -92,6 +92,17 @@ class Leaderboard(Tabulated):
         return self.tournaments[0].seed if len(self.tournaments) == 1 else None
 
     @property
+    def schedule(self) -> str | None:
+        """The name of the tournament's schedule, or None if several tournaments are pooled."""
+        return self.tournaments[0].settings.schedule if len(self.tournaments) == 1 else None
+
+    @property
+    def unfinished(self) -> list[int]:
+        """The IDs of the tournaments that have yet to finish. A ladder is not meant to."""
+        going_on = (each for each in self.tournaments if not each.finished)
+        return [each.id for each in going_on if each.settings.schedule != "ladder"]
+
+    @property
     def format(self) -> str | None:
         """The schedule's own account of who plays whom, or None if tournaments are pooled."""
         if self.tournament is None:
@@ -102,7 +113,7 @@ class Leaderboard(Tabulated):
         if schedule := stored_schedule(stored):
             size = len(self.results.entrants)
             return schedule(self.conditions, size, stored.settings).describe(self.results)
-        return f"Played on the schedule '{stored.settings.schedule}', which is not installed."
+        return f"Played on the schedule '{self.schedule}', which is not installed."
 
     @property
     def matches(self) -> int:
@@ -112,27 +123,33 @@ class Leaderboard(Tabulated):
     def notes(self) -> list[str]:
         """The sentences that are printed under the table."""
         unfinished = [
-            f"Tournament {each.id} is unfinished; if it has stopped, it can be resumed."
-            for each in self.tournaments
-            if not each.finished and each.settings.schedule != "ladder"
+            f"Tournament {number} is unfinished; if it has stopped, it can be resumed."
+            for number in self.unfinished
         ]
         return [*self.table.notes, *self.conditions.notes, *unfinished, *self.remarks]
 
     def _table_notes(self) -> list[str]:
         """The notes, after the format unless that is the default, which needs no explaining."""
-        if self.tournaments[0].settings.schedule == "round-robin" or not self.format:
+        if self.schedule == "round-robin" or not self.format:
             return self.notes
         return [self.format, *self.notes]
 
     @property
+    def matches_in_words(self) -> str:
+        """The number of matches and their length, such as `30 matches of 200 rounds`."""
+        length = f" of {self.conditions.length}" if self.conditions.rounds > 1 else ""
+        return f"{counted(self.matches, 'match')}{length}"
+
+    @property
     def title(self) -> str:
-        source = f"tournament {self.tournament}, seed {self.seed}"
+        source = f"tournament {self.tournament}"
         if self.tournament is None:
             source = f"{len(self.tournaments)} tournaments"
         if self.conditions.imported:
-            source = f"{source.partition(',')[0]}, imported"
-        length = f" of {self.conditions.length}" if self.conditions.rounds > 1 else ""
-        return f"{self.game}: {counted(self.matches, 'match')}{length} ({source})"
+            source += ", imported"
+        elif self.seed is not None:
+            source += f", seed {self.seed}"
+        return f"{self.game}: {self.matches_in_words} ({source})"
 
     def anchored(self, anchor: AnchorLike) -> Leaderboard:
         """A copy with its ratings shifted so that one entrant has a value, as in `gnugo=1800`."""
@@ -161,9 +178,7 @@ class Leaderboard(Tabulated):
             | {f"forfeits_{why}": row.forfeits.get(why, 0) for why in FORFEIT_REASONS if why}
             for row in self.standings
         ]
-        if self_play := self.table.self_play:
-            rows = [row | {"self_play": self_play.get(row["agent"])} for row in rows]
-        return [*with_statuses(rows, self.entries, self.did_not_play)]
+        return [*with_statuses(self.table.with_self_play(rows), self.entries, self.did_not_play)]
 
     def to_json(self) -> dict[str, Any]:
         """The standings as plain data, as `--format json` prints them."""
@@ -191,10 +206,6 @@ class Leaderboard(Tabulated):
 
     def tables(self) -> list[Table]:
         """Formats the standings for display."""
-        notes = self._table_notes()
-        table, *others = standings_tables(self.table, self.conditions, self.title, notes)
-        return [
-            *tables_with_statuses(table, self.entries, self.did_not_play),
-            *others,
-            *self.methods_tables(),
-        ]
+        table = standings_table(self.table, self.title, self._table_notes())
+        played_or_not = tables_with_statuses(table, self.entries, self.did_not_play)
+        return [*played_or_not, *self.methods_tables()]

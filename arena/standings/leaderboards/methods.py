@@ -10,11 +10,10 @@ import numpy as np
 
 from arena.display.tables import Column, Table
 from arena.entrants.entry import Entry
-from arena.standings.leaderboards.aggregates import Interval, aggregate, figure_columns
+from arena.standings.leaderboards.aggregates import aggregate, figure_columns, merit
 from arena.standings.leaderboards.common_scale import normalised_scores
 from arena.standings.ranks import rank_entrants
-from arena.standings.samples import round_off
-from arena.standings.table import Standings
+from arena.standings.table import Interval, Standings
 
 _RESAMPLES: Final = 10_000
 _NOTE: Final = (
@@ -77,8 +76,7 @@ def methods_of(games: Sequence[GameScores]) -> list[Method]:
         arrays = [np.array(list(own.values())) for own in scores.values()]
         figures = aggregate(arrays, strata=strata, resamples=_RESAMPLES)
         rows.append({"method": method, "runs": min(map(len, runs)), "scores": scores, **figures})
-    merits = [tuple(round_off(np.array([row["iqm"], row["mean"]]))) for row in rows]
-    places = rank_entrants(merits, [0] * len(rows), [row["method"] for row in rows], None)
+    places = rank_entrants(list(map(merit, rows)), [row["method"] for row in rows])
     return [Method(rank, **rows[i]) for i, rank in places]
 
 
@@ -86,7 +84,7 @@ def methods_in_game(game: str, table: Standings, entries: Sequence[Entry]) -> li
     """The methods of one tournament, by mean score, or else by share of the points."""
     if not any(entry.run_of for entry in entries):
         return []
-    if table.evidence.counted.conditions.by_outcome:
+    if table.conditions.by_outcome:
         scores = {agent: own.means.mean() for agent, own in normalised_scores(table).items()}
     else:
         scored = table.rows if table.evidence.one_field else []

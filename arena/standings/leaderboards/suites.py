@@ -8,12 +8,10 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any, Final
 
-import numpy as np
-
 from arena.display.figures import MAX_ROWS, MAX_SWEEPS, Dots, FileName, save_figure
 from arena.display.plots import Panel
 from arena.display.tables import Column, Table, Tabulated
-from arena.standings.leaderboards.aggregates import Interval, aggregate, figure_columns
+from arena.standings.leaderboards.aggregates import FIGURES, aggregate, figure_columns, merit
 from arena.standings.leaderboards.common_scale import SeedScores, all_met_alike, normalised_scores
 from arena.standings.leaderboards.leaderboard import Leaderboard
 from arena.standings.leaderboards.methods import (
@@ -25,7 +23,7 @@ from arena.standings.leaderboards.methods import (
 )
 from arena.standings.leaderboards.sweep_panels import Point, against_entrants, against_games
 from arena.standings.ranks import rank_entrants
-from arena.standings.samples import round_off
+from arena.standings.table import Interval
 
 _SUFFIX: Final = "_normalized"
 """A game's measure `X_normalized` is its score on a scale where random play is 0 and X is 1."""
@@ -75,8 +73,7 @@ class Suite(Tabulated):
     def standings(self) -> list[Aggregate]:
         """A row for each entrant, with the highest interquartile mean first.
 
-        That mean ignores the worst and the best quarter, so the plain mean breaks its ties.
-        Between entrants that are still level, fewer forfeits is better.
+        The plain mean breaks ties. Between entrants that are still level, fewer forfeits is better.
         """
         rows, merits = [], []
         forfeits: Counter[str] = Counter()
@@ -85,17 +82,14 @@ class Suite(Tabulated):
         labels = sorted(forfeits)
         for agent in labels:
             own = [by_agent[agent] for by_agent in self._counted.values() if agent in by_agent]
-            figures, merit = {}, np.full(2, np.nan)
-            if own and len(own) == len(self._counted):
-                figures = self._aggregate(own)
-                merit = round_off(np.array([figures["iqm"], figures["mean"]]))
+            figures = self._aggregate(own) if own and len(own) == len(self._counted) else {}
             matches = sum(each.matches for each in own)
             rows.append({"agent": agent, "games": len(own), "matches": matches, **figures})
-            merits.append((*merit, -forfeits[agent]))
+            merits.append((*merit(figures), -forfeits[agent]) if figures else ())
         pools = [0 if "iqm" in row else -1 for row in rows]
         return [
             Aggregate(rank if pools[i] == 0 else None, **rows[i])
-            for i, rank in rank_entrants(merits, pools, labels, None)
+            for i, rank in rank_entrants(merits, labels, pools)
         ]
 
     def _aggregate(self, own: Sequence[SeedScores]) -> dict[str, Any]:
@@ -123,7 +117,7 @@ class Suite(Tabulated):
         if self._measure:
             yield f"0 is random play and 1 is {self._measure.removesuffix(_SUFFIX)}."
             return
-        contests = [g for g in self.games if g.conditions.by_outcome and g.conditions.players > 1]
+        contests = [game for game in self.games if game.conditions.by_outcome]
         if len(contests) < len(self.games):
             yield (
                 "Scores are min-max normalised among these entrants: in each game, 0 is the lowest "
@@ -162,18 +156,18 @@ class Suite(Tabulated):
         """The aggregate against the entrants' options, and their results against the games'."""
         aggregates = {row.agent: Point(row.iqm, row.iqm_interval) for row in self.standings}
         return [
-            *against_entrants(self.games[0].entries, {"Interquartile mean": aggregates}),
+            *against_entrants(self.games[0].entries, {FIGURES["iqm"]: aggregates}),
             *against_games([game.table for game in self.games], list(aggregates)),
         ]
 
     def plot(self, path: FileName) -> None:
         """Saves a figure of the leaders' aggregates and sweeps, as the file's suffix says."""
-        rows = self.standings[:MAX_ROWS]
-        iqm = Dots("Interquartile mean", [r.iqm for r in rows], [r.iqm_interval for r in rows])
-        median = Dots("Median", [r.median for r in rows], [r.median_interval for r in rows])
-        save_figure(
-            path, [row.agent for row in rows], [iqm, median], self.sweep_panels()[:MAX_SWEEPS]
-        )
+        rows = [asdict(row) for row in self.standings[:MAX_ROWS]]
+        dots = [
+            Dots(FIGURES[name], [r[name] for r in rows], [r[f"{name}_interval"] for r in rows])
+            for name in ("iqm", "median")
+        ]
+        save_figure(path, [row["agent"] for row in rows], dots, self.sweep_panels()[:MAX_SWEEPS])
 
     def tables(self) -> list[Table]:
         """Formats each game's standings, and then the aggregates, for display."""

@@ -30,7 +30,7 @@ Figures = Mapping[str, Mapping[str, Point]]
 
 def figures_of(table: Standings) -> Figures:
     """The figure that orders the standings, and any regret."""
-    measures = [name for name in table.evidence.counted.conditions.measures if "regret" in name]
+    measures = [name for name in table.conditions.measures if "regret" in name]
     return {
         dots.label: {
             row.agent: Point(value, interval)
@@ -56,7 +56,7 @@ def against_entrants(entries: Sequence[Entry], figures: Figures) -> list[Panel]:
 
 def against_games(tables: Sequence[Standings], agents: Sequence[str]) -> list[Panel]:
     """Each entrant's figures against each option that the games of a suite sweep."""
-    games = [table.evidence.counted.conditions for table in tables]
+    games = [table.conditions for table in tables]
     figures = {game.title: figures_of(table) for game, table in zip(games, tables, strict=True)}
     panels: list[Panel] = []
     for sweep in game_sweeps(games)[:_MAX_SWEEPS]:

@@ -51,14 +51,16 @@ def _for_pairs(leaderboard: Leaderboard) -> str:
     for each in leaderboard.tournaments:
         if not each.finished and each.settings.schedule == "round-robin":
             return f"run `arena resume {each.id}`"
-    if leaderboard.tournament is None:
-        return "choose one round robin with --tournament"
-    return "play these entrants with `arena tournament --schedule round-robin --self-play`"
+    return _get_a_round_robin(leaderboard)
 
 
 def _for_self_play(leaderboard: Leaderboard) -> str:
+    if leaderboard.schedule == "round-robin":
+        return f"run `arena resume {leaderboard.tournament} --self-play`"
+    return _get_a_round_robin(leaderboard)
+
+
+def _get_a_round_robin(leaderboard: Leaderboard) -> str:
     if leaderboard.tournament is None:
         return "choose one round robin with --tournament"
-    if leaderboard.tournaments[0].settings.schedule == "round-robin":
-        return f"run `arena resume {leaderboard.tournament} --self-play`"
     return "play these entrants with `arena tournament --schedule round-robin --self-play`"

@@ -102,7 +102,7 @@ class Population(Tabulated):
             keys = ["nash_average", "nash_share"]
         agents = [row.agent for row in leaderboard.standings]
         merits = list(zip(*(figures[key].tolist() for key in keys), strict=True))
-        places = rank_entrants(merits, [0] * len(agents), agents, None)
+        places = rank_entrants(merits, agents)
         rows = [
             PopulationRow(rank, agents[i], **{key: float(own[i]) for key, own in figures.items()})
             for i, rank in places

@@ -29,6 +29,11 @@ def sum_by_index(index: Ints, values: NDArray[Any], size: int) -> Floats:
     return np.asarray(np.bincount(index, values, size), dtype=np.float64)
 
 
+def mean_by_index(index: Ints, values: NDArray[Any]) -> Floats:
+    """For each value, the mean of all those that have its index."""
+    return np.asarray(sum_by_index(index, values, 0)[index] / np.bincount(index)[index])
+
+
 def hash_rows(*columns: Ints) -> Hashes:
     """A 64-bit hash of each row, given its columns. A sum of hashes identifies a set of rows."""
     hashes = np.ones(len(columns[0]), np.uint64)
@@ -39,7 +44,7 @@ def hash_rows(*columns: Ints) -> Hashes:
     return hashes
 
 
-def first_occurrences(keys: Hashes) -> Mask:
+def first_occurrences(keys: Ints) -> Mask:
     """A mask that is true at the first occurrence of each key."""
     ordered = np.sort(keys)
     changes = run_starts(ordered)

@@ -19,6 +19,11 @@ PRIOR_SIGMA: Final = 1000.0
 """The prior's standard deviation, in Elo. It keeps an unbeaten entrant's rating finite."""
 
 
+def expected_share(lead: Floats) -> Floats:
+    """The share of the points that a lead in logits earns: the logistic function."""
+    return np.asarray((1 + np.tanh(lead / 2)) / 2)
+
+
 def elo(tally: Tally) -> Skills:
     """Each entrant's Elo rating, and its standard error relative to the average of its group."""
     size = len(tally.wins)
@@ -36,7 +41,7 @@ def elo(tally: Tally) -> Skills:
         equations.clear()
         for rows in blocks(0, len(games)):
             lead = strength[first[rows]] - strength[second[rows]]
-            expected = (1 + np.tanh(lead / 2)) / 2
+            expected = expected_share(lead)
             information = weight[rows] * games[rows] * expected * (1 - expected)
             gradient = weight[rows] * (points[rows] - games[rows] * expected) + information * lead
             equations.add(first[rows], second[rows], information, gradient)

@@ -10,9 +10,9 @@ import numpy as np
 from arena.errors import UsageError
 from arena.schedule import Fixture, LoadResults, Schedule
 from arena.standings import Standings, rating_differences
+from arena.standings.meetings import count_meetings
 from arena.standings.ratings.arrays import Mask
 from arena.standings.ratings.posterior import posterior
-from arena.standings.rival_effects import count_meetings
 from arena.store.results import Results
 from arena.tournaments.schedules.adaptive import most_informative
 from arena.tournaments.schedules.fixed import rotations

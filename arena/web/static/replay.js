@@ -95,12 +95,18 @@ function address({ step, round, moves }) {
   return moves.length || round === 1 || step > replay.steps ? `step=${step}` : `round=${round}`;
 }
 
+// The index of the first frame that passes a test, or else of the last frame.
+function firstFrame(test) {
+  const index = frames.findIndex(test);
+  return index < 0 ? last : index;
+}
+
 function showAddressed() {
   const [, unit, wanted] = location.hash.match(/^#(step|round)=(\d+)$/) ?? [];
-  let index = unit ? frames.findIndex((frame) => frame[unit] >= Number(wanted)) : current;
-  if (location.hash === "#forfeit") index = frames.findIndex((frame) => frame.forfeits.length);
+  let index = unit ? firstFrame((frame) => frame[unit] >= Number(wanted)) : current;
+  if (location.hash === "#forfeit") index = firstFrame((frame) => frame.forfeits.length);
   stop();
-  show(index < 0 ? last : index);
+  show(index);
 }
 
 function stop() {
@@ -154,8 +160,7 @@ for (const strip of document.querySelectorAll(".strip")) {
   strip.addEventListener("click", (event) => {
     const { left, width } = strip.getBoundingClientRect();
     const step = (replay.steps * (event.clientX - left)) / width;
-    const next = frames.findIndex((frame) => frame.step >= step);
-    seek(next < 0 ? last : next);
+    seek(firstFrame((frame) => frame.step >= step));
   });
 }
 

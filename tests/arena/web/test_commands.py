@@ -1,11 +1,13 @@
 import os
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 import arena
+from arena.store import Tournaments, open_database
 from tests.arena import toys
 from tests.arena.web.pages import LABELS, RACE, bot, page, play
 
@@ -77,3 +79,17 @@ def test_a_suite_of_different_games_is_reproduced_as_one(db, tmp_path):
     assert "Suite of 2 games" in suite.text
     assert command.count("arena tournament") == 1
     assert matches(paste(command, tmp_path)) == matches(db)
+
+
+def test_a_ladder_has_no_command_and_is_not_called_unfinished(db):
+    play("prisoners-dilemma", ["random", "constant"], rounds=2)
+    with open_database(db) as connection:
+        store = Tournaments(connection)
+        store.set_settings(1, replace(store.get(1).settings, schedule="ladder"))
+        store.set_finished(1, False)
+        connection.commit()
+    index = arena.report(replays=0)
+    standings = page(index, "tournament-1").text
+    assert "A ladder" in standings
+    assert "Run it yourself" not in standings
+    assert "unfinished" not in standings + index.read_text()
