@@ -7,9 +7,10 @@ pip install --no-deps kaggle-environments && pip install jsonschema requests
 import tempfile
 from pathlib import Path
 
-from benchmarks.shared.commands import BOT, tournament
+from benchmarks.shared.commands import class_tournament, tournament
+from benchmarks.shared.parts import run_named
 from benchmarks.shared.peers import kaggle_steps
-from benchmarks.shared.timing import command_seconds, rate, run_named, show
+from benchmarks.shared.timing import command_seconds, rate, show
 
 TIT_FOR_TAT = """
 #include <iostream>
@@ -47,11 +48,7 @@ def agent(observation, configuration):
 
 def a_class() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        (bots := Path(folder, "class")).mkdir()
-        for number in range(50):
-            (bots / f"student{number}.py").write_text(BOT.format(slips=number / 100))
-        flags = ("--rounds", 200, "--repetitions", 1)
-        took = command_seconds(*tournament(f"{folder}/db", "prisoners-dilemma", [bots], *flags))
+        took = command_seconds(*class_tournament(Path(folder)))
     work = "50 confined bots: 2,450 matches of 200 rounds"
     show("A class", [{"Work": work, "Seconds": took, "Target": 28}])
 

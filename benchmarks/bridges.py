@@ -13,8 +13,9 @@ import pyspiel
 import arena
 from arena_plugins.bridges.pettingzoo_env import TurnEnv
 from benchmarks.shared.openspiel_audit import audit
+from benchmarks.shared.parts import run_named
 from benchmarks.shared.peers import pettingzoo_loop
-from benchmarks.shared.timing import rate, run_named
+from benchmarks.shared.timing import rate
 
 WRAPPED = (
     "add_noise(epsilon=0.1,seed=1,game=kuhn_poker())",
@@ -61,9 +62,5 @@ def sweep() -> None:
         sys.exit("Some games have faults.")
 
 
-def main() -> None:
-    run_named(environment, sweep)
-
-
 if __name__ == "__main__":
-    main()
+    run_named(environment, sweep)

@@ -1,6 +1,5 @@
 """The engine's own costs: start-up, short matches, a class of bots, a large store, more workers."""
 
-import subprocess
 import sys
 import tempfile
 import threading
@@ -10,7 +9,8 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.shared.commands import ARENA, BOT, tournament
+from benchmarks.shared.commands import ARENA, class_tournament, tournament
+from benchmarks.shared.processes import start, total_bytes
 from benchmarks.shared.timing import command_seconds, show
 
 HEADERS = ("Work", "Result", "Target")
@@ -18,8 +18,8 @@ HEADERS = ("Work", "Result", "Target")
 
 def with_peak_memory(memory_of, *command):
     """A command's time, and the most megabytes that `memory_of` finds in its process."""
-    peak, start = 0, time.perf_counter()
-    run = psutil.Popen([*map(str, command)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    peak, began = 0, time.perf_counter()
+    run = start(*command)
     done = threading.Event()
 
     def watch():
@@ -32,7 +32,7 @@ def with_peak_memory(memory_of, *command):
     status = run.wait()
     done.set()
     assert status == 0
-    return time.perf_counter() - start, peak / 2**20
+    return time.perf_counter() - began, peak / 2**20
 
 
 def start_up(folder):
@@ -56,19 +56,9 @@ def a_million_matches(folder):
 
 
 def a_class_of_bots(folder):
-    def shared_once(run):
-        family = [run, *run.children(recursive=True)]
-        memory = [process.memory_full_info() for process in family]
-        return sum(getattr(each, "pss", each.rss) for each in memory)
-
-    (bots := folder / "class").mkdir()
-    for number in range(50):
-        (bots / f"student{number}.py").write_text(BOT.format(slips=number / 100))
-    flags = ("--rounds", 200, "--repetitions", 1)
-    command = tournament(folder / "class.db", "prisoners-dilemma", [bots], *flags)
-    took, memory = with_peak_memory(shared_once, *command)
-    yield "50 bots from files: 2,450 matches of 200 rounds", f"{took:.0f} s", "90 s"
-    yield "All their processes' peak memory, shared pages once", f"{memory:.0f} MB", "2 GB"
+    """`bots` times the same tournament, without the cost of watching its memory."""
+    _, memory = with_peak_memory(total_bytes, *class_tournament(folder))
+    yield "Peak memory of a class of 50 bots, shared pages once", f"{memory:.0f} MB", "2 GB"
 
 
 def two_workers(folder):

@@ -8,16 +8,16 @@ from string import ascii_lowercase
 import numpy as np
 
 from benchmarks.shared.commands import ARENA
-from benchmarks.shared.timing import command_seconds, run_named, show
+from benchmarks.shared.parts import run_named
+from benchmarks.shared.peers import random_opponents
+from benchmarks.shared.timing import command_seconds, show
 
 ROWS, FILES, PLAYERS, MOVES = 1_000_000, 10_000, 200, 250
 POINTS = [x + y for x in ascii_lowercase[:19] for y in ascii_lowercase[:19]]
 
 
 def pairs(rng: np.random.Generator, games: int, players: int = PLAYERS) -> list[list[int]]:
-    first = rng.integers(players, size=games)
-    second = (first + rng.integers(1, players, size=games)) % players
-    return np.column_stack([first, second]).tolist()
+    return np.column_stack(random_opponents(rng, players, games)).tolist()
 
 
 def write_games(path: Path, games: list[list[int]], rng: np.random.Generator) -> None:

@@ -10,7 +10,6 @@ import argparse
 import os
 import random
 import shutil
-import subprocess
 import sys
 import tempfile
 import time
@@ -21,6 +20,8 @@ from pathlib import Path
 import psutil
 
 from benchmarks.shared.commands import ARENA, BOT, tournament
+from benchmarks.shared.parts import chosen
+from benchmarks.shared.processes import start
 from tests.arena import toys
 
 OLD_DATABASE = Path(toys.__file__).parents[1] / "fixtures/0.1.0/format-2.db"
@@ -38,11 +39,6 @@ COMMANDS = {
 def play(db, pause, repetitions):
     field = [f"{toys.__file__}::Dawdler:move={pause},label=bot", "random", "constant"]
     return tournament(db, f"{toys.__file__}::Nim", field, "--seed", 1, "--repetitions", repetitions)
-
-
-def start(*command, **options):
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    return psutil.Popen([*map(str, command)], **quiet, **options)
 
 
 def kill_a_tournament(kills=100):
@@ -130,7 +126,7 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--kills", type=int, nargs=1, default=[])
     arguments = parser.parse_args()
-    for name in arguments.parts:
+    for name in chosen(parts, arguments.parts):
         parts[name](*arguments.kills)
 
 

@@ -8,6 +8,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+from benchmarks.shared.parts import chosen
+
 FOLDER = Path(__file__).parent.parent / "leaderboards"
 
 
@@ -24,7 +26,8 @@ def regenerate(file: Path) -> bool:
 
 
 def main() -> None:
-    files = [FOLDER / f"{name}.toml" for name in sys.argv[1:]] or sorted(FOLDER.glob("*.toml"))
+    known = {file.stem: file for file in sorted(FOLDER.glob("*.toml"))}
+    files = [known[name] for name in chosen(known) or known]
     if failed := [file.name for file in files if not regenerate(file)]:
         sys.exit(f"Not regenerated: {', '.join(failed)}")
 

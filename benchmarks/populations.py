@@ -19,7 +19,8 @@ from scipy.integrate import odeint
 import arena
 from arena.standings.populations import dynamics, nash
 from benchmarks.shared.commands import ARENA
-from benchmarks.shared.timing import command_seconds, run_named, seconds_of, show
+from benchmarks.shared.parts import run_named
+from benchmarks.shared.timing import command_seconds, seconds_of, show
 
 ENTRANTS, SIZE, GENERATIONS = 200, 50, 2000
 ALPHA = 10  # At its default of 100, OpenSpiel overflows on these payoffs and fails.

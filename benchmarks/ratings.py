@@ -20,8 +20,9 @@ from arena.standings import (
 )
 from benchmarks.shared import stores
 from benchmarks.shared.commands import ARENA
+from benchmarks.shared.parts import run_named
 from benchmarks.shared.peers import trueskill_games
-from benchmarks.shared.timing import Repeated, command_seconds, rate, run_named, seconds_of, show
+from benchmarks.shared.timing import Repeated, command_seconds, rate, seconds_of, show
 from tests.arena import simulated
 
 
@@ -165,9 +166,5 @@ def chances() -> None:
             print(f"  {world:12} spread {spread:4.2f}: " + "   ".join(cells), flush=True)
 
 
-def main() -> None:
-    run_named(speed, crowd, error, coverage, regret, chances)
-
-
 if __name__ == "__main__":
-    main()
+    run_named(speed, crowd, error, coverage, regret, chances)

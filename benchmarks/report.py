@@ -4,13 +4,13 @@ Name cases to run only those: python -m benchmarks.report crowd go9 bandit
 """
 
 import math
-import sys
 import tempfile
 from pathlib import Path
 
 import arena
 from arena.store import Matches, open_database
 from benchmarks.shared.commands import ARENA
+from benchmarks.shared.parts import chosen
 from benchmarks.shared.timing import command_seconds
 
 MATCHES = 100_000
@@ -37,7 +37,7 @@ def fill(db: Path, game: str, agents: list[str], rounds: int) -> int:
 
 
 def main() -> None:
-    for name in sys.argv[1:] or CASES:
+    for name in chosen(CASES) or CASES:
         with tempfile.TemporaryDirectory() as scratch:
             db, site = Path(scratch, "arena.db"), Path(scratch, "site")
             matches = fill(db, *CASES[name])

@@ -16,7 +16,7 @@ import arena
 from arena.standings import standings
 from arena.standings.ratings.sequential import stopping_time
 from arena.tournaments.comparisons import CAP_BY_OUTCOME, CAP_BY_SCORE
-from benchmarks.shared.timing import run_named
+from benchmarks.shared.parts import run_named
 from tests.arena import simulated
 
 SHARES = ((1.0, 0.5, "target 1.00"), (0.5, 0.75, "target 1.00"), (0.25, 0.75, "no target"))
@@ -143,9 +143,5 @@ def sampled() -> None:
         )
 
 
-def main() -> None:
-    run_named(compare, adaptive, go, sampled, default=[compare])
-
-
 if __name__ == "__main__":
-    main()
+    run_named(compare, adaptive, go, sampled, default=[compare])

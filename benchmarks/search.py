@@ -20,7 +20,8 @@ from arena_plugins.hex import Hex
 from arena_plugins.hex.rules import RULES as HEX_RULES
 from arena_plugins.search.guided import guided_search
 from benchmarks.shared.openspiel_peers import mcts_bot, their_game
-from benchmarks.shared.timing import command_seconds, run_named, show
+from benchmarks.shared.parts import run_named
+from benchmarks.shared.timing import command_seconds, show
 
 GO_CASES = [(9, 0, 13), (9, 30, None), (13, 0, None), (19, 0, 40), (19, 120, None)]
 """The board's size, the moves played, and the target."""

@@ -8,14 +8,13 @@ import asyncio
 import random
 import tempfile
 import time
-from contextlib import suppress
+from functools import partial
 from itertools import count
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import httpx
 import numpy as np
-import psutil
 
 import arena
 from arena.entrants.digests import file_digest, short_digest
@@ -25,6 +24,7 @@ from arena.store.database import transaction
 from arena.store.ladder import LadderStore
 from arena.store.participants import Participants
 from arena.store.uploads import UploadedBot, Uploads, Verdict
+from benchmarks.shared.processes import total, total_bytes
 from benchmarks.shared.timing import show
 from tests.arena import toys
 from tests.arena.server.kills import kill_repeatedly, server_process
@@ -107,15 +107,6 @@ async def read(url: str, path: str, readers: int, seconds: float, pause: float =
     return times
 
 
-def total(server: psutil.Process, measure) -> float:
-    """The sum of a measure over the server and all its processes."""
-    result = 0.0
-    for process in (server, *server.children(recursive=True)):
-        with suppress(psutil.Error):
-            result += measure(process)
-    return result
-
-
 def under_load(db: Path, tokens: list[str], sizes: argparse.Namespace) -> None:
     flags = ("--agent", "mcts", "--max-matches", 10**7, "--uploads-per-hour", 10**6)
     with server_process(db, *flags) as (server, url):
@@ -146,7 +137,7 @@ def under_load(db: Path, tokens: list[str], sizes: argparse.Namespace) -> None:
                     "Minutes": (time.perf_counter() - start) / 60,
                     "Matches rated": standings(url)["matches"],
                     "Server, MB": server.memory_info().rss / 1e6,
-                    "All processes, MB": total(server, lambda p: p.memory_full_info().pss) / 1e6,
+                    "All processes, MB": total_bytes(server) / 1e6,
                 }
             )
         show("Memory (target: flat)", rows[:: -max(1, len(rows) // 10)][::-1])
@@ -155,11 +146,12 @@ def under_load(db: Path, tokens: list[str], sizes: argparse.Namespace) -> None:
 def idle(db: Path, token: str, seconds: float) -> None:
     """Measures a ladder that has nothing left to learn, with its checker and workers still warm."""
     with server_process(db, "--max-matches", 20) as (server, url):
+        cpu_seconds = partial(total, server, lambda process: sum(process.cpu_times()[:4]))
         time_upload(url, token)
         time.sleep(5)
-        before, start = total(server, lambda p: sum(p.cpu_times()[:4])), time.perf_counter()
+        before, start = cpu_seconds(), time.perf_counter()
         time.sleep(seconds)
-        used = total(server, lambda p: sum(p.cpu_times()[:4])) - before
+        used = cpu_seconds() - before
         print(f"Idle: {used / (time.perf_counter() - start):.1%} of a core (target under 2%)")
 
 

@@ -15,7 +15,8 @@ from typing import NamedTuple
 
 import arena
 from benchmarks.shared import bandit_peers, openspiel_peers, peers
-from benchmarks.shared.timing import rate, run_named, show
+from benchmarks.shared.parts import run_named
+from benchmarks.shared.timing import rate, show
 
 rows = []
 

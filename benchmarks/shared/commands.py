@@ -1,4 +1,4 @@
-"""Command lines, and a bot to enter."""
+"""Command lines, and bots to enter."""
 
 import sys
 from pathlib import Path
@@ -22,3 +22,12 @@ class Bot(arena.Agent):
 def tournament(db, game, agents, *flags):
     entrants = [word for agent in agents for word in ("--agent", agent)]
     return ARENA, "tournament", "--db", db, "--game", game, *entrants, *flags
+
+
+def class_tournament(folder: Path):
+    """Writes 50 bots, and returns the command that plays their 2,450 matches of 200 rounds."""
+    (bots := folder / "class").mkdir()
+    for number in range(50):
+        (bots / f"student{number}.py").write_text(BOT.format(slips=number / 100))
+    flags = ("--rounds", 200, "--repetitions", 1)
+    return tournament(folder / "class.db", "prisoners-dilemma", [bots], *flags)

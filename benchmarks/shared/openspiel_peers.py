@@ -10,6 +10,7 @@ import pyspiel
 from open_spiel.python.rl_environment import Environment, StepType, TimeStep
 
 import arena
+from arena_plugins.normal_form import legal_actions
 from benchmarks.shared.timing import Work
 
 
@@ -17,8 +18,8 @@ def their_game(game: arena.Game) -> Any:
     """The same game in OpenSpiel, if it has it."""
     facts, payoffs = game.spec.facts, game.spec.payoffs
     if payoffs is not None:
-        legal = ~np.isnan(payoffs[0]).all(axis=0)
-        return pyspiel.create_matrix_game(*payoffs[:, legal][:, :, legal].tolist())
+        rows, columns = (legal_actions(payoffs, seat) for seat in (0, 1))
+        return pyspiel.create_matrix_game(*payoffs[:, rows][:, :, columns].tolist())
     if "openspiel" in facts:
         return pyspiel.load_game(facts["openspiel"])
     if facts.get("rules") == "go":

@@ -53,13 +53,18 @@ def trueskill_games(players: int) -> Work:
         yield 1
 
 
+def random_opponents(rng: np.random.Generator, players: int, games: int):
+    """Each game's first player and its second, who is never the same one."""
+    first = rng.integers(players, size=games)
+    return first, (first + rng.integers(1, players, size=games)) % players
+
+
 def evalica_games(players: int, games: int) -> Work:
     """Its Rust solver fits the model of our Elo ratings. A unit is one game rated."""
     import evalica
 
     rng = np.random.default_rng(1)
-    first = rng.integers(players, size=games)
-    second = (first + rng.integers(1, players, size=games)) % players
+    first, second = random_opponents(rng, players, games)
     winners = [(evalica.Winner.X, evalica.Winner.Y)[won] for won in rng.integers(2, size=games)]
     columns = first.tolist(), second.tolist(), winners
     while True:

@@ -46,7 +46,7 @@ def seconds_of(call: Callable[[], object], runs: int = 1) -> float:
         start = perf_counter()
         call()
         times.append(perf_counter() - start)
-    return sorted(times)[runs // 2]
+    return median(times)
 
 
 def command_seconds(*command: object, runs: int = 1, typed: str = "") -> float:
@@ -59,15 +59,6 @@ def command_seconds(*command: object, runs: int = 1, typed: str = "") -> float:
             sys.exit(f"{' '.join(words):.200} failed:\n{done.stderr}")
 
     return seconds_of(run, runs)
-
-
-def run_named(*parts: Callable[[], None], default: Sequence[Callable[[], None]] = ()) -> None:
-    """Runs the parts that the command line names; with none named, the default ones or all."""
-    known = {part.__name__: part for part in parts}
-    if unknown := set(sys.argv[1:]) - set(known):
-        sys.exit(f"There is no part {min(unknown)}. Choose from: {', '.join(known)}.")
-    for part in [known[name] for name in sys.argv[1:]] or default or parts:
-        part()
 
 
 def show(title: str, rows: Sequence[Mapping[str, object]]) -> None:

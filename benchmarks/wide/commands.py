@@ -17,7 +17,7 @@ import numpy as np
 
 import arena
 from benchmarks import bots, imports, poker, submissions
-from benchmarks.shared import bandit_peers, openspiel_peers, peers
+from benchmarks.shared import bandit_peers, commands, openspiel_peers, peers
 from benchmarks.shared.commands import ARENA, BOT
 from benchmarks.shared.timing import command_seconds, rate, seconds_of
 from benchmarks.wide.rows import Peer, Request, Row, Timings, if_installed, show_rows
@@ -44,11 +44,10 @@ class Job(NamedTuple):
 
 def tournament(name, size, game, agents, peer=None, units=0, db="other.db", **settings) -> Job:
     """A tournament on one worker, as a peer has one core."""
-    settings |= {"seed": 7, "workers": 1, "db": db}
-    flags = [("--agent", agent) for agent in agents]
-    flags += [(f"--{key.replace('_', '-')}", value) for key, value in settings.items()]
-    words = ("tournament", "--game", game, *chain(*flags))
-    call = partial(arena.tournament, game, agents, **settings)
+    settings |= {"seed": 7, "workers": 1}
+    flags = [(f"--{key.replace('_', '-')}", value) for key, value in settings.items()]
+    words = commands.tournament(db, game, agents, *chain(*flags))[1:]
+    call = partial(arena.tournament, game, agents, db=db, **settings)
     return Job(name, size, words, "", call, peer, units)
 
 
