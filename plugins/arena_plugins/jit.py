@@ -98,10 +98,15 @@ class _Checked(_Inner):
         return template
 
 
+def with_unique_name(function: Function, original: object) -> Function:
+    """Adds the original's digest to a function's name, since machine code is linked by name."""
+    function.__qualname__ += f"_{digest(original)}"
+    return function
+
+
 def _compile(function: Function, **flags: bool) -> Function:
     if function.__closure__:
-        # Machine code is linked by name, so closures over different values need different names.
-        function.__qualname__ += f"_{digest(function)}"
+        with_unique_name(function, function)  # Closures over different values share a name.
     options: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True, **flags}
     compiled: Any = numba.njit(**options)(function)
     # An inner closure is cached only as a part of the kernels that call it.

@@ -7,7 +7,7 @@ def has_quick_bfloat16(device: torch.device) -> bool:
     """Whether the device has instructions for bfloat16 arithmetic."""
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    return _is_cpu_with(device, "avx512_bf16")
 
 
 def has_quick_int8(device: torch.device) -> bool:
@@ -15,9 +15,13 @@ def has_quick_int8(device: torch.device) -> bool:
 
     Without them, oneDNN's 8-bit convolutions are slower, and their sums can overflow.
     """
-    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_vnni"))
+    return _is_cpu_with(device, "avx512_vnni")
 
 
 def has_quick_int16(device: torch.device) -> bool:
     """Whether the device is a CPU with AVX2, which multiplies and adds 16-bit pairs in one step."""
-    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx2"))
+    return _is_cpu_with(device, "avx2")
+
+
+def _is_cpu_with(device: torch.device, capability: str) -> bool:
+    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get(capability))

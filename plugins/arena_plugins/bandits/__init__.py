@@ -2,7 +2,8 @@
 
 import arena
 from arena_plugins.bandits import agents
-from arena_plugins.bandits.games import AdversarialBandit, Bandit
+from arena_plugins.bandits.adversarial import AdversarialBandit
+from arena_plugins.bandits.games import Bandit
 from arena_plugins.bandits.kl_ucb import KlUcb
 from arena_plugins.bandits.sliding_window import SlidingWindowUcb
 from arena_plugins.bandits.switching import SwitchingBandit

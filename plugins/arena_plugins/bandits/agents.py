@@ -14,7 +14,7 @@ import numpy as np
 
 import arena
 from arena_plugins.bandits import rewards
-from arena_plugins.normal_form import legal_actions
+from arena_plugins.normal_form import actions_of_seat
 
 
 class BanditAgent(arena.Agent):
@@ -30,9 +30,7 @@ class BanditAgent(arena.Agent):
 
         super().__init__(seat)
         game = seat.game
-        self.actions = range(game.actions)
-        if game.payoffs is not None:
-            self.actions = legal_actions(game.payoffs, seat.index)
+        self.actions = actions_of_seat(game, seat.index)
         self._lowest_reward, self._reward_range = rewards.reward_scale(game, seat.index)
         self.arms = len(self.actions)
         self.horizon: int = seat.expected_rounds * game.facts.get("pulls", 1)

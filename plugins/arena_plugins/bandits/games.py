@@ -1,4 +1,4 @@
-"""Multi-armed bandit games, in which one player plays one round of many pulls."""
+"""The stochastic multi-armed bandit, in which one player plays one round of many pulls."""
 
 from __future__ import annotations
 
@@ -19,6 +19,7 @@ MAX_ARMS: Final = 100_000
 MAX_MEAN: Final = 1_000
 DEFAULT_SD: Final = 1.0
 CURVE_POINTS: Final = 50
+_NEED_BOUNDED_REWARDS: Final = ("thompson", "exp3")
 
 # Each function turns an arm's mean and a uniform random number into a reward in [0, 1], by inverse
 # transform sampling. The reward's expected value is the mean. A Gaussian reward has no bounds, and
@@ -102,8 +103,8 @@ class Bandit(CompiledMatchGame):
             raise arena.UsageError("sd is only for rewards=gaussian")
         self.sd = float(sd or DEFAULT_SD) if rewards == "gaussian" else 0.0
         if self.sd:
-            unbounded = [each for each in self.default_agents if each not in ("thompson", "exp3")]
-            self.default_agents = tuple(dict.fromkeys([*unbounded, "thompson-gaussian", "kl-ucb"]))
+            kept = [each for each in self.default_agents if each not in _NEED_BOUNDED_REWARDS]
+            self.default_agents = tuple(dict.fromkeys([*kept, "thompson-gaussian", "kl-ucb"]))
         self.means = means
         self.pulls = self.fewest_actions = self.typical_steps = pulls
         self.rewards = rewards
@@ -126,7 +127,8 @@ class Bandit(CompiledMatchGame):
         completed = {**options, "arms": _count_arms(options["arms"], options["means"])}
         if options["rewards"] == "gaussian":
             completed["sd"] = options.get("sd") or DEFAULT_SD
-        elif options.get("sd") is None:  # Left out, so that results pool with those from before it.
+        elif options.get("sd") is None:
+            # Results that were stored before this option existed lack it, and must still pool.
             completed.pop("sd", None)
         return completed
 
@@ -197,12 +199,13 @@ class BanditState(arena.State):
 
     def restart(self, rng: np.random.Generator) -> None:
         """Starts another round with the same means."""
+        for arm in self.arms:
+            self.counts[arm] = 0
         self.forget_pulls()
         self.segments_done, self.to_move = 0, (0,)
 
     def forget_pulls(self) -> None:
-        for arm in self.arms:
-            self.counts[arm] = 0
+        """Forgets what `pull` has recorded, in a bandit whose means change during a round."""
 
     def legal_actions(self, seat: int) -> Sequence[int]:
         return self.arms
@@ -217,7 +220,9 @@ class BanditState(arena.State):
             if self.sd:
                 self.turn_into_noise(rng)
         self.left_in_segment = left = self.left_in_segment - 1
-        reward = self.draw_reward(self.pull(actions[0]), self.uniforms[left])
+        arm = actions[0]
+        self.counts[arm] += 1
+        reward = self.draw_reward(self.pull(arm), self.uniforms[left])
         if not left:
             self.regret_curve[self.segments_done] = self.regret()
             self.segments_done += 1
@@ -240,8 +245,7 @@ class BanditState(arena.State):
         return {"uniforms": np.empty(max(self.segment_lengths)), "draw_uniforms": _fill_uniforms}
 
     def pull(self, arm: int) -> float:
-        """Records a pull of the arm, and returns the pull's expected reward."""
-        self.counts[arm] += 1
+        """Returns a pull's expected reward. A bandit whose means change updates them here."""
         return self.means[arm]
 
     def regret(self) -> float:
@@ -278,94 +282,3 @@ def _segment_lengths(pulls: int) -> list[int]:
 def _fill_uniforms(state: BanditState, rng: np.random.Generator) -> None:
     for place in range(state.left_in_segment):
         state.uniforms[place] = rng.random()
-
-
-class AdversarialBandit(Bandit):
-    """One player pulls the arms of a bandit, and an arm pays less the more it is pulled.
-
-    An action is an arm's index, and the observation is always 0. An arm's expected reward is its
-    hidden mean times (1 - fatigue * its share of recent pulls). Regret is measured against the
-    single arm that would have paid most in hindsight, taking each arm's share at each pull to be
-    what it was in this player's round.
-    """
-
-    name = "adversarial-bandit"
-    version = "1"
-    compiles = True
-
-    def __init__(
-        self,
-        fatigue: Annotated[
-            float,
-            arena.Option(
-                "The fraction of its mean reward that an arm loses if it is pulled every time", 0, 1
-            ),
-        ] = 0.8,
-        recovery: Annotated[
-            int,
-            arena.Option(
-                "The time that an arm takes to recover, in pulls. After each pull, the weight of"
-                " earlier pulls in an arm's share is multiplied by 1 - 1 / recovery.",
-                1,
-                10**8,
-            ),
-        ] = 100,
-        **options: Any,
-    ) -> None:
-        super().__init__(**options)
-        self.fatigue = fatigue
-        self.recovery = recovery
-
-    def describe_rules(self) -> str:
-        return f"{super().describe_rules()} An arm pays less the more it has lately been pulled."
-
-    def new_state(self, rng: np.random.Generator) -> arena.State:
-        return AdversarialBanditState(self, self.draw_means(rng))
-
-
-class AdversarialBanditState(BanditState):
-    """One round of the adversarial bandit.
-
-    An arm's share of recent pulls is an exponential moving average. So that a pull takes constant
-    time, `shares[arm]` holds its value as of pull `updated_at[arm]`, and the decay since then is
-    applied when it is read.
-    """
-
-    def __init__(self, game: AdversarialBandit, means: Sequence[float]) -> None:
-        super().__init__(game, means)
-        self.fatigue = float(game.fatigue)
-        self.recovery = game.recovery
-        self.shares = [0.0] * len(means)
-        self.updated_at = [0] * len(means)
-        self.total_pulls = 0
-        self.expected_total = 0.0
-
-    def forget_pulls(self) -> None:
-        for arm in self.arms:
-            self.counts[arm], self.shares[arm], self.updated_at[arm] = 0, 0.0, 0
-        self.total_pulls, self.expected_total = 0, 0.0
-
-    def share(self, arm: int) -> float:
-        """The arm's current share of recent pulls, from 0 to 1."""
-        # Compiled code would round a whole power differently from Python.
-        pulls_since = float(self.total_pulls - self.updated_at[arm])
-        return self.shares[arm] * math.pow(1 - 1 / self.recovery, pulls_since)
-
-    def pull(self, arm: int) -> float:
-        share = self.share(arm)
-        self.total_pulls += 1
-        self.shares[arm] = share + (1 - share) / self.recovery
-        self.updated_at[arm] = self.total_pulls
-        self.counts[arm] += 1
-        mean = self.means[arm] * (1 - self.fatigue * share)
-        self.expected_total += mean
-        return mean
-
-    def regret(self) -> float:
-        # Summed over all future steps, one pull adds exactly 1 to its arm's share. Of that total,
-        # `recovery * share` lies in the future, and the rest is the sum of the shares so far.
-        best = -math.inf
-        for arm in self.arms:
-            summed_share = self.counts[arm] - self.recovery * self.share(arm)
-            best = max(best, self.means[arm] * (self.total_pulls - self.fatigue * summed_share))
-        return best - self.expected_total

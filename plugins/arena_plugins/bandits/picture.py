@@ -21,11 +21,11 @@ def draw_bandit(means: Sequence[float], pulls: Sequence[int], regret: float) -> 
     """A row for each arm. Of many arms, it draws the best one and those pulled most."""
     best = int(np.argmax(means))
     arms: Sequence[int] = range(len(means))
-    footer = f"Regret so far: {regret:z,.1f}. The best arm is highlighted."
+    note = "The best arm is highlighted."
     if len(means) > MAX_ARMS_DRAWN:
         most_pulled = np.argsort(np.negative(pulls), kind="stable")[:MAX_ARMS_DRAWN].tolist()
         arms = sorted([best, *[arm for arm in most_pulled if arm != best][: MAX_ARMS_DRAWN - 1]])
-        footer = f"Regret so far: {regret:z,.1f}. {len(arms)} of the {len(means):,} arms are drawn."
+        note = f"{len(arms)} of the {len(means):,} arms are drawn."
     # The scale moves in doublings, so that most pulls change only one row of the picture.
     most = 1 << max(3, int(max(pulls)).bit_length())
     lowest, highest = min(0.0, min(means)), max(1.0, means[best])
@@ -40,7 +40,7 @@ def draw_bandit(means: Sequence[float], pulls: Sequence[int], regret: float) -> 
             _pulls_bar(row, pulls[arm], most),
         )
     bottom = _TOP + _ROW * len(arms)
-    elements.append(svg.text(_WIDTH / 2, bottom + 22, footer))
+    elements.append(svg.text(_WIDTH / 2, bottom + 22, f"Regret so far: {regret:z,.1f}. {note}"))
     return svg.document(_WIDTH, bottom + 38, elements)
 
 

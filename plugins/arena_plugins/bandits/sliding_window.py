@@ -6,12 +6,12 @@ from typing import Annotated, Any, Final
 import numpy as np
 
 import arena
-from arena_plugins.bandits.agents import BanditAgent
+from arena_plugins.bandits.agents import IndexPolicy
 
 MAX_WINDOW: Final = 10**7
 
 
-class SlidingWindowUcb(BanditAgent):
+class SlidingWindowUcb(IndexPolicy):
     """Pulls the arm with the highest upper confidence bound over only the latest pulls.
 
     It suits means that change. An arm's bound is its mean reward in the window plus sqrt(xi ln w /
@@ -39,23 +39,17 @@ class SlidingWindowUcb(BanditAgent):
             arena.Option("The weight of exploration. The paper's proof needs more than 0.5.", 0),
         ] = 0.6,
     ) -> None:
-        from arena_plugins.bandits.kernels import highest_index_arm
-
         super().__init__(seat)
         changes = seat.game.facts.get("changes", 0) * seat.expected_rounds or 1
         tuned = round(2 * math.sqrt(self.horizon * math.log(self.horizon) / changes))
         self.window, self.xi = window or min(max(tuned, 1), MAX_WINDOW), float(xi)
-        self._highest_index_arm = highest_index_arm
-        self._means, self._widths = np.full(self.arms, np.inf), np.zeros(self.arms)
-        self._mean_view: Any = self._means.data
-        self._width_view: Any = self._widths.data
         # The window's pulls, in a ring.
         self._recent_arms: Any = np.zeros(self.window, np.int32).data
         self._recent_rewards: Any = np.zeros(self.window).data
         self._scale = 0.0
-        self.choose()  # Compiles the kernel before the clock starts.
 
     def choose(self) -> int:
+        # Any arm's index can rise as a pull leaves the window, so no scan can be skipped.
         return self._highest_index_arm(self._means, self._widths, self._scale, self.random)[0]
 
     def learn(self, arm: int, reward: float) -> None:

@@ -143,8 +143,6 @@ class SwitchingBanditState(BanditState):
         self.regret_so_far = 0.0
 
     def forget_pulls(self) -> None:
-        for arm in self.arms:
-            self.counts[arm] = 0
         self.total_pulls, self.regret_so_far = 0, 0.0
         self.start_period(0)
 
@@ -158,7 +156,6 @@ class SwitchingBanditState(BanditState):
         if self.total_pulls == self.period_ends[self.period]:
             self.start_period(self.period + 1)
         self.total_pulls += 1
-        self.counts[arm] += 1
         self.regret_so_far += self.best_mean - self.means[arm]
         return self.means[arm]
 

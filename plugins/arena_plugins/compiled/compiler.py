@@ -10,16 +10,17 @@ from typing import Any, NamedTuple
 from numba.extending import is_jitted
 
 from arena_plugins.compiled.mistakes import (
+    PLAYOUT_REQUIREMENT,
+    RESULT_REQUIREMENT,
+    answer_error,
     check_legality,
     check_parameters,
     compilation_error,
-    playout_error,
     refuse_global_generators,
-    result_error,
 )
 from arena_plugins.compiled.rules import Position, Rules
-from arena_plugins.jit import checked
-from arena_plugins.jit_cache import digest, globals_in, in_library, names_in
+from arena_plugins.jit import checked, with_unique_name
+from arena_plugins.jit_cache import globals_in, in_library, names_in
 
 PARAMETERS = {
     "is_legal": "position, action",
@@ -56,10 +57,13 @@ class RuleKernels(NamedTuple):
 def compile_rules(rules: Rules) -> RuleKernels:
     """The rules as kernels. Numba compiles each when a kernel that calls it is first used."""
 
-    def wrap(function: FunctionType) -> Any:
-        return checked(_renamed(function, function), partial(result_error, rules.result))
+    def wrap(function: Any, blamed: Any, requirement: str) -> Any:
+        """Compiles a function of our own, which fails to compile only if `blamed` is at fault."""
+        explain = partial(answer_error, blamed, requirement)
+        return checked(with_unique_name(function, function), explain)
 
-    kernels = _complete(rules, Copier(as_kernel).copy, wrap)
+    wrap_added = partial(wrap, blamed=rules.result, requirement=RESULT_REQUIREMENT)
+    kernels = _complete(rules, Copier(as_kernel).copy, wrap_added)
     if not rules.playout or is_jitted(rules.playout):
         return kernels  # Wrapping a large kernel, such as Go's, would only compile it twice.
     own_playout = kernels.playout
@@ -67,11 +71,10 @@ def compile_rules(rules: Rules) -> RuleKernels:
     def playout(position: Position, random: Any) -> float:
         outcome = own_playout(position, random)  # It is optional if it comes from `result`.
         if outcome is None or not -1 <= outcome <= 1:
-            raise ValueError("`playout` must return a number from -1 to 1")
+            raise ValueError(PLAYOUT_REQUIREMENT)
         return float(outcome + 0.0)
 
-    explain = partial(playout_error, rules.playout)
-    return kernels._replace(playout=checked(_renamed(playout, playout), explain))
+    return kernels._replace(playout=wrap(playout, rules.playout, PLAYOUT_REQUIREMENT))
 
 
 @cache
@@ -125,13 +128,7 @@ def as_kernel(
     review: Callable[[Any], None] = refuse_global_generators,
 ) -> Any:
     """Converts a `Copier`'s copy to a checked kernel, whose errors name the original's lines."""
-    return checked(_renamed(copy, original), partial(compilation_error, original), review)
-
-
-def _renamed(function: Any, original: Any) -> Any:
-    """Machine code is linked by name, so functions that differ need different names."""
-    function.__qualname__ += f"_{digest(original)}"
-    return function
+    return checked(with_unique_name(copy, original), partial(compilation_error, original), review)
 
 
 class Copier:

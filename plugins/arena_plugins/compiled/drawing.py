@@ -29,6 +29,11 @@ class Colours(NamedTuple):
     seats: tuple[str, str] = ("#16161a", "#fafafa")
 
 
+def cells_of(numbers: Sequence[Sequence[int]]) -> Cells:
+    """Converts a board on which 0 is an empty cell, and a piece is one more than its seat."""
+    return [[number - 1 if number else None for number in row] for row in numbers]
+
+
 def cell_name(row: int, column: int) -> str:
     return f"{ascii_lowercase[column]}{row + 1}"
 

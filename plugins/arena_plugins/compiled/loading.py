@@ -72,12 +72,10 @@ def _as_dtype(fields: Any) -> np.dtype[Any]:
             raise arena.ArenaError(f"the record's field `{name}` must hold numbers or booleans")
     # Numba's records cannot hold an array of booleans, so it becomes one of bytes.
     as_bytes = {
-        n: ("u1", record[n].shape)
-        for n in names
-        if record[n].subdtype and record[n].base.kind == "b"
+        name: ("u1", record[name].shape)
+        for name in names
+        if record[name].subdtype and record[name].base.kind == "b"
     }
-    return (
-        np.dtype([(n, as_bytes.get(n, record[n])) for n in names], align=True)
-        if as_bytes
-        else record
-    )
+    if not as_bytes:
+        return record
+    return np.dtype([(name, as_bytes.get(name, record[name])) for name in names], align=True)

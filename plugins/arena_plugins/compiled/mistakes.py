@@ -14,6 +14,9 @@ from numba.core.errors import NumbaError
 
 import arena
 
+RESULT_REQUIREMENT: Final = "`result` must return None or a number"
+PLAYOUT_REQUIREMENT: Final = "`playout` must return a number from -1 to 1"
+
 _OWN_FILES: Final = (f"{Path(__file__).parent}/", str(Path(__file__).parents[1] / "jit"))
 _LIBRARY_FILES: Final = (f"{Path(np.__file__).parent}/", "<")
 
@@ -33,7 +36,7 @@ _CAUSES: Final = {
     r"NameError: (.*)": r"\1",
     r"(?:^KeyError:|Field) '(\w+)'": r"the record has no field `\1`",
     r"yield in a closure": "use a loop or a list in place of a generator expression",
-    r"Cannot resolve setattr: \(position\)\.(\w+) = (.*)": (r"the field `\1` cannot be set to \2"),
+    r"Cannot resolve setattr: \(position\)\.(\w+) = (.*)": r"the field `\1` cannot be set to \2",
     r"Unknown attribute '(\w+)' of type (.*)": r"compiled code cannot use `\1` of \2",
     r"Untyped global name '(\w+)'": (
         r"compiled code cannot use `\1`: constants must be numbers, tuples, lists or arrays"
@@ -75,12 +78,15 @@ def check_parameters(function: Any, name: str, parameters: str) -> None:
         raise arena.ArenaError(f"{place_of(function)}: `{name}` must take ({parameters})") from None
 
 
+def is_number(answer: object) -> bool:
+    """Whether compiled code would take the answer of a Python function as a number."""
+    return isinstance(answer, int | float | np.number | np.bool_)
+
+
 def check_legality(is_legal: Callable[..., Any], answer: Any) -> None:
     """Raises for an answer of `is_legal` on which compiled code fails without naming a line."""
-    if not isinstance(answer, int | float | np.number | np.bool_):
-        raise arena.ArenaError(
-            f"{place_of(is_legal)}: `is_legal` must return True or False, not {answer!s:.40}"
-        )
+    if not is_number(answer):
+        raise answer_error(is_legal, f"`is_legal` must return True or False, not {answer!s:.40}")
 
 
 def compilation_error(function: Callable[..., Any], error: Exception) -> arena.ArenaError:
@@ -119,18 +125,13 @@ def refusal(statement: Any, reason: str) -> arena.ArenaError:
     return arena.ArenaError(f"{statement.loc.filename}, line {statement.loc.line}: {reason}")
 
 
-def result_error(result: Callable[..., Any], error: Exception) -> arena.ArenaError:
-    """The error for compiling code that uses what `result` returns."""
-    if isinstance(error, arena.ArenaError):
-        return error
-    return arena.ArenaError(f"{place_of(result)}: `result` must return None or a number")
-
-
-def playout_error(playout: Any, error: Exception | None = None) -> arena.ArenaError:
-    """The error for a playout's wrong answer, or for compiling code that uses its answer."""
-    if isinstance(error, arena.ArenaError):
-        return error
-    return arena.ArenaError(f"{place_of(playout)}: `playout` must return a number from -1 to 1")
+def answer_error(
+    function: Any, requirement: str, cause: Exception | None = None
+) -> arena.ArenaError:
+    """The error for a function's wrong answer, or for compiling code that uses its answer."""
+    if isinstance(cause, arena.ArenaError):
+        return cause
+    return arena.ArenaError(f"{place_of(function)}: {requirement}")
 
 
 def _cause(text: str) -> str:

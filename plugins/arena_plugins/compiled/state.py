@@ -15,7 +15,13 @@ from numpy.typing import NDArray
 import arena
 from arena_plugins.compiled.compiler import RuleKernels, compile_rules, python_rules
 from arena_plugins.compiled.loading import load_rules
-from arena_plugins.compiled.mistakes import place_of, playout_error, running_error
+from arena_plugins.compiled.mistakes import (
+    PLAYOUT_REQUIREMENT,
+    answer_error,
+    is_number,
+    place_of,
+    running_error,
+)
 from arena_plugins.compiled.rules import Position, Rules
 from arena_plugins.compiled.uncompiled import PythonPosition
 from arena_plugins.jit import kernel, new_random
@@ -213,8 +219,8 @@ class UncompiledState(CompiledState):
                 reward = playout(self._record, new_random(rng))
         except Exception as error:
             raise running_error(error) from None
-        if not (isinstance(reward, int | float | np.number | np.bool_) and -1 <= reward <= 1):
-            raise playout_error(self._loaded.rules.playout)
+        if not (is_number(reward) and -1 <= reward <= 1):
+            raise answer_error(self._loaded.rules.playout, PLAYOUT_REQUIREMENT)
         return float(reward), 0.0 - float(reward)
 
     def play_at_random(self) -> None:

@@ -5,34 +5,50 @@ many pairs they make.
 """
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import cache
-from typing import Any, Final, cast
+from typing import Any, Final, TypeVar, cast
 
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
 import arena
-from arena_plugins.compiled.mistakes import place_of
+from arena_plugins.compiled.mistakes import answer_error
 from arena_plugins.compiled_match.layout import Layout, object_at
 from arena_plugins.jit import kernel
+
+Result = TypeVar("Result")
 
 _ADDRESSES: Final = (types.int64, types.int64)
 
 
-@cache
+def compiled_once(compile_it: Callable[..., Result]) -> Callable[..., Result]:
+    """Like `functools.cache`, but it also remembers an `ArenaError`, since failing is slow too."""
+
+    @cache
+    def attempt(*arguments: Hashable) -> Result | arena.ArenaError:
+        try:
+            return compile_it(*arguments)
+        except arena.ArenaError as error:
+            return error
+
+    def remembered(*arguments: Hashable) -> Result:
+        if isinstance(outcome := attempt(*arguments), arena.ArenaError):
+            raise outcome.with_traceback(None)
+        return outcome
+
+    return remembered
+
+
 def method_address(agent: Layout, name: str, argument: Layout) -> int:
     """Compiles an agent's `act` or `observe`, and returns the address that `call_method` takes."""
-    if isinstance(compiled := _compile_method(agent, name, argument), arena.ArenaError):
-        raise compiled.with_traceback(None)
-    result = compiled.overloads[_ADDRESSES]
-    return int(result.library.get_pointer_to_function(result.fndesc.llvm_func_name))
+    return _compile_method(agent, name, argument)[1]
 
 
-@cache
-def _compile_method(agent: Layout, name: str, argument: Layout) -> Any:
-    """The kernel that calls a method, or else the error, so that it is tried only once."""
+@compiled_once
+def _compile_method(agent: Layout, name: str, argument: Layout) -> tuple[Any, int]:
+    """The kernel that calls a method, which must be kept alive, and its machine code's address."""
     agent_at, argument_at = object_at(agent), object_at(argument)
 
     def act(agent_address: int, view_address: int) -> int:
@@ -45,11 +61,10 @@ def _compile_method(agent: Layout, name: str, argument: Layout) -> Any:
     compiled: Any = kernel(act if name == "act" else observe)
     try:
         compiled.compile(_ADDRESSES)
-    except arena.ArenaError as error:
-        return error
-    except Exception:  # The method itself compiled, so its answer is at fault.
-        return arena.ArenaError(f"{place_of(agent.fields[name].item)}: act must return an int")
-    return compiled
+    except Exception as error:  # Unless the method failed to compile, its answer is at fault.
+        raise answer_error(agent.fields[name].item, "act must return an int", error) from None
+    result = compiled.overloads[_ADDRESSES]
+    return compiled, int(result.library.get_pointer_to_function(result.fndesc.llvm_func_name))
 
 
 def _in_kernels(definition: Callable[..., Any]) -> Callable[..., int]:

@@ -5,6 +5,7 @@ a pointer to that block, and its `Layout` says where each attribute is and which
 an ordinary method compiles as it is written.
 """
 
+import struct
 from collections.abc import Mapping
 from functools import cache, partial
 from pathlib import Path
@@ -23,6 +24,9 @@ from arena_plugins.compiled_match.differences import Attribute, refuse_differenc
 from arena_plugins.jit_cache import digest
 
 _WORD: Final = ir.IntType(64)
+_FORMATS: Final = {"bool_": "?7x", "float64": "d"}
+_CALLED_KINDS: Final = ("method", "draw", "copies")
+"""The kinds of field that compiled code calls, as it does a method of their object."""
 _VIEW: Final = "(view)"
 _SOURCE: Final = [Path(__file__).with_stem(name).read_bytes() for name in ("layout", "differences")]
 """Part of every layout's name, since the cache of kernels cannot see the code in these files."""
@@ -66,7 +70,7 @@ class Layout(types.Type):
         for name, field in fields.items():
             self.places[name] = self.words
             self.words += field.words
-            if field.kind in ("method", "draw", "copies"):
+            if field.kind in _CALLED_KINDS:
                 register = extending.lower_builtin((self, name), Layout, types.VarArg(types.Any))
                 register(partial(_generate_call, name))
 
@@ -75,6 +79,16 @@ class Layout(types.Type):
 
 
 extending.register_model(Layout)(extending.models.OpaqueModel)
+
+
+@cache
+def header_of(layout: Layout) -> struct.Struct:
+    """The format of a block's words."""
+    formats = (
+        (_FORMATS.get(field.item, "q") if field.kind == "value" else "q") * field.words
+        for field in layout.fields.values()
+    )
+    return struct.Struct("=" + "".join(formats))
 
 
 @cache
@@ -141,7 +155,7 @@ class _Attributes(templates.AttributeTemplate):
         name = _as_written(name)
         if (field := layout.fields.get(name)) is None:
             return None
-        if field.kind not in ("method", "draw", "copies"):
+        if field.kind not in _CALLED_KINDS:
             return _type_of(field)
 
         class Call(templates.AbstractTemplate):

@@ -11,7 +11,7 @@ import numpy as np
 
 import arena
 from arena_plugins.compiled_match import CannotCompileError
-from arena_plugins.compiled_match.calls import call_method, nanoseconds
+from arena_plugins.compiled_match.calls import call_method, compiled_once, nanoseconds
 from arena_plugins.compiled_match.layout import Layout, object_at
 from arena_plugins.compiled_match.packing import Packed, Packer
 from arena_plugins.compiled_match.workspace import STEPS_PER_RUN, Logs, PackedSeat, Workspace
@@ -60,8 +60,7 @@ def play(game: arena.Game, match: arena.CompiledMatch) -> arena.State | None:
 
 def _run_to_end(loop: Packed, logs: Logs, match: arena.CompiledMatch) -> bool:
     """Runs a loop and fills in the match's logs and times. Returns False if it gave up."""
-    if isinstance(run := _compile_loop(loop.layout), arena.ArenaError):
-        raise run.with_traceback(None)
+    run = _compile_loop(loop.layout)
     players, rounds_left, all_steps, cpu_began = len(match.agents), match.rounds, 0, thread_time()
     while rounds_left:
         began = monotonic()
@@ -85,19 +84,16 @@ def _run_to_end(loop: Packed, logs: Logs, match: arena.CompiledMatch) -> bool:
     return True
 
 
-@cache
+@compiled_once
 def _compile_loop(layout: Layout) -> Any:
-    """The kernel that runs a loop, or else the error, so that it is tried only once."""
+    """The kernel that runs the `Loop` at an address."""
     loop_at = object_at(layout)
 
     def run(address: int) -> Any:
         return loop_at(address).run()
 
     compiled: Any = kernel(run)
-    try:
-        compiled.compile("(int64,)")
-    except arena.ArenaError as error:
-        return error
+    compiled.compile("(int64,)")
     return compiled
 
 
@@ -117,7 +113,7 @@ class Loop:
         self.logs: Any = workspace.packed_logs
         self.start_rng, self.step_rng = generators
         self.measure = _measurer(tuple(game.measures))
-        self.call_number = monotonic()
+        self.call_number = monotonic()  # Counting from the time makes it differ between matches.
         self.calls, self.actions, self.length = match.calls, match.actions, match.length
 
     def run(self) -> tuple[int, int]:

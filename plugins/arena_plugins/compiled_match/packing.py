@@ -1,7 +1,6 @@
 """Copies Python objects into the blocks of memory that compiled code reads. See `layout`."""
 
 import ctypes
-import inspect
 import random
 import struct
 from collections.abc import Callable, Mapping
@@ -13,8 +12,9 @@ import numpy as np
 from numba.extending import is_jitted
 
 from arena_plugins.compiled_match import CannotCompileError, Copies
-from arena_plugins.compiled_match.layout import Field, Layout
-from arena_plugins.jit_cache import digest, names_in
+from arena_plugins.compiled_match.layout import Field, Layout, header_of
+from arena_plugins.compiled_match.members import is_users, members_of
+from arena_plugins.jit_cache import digest
 
 _NUMBERS: Final[Mapping[type, Field]] = {
     kind: Field("value", name)
@@ -25,7 +25,6 @@ _NUMBERS: Final[Mapping[type, Field]] = {
     }.items()
     for kind in kinds
 }
-_FORMATS: Final = {"bool_": "?7x", "float64": "d"}
 _ELEMENTS: Final = {np.dtype(kind): np.dtype(kind).name for kind in "bBhHiIlLfd"} | {
     np.dtype(bool): "bool_"
 }
@@ -56,7 +55,7 @@ class Packed(NamedTuple):
 
     def copy_back(self, target: object) -> None:
         """Gives an object the numbers, tuples and lists that compiled code has left here."""
-        words = _header(self.layout).unpack_from(self.block)
+        words = header_of(self.layout).unpack_from(self.block)
         for name, field, place in _changeable(self.layout):
             if field.kind == "list":
                 shape = words[place + 1 : place + 1 + field.size]
@@ -91,12 +90,7 @@ class Packer:
         replaced = value.compiled_attributes() if hasattr(value, "compiled_attributes") else {}
         if replaced is None:
             raise CannotCompileError(f"{type(value).__name__} cannot play this match compiled")
-        functions = [item for item in replaced.items() if type(item[1]) is FunctionType]
-        own = tuple(getattr(value, "__dict__", ()))
-        key = value.__class__, names, own, tuple(replaced), tuple(functions)
-        if (members := _members(*key)).have_changed():
-            _members.cache_clear()
-            members = _members(*key)
+        members = members_of(value, names, replaced)
 
         fields, words, lists = [], [], list[tuple[int, bytes]]()
         for name in members.attributes:
@@ -160,7 +154,7 @@ class Packer:
             return Field("copies", original.layout)
         if callable(value):
             if kind is FunctionType or is_jitted(value):
-                return Field("function", value, version=digest(value) if _is_users(value) else "")
+                return Field("function", value, version=digest(value) if is_users(value) else "")
             return self._add_draw(value, words)
         if kind is np.random.Generator:
             names = _GENERATOR_METHODS
@@ -206,11 +200,6 @@ class Packer:
         return self._twisters[generator]
 
 
-def _is_users(function: Any) -> bool:
-    """Whether a function is from outside arena, where a script may change its constants."""
-    return str(function.__module__).partition(".")[0] not in ("arena", "arena_plugins")
-
-
 def _as_array(numbers: Any) -> Any:
     """A list or a range as an array, or None if it is empty, ragged or not of numbers."""
     if type(numbers) is range:
@@ -230,64 +219,6 @@ def _address(memory: Any) -> int:
         return int(memory.ctypes.data)
 
 
-class _Members:
-    """The methods and attributes of a class that compiled code can reach."""
-
-    def __init__(
-        self, cls: type, reached: set[str], methods: Mapping[str, Field], attributes: list[str]
-    ) -> None:
-        self.reached, self.attributes = frozenset(reached), sorted(attributes)
-        self._class_name, self._methods = cls.__name__, dict(sorted(methods.items()))
-        self.layout = cache(self._layout)
-        self._class = cls
-        self._users = {name: field.item for name, field in methods.items() if _is_users(field.item)}
-        self._version = self._current_version()
-
-    def have_changed(self) -> bool:
-        """Whether a user's script has replaced one of the methods, or a constant that it reads."""
-        return bool(self._users) and self._current_version() != self._version
-
-    def _current_version(self) -> str:
-        # The two differ if `compiled_attributes` replaces the method. Equal ones are hashed once.
-        return digest([(used, getattr(self._class, name)) for name, used in self._users.items()])
-
-    def _layout(self, fields: tuple[Field | None, ...]) -> tuple[Layout, struct.Struct]:
-        """The layout and header of an object whose attributes are held in these ways."""
-        held = {name: field for name, field in zip(self.attributes, fields, strict=True) if field}
-        layout = Layout(self._class_name, held | self._methods)
-        return layout, _header(layout)
-
-
-@cache
-def _members(
-    cls: type,
-    names: frozenset[str],
-    own: tuple[str, ...],
-    replaced: tuple[str, ...],
-    functions: tuple[tuple[str, FunctionType], ...],
-) -> _Members:
-    """Follows some names through a class's methods, of which `functions` replace some.
-
-    `own` and `replaced` are the names of an object's attributes, and of its `compiled_attributes`.
-    """
-    reached, waiting, methods, others = set[str](), [*names, *replaced], {}, []
-    while waiting:
-        if (name := waiting.pop()) in reached:
-            continue
-        reached.add(name)
-        member = inspect.getattr_static(cls, name, None)
-        if type(member) is FunctionType:
-            if name in own:
-                raise CannotCompileError(f"{cls.__name__} replaces its own method {name}")
-            method = dict(functions).get(name, member)
-            methods[name] = Field("method", method)
-            waiting += names_in(method.__code__)
-        # A property's value could change during the match, so compiled code must not have a copy.
-        elif name in own or name in replaced or not isinstance(member, property | None):
-            others.append(name)
-    return _Members(cls, reached, methods, others)
-
-
 @cache
 def _changeable(layout: Layout) -> list[tuple[str, Field, int]]:
     """The numbers, tuples and lists that compiled code can change, each with its first word."""
@@ -297,13 +228,3 @@ def _changeable(layout: Layout) -> list[tuple[str, Field, int]]:
         if field.kind in ("value", "list")
         and not (field.is_readonly or isinstance(field.item, Layout))
     ]
-
-
-@cache
-def _header(layout: Layout) -> struct.Struct:
-    """The format of a block's words."""
-    formats = (
-        (_FORMATS.get(field.item, "q") if field.kind == "value" else "q") * field.words
-        for field in layout.fields.values()
-    )
-    return struct.Struct("=" + "".join(formats))

@@ -123,10 +123,8 @@ class GridworldState(arena.State):
         return self.first + self.second
 
     def step(self, actions: arena.Actions, rng: np.random.Generator) -> Sequence[float]:
-        first, second = (
-            self._destination(self.first, actions[0]),
-            self._destination(self.second, actions[1]),
-        )
+        first = self._destination(self.first, actions[0])
+        second = self._destination(self.second, actions[1])
         self.collided = first == second or (first == self.second and second == self.first)
         if self.collided:
             rewards = COLLISION_REWARDS

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Final
 
-from arena_plugins.svg import SEAT_COLOURS
+from arena_plugins import svg
 
 CELL_SIZE: Final = 60
 MARGIN: Final = 4
@@ -16,30 +16,22 @@ def draw_svg(
     """Draws the grid. Positions are (row, column), and red rings show that players collided."""
     side = size * CELL_SIZE + 2 * MARGIN
     font = side // 16
-    height = side + 3 * font
-    lines = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {side} {height}" role="img">',
-        f'<rect width="{side}" height="{height}" rx="10" fill="#d5dbe3"/>',
-    ]
+    elements = []
     for position in (divmod(cell, size) for cell in range(size * size)):
         x, y = _centre(position)
         fill = "#fdf0c4" if position in goals else "#fafbfc"
-        lines.append(
-            f'<rect x="{x - 28}" y="{y - 28}" width="56" height="56" rx="7" fill="{fill}"/>'
-        )
+        elements.append(svg.rect(x - 28, y - 28, 56, 56, fill, radius=7))
     for x, y in map(_centre, goals):
-        lines.append(f'<path transform="translate({x} {y})" d="{STAR_PATH}" fill="#e6a700"/>')
+        elements.append(f'<path transform="translate({x} {y})" d="{STAR_PATH}" fill="#e6a700"/>')
     ring = "#d7191c" if collided else "#fff"
     for seat, (x, y) in enumerate(map(_centre, players)):
-        lines += [
-            f'<circle cx="{x}" cy="{y}" r="20" fill="{SEAT_COLOURS[seat]}" stroke="{ring}"'
-            ' stroke-width="4"/>',
-            f'<text x="{x}" y="{y + 7}" text-anchor="middle" font-family="sans-serif"'
-            f' font-size="20" font-weight="bold" fill="#fff">{seat}</text>',
-            f'<text x="{font}" y="{side + (1.2 * seat + 1) * font:g}" font-family="sans-serif"'
-            f' font-size="{font}" fill="{SEAT_COLOURS[seat]}">{seat}: Seat {seat}</text>',
+        colour, legend_y = svg.SEAT_COLOURS[seat], side + (1.2 * seat + 1) * font
+        elements += [
+            f'<circle cx="{x}" cy="{y}" r="20" fill="{colour}" stroke="{ring}" stroke-width="4"/>',
+            svg.text(x, y + 7, str(seat), "#fff", size=20, bold=True),
+            svg.text(font, legend_y, f"{seat}: Seat {seat}", colour, size=font, anchor="start"),
         ]
-    return "\n".join([*lines, "</svg>"])
+    return svg.document(side, side + 3 * font, elements, "#d5dbe3")
 
 
 def _centre(position: tuple[int, int]) -> tuple[int, int]:

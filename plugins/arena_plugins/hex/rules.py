@@ -9,7 +9,15 @@ from typing import Any
 import numpy as np
 
 from arena_plugins.compiled import Position, Rules
-from arena_plugins.compiled.drawing import Cell, Cells, Colours, grid_picture, grid_text, status
+from arena_plugins.compiled.drawing import (
+    Cell,
+    Cells,
+    Colours,
+    cells_of,
+    grid_picture,
+    grid_text,
+    status,
+)
 from arena_plugins.hex.game import MAX_SIZE, SEAT_NAMES
 from arena_plugins.jit import Random, random_below
 
@@ -89,8 +97,7 @@ def planes(position: Position, seat: int, out: Any) -> None:
 
 
 def seats_by_cell(position: Position) -> Cells:
-    rows = position.cells[: position.size, : position.size].tolist()
-    return [[None if cell == EMPTY else cell - 1 for cell in row] for row in rows]
+    return cells_of(position.cells[: position.size, : position.size].tolist())
 
 
 def last_cell(position: Position) -> Cell | None:

@@ -10,7 +10,8 @@ from typing import Annotated, Final, Literal, Self
 import numpy as np
 
 import arena
-from arena_plugins.matrix.games import MAX_ACTIONS, MAX_PAYOFF, TableGame
+from arena_plugins.matrix.games import TableGame
+from arena_plugins.matrix.payoffs import MAX_ACTIONS, MAX_PAYOFF
 from arena_plugins.matrix.pictures import Played, draw_centipede
 
 STOP: Final = 0
@@ -57,6 +58,7 @@ class Centipede(TableGame):
             raise arena.UsageError(f"payoffs must have from 3 to {MAX_ACTIONS:,} outcomes")
         self.outcomes = tuple(payoffs)
         self.turn_based = form == "turns"
+        self._passes = _passes_by_plans(len(self.outcomes) - 1)
         super().__init__(self._strategic_form())
         agents = ["marmq", "nash-q", "q-learning", "sarsa", "random"]
         if self.turn_based:
@@ -68,11 +70,9 @@ class Centipede(TableGame):
 
     def _strategic_form(self) -> np.ndarray:
         """The payoff table, with shape [seat, turns that seat 0 passes, turns that 1 passes]."""
-        last = len(self.outcomes) - 1
-        first_stops, second_stops = np.arange(0, last + 2, 2), np.arange(1, last + 2, 2)
-        reached = np.minimum.outer(first_stops, second_stops).clip(max=last)
-        table = np.full((2, len(first_stops), len(first_stops)), np.nan)
-        table[:, :, : len(second_stops)] = np.transpose(self.outcomes)[:, reached]
+        rows, columns = self._passes.shape
+        table = np.full((2, rows, rows), np.nan)
+        table[:, :, :columns] = np.transpose(self.outcomes)[:, self._passes]
         return table
 
     def new_state(self, rng: np.random.Generator) -> arena.State:
@@ -81,7 +81,7 @@ class Centipede(TableGame):
     def picture(self, played: Played) -> str:
         if played is None:
             return draw_centipede(self.outcomes, 0, is_over=False)
-        passes = min(2 * played[0], 2 * played[1] + 1, len(self.outcomes) - 1)
+        passes = int(self._passes[played])
         return draw_centipede(self.outcomes, passes, is_over=True)
 
     def describe_rules(self) -> str:
@@ -96,13 +96,19 @@ class Centipede(TableGame):
         return f"pass {action}"
 
 
+def _passes_by_plans(turns: int) -> np.ndarray:
+    """The passes in a round, with shape [turns that seat 0 would pass, turns that seat 1 would]."""
+    first_stops, second_stops = np.arange(0, turns + 2, 2), np.arange(1, turns + 2, 2)
+    return np.minimum.outer(first_stops, second_stops).clip(max=turns)
+
+
 class CentipedeState(arena.State):
     """One round of the centipede game, played turn by turn."""
 
     __slots__ = ("outcomes", "passes", "to_move")
     to_move: Sequence[int]
 
-    def __init__(self, outcomes: Sequence[tuple[float, float]]) -> None:
+    def __init__(self, outcomes: tuple[tuple[float, float], ...]) -> None:
         self.outcomes = outcomes
         self.passes = 0
         self.to_move = (0,)
@@ -126,7 +132,7 @@ class CentipedeState(arena.State):
         return copy.copy(self)
 
     def picture(self) -> str:
-        return draw_centipede(tuple(self.outcomes), self.passes, is_over=not self.to_move)
+        return draw_centipede(self.outcomes, self.passes, is_over=not self.to_move)
 
     def text(self) -> str:
         """Lists the outcomes in order, with brackets around the one that play has reached."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Final
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,11 +14,10 @@ import arena
 from arena_plugins.compiled_match import CompiledMatchGame
 from arena_plugins.matrix.cooperation import Dilemma
 from arena_plugins.matrix.payoff_files import read_payoffs
-from arena_plugins.matrix.pictures import Played, TablePictures
+from arena_plugins.matrix.payoffs import MAX_ACTIONS, MAX_PAYOFF, payoff_array
+from arena_plugins.matrix.pictures import Played, TablePictures, describe_play
+from arena_plugins.noise import another_action
 from arena_plugins.normal_form import legal_actions
-
-MAX_ACTIONS: Final = 1_000
-MAX_PAYOFF: Final = 10**12
 
 
 class TableGame(CompiledMatchGame):
@@ -33,7 +32,7 @@ class TableGame(CompiledMatchGame):
         self.payoffs = payoffs
         self.noise = float(noise)
         self.legal = (legal_actions(payoffs, 0), legal_actions(payoffs, 1))
-        self.action_counts = len(self.legal[0]), len(self.legal[1])
+        self.action_counts = rows, columns = len(self.legal[0]), len(self.legal[1])
         self.spec = arena.GameSpec(
             players=2,
             actions=payoffs.shape[1],
@@ -43,12 +42,11 @@ class TableGame(CompiledMatchGame):
             payoffs=payoffs,
             # Weights load only where the facts that are text match, so this one keeps them out of a
             # game with other legal actions.
-            facts={"table": f"{len(self.legal[0])}x{len(self.legal[1])}", "observation_bound": 1},
+            facts={"table": f"{rows}x{columns}", "observation_bound": 1},
         )
         # A default match is long enough for a learner to try every joint action while it explores,
         # and then to use what it has learnt.
-        cells = len(self.legal[0]) * len(self.legal[1])
-        self.default_rounds = min(max(5_000, 4 * round(cells, -3)), 100_000)
+        self.default_rounds = min(max(5_000, 4 * round(rows * columns, -3)), 100_000)
         self.default_repetitions = max(3, 50_000 // self.default_rounds)
 
     @cached_property
@@ -119,7 +117,7 @@ class TableState(arena.State):
             return "Both players choose at once."
         rewards = self.game.cells[self.played[0]][self.played[1]]
         return "\n".join(
-            f"Seat {seat} plays {self.game.action_name(action)} and gets {rewards[seat]:g}"
+            describe_play(seat, self.game.action_name(action), rewards[seat])
             for seat, action in enumerate(self.played)
         )
 
@@ -148,14 +146,11 @@ class NoisyTableState(TableState):
     def step(self, actions: arena.Actions, rng: np.random.Generator) -> Sequence[float]:
         first, second = actions[0], actions[1]
         if self.replaces_first:
-            first = self._another(first, self.game.action_counts[0], rng)
+            first = another_action(first, self.game.action_counts[0], rng)
         if self.replaces_second:
-            second = self._another(second, self.game.action_counts[1], rng)
+            second = another_action(second, self.game.action_counts[1], rng)
         self.played, self.to_move = (first, second), ()
         return self.game.cells[first][second]
-
-    def _another(self, action: int, count: int, rng: np.random.Generator) -> int:
-        return (action + 1 + int(rng.random() * (count - 1))) % count
 
     def heard(self, seat: int, actions: arena.Actions) -> arena.Actions:
         return self.played
@@ -213,7 +208,7 @@ class Matrix(TableGame):
         ] = (),
     ) -> None:
         cells, names_in_file = read_payoffs(payoffs) if isinstance(payoffs, Path) else (payoffs, ())
-        super().__init__(_read_table(cells), noise)
+        super().__init__(payoff_array(cells), noise)
         names = names or names_in_file
         self.names = names if len(names) == self.spec.actions else ()
         agents = ["marmq", "nash-q", "q-learning", "regret-matching", "random"]
@@ -229,30 +224,6 @@ class Matrix(TableGame):
 
     def action_name(self, action: int) -> str:
         return self.names[action] if 0 <= action < len(self.names) else str(action)
-
-
-def _read_table(cells: Sequence[Sequence[Any]]) -> NDArray[np.float64]:
-    """Converts the `payoffs` option to an array [seat, row, column], padded square with NaN."""
-    try:
-        table = np.array(cells, dtype=np.float64)
-    except ValueError:
-        raise arena.UsageError(
-            "payoffs needs rows of one length, and either a pair in every cell or a single"
-            " number in every cell"
-        ) from None
-    if table.size == 0:
-        raise arena.UsageError("payoffs needs at least one row and one column")
-    if not (abs(table) <= MAX_PAYOFF).all():
-        raise arena.UsageError(f"payoffs must be from {-MAX_PAYOFF:,} to {MAX_PAYOFF:,}")
-    rows, columns = table.shape[:2]
-    size = max(rows, columns)
-    if size > MAX_ACTIONS:
-        raise arena.UsageError(f"payoffs may have at most {MAX_ACTIONS:,} rows or columns")
-    if table.ndim == 2 and rows != columns:
-        raise arena.UsageError("payoffs that are not square need a [seat 0, seat 1] pair per cell")
-    payoffs = np.full((2, size, size), np.nan)
-    payoffs[:, :rows, :columns] = (table, table.T) if table.ndim == 2 else np.moveaxis(table, 2, 0)
-    return payoffs
 
 
 class Traveler(TableGame):

@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Any, Final, TypeAlias
 
 import arena
+from arena_plugins.matrix.payoffs import MAX_ACTIONS, TOO_MANY_ACTIONS
 
 MAX_MEGABYTES: Final = 32
-_MAX_CSV_SIDE: Final = 1_001
+_MAX_CSV_SIDE: Final = MAX_ACTIONS + 1
 """The rows or columns of the largest table, with their names."""
 _MAX_NFG_TOKENS: Final = 6_100_000
 """Enough for the largest table with an outcome for each cell, which takes six."""
@@ -42,7 +43,7 @@ def _read_csv(text: str) -> Table:
     rows: list[list[str]] = []
     for line in (line for line in lines if "".join(line).strip()):
         if len(rows) == _MAX_CSV_SIDE or "".join(line[_MAX_CSV_SIDE:]).strip():
-            raise ValueError(f"payoffs may have at most {_MAX_CSV_SIDE - 1:,} rows or columns")
+            raise ValueError(TOO_MANY_ACTIONS)
         rows.append([cell.strip() for cell in line[:_MAX_CSV_SIDE]])
     if not rows:
         raise ValueError("it is empty")

@@ -18,6 +18,8 @@ Played: TypeAlias = tuple[int, ...] | None
 MAX_ACTIONS_IN_FIGURES: Final = 5
 """A table with more rows or columns than this is drawn as a heat map."""
 MAX_TURNS_DRAWN: Final = 7
+_HEAT_MAP: Final = (90, 60, 260)
+"""The x and y of a heat map's top left corner, and the length of its sides."""
 _HEAT_BLOCKS: Final = 20
 _SHADES: Final = 10
 
@@ -60,7 +62,7 @@ class TablePictures:
                 ]
         return svg.document(right + 14, bottom + 14, elements)
 
-    def _shade(self) -> list[str]:
+    def _shade(self) -> str:
         """A path for each shade of seat 0's reward, sampled on a grid of unit squares."""
         rows, columns = (
             np.linspace(legal[0], legal[-1], min(len(legal), _HEAT_BLOCKS)).round().astype(int)
@@ -74,17 +76,19 @@ class TablePictures:
             + '"/>'
             for level in np.unique(levels)
         ]
-        return [
-            f'<g transform="translate(90 60) scale({260 / len(columns):g} {260 / len(rows):g})" '
+        left, top, side = _HEAT_MAP
+        scale = f"{side / len(columns):g} {side / len(rows):g}"
+        return (
+            f'<g transform="translate({left} {top}) scale({scale})" '
             f'stroke="{SEAT_COLOURS[0]}" shape-rendering="crispEdges">{"".join(paths)}</g>'
-        ]
+        )
 
     def _as_heat_map(self, played: Played) -> str:
-        left, top, side = 90, 60, 260
+        left, top, side = _HEAT_MAP
         rows, columns, name = self._rows, self._columns, self._name
         elements = [
             *_seat_titles(left + side / 2, top + side / 2),
-            *self._shading,
+            self._shading,
             svg.text(left, 52, name(columns[0]), SEAT_COLOURS[1], anchor="start"),
             svg.text(left + side, 52, name(columns[-1]), SEAT_COLOURS[1], anchor="end"),
             svg.text(left - 6, top + 12, name(rows[0]), SEAT_COLOURS[0], anchor="end"),
@@ -100,9 +104,14 @@ class TablePictures:
                 svg.rect(x - 6, y - 6, 12, 12, svg.HIGHLIGHT, radius=6),
             ]
             for seat, reward in enumerate(self._payoffs[:, played[0], played[1]]):
-                words = f"Seat {seat} plays {name(played[seat])} and gets {reward:g}"
+                words = describe_play(seat, name(played[seat]), reward)
                 elements.append(svg.text(200, 364 + 20 * seat, words, SEAT_COLOURS[seat]))
         return svg.document(400, 400, elements)
+
+
+def describe_play(seat: int, action_name: str, reward: float) -> str:
+    """One seat's part in a round, for its picture and its text."""
+    return f"Seat {seat} plays {action_name} and gets {reward:g}"
 
 
 def _seat_titles(x: float, y: float) -> list[str]:

@@ -235,10 +235,8 @@ class RegretMatching(TableStrategy):
         return self._legal[self._choice]
 
     def observe(self, step: arena.Step) -> None:
-        own_action, opponent_action = (
-            step.actions[self.seat.index] - self._legal[0],
-            step.actions[self.opponent],
-        )
+        own_action = step.actions[self.seat.index] - self._legal[0]
+        opponent_action = step.actions[self.opponent]
         self._choice = self._update_and_choose(
             self._regrets, self._rewards, own_action, opponent_action, self._uniform()
         )

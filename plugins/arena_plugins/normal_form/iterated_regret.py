@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arena_plugins.jit import kernel
+from arena_plugins.normal_form import writable
 
 TIE_TOLERANCE: Final = 1e-12
 """Two regrets are tied if they differ by at most this fraction of the largest payoff."""
@@ -41,10 +42,8 @@ def elimination_rounds(tables: NDArray[np.float64]) -> list[NDArray[np.bool_]]:
 
 
 def _flatten(tables: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Reshapes a game to [player, joint action]."""
-    # Numba compiles a function again for each number of axes, and for read-only arrays. Always
-    # passing a writable array with two axes avoids that.
-    return (tables if tables.flags.writeable else tables.copy()).reshape(len(tables), -1)
+    """Reshapes a game to [player, joint action], so that one compilation serves every game."""
+    return writable(tables).reshape(len(tables), -1)
 
 
 @kernel

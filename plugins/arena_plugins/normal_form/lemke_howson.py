@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 
 import arena
 from arena_plugins.jit import inner, kernel
+from arena_plugins.normal_form import writable
 
 TOLERANCE: Final = 1e-8
 """The most that a player may gain by deviating, as a fraction of its range of payoffs."""
@@ -33,7 +34,7 @@ def equilibrium(tables: NDArray[np.float64]) -> NDArray[np.float64]:
     action whose whole row or column is NaN is not available. Any other NaN counts as 0.
     """
     strategies = np.zeros(tables.shape[:2])
-    if not _search(tables if tables.flags.writeable else tables.copy(), strategies):
+    if not _search(writable(tables), strategies):
         raise arena.ArenaError("Lemke-Howson found no equilibrium within its limit of pivots")
     return strategies
 

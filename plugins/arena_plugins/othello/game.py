@@ -15,6 +15,7 @@ from arena_plugins.compiled.drawing import (
     Colours,
     cell_area,
     cell_name,
+    cells_of,
     grid_picture,
     grid_text,
     status,
@@ -111,8 +112,7 @@ def planes(position: Position, seat: int, out: Any) -> None:
 
 
 def seats_by_cell(position: Position) -> Cells:
-    rows = position.cells.tolist()
-    return [[None if cell == EMPTY else cell - 1 for cell in row] for row in rows]
+    return cells_of(position.cells.tolist())
 
 
 def last_cell(position: Position) -> Cell | None:

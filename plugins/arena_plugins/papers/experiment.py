@@ -45,7 +45,7 @@ def result_row(
 ) -> ResultRow:
     """Summarises `samples`, of shape [seed], as their mean and its 95% confidence interval."""
     values = np.asarray(samples, float)
-    mean, half_width = float(values.mean()), interval_half_width(values)
+    mean, half_width = float(values.mean()), _interval_half_width(values)
     interval = None if half_width is None else (mean - float(half_width), mean + float(half_width))
     return ResultRow(measure, agent, paper, mean, interval, len(values), remark)
 
@@ -53,10 +53,15 @@ def result_row(
 def mean_curve(label: str, x: ArrayLike, samples: ArrayLike) -> "arena.Curve":
     """Summarises `samples`, of shape [seed, point], as a mean curve with a 95% band."""
     values = np.asarray(samples, float)
-    return arena.Curve(label, x, values.mean(axis=0), interval_half_width(values))
+    return arena.Curve(label, x, values.mean(axis=0), _interval_half_width(values))
 
 
-def interval_half_width(samples: NDArray[np.float64]) -> NDArray[np.float64] | None:
+def segment_ends(total: int, segments: int) -> NDArray[np.float64]:
+    """The x of each point of a curve that has one point at the end of each equal segment."""
+    return np.linspace(0, total, segments + 1)[1:]
+
+
+def _interval_half_width(samples: NDArray[np.float64]) -> NDArray[np.float64] | None:
     """Half the width of Student's 95% interval for the mean over the first axis."""
     if len(samples) < 2:
         return None
@@ -77,6 +82,8 @@ def experiment(seeds: int) -> Callable[[Callable[..., ExperimentReport]], click.
     """
 
     def command(run: Callable[..., ExperimentReport]) -> click.Command:
+        file_name = f"reproduce-{run.__name__}.png"
+
         @click.command(run.__name__)
         @click.option(
             "--seeds",
@@ -88,7 +95,7 @@ def experiment(seeds: int) -> Callable[[Callable[..., ExperimentReport]], click.
         @click.option(
             "--out",
             type=click.Path(path_type=Path),
-            default=f"reproduce-{run.__name__}.png",
+            default=file_name,
             show_default=True,
             help="Where to save the plot: a .png, .svg or .pdf file, or a folder.",
         )
@@ -101,7 +108,7 @@ def experiment(seeds: int) -> Callable[[Callable[..., ExperimentReport]], click.
         )
         @functools.wraps(run)
         def reproduce(seeds: int, out: Path, table_format: str, **options: Any) -> None:
-            plot = _plot_path(out, run.__name__)
+            plot = _plot_path(out, file_name)
             report = run(seeds, **options)
             arena.print_table(report.table or _table(report), table_format)
             arena.plot_curves(plot, *report.panels)
@@ -112,10 +119,10 @@ def experiment(seeds: int) -> Callable[[Callable[..., ExperimentReport]], click.
     return command
 
 
-def _plot_path(out: Path, name: str) -> Path:
+def _plot_path(out: Path, file_name: str) -> Path:
     """Works out the plot's path and makes its folder, so a bad path fails before any play."""
     if out.is_dir() or not out.suffix:
-        out /= f"reproduce-{name}.png"
+        out /= file_name
     if out.suffix.lower() not in IMAGE_SUFFIXES:
         raise arena.UsageError(f"--out must be a folder, or end in {' or '.join(IMAGE_SUFFIXES)}")
     try:

@@ -16,6 +16,7 @@ from arena_plugins.papers.experiment import (
     experiment,
     mean_curve,
     result_row,
+    segment_ends,
 )
 
 CURVE_POINTS: Final = 50
@@ -63,7 +64,7 @@ def self_play(
         for point in range(CURVE_POINTS):
             record = arena.play(game, pair, rounds // CURVE_POINTS, seed * CURVE_POINTS + point)
             curves[seed, point] = record.measures[measure] if measure else record.scores
-    return LearningCurves(label, np.linspace(0, rounds, CURVE_POINTS + 1)[1:], curves)
+    return LearningCurves(label, segment_ends(rounds, CURVE_POINTS), curves)
 
 
 @experiment(seeds=30)

@@ -20,6 +20,7 @@ from arena_plugins.papers.experiment import (
     experiment,
     mean_curve,
     result_row,
+    segment_ends,
 )
 
 ARMS: Final = 10
@@ -78,14 +79,14 @@ def compare_agents(seeds: int) -> tuple[Sequence[ResultRow], "arena.Panel"]:
         regrets = regret_curves(agent, ARMS, GAP, PULLS, seeds)
         paper, remark = expected.get(agent, (None, ""))
         results.append(result_row(f"regret at T = {PULLS:,}", agent, paper, regrets[:, -1], remark))
-        curves.append(mean_curve(agent, _pulls_at_points(PULLS, regrets), regrets))
+        curves.append(mean_curve(agent, segment_ends(PULLS, regrets.shape[1]), regrets))
     return results, arena.Panel(curves, "pulls", "regret", "One fixed instance")
 
 
 def logarithmic_growth(seeds: int) -> tuple[Sequence[ResultRow], "arena.Panel"]:
     """Theorems 1 and 2: on a fixed instance, regret grows by a constant for each unit of ln T."""
     regrets = regret_curves("thompson", ARMS, GAP, 10 * PULLS, seeds)
-    times = _pulls_at_points(10 * PULLS, regrets)
+    times = segment_ends(10 * PULLS, regrets.shape[1])
     start = int(np.searchsorted(times, PULLS))
     slopes = (regrets[:, -1] - regrets[:, start]) / math.log(10)
     measure = f"regret per ln T, {PULLS:,} to {10 * PULLS:,}"
@@ -153,7 +154,3 @@ def explore_first_regret() -> float:
 
 def _regret_bound(arms: int, pulls: int) -> float:
     return math.sqrt(arms * pulls * math.log(arms))
-
-
-def _pulls_at_points(pulls: int, curves: NDArray[np.float64]) -> NDArray[np.float64]:
-    return np.linspace(0, pulls, curves.shape[1] + 1)[1:]

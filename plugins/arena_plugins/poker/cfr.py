@@ -36,7 +36,7 @@ class Cfr(arena.Agent):
         ] = True,
     ) -> None:
         super().__init__(seat)
-        game = frozenset(seat.game.facts["game_tree"].items())
+        game = _arguments_of(seat.game)
         self._information_sets = _sequence_form(game).information_sets
         self._policy = _solution(game, iterations, plus)
         self._cumulative_probabilities: dict[Hashable, list[float]] = {}
@@ -62,10 +62,14 @@ class Cfr(arena.Agent):
                 " openspiel game"
             )
         try:
-            _sequence_form(frozenset(game.facts["game_tree"].items()))
+            _sequence_form(_arguments_of(game))
         except arena.UsageError as error:
             return str(error)
         return None
+
+
+def _arguments_of(game: arena.GameSpec) -> _GameArguments:
+    return frozenset(game.facts["game_tree"].items())
 
 
 @cache

@@ -23,7 +23,7 @@ def draw_hand(cards: tuple[int, ...], moves: tuple[str, ...], winner: int | None
             svg.text(x, 32, f"Seat {seat}", _WHITE, size=16, bold=True),
             *_card(x, "JQK"[cards[seat]], folded="fold" in own, won=seat == winner),
             svg.text(x, 182, ", then ".join(own), _WHITE, size=16),
-            *_chips((x + _WIDTH) / 3 + (_WIDTH / 2 - x) / 6, stakes[seat]),
+            *_chips(_WIDTH / 2 + (x - _WIDTH / 2) / 6, stakes[seat]),
         ]
     elements.append(svg.text(_WIDTH / 2, 140, f"Pot: {sum(stakes)}", _WHITE))
     if winner is not None:

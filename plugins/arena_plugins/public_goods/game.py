@@ -10,6 +10,7 @@ import numpy as np
 
 import arena
 from arena_plugins.compiled_match import CompiledMatchGame
+from arena_plugins.noise import another_action
 from arena_plugins.public_goods.picture import draw_contributions
 
 _FIELD: Final = (
@@ -138,7 +139,7 @@ class PublicGoodsState(arena.State):
         for seat in range(len(contributions)):
             amount = actions[seat]
             if self.noise and rng.random() < self.noise:
-                amount = (amount + 1 + int(rng.random() * self.endowment)) % (self.endowment + 1)
+                amount = another_action(amount, self.endowment + 1, rng)
             contributions[seat] = amount
             pot += amount
         for seat in range(len(contributions)):

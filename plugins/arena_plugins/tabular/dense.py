@@ -52,9 +52,7 @@ def _number_of_int(observation: int, bound: int) -> int:
 def _number_of_tuple(observation: tuple[int, ...], bound: int) -> int:
     number = 0
     for digit in observation:
-        if not 0 <= digit < bound:
-            raise ValueError("an observation is outside observation_bound")
-        number = number * bound + digit
+        number = number * bound + _number_of_int(digit, bound)
     return number
 
 

@@ -60,10 +60,8 @@ class StageGame(TableEntry):
         """Updates the strategies and the state's values, unless it is too soon to solve again."""
         if self.visits < self.next_solve_at:
             return
-        self.solved, self.next_solve_at = (
-            True,
-            self.visits + len(self.counts) // JOINT_ACTIONS_PER_VISIT,
-        )
+        self.solved = True
+        self.next_solve_at = self.visits + len(self.counts) // JOINT_ACTIONS_PER_VISIT
         self.strategies = [
             [(action, probability) for action, probability in enumerate(strategy) if probability]
             for strategy in solver(self.tables).tolist()

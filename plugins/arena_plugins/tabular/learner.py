@@ -91,7 +91,7 @@ class TabularLearner(arena.Agent, Generic[EntryT]):
         # A value's n-th update has the learning rate step_size * n**step_size_exponent.
         self.step_size = 1.0 if learning_rate is None else float(learning_rate)
         self.step_size_exponent = -STEP_SIZE_DECAY if learning_rate is None else 0.0
-        self.discount = discount = float(discount)
+        self.discount = float(discount)
         self.exploration = float(exploration or 0)
         self.anneals = exploration is None and weights is None
         self.annealing = annealing
@@ -102,7 +102,7 @@ class TabularLearner(arena.Agent, Generic[EntryT]):
             self.load(weights)
         # A match is scored per round. A learner with a memory therefore discounts once for each
         # round, since discounting each step would make it favour short rounds.
-        self.next_discount = self.step_discount = 1.0 if self.memory else discount
+        self.next_discount = self.step_discount = 1.0 if self.memory else self.discount
         self.uniform = random.Random(seat.seed).random
         self._entry_cache: dict[Any, EntryT] = {}
         self._recent_rounds: tuple[Any, ...] = ()

@@ -5,7 +5,7 @@ from math import inf
 from typing import Any
 
 import arena
-from arena_plugins.normal_form import legal_actions
+from arena_plugins.normal_form import actions_of_seat
 from arena_plugins.tabular.dense import dense_table
 from arena_plugins.tabular.learner import TabularLearner
 from arena_plugins.tabular.table import TableEntry
@@ -89,11 +89,7 @@ class QLearning(TabularLearner[ActionValues]):
 
     def compiled_attributes(self) -> Mapping[str, Any] | None:
         """Compiled code has no dict, so its table has an entry for every state from the start."""
-        game = self.seat.game
-        legal = range(game.actions)
-        if game.payoffs is not None:
-            legal = legal_actions(game.payoffs, self.seat.index)
-        blank = ActionValues(len(legal))
+        blank = ActionValues(len(actions_of_seat(self.seat.game, self.seat.index)))
         table = dense_table(self, blank)
         return table and {**table, "_entry": blank}
 
@@ -141,16 +137,14 @@ class QLearning(TabularLearner[ActionValues]):
         choice, values = self._choice, entry.values
         count = entry.counts[choice] = entry.counts[choice] + 1
         value, target = values[choice], self._reward + self.next_discount * next_value
-        values[choice] = value = value + self.step_size * count**self.step_size_exponent * (
-            target - value
-        )
+        step_size = self.step_size * count**self.step_size_exponent
+        values[choice] = value = value + step_size * (target - value)
         if value > entry.runner_up_bound and choice != entry.best_index:
             if value > values[entry.best_index]:
-                entry.best_index, value = (
-                    choice,
-                    max(values[entry.best_index], entry.runner_up_bound),
-                )
-            entry.runner_up_bound = value
+                entry.runner_up_bound = max(values[entry.best_index], entry.runner_up_bound)
+                entry.best_index = choice
+            else:
+                entry.runner_up_bound = value
 
 
 class Sarsa(QLearning):
