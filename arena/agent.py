@@ -45,9 +45,7 @@ class Seat:
     @property
     def expected_rounds(self) -> int:
         """The match's mean length, to the nearest round, for agents that plan over a horizon."""
-        if not self.end_chance:
-            return self.rounds
-        return max(1, round((1 - (1 - self.end_chance) ** self.rounds) / self.end_chance))
+        return max(1, round(mean_length(self.rounds, self.end_chance)))
 
     @cached_property
     def rng(self) -> np.random.Generator:
@@ -55,6 +53,12 @@ class Seat:
         from numpy.random import default_rng
 
         return default_rng(self.seed)
+
+
+def mean_length(rounds: int, end_chance: float) -> float:
+    """The mean number of rounds in a match that has at most `rounds`, and may end by chance."""
+    ends_by_chance = 1 - (1 - end_chance) ** rounds  # A tiny chance rounds to 0 here.
+    return ends_by_chance / end_chance if ends_by_chance else rounds
 
 
 class View:

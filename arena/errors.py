@@ -1,7 +1,8 @@
 """The errors that users are meant to read."""
 
 import errno
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import TypeGuard
 
 
@@ -43,6 +44,17 @@ def missing_extra(extra: str, module: str) -> str | None:
     if find_spec(module) is None:
         return f"{module} is not installed: run pip install 'arena-tournament[{extra}]'"
     return None
+
+
+@contextmanager
+def as_load_failure(name: str) -> Iterator[None]:
+    """Reports an exception from a game's or an agent's own code as a failure to load it."""
+    try:
+        yield
+    except ArenaError:
+        raise
+    except (Exception, SystemExit) as error:
+        raise ArenaError(f"{name} failed to load: {describe(error)}") from error
 
 
 def with_notes(message: str, error: BaseException) -> str:

@@ -9,7 +9,7 @@ import os
 import re
 import shlex
 from collections import abc
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from types import MappingProxyType, NoneType, UnionType
@@ -28,15 +28,15 @@ first. A program may write there, so unlike a `Path`'s, its contents do not coun
 PLACEHOLDER: Final = re.compile(r"\{([A-Za-z_]\w*)\}")
 _NO_FACTS: Final[Mapping[str, Any]] = MappingProxyType({})
 _TRUTHS: Final = {"true": True, "yes": True, "false": False, "no": False}
+_UNIONS: Final = (Union, UnionType)
+_LISTS: Final = (list, tuple, abc.Sequence)
 _KINDS: Final = {
-    bool: "true or false",
     int: "a whole number",
     float: "a number",
     str: "text",
     Path: "a path",
     Command: "a command line",
     WorkingFolder: "a folder that exists",
-    NoneType: "none",
 }
 
 
@@ -61,10 +61,11 @@ class Parameter:
     @property
     def expected(self) -> str:
         """What a value must be, in words."""
-        low, high = self.option.low, self.option.high
-        bounds = f", at least {low:,}" if low > -math.inf else ""
-        bounds += f", at most {high:,}" if high < math.inf else ""
-        return _in_words(self.kind) + bounds
+        *others, last = _alternatives(self.kind, self.option)
+        if not others:
+            return last
+        is_long = any(each.count(" ") > 2 for each in others)
+        return f"{', '.join(others)}{',' if is_long else ''} or {last}"
 
     def convert(self, value: Any, folder: Path, facts: Mapping[str, Any] | None = _NO_FACTS) -> Any:
         """The value as the annotated type. Paths are taken relative to `folder`.
@@ -87,8 +88,7 @@ class Parameter:
                     f"{self.name}: the game has no fact '{unknown[0]}' to put in the path "
                     f"{value!s:.500}. {did_you_mean(unknown[0], facts)}"
                 )
-            filled = PLACEHOLDER.sub(lambda found: str(facts[found[1]]), str(value))
-            converted = _scalar(filled, Path, folder)
+            converted = _scalar(with_facts(str(value), facts), Path, folder)
         if not os.path.exists(converted):
             raise UsageError(f"{self.name}: there is no file {converted!s:.500}")
         return converted
@@ -119,11 +119,10 @@ def convert(
     folder: Path = Path(),
     facts: Mapping[str, Any] | None = _NO_FACTS,
 ) -> dict[str, Any]:
-    """Converts and checks the given options. A name may be in any case, with `-` for `_`."""
+    """Converts and checks the given options."""
     values, commands = {}, {}
     for key, value in given.items():
-        name = key if key in known else key.lower().replace("-", "_")
-        if name not in known:
+        if (name := option_name(key, known)) not in known:
             raise UsageError(f"{owner} has no option '{key}'. {did_you_mean(name, known)}")
         try:
             values[name] = known[name].convert(value, folder, facts)
@@ -138,6 +137,16 @@ def convert(
         if parameter.default is REQUIRED and name not in values:
             raise UsageError(f"{owner} needs the option {name} ({parameter.expected})")
     return values
+
+
+def option_name(key: str, known: Container[str] = ()) -> str:
+    """The option that a typed key stands for. A key may be in any case, with `-` for `_`."""
+    return key if key in known else key.lower().replace("-", "_")
+
+
+def with_facts(path: str, facts: Mapping[str, Any]) -> str:
+    """Fills each `{key}` in a path that is one of a game's facts."""
+    return PLACEHOLDER.sub(lambda found: str(facts.get(found[1], found[0])), path)
 
 
 def with_defaults(known: Mapping[str, Parameter], values: Mapping[str, Any]) -> dict[str, Any]:
@@ -169,7 +178,7 @@ def _parameter(argument: inspect.Parameter, constructor: Any) -> Parameter:
 
 def _convert(value: Any, kind: Any, folder: Path) -> Any:
     origin, arguments = get_origin(kind) or kind, get_args(kind)
-    if origin in (Union, UnionType):
+    if origin in _UNIONS:
         # A faulty list must not be reported as a missing file.
         origins: list[Any] = [*map(get_origin, arguments)]
         if abc.Sequence in origins and str(value).startswith("["):
@@ -184,7 +193,7 @@ def _convert(value: Any, kind: Any, folder: Path) -> Any:
         for choice in arguments:
             if str(choice).lower() == str(value).lower():
                 return choice
-    elif origin in (list, tuple, abc.Sequence):
+    elif origin in _LISTS:
         items: Any = parse_list(value) if isinstance(value, str) else value
         items = items.tolist() if hasattr(items, "tolist") else items
         if isinstance(items, list | tuple | range):
@@ -192,7 +201,7 @@ def _convert(value: Any, kind: Any, folder: Path) -> Any:
             kinds = arguments if fixed else (arguments[:1] or (Any,)) * len(items)
             converted = [_convert(*pair, folder) for pair in zip(items, kinds, strict=True)]
             return tuple(converted) if origin is tuple else converted
-    elif origin in _KINDS:
+    elif origin in (bool, NoneType, *_KINDS):
         return _scalar(value, origin, folder)
     else:
         return _guess(value, folder)
@@ -245,15 +254,40 @@ def _check_bounds(value: Any, option: Option) -> None:
         raise ValueError(value)
 
 
-def _in_words(kind: Any) -> str:
+def _alternatives(kind: Any, option: Option) -> list[str]:
+    """Each form that a value can take, in words, such as `a number from 0 to 1`."""
     origin, arguments = get_origin(kind) or kind, get_args(kind)
-    if origin in (Union, UnionType):
-        return " or ".join(_in_words(choice) for choice in arguments if choice is not NoneType)
+    if origin in _UNIONS:
+        choices = (choice for choice in arguments if choice is not NoneType)
+        return [words for choice in choices for words in _alternatives(choice, option)]
     if origin is Literal:
-        return " or ".join(map(str, arguments))
-    if origin in (list, tuple, abc.Sequence):
-        nested = bool(arguments) and get_origin(arguments[0]) in (list, tuple, abc.Sequence)
-        if nested or not arguments:
-            return "a list of lists, such as [[1,2],[3,4]]" if nested else "a list"
-        return f"a list [{_in_words(arguments[0])}, ...]"
-    return _KINDS.get(origin, "any value")
+        return [*map(str, arguments)]
+    if origin in _LISTS:
+        is_nested = bool(arguments) and get_origin(arguments[0]) in _LISTS
+        form = "[[a,b],[c,d]]" if is_nested else "[a,b]"
+        return [f"a list{_of_items(kind, option)}, written as {form}"]
+    if origin is bool:
+        return ["true", "false"]
+    return [_KINDS.get(origin, "any value") + _bounds(origin, option)]
+
+
+def _of_items(list_kind: Any, option: Option) -> str:
+    """What a list holds, in words that follow "a list"."""
+    item = next(iter(get_args(list_kind)), Any)
+    if get_origin(item) in _LISTS:
+        return f" of lists{_of_items(item, option)}"
+    if item in (int, float, Path):
+        return f" of {_KINDS[item].removeprefix('a ')}s{_bounds(item, option)}"
+    if item in (str, Any):
+        return ""
+    return f" in which each item is {Parameter('', item, None, option).expected}"
+
+
+def _bounds(kind: Any, option: Option) -> str:
+    """An option's bounds, in words that follow "a number". Only numbers are held to them."""
+    low, high = option.low, option.high
+    if kind not in (int, float, Any):
+        return ""
+    if low > -math.inf:
+        return f" from {low:,} to {high:,}" if high < math.inf else f" of at least {low:,}"
+    return f" of at most {high:,}" if high < math.inf else ""

@@ -47,7 +47,7 @@ def print_tables(
 
 def _write_csv(rows: Sequence[Row], file: TextIO) -> None:
     flat = [flattened(row) for row in rows]
-    keys = list({key: None for row in flat for key in row})
+    keys = list(dict.fromkeys(key for row in flat for key in row))
     writer = csv.writer(file, lineterminator="\n")
     writer.writerow(map(_escape_formula, keys))
     writer.writerows([_escape_formula(row.get(key)) for key in keys] for row in flat)

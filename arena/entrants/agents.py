@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,8 @@ from arena import options
 from arena.agent import Agent
 from arena.entrants.files import files_under, scripts_used_by
 from arena.entrants.registry import name_of
-from arena.errors import ArenaError, UsageError, describe
+from arena.entrants.sources import describe_missing_methods
+from arena.errors import UsageError, as_load_failure
 from arena.game import GameSpec
 
 
@@ -27,7 +27,7 @@ def agent_parameters(agent: type[Agent], given: Iterable[str] = ()) -> dict[str,
     """
     known = options.parameters(agent, skip=1)
     for key in sorted(given) if agent.takes_any_option else ():
-        if key not in known and key.lower().replace("-", "_") not in known:
+        if options.option_name(key, known) not in known:
             known[key] = options.Parameter(key, Any, None, options.Option())
     return known
 
@@ -40,10 +40,10 @@ def expanded_options(
         return []
     known = agent_parameters(agent, given)
     typed = options.convert(name_of(agent), known, given, folder, facts=None)
-    with _as_load_failure(agent):
+    with as_load_failure(name_of(agent)):
         changes = agent.expand(all_options(agent, typed))
     # A key may have been typed in another case, and must not end up in the options twice.
-    named = {key if key in known else key.lower().replace("-", "_"): given[key] for key in given}
+    named = {options.option_name(key, known): value for key, value in given.items()}
     return [{**named, **each} for each in changes]
 
 
@@ -53,9 +53,9 @@ def checked_options(
     """Converts options to their annotated types. Raises if the agent then refuses the game."""
     name = name_of(agent)
     if inspect.isabstract(agent):
-        raise UsageError(f"{name} lacks the method {', '.join(agent.__abstractmethods__)}")
+        raise UsageError(f"{name} {describe_missing_methods(agent)}")
     typed = options.convert(name, agent_parameters(agent, given), given, folder, game.facts)
-    with _as_load_failure(agent):
+    with as_load_failure(name):
         refusal = agent.refusal(game, all_options(agent, typed))
     if refusal:
         raise RefusalError(f"{name} cannot play {game.name}: {refusal}")
@@ -70,18 +70,7 @@ def all_options(agent: type[Agent], typed: Mapping[str, Any]) -> dict[str, Any]:
 def agent_files(agent: type[Agent], typed: Mapping[str, Any], game: GameSpec) -> list[Path]:
     """The weights and executables that an agent uses. Its version includes their hashes."""
     values = all_options(agent, typed)
-    with _as_load_failure(agent):
+    with as_load_failure(name_of(agent)):
         declared = agent.files(game, values)
     files = files_under([*declared, *(path for path in values.values() if isinstance(path, Path))])
     return sorted({*files, *scripts_used_by(files)})
-
-
-@contextmanager
-def _as_load_failure(agent: type[Agent]) -> Iterator[None]:
-    """Reports an exception from the agent's own class methods as a failure to load it."""
-    try:
-        yield
-    except ArenaError:
-        raise
-    except Exception as error:
-        raise ArenaError(f"{name_of(agent)} failed to load: {describe(error)}") from error

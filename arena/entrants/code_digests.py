@@ -9,12 +9,12 @@ import ast
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
 from typing import Any, Final
 
-from arena.entrants.digests import short_digest
+from arena.entrants.digests import cached_until_changed, short_digest
+from arena.entrants.syntax import syntax_tree
 from arena.origins import is_own
 
 _IGNORED_FIELDS: Final = {"annotation", "returns", "type_comment", "kind", "ctx"}
@@ -82,12 +82,6 @@ def module_file(name: str) -> Path | None:
     return None
 
 
-def parse_module(file: Path) -> ParsedModule:
-    """Parses a file, unless it is unchanged since the last call."""
-    status = file.stat()
-    return _parse_module(file, status.st_mtime_ns, status.st_size)
-
-
 def _is_users(name: str) -> bool:
     file = module_file(name)
     return file is not None and is_own(str(file))
@@ -104,16 +98,16 @@ def _locations(top: str) -> list[Path]:
     return [Path(spec.origin).with_suffix("")] if spec and spec.origin else []
 
 
-@lru_cache(maxsize=4096)
-def _parse_module(file: Path, _modified: int, _size: int) -> ParsedModule:
+@cached_until_changed
+def parse_module(file: Path) -> ParsedModule:
+    """Parses a file. One that is not valid Python is hashed as it is."""
     source = file.read_bytes()
+    if (tree := syntax_tree(source)) is None:
+        return ParsedModule(short_digest(source), (), False)
     words: list[str] = []
     imports: list[tuple[str, str]] = []
     reads_kernels = False
-    try:
-        unread: list[Any] = [ast.parse(source)]
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return ParsedModule(short_digest(source), (), False)
+    unread: list[Any] = [tree]
     # `ast.dump` would be shorter, but its output differs between versions of Python.
     while unread:
         node = unread.pop()

@@ -10,7 +10,7 @@ from typing import Any, Final, TypeAlias
 from arena import specs
 from arena.agent import Agent, View
 from arena.entrants.registry import name_of
-from arena.entrants.sources import function_agent, is_path, split_path
+from arena.entrants.sources import agent_file, function_agent, is_path, split_path
 from arena.errors import UsageError
 from arena.options import Option, Parameter
 
@@ -78,8 +78,7 @@ class Entrant:
         """The bot's file if `agent` is a path (for a folder, its `agent.py`), or else None."""
         if not isinstance(self.agent, str) or not is_path(self.agent):
             return None
-        path, _ = split_path(self.agent, self.folder)
-        return path / "agent.py" if path.is_dir() else path
+        return agent_file(split_path(self.agent, self.folder)[0])
 
 
 EntrantLike: TypeAlias = AgentLike | Entrant

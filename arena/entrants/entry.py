@@ -9,7 +9,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any, Final, Literal, TypeAlias
 
-from arena.entrants.sources import NOT_LOADED, Source
+from arena.entrants.sources import NOT_LOADED, Source, split_class
 from arena.entrants.stored_options import options_json
 
 DropReason: TypeAlias = Literal[
@@ -89,6 +89,11 @@ class Entry:
     @property
     def label(self) -> str:
         return self.identity.label
+
+    @property
+    def file(self) -> str:
+        """The path of a bot's file. It is empty for an installed agent or a script's class."""
+        return split_class(self.target)[0] if "/" in self.target else ""
 
     @property
     def time_odds(self) -> float:

@@ -10,11 +10,10 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Final
 
+from arena.entrants.syntax import parsed
 from arena.errors import UsageError
 
 MAX_FILES: Final = 10_000
-MAX_SOURCE_BYTES: Final = 10**7
-"""Parsing Python can take hundreds of times the memory that its text does."""
 _IGNORED_SUFFIXES: Final = (".log", ".pyc", ".db", ".db-wal", ".db-shm")
 _SCRIPT_SUFFIXES: Final = (".py", ".sh", ".js", ".mjs", ".pl", ".pm", ".rb", ".lua", ".jl")
 
@@ -50,23 +49,6 @@ def files_of(script: Path) -> list[Path]:
                 if file.suffix == ".py":
                     unread.append(file)
     return sorted(found)
-
-
-def parsed(script: Path) -> ast.Module | None:
-    """A Python file's syntax tree, or None if it has none. Raises if the file is too large."""
-    check_source_size(script.name, script.stat().st_size)
-    try:
-        return ast.parse(script.read_bytes())
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return None
-
-
-def check_source_size(name: str, size: int) -> None:
-    if size > MAX_SOURCE_BYTES:
-        raise UsageError(
-            f"{name} has more than the limit of {MAX_SOURCE_BYTES // 10**6} MB of code: "
-            "keep data in a file of its own"
-        )
 
 
 def scripts_used_by(files: Iterable[Path]) -> set[Path]:

@@ -15,7 +15,7 @@ from arena.entrants.sources import InFile, Source, classes_in, is_path, source_o
 from arena.entrants.stored_options import options_json
 from arena.entrants.user_modules import share_game_module
 from arena.entrants.versions import game_version, is_same_version, version_of
-from arena.errors import ArenaError, UsageError, describe
+from arena.errors import ArenaError, UsageError, as_load_failure
 from arena.game import Game, GameSpec
 from arena.matches.conditions import Conditions
 from arena.matches.openings import takes_random_opening
@@ -54,12 +54,8 @@ class GameChoice:
         """Creates the game, and checks its `GameSpec`."""
         if isinstance(self.source, InFile):
             share_game_module(self.source.path)
-        try:
+        with as_load_failure(self.name):
             game: Game = self.source.load()(**self.options)
-        except ArenaError:
-            raise
-        except Exception as error:
-            raise ArenaError(f"{self.name} failed to load: {describe(error)}") from error
         if not isinstance(spec := getattr(game, "spec", None), GameSpec):
             raise ArenaError(f"{self.name} must set `spec` to an arena.GameSpec")
         if not 1 <= spec.players <= MAX_PLAYERS or not 1 <= spec.actions < 2**31:
@@ -99,13 +95,13 @@ def measure_names(game: Game, rounds: int) -> tuple[str, ...]:
     return (*game.measures, *game.match_measures, *(["final_score"] if rounds > 1 else []))
 
 
-def make_game(game: str | type[Game], **overrides: Any) -> Game:
+def make_game(game: GameLike, **overrides: Any) -> Game:
     """Creates the game that a spec such as `go9:komi=7` names."""
     return choose_game(game, overrides=overrides).build()
 
 
 def choose_game(
-    game: str | type[Game], folder: Path = Path(), overrides: Mapping[str, Any] | None = None
+    game: GameLike, folder: Path = Path(), overrides: Mapping[str, Any] | None = None
 ) -> GameChoice:
     """Finds a game by name, file or class, and checks its options."""
     if not isinstance(game, str) and not (isinstance(game, type) and issubclass(game, Game)):
@@ -167,7 +163,7 @@ def _default_opening(game: type[Game]) -> int | None:
     return None if has_own else game.default_opening
 
 
-def find_stored_game(game: str | type[Game], conditions: Conditions) -> GameChoice:
+def find_stored_game(game: GameLike, conditions: Conditions) -> GameChoice:
     """Finds the game of a stored tournament. Raises if its version or options have changed."""
     if conditions.imported:
         raise UsageError(
@@ -203,12 +199,8 @@ def game_in_file(target: str, folder: Path) -> tuple[InFile, type[Game]]:
     path, class_name = split_path(target, folder)
     if not path.is_file():
         raise UsageError(f"a game is one .py file, and {path} is not a file")
-    try:
+    with as_load_failure(path.name):
         found = classes_in(path, Game, class_name)  # type: ignore[type-abstract]
-    except ArenaError:
-        raise
-    except (Exception, SystemExit) as error:
-        raise ArenaError(f"{path.name} failed to load: {describe(error)}") from error
     if not found:
         raise UsageError(f"{path} defines no subclass of arena.Game")
     if len(found) > 1:

@@ -14,9 +14,9 @@ from typing import Any, Final, NamedTuple
 
 from arena import specs
 from arena.entrants.braces import MAX_EXPANSION, check_expansion, expand_braces
-from arena.entrants.sources import split_class
+from arena.entrants.sources import join_class, split_class
 from arena.errors import UsageError
-from arena.options import PLACEHOLDER, Parameter
+from arena.options import PLACEHOLDER, Parameter, option_name, with_facts
 
 _WILDCARD: Final = re.compile(r"((?<![^/])\*\*/|\*+|\?)")
 
@@ -44,9 +44,8 @@ def expand_target(target: str, folder: Path) -> list[Choice]:
     pattern, class_name = split_class(target)
     if not is_glob(pattern) or _exists(pattern, folder):
         return [Choice(target)]
-    suffix = f"::{class_name}" if class_name else ""
     return [
-        Choice(f"{folder.resolve() / os.path.expanduser(path)}{suffix}", marks)
+        Choice(join_class(folder.resolve() / os.path.expanduser(path), class_name), marks)
         for path, marks in _matches(pattern, folder, {})
     ]
 
@@ -82,7 +81,7 @@ def expand_options(
 
 def is_pattern_for(known: Mapping[str, Parameter], folder: Path, key: str, value: str) -> bool:
     """Whether an option cannot take a value as it stands, as one that is text always can."""
-    if not (parameter := known.get(key) or known.get(key.lower().replace("-", "_"))):
+    if not (parameter := known.get(option_name(key, known))):
         return False
     if parameter.kind is Any:
         return is_surely_a_pattern(value, folder)
@@ -136,7 +135,7 @@ def _matches(pattern: str, folder: Path, facts: Mapping[str, Any]) -> list[Choic
     """The paths that a glob matches, written as it was, with its `~` and its placeholders."""
     parts = _WILDCARD.split(re.sub("/+", "/", pattern))  # Text and wildcards, in turn.
     wildcards, written = parts[1::2], parts[::2]
-    filled = [PLACEHOLDER.sub(lambda key: str(facts.get(key[1], key[0])), each) for each in written]
+    filled = [with_facts(each, facts) for each in written]
     filled[0] = os.path.expanduser(filled[0])
     wildcards = [each if each == "**/" else each[0] for each in wildcards]
     search = _interleaved(map(glob.escape, filled), wildcards)

@@ -45,7 +45,7 @@ class InFile:
         return found if isinstance(found, type) else _agent_in(self.path, self.class_name)
 
     def __str__(self) -> str:
-        return f"{self.path}::{self.class_name}"
+        return join_class(self.path, self.class_name)
 
 
 @dataclass(frozen=True)
@@ -149,6 +149,16 @@ def split_class(target: str) -> tuple[str, str]:
     return path, class_name
 
 
+def join_class(path: Path, class_name: str) -> str:
+    """The inverse of `split_class`."""
+    return f"{path}::{class_name}" if class_name else str(path)
+
+
+def agent_file(path: Path) -> Path:
+    """The Python file that a path stands for: a folder's `agent.py`, or else the path itself."""
+    return path / "agent.py" if path.is_dir() else path
+
+
 def split_path(target: str, folder: Path) -> tuple[Path, str]:
     """Splits `path` or `path::Class` into an absolute path, which must exist, and a class name."""
     typed, class_name = split_class(target)
@@ -194,6 +204,10 @@ def classes_in(path: Path, base: type[T], wanted: str = "") -> dict[str, type[T]
         return {function: cast(Any, _agent_in(path, function))}
     if own and not complete:
         key, unfinished = own.popitem()
-        missing = ", ".join(sorted(getattr(unfinished, "__abstractmethods__", ())))
-        raise ArenaError(f"{path}: {key} lacks the method {missing}")
+        raise ArenaError(f"{path}: {key} {describe_missing_methods(unfinished)}")
     return {key: cls for key, cls in complete.items() if not key.startswith("_")} or complete
+
+
+def describe_missing_methods(plugin: type) -> str:
+    """Why an abstract class cannot be used, in words that follow its name."""
+    return f"lacks the method {', '.join(sorted(getattr(plugin, '__abstractmethods__', ())))}"

@@ -12,10 +12,10 @@ from pathlib import Path
 from typing import Any
 
 from arena import specs
+from arena.agent import Agent
 from arena.entrants.agents import agent_parameters, expanded_options
 from arena.entrants.braces import check_expansion
 from arena.entrants.entrant import Entrant, EntrantLike, as_entrant, check_size
-from arena.entrants.files import parsed
 from arena.entrants.patterns import (
     Choice,
     expand_options,
@@ -25,8 +25,10 @@ from arena.entrants.patterns import (
     is_surely_a_pattern,
 )
 from arena.entrants.registry import registry
-from arena.entrants.sources import split_class
+from arena.entrants.sources import agent_file, split_class
+from arena.entrants.syntax import parsed_if_readable
 from arena.game import GameSpec
+from arena.options import option_name
 
 
 def expand_entrants(
@@ -84,14 +86,18 @@ def _by_patterns(entrant: Entrant, facts: Mapping[str, Any] | None) -> list[Entr
 
 def _by_agent(entrant: Entrant) -> list[Entrant]:
     """The entrants that an installed agent or a class says that its options name."""
-    agent, found = entrant.agent, []
-    plugin = agent if isinstance(agent, type) else registry().agents.get(agent.lower())
+    plugin, found = _agent_class(entrant.agent), []
     for options in expanded_options(plugin, entrant.options, entrant.folder) if plugin else ():
         one = copy.copy(entrant)
         one.options, one.typed = options, None
         _mark(one, [str(new) for key, new in options.items() if new != entrant.options.get(key)])
         found.append(one)
     return found or [entrant]
+
+
+def _agent_class(agent: str | type[Agent]) -> type[Agent] | None:
+    """A class as it is, or the installed agent with a name. A path gives None."""
+    return agent if isinstance(agent, type) else registry().agents.get(agent.lower())
 
 
 def _mark(entrant: Entrant, marks: Sequence[str]) -> None:
@@ -102,28 +108,23 @@ def _mark(entrant: Entrant, marks: Sequence[str]) -> None:
 
 def _is_pattern(agent: Any, folder: Path, key: str, value: str) -> bool:
     """Whether a value is to be expanded. An option that is declared as text gets it as it is."""
-    plugin = agent if isinstance(agent, type) else registry().agents.get(agent.lower())
-    if plugin:
+    if plugin := _agent_class(agent):
         return is_pattern_for(agent_parameters(plugin, [key]), folder, key, value)
     file = folder / os.path.expanduser(split_class(agent)[0])
-    kinds = _declared_kinds(file / "agent.py" if file.is_dir() else file, key)
+    kinds = _declared_kinds(agent_file(file), key)
     return str not in kinds and (Any not in kinds or is_surely_a_pattern(value, folder))
 
 
 def _declared_kinds(file: Path, key: str) -> set[Any]:
     """Roughly the types that a bot's constructors give an option. The bot's code is not run."""
-    try:
-        tree = parsed(file)
-    except (OSError, ValueError):  # It is reported when the file is loaded.
-        tree = None
-    if tree is None:
+    if (tree := parsed_if_readable(file)) is None:
         return {str}
     return {
         _kind(argument.annotation, default)
         for node in ast.walk(tree)
         if isinstance(node, ast.FunctionDef) and node.name == "__init__"
         for argument, default in _with_defaults(node.args)
-        if argument.arg == key.lower().replace("-", "_")
+        if argument.arg == option_name(key)
     }
 
 

@@ -57,11 +57,16 @@ class Replay:
 
     def action_name(self, action: int) -> str:
         """The name that a player would use for an action, which may be a resignation."""
-        return "resigns" if action == RESIGN else str(self.game.action_name(action))
+        return name_of_action(self.game, action)
 
     def frames(self) -> Iterator[Frame]:
         """Every position of the match."""
         return frames(self.game, self.game_seed, self.rounds, self.record.actions)
+
+
+def name_of_action(game: Game, action: int) -> str:
+    """`Game.action_name`, extended to a resignation."""
+    return "resigns" if action == RESIGN else str(game.action_name(action))
 
 
 def frames(game: Game, game_seed: int, rounds: int, actions: Sequence[int]) -> Iterator[Frame]:

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import logging
-import os
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,13 +10,11 @@ from pathlib import Path
 
 from arena.entrants.entrant import EntrantLike, check_size
 from arena.entrants.entry import Entry, current_entries, with_unique_labels
-from arena.entrants.sources import split_class
-from arena.entrants.stored_options import options_json
 from arena.entrants.submissions.roster import Person, absentees, matched
-from arena.entrants.submissions.unpacking import is_unpacked
 from arena.errors import ArenaError, UsageError, did_you_mean
 from arena.runtime.bots.source import BotSource
 from arena.tournaments.entrant_loader import EntrantLoader
+from arena.tournaments.returning_entrants import named_again
 
 log = logging.getLogger("arena")
 
@@ -53,9 +49,9 @@ class EntrantChanges:
         self.before = [e for e in current if e.dropped != "absent" or e.label in drop]
         """Every stored entrant, playing or not, except for those who have handed nothing in."""
 
-        folders = {Path(_file(e)).parent for e in stored if e.is_submission and _file(e)}
+        folders = {Path(e.file).parent for e in stored if e.is_submission and e.file}
         named = loader.load_all(agents, people=people, class_folders=folders)
-        pairs = _paired(self.before, named)
+        pairs = named_again(self.before, named)
         self.after = [self._updated(old, pairs.get(old.id), drop) for old in self.before]
         """What each of `before` has become."""
         self._undo_if_all_have_moved(named)
@@ -113,9 +109,9 @@ class EntrantChanges:
 
     def _undo_if_all_have_moved(self, named: Sequence[Entry]) -> None:
         """If every bot's file has gone at once, the contest has moved and nobody is at fault."""
-        places = [i for i, old in enumerate(self.before) if not old.dropped and _file(old)]
+        places = [i for i, old in enumerate(self.before) if not old.dropped and old.file]
         all_gone = all(self.after[place].dropped == "deleted" for place in places)
-        if len(places) > 1 and all_gone and not any(map(_file, named)):
+        if len(places) > 1 and all_gone and not any(entry.file for entry in named):
             for place in places:
                 self._unavailable[self.before[place].label] = UsageError(self.after[place].detail)
                 self.after[place] = self.before[place]
@@ -146,107 +142,3 @@ class EntrantChanges:
                 log.warning(
                     "%s has changed: its new version replaces it and plays afresh", old.label
                 )
-
-
-def _paired(stored: Sequence[Entry], named: Sequence[Entry]) -> dict[int, Entry]:
-    """Maps the id of each stored entrant that has been named again to its new entry."""
-    pairs: dict[int, Entry] = {}
-    unpaired = list(named)
-    copies = _copied_folders(stored, named)
-    tests = (
-        _is_same_person,
-        _is_same_target,
-        _is_same_file,
-        lambda new, old: _has_same_label(new, old) and _is_copy(new, old, copies),
-    )
-    # Surest test first, and those still playing first, so that no entry goes to a lookalike.
-    for is_same in tests:
-        for old in sorted(stored, key=lambda entry: entry.dropped == "withdrawn"):
-            found = (place for place, new in enumerate(unpaired) if is_same(new, old))
-            if old.id not in pairs and (place := next(found, None)) is not None:
-                pairs[old.id] = unpaired.pop(place)
-    return pairs
-
-
-def _is_same_person(new: Entry, old: Entry) -> bool:
-    if new.roster_id is not None and old.roster_id is not None:
-        return new.label == old.label or bool(new.roster_id and new.roster_id == old.roster_id)
-    return bool(new.submitter) and new.submitter == old.submitter and _has_same_options(new, old)
-
-
-def _is_same_target(new: Entry, old: Entry) -> bool:
-    if new.target != old.target:
-        return False
-    if not _file(new):
-        return _has_same_label(new, old) and new.identity.name == old.identity.name
-    return _has_same_label(new, old) or (new.label_from != "option" and _has_same_options(new, old))
-
-
-def _is_same_file(new: Entry, old: Entry) -> bool:
-    """Its class may have been renamed, or may not be known since the file does not load."""
-    if not _file(new) or _file(new) != _file(old):
-        return False
-    is_unknown = bool(new.dropped or old.dropped) and new.label_from != "option"
-    return _has_same_label(new, old) or (is_unknown and _has_same_options(new, old))
-
-
-def _is_copy(new: Entry, old: Entry, copied_folders: set[tuple[Path, Path]]) -> bool:
-    """Whether a bot with the same label is the stored one, though it is somewhere else now."""
-    is_bot = [bool(_file(entry) or entry.label_from == "folder") for entry in (new, old)]
-    on_one_site = new.submitter.partition(":")[0] == old.submitter.partition(":")[0] != ""
-    if not all(is_bot) or (on_one_site and not new.submitter.startswith("moodle:")):
-        return False  # Moodle numbers people anew for each assignment. Other sites' ids hold.
-    return (
-        not os.path.exists(_file(old))
-        or not _file(new)
-        or new.identity.version == old.identity.version
-        or bool(new.submitter or old.submitter)
-        or _class_folder(new) == _class_folder(old)
-        or is_unpacked(new.target)
-        or is_unpacked(old.target)
-        or (_class_folder(new), _class_folder(old)) in copied_folders
-    )
-
-
-def _copied_folders(stored: Sequence[Entry], named: Sequence[Entry]) -> set[tuple[Path, Path]]:
-    """Pairs of a named folder and a stored one of which it is a copy, perhaps edited since.
-
-    A copy has most of the original's labels, and either its name or one of its bots unchanged.
-    Two classes that merely have a student's name in common do not.
-    """
-    versions: list[dict[Path, dict[str, str]]] = [{}, {}]
-    for by_folder, entries in zip(versions, (named, stored), strict=True):
-        for entry in filter(_file, entries):
-            by_folder.setdefault(_class_folder(entry), {})[entry.label] = entry.identity.version
-    return {
-        (copy, original)
-        for copy, new in versions[0].items()
-        for original, old in versions[1].items()
-        if 2 * len(new.keys() & old.keys()) > len(old)
-        and (copy.name == original.name or new.items() & old.items())
-    }
-
-
-def _class_folder(entry: Entry) -> Path:
-    """The folder of submissions that a bot is in: above the folder named after it, if any."""
-    file = Path(_file(entry))
-    own = [folder for folder in file.parents if folder.name == entry.label]
-    return own[-1].parent if own and (entry.owns_folder or file.stem == "agent") else file.parent
-
-
-def _has_same_label(new: Entry, old: Entry) -> bool:
-    """The stored label may have been given a number to tell it from another."""
-    if not old.label.startswith(new.label):
-        return False
-    suffix = old.label.removeprefix(new.label)
-    return bool(re.fullmatch(r"(-\d+)?", suffix)) and _has_same_options(new, old)
-
-
-def _has_same_options(new: Entry, old: Entry) -> bool:
-    """An entry that did not load has no converted options, so it fits any."""
-    unknown = not (new.identity.version and old.identity.version)
-    return unknown or options_json(new.options) == options_json(old.options)
-
-
-def _file(entry: Entry) -> str:
-    return split_class(entry.target)[0] if "/" in entry.target else ""

@@ -16,10 +16,10 @@ from arena.agent import Agent
 from arena.entrants.agents import RefusalError, agent_files, all_options, checked_options
 from arena.entrants.digests import file_digest
 from arena.entrants.entrant import Entrant, EntrantLike, check_size
-from arena.entrants.entry import Entry, Identity, as_text, not_playing
+from arena.entrants.entry import DropReason, Entry, Identity, as_text, not_playing
 from arena.entrants.games import GameChoice
 from arena.entrants.registry import name_of, registry
-from arena.entrants.sources import is_path, source_of, split_class, split_path
+from arena.entrants.sources import is_path, join_class, source_of, split_class, split_path
 from arena.entrants.stored_options import options_json
 from arena.entrants.submissions import Submission, find_submissions, is_collection
 from arena.entrants.submissions.main_file import NO_AGENT, SeveralBotsError, choose_class
@@ -122,7 +122,7 @@ class EntrantLoader:
             return recall(stored.identity) or self._with_class_of_newcomer(stored)
         entrant = Entrant("stored", **stored.options)
         entrant.owns_folder, entrant.is_submission = stored.owns_folder, stored.is_submission
-        if "/" not in stored.target:
+        if not stored.file:
             entrant.agent = stored.target
             return self._installed(entrant)
         file, class_name = split_class(relocated(stored.target, self._unpacked))
@@ -179,11 +179,8 @@ class EntrantLoader:
             chosen = choose_class(path, found) if len(found) > 1 else next(iter(found))
         except (LoadError, UsageError) as error:
             detail = str(error) if str(path) in str(error) else f"{path}: {error}"
-            is_ambiguous = isinstance(error, SeveralBotsError)
-            entry = not_playing(
-                path.stem, "ambiguous" if is_ambiguous else "broken", detail, str(path)
-            )
-            return replace(entry, options=_given_options(entrant), **_placement(entrant))
+            why: DropReason = "ambiguous" if isinstance(error, SeveralBotsError) else "broken"
+            return _as_given(not_playing(path.stem, why, detail, str(path)), entrant)
         if len(found) > 1:
             log.warning("%s defines %s: %s is the one entered", path, ", ".join(found), chosen)
         return found[chosen]
@@ -192,11 +189,12 @@ class EntrantLoader:
         agent = registry().agent(entrant.agent) if isinstance(entrant.agent, str) else entrant.agent
         name = name_of(agent)
         typed = checked_options(agent, entrant.options, self._game, entrant.folder)
+        values = all_options(agent, typed)
         files = agent_files(agent, typed, self._game)
         label = entrant.label or entrant.typed or specs.format_spec(name, entrant.options)
-        version = version_of(agent_version(agent, all_options(agent, typed), self._game), files)
+        version = version_of(agent_version(agent, values, self._game), files)
         entry = Entry(
-            identity=Identity(label, name, options_json(all_options(agent, typed)), version),
+            identity=Identity(label, name, options_json(values), version),
             target=name if registry().holds(agent) else "",
             options=typed,
             source=source_of(agent),
@@ -219,13 +217,14 @@ def _broken_file(entrant: Entrant, error: LoadError) -> Entry:
     """The entry for a file that was named by itself, and does not load."""
     path, class_name = split_path(str(entrant.agent), entrant.folder)
     label = entrant.label or (path.parent.name if path.stem == "agent" else path.stem)
-    target = f"{path}::{class_name}" if class_name else str(path)
-    entry = replace(
-        not_playing(label, "broken", str(error), target),
-        options=_given_options(entrant),
-        **_placement(entrant),
-    )
+    target = join_class(path, class_name)
+    entry = _as_given(not_playing(label, "broken", str(error), target), entrant)
     return replace(entry, label_from="option") if entrant.label else entry
+
+
+def _as_given(failed: Entry, entrant: Entrant) -> Entry:
+    """The entry of a bot that does not load, with all that is needed to try it again later."""
+    return replace(failed, options=_given_options(entrant), **_placement(entrant))
 
 
 def _placement(entrant: Entrant) -> dict[str, Any]:
@@ -235,7 +234,7 @@ def _placement(entrant: Entrant) -> dict[str, Any]:
 
 
 def _given_options(entrant: Entrant) -> dict[str, Any]:
-    """The options to store for a bot that does not load, with which it is tried again later."""
+    """An entrant's options as they were typed, with any time odds."""
     return entrant.options | ({} if entrant.time_odds == 1 else {"time_odds": entrant.time_odds})
 
 
@@ -248,7 +247,7 @@ def _one_for_each_person(entries: Sequence[Entry]) -> list[Entry]:
     for group in groups.values():
         bots = [entry for entry in group if entry.dropped != "empty"] or group[:1]
         if len(bots) > 1:
-            files = ", ".join(split_class(bot.target)[0] or bot.detail for bot in bots)
+            files = ", ".join(bot.file or bot.detail for bot in bots)
             detail = f"several submissions have this name ({files}): remove all but one"
             unclear = not_playing(bots[0].label, "ambiguous", detail)
             bots = [replace(unclear, roster_id=bots[0].roster_id, label_from="folder")]

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import Final
 
-from arena.agent import RESIGN, Agent, Seat, Step, View
+from arena.agent import Agent, Seat, Step, View
 from arena.display.tables import Column, Table
 from arena.game import Game
+from arena.matches.replay import name_of_action
 
 MOST_DEFAULT_ROUNDS_BY_HAND: Final = 10
 _LARGEST_TABLE_SHOWN: Final = 8
@@ -19,7 +20,7 @@ class HumanPlayer(Agent):
         super().__init__(seat)
         self.game, self.labels = game, labels
         self.has_moved = False
-        """Set by `act`. A move of this seat's without it was part of the opening."""
+        """Set by `act`. If the seat moves while this is false, the move was part of the opening."""
         self._total = 0.0
         self._round = 1
 
@@ -37,7 +38,7 @@ class HumanPlayer(Agent):
         """Takes in a step, and returns a line on its moves and this seat's reward."""
         own = self.seat.index
         line = ", ".join(
-            f"{label}: {'resigns' if action == RESIGN else self.game.action_name(action)}"
+            f"{label}: {name_of_action(self.game, action)}"
             for label, action in zip(self.labels, step.actions, strict=True)
             if action is not None
         )

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import atexit
-import shutil
 from collections.abc import Sequence
 from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
-from tempfile import mkdtemp
 from typing import Any
 
 from arena.agent import Agent, Seat
@@ -16,7 +14,7 @@ from arena.entrants.agents import checked_options
 from arena.entrants.entrant import EntrantLike, as_entrant
 from arena.entrants.games import make_game
 from arena.entrants.registry import registry
-from arena.entrants.sources import classes_in, split_path
+from arena.entrants.sources import agent_file, classes_in, split_path
 from arena.entrants.submissions import find_submissions, is_collection
 from arena.entrants.submissions.unpacking import unpacked_folder
 from arena.errors import UsageError
@@ -26,6 +24,7 @@ from arena.matches.lengths import longest_match
 from arena.matches.match import Match
 from arena.matches.record import MatchRecord
 from arena.runtime.bots.source import is_program, main_file
+from arena.scratch import scratch_folder
 from arena.tournaments.entrant_loader import names_a_path
 
 
@@ -46,10 +45,10 @@ def find_agent(agent: EntrantLike) -> tuple[type[Agent], dict[str, Any]]:
 
 def _python_file(path: Path) -> Path:
     """The file to import for a path, which may be one person's folder, archive or notebook."""
-    if (path / "agent.py").is_file():
-        return path / "agent.py"
+    if path.is_dir() and (file := agent_file(path)).is_file():
+        return file
     if is_collection(path):
-        found = find_submissions(path, unpacked_folder(_scratch_folder() / "play"))
+        found = find_submissions(path, unpacked_folder(_lasting_folder() / "play"))
         bots = [each.bot for each in found if each.bot]
         if len(bots) != 1:
             cause = f"it holds {len(bots)} bots, so name one" if bots else found[0].detail
@@ -74,11 +73,11 @@ def _program_path(agent: EntrantLike) -> Path | None:
 
 
 @cache
-def _scratch_folder() -> Path:
+def _lasting_folder() -> Path:
     """A folder that lasts as long as this process, since a bot may open its files at any move."""
-    folder = mkdtemp()
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    return Path(folder)
+    cleanup = ExitStack()
+    atexit.register(cleanup.close)
+    return cleanup.enter_context(scratch_folder())
 
 
 def make_agent(
@@ -114,6 +113,8 @@ def play(
         raise UsageError(f"end_chance must be from 0 to 1, not {end_chance}")
     if rounds is None:
         rounds = longest_match(end_chance) if end_chance else 1
+    elif rounds < 1:
+        raise UsageError(f"rounds must be at least 1, not {rounds}")
     if any(isinstance(agent, Agent) for agent in agents):
         if compiled:
             raise UsageError(

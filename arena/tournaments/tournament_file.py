@@ -21,13 +21,12 @@ from arena.entrants.registry import registry
 from arena.entrants.sources import split_path
 from arena.entrants.suites import expand_games
 from arena.entrants.sweeps import expand_entrants
+from arena.entrants.text_files import read_text
 from arena.errors import UsageError, did_you_mean
 from arena.matches.settings import Settings
 from arena.standings.ratings import Rating
 from arena.tournaments.entrant_loader import names_a_path
 from arena.tournaments.execution import ExecutionOptions
-
-MAX_CHARACTERS: Final = 10_000_000
 
 _FLAGS: Final = {
     **options.parameters(Settings),
@@ -44,24 +43,16 @@ def read_tournament_file(
 ) -> dict[str, Any]:
     """The arguments of `arena tournament` that a file gives, with its paths made absolute."""
     flags = {**_FLAGS, **(more_flags or {})}
-    try:
-        with path.open(encoding="utf-8-sig") as file:
-            text = file.read(MAX_CHARACTERS + 1)
-        if len(text) > MAX_CHARACTERS:
-            raise UsageError(f"{path} is larger than the limit of {MAX_CHARACTERS:,} characters")
-    except OSError as error:
-        raise UsageError(f"cannot read the tournament file {path}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise UsageError(f"{path} is not UTF-8 text: save it as UTF-8") from None
+    text = read_text(path, "tournament file")
     try:
         document = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         hint = " In a path, write / for \\." if "\\" in text else ""
         raise UsageError(f"{path} is not valid TOML: {error}.{hint}") from None
 
-    folder, arguments = path.resolve().parent, {}
+    folder, arguments = Path(os.path.expanduser(path)).resolve().parent, {}
     for key, value in document.items():
-        name = key.lower().replace("-", "_")
+        name = options.option_name(key)
         with _errors_with_line_number(path, text, key):
             if name in arguments:
                 raise UsageError(f"{key} is given twice")
@@ -94,7 +85,7 @@ def _read(name: str, value: Any, folder: Path, flags: Mapping[str, options.Param
     if isinstance(value, str) and flags[name].kind in (int, float, bool, int | None):
         raise UsageError(f"{name} must be {flags[name].expected}, not text in quotes")
     converted = flags[name].convert(value, folder)
-    return str(folder / Path(converted).expanduser()) if name in ("db", "roster") else converted
+    return str(folder / os.path.expanduser(converted)) if name in ("db", "roster") else converted
 
 
 def _spec_from(value: Any, what: str, folder: Path) -> str:

@@ -37,6 +37,17 @@ def test_lengths_are_geometric_up_to_the_cap(cap):
     assert seat.expected_rounds == round(np.mean(lengths))
 
 
+@pytest.mark.parametrize(("chance", "expected"), [(0, 50), (1e-300, 50), (1, 1)])
+def test_the_expected_length_holds_at_extreme_chances(chance, expected):
+    seat = arena.Seat(0, arena.make_game(GAME).spec, 50, end_chance=chance)
+    assert seat.expected_rounds == expected
+
+
+def test_a_single_match_needs_a_round():
+    with pytest.raises(arena.UsageError, match="rounds must be at least 1"):
+        arena.play(GAME, ["random", "random"], rounds=0)
+
+
 def test_the_default_cap_is_almost_never_reached():
     assert 0.99 ** longest_match(0.01) < 1e-9 < 0.99 ** (longest_match(0.01) - 1)
     assert [longest_match(chance) for chance in (1, 1e-300)] == [1, 10**7]

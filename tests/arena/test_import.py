@@ -275,3 +275,7 @@ def test_every_command_works_on_an_imported_table(imported, tmp_path):
     assert not any(words in page for words in ("arena tournament", "s for a move", "seed 0"))
     assert not list(tmp_path.glob("**/match-*"))
     assert len((tmp_path / "feedback/Amy/results.csv").read_text().splitlines()) == 4
+
+
+def test_a_tilde_that_is_nobodys_home_is_part_of_the_name(imported):
+    assert records(imported(PLAIN, "~old results.csv")) == RECORDS

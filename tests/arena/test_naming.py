@@ -116,8 +116,8 @@ def test_values_are_typed_from_annotations(key, typed, value):
         ({"cuont": 1}, "Did you mean 'count'"),
         ({"count": "1.5"}, "whole number"),
         ({"count": True}, "whole number"),
-        ({"count": "0"}, "at least 1"),
-        ({"count": "9" * 5000}, "at most"),
+        ({"count": "0"}, "from 1 to 1,000,000"),
+        ({"count": "9" * 5000}, "from 1 to 1,000,000"),
         ({"rate": "nan"}, "a number"),
         ({"fast": "2"}, "true or false"),
         ({"mode": "c"}, "a or b"),
@@ -127,6 +127,28 @@ def test_values_are_typed_from_annotations(key, typed, value):
 def test_bad_options_are_refused(given, cause):
     with pytest.raises(arena.UsageError, match=cause):
         options.convert("knobs", options.parameters(Knobs), given)
+
+
+@pytest.mark.parametrize(
+    ("kind", "bounds", "words"),
+    [
+        (float, (0, 1), "a number from 0 to 1"),
+        (int | None, (1,), "a whole number of at least 1"),
+        (int, (-math.inf, 1000), "a whole number of at most 1,000"),
+        (int | bool, (0, 9), "a whole number from 0 to 9, true, or false"),
+        (bool | Path, (), "true, false or a path"),
+        (Literal["a", "b", "c"], (), "a, b or c"),
+        (list[float], (0, 1), "a list of numbers from 0 to 1, written as [a,b]"),
+        (
+            list[list[int]] | Path,
+            (0, 1),
+            "a list of lists of whole numbers from 0 to 1, written as [[a,b],[c,d]], or a path",
+        ),
+        (list[bool], (), "a list in which each item is true or false, written as [a,b]"),
+    ],
+)
+def test_allowed_values_are_put_in_plain_words(kind, bounds, words):
+    assert options.Parameter("x", kind, None, arena.Option("", *bounds)).expected == words
 
 
 def test_a_preset_is_its_game_with_options():

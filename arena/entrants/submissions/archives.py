@@ -5,16 +5,17 @@ from __future__ import annotations
 import posixpath
 import re
 import shutil
-import stat
-import tarfile
-import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import IO, Final, NamedTuple
+from typing import Final
 
-from arena.entrants.submissions.members import UNREADABLE, open_tar, tar_members, zip_members
+from arena.entrants.submissions.members import (
+    UNREADABLE,
+    Member,
+    open_archive,
+    why_unreadable,
+)
 from arena.entrants.submissions.names import is_clutter
 from arena.errors import UsageError, is_disk_full
 
@@ -46,50 +47,20 @@ class Allowance:
         self.used += size
 
 
-class _Member(NamedTuple):
-    name: str
-    size: int
-    open: Callable[[], IO[bytes] | None] | None
-    """Opens a regular file. Folders, links and devices have None, and are not unpacked."""
-    link: str = ""
-
-
 def unpack(archive: Path, folder: Path, allowance: Allowance) -> None:
     """Writes an archive's files into a folder, once its whole list of members has been checked."""
     try:
-        if archive.suffix.lower() == ".zip":
-            with zipfile.ZipFile(archive) as zipped:
-                _extract(_zip_members(zipped), folder, allowance)
-        else:
-            with archive.open("rb") as file, open_tar(file) as tarred:
-                _extract(_tar_members(tarred), folder, allowance)
+        with archive.open("rb") as file, open_archive(archive.name, file) as members:
+            _extract(members, folder, allowance)
     except ArchiveError as error:
         raise ArchiveError(f"{archive.name} is refused: {error}") from None
     except UNREADABLE as error:
         if is_disk_full(error):
             raise
-        cause = "it needs a password" if "password" in str(error) else str(error).split("\n")[0]
-        raise ArchiveError(f"{archive.name} cannot be unpacked: {cause.rstrip(':')}") from None
+        raise ArchiveError(f"{archive.name} cannot be unpacked: {why_unreadable(error)}") from None
 
 
-def _zip_members(archive: zipfile.ZipFile) -> Iterator[_Member]:
-    for info in zip_members(archive):
-        name = info.filename.replace("\\", "/")  # As PowerShell writes them.
-        if stat.S_ISLNK(info.external_attr >> 16):
-            with archive.open(info) as link:
-                yield _Member(name, 0, None, link.read(4096).decode(errors="replace"))
-        else:
-            opener = None if name.endswith("/") else partial(archive.open, info)
-            yield _Member(name, info.file_size, opener)
-
-
-def _tar_members(archive: tarfile.TarFile) -> Iterator[_Member]:
-    for info in tar_members(archive):
-        opener = partial(archive.extractfile, info) if info.isfile() else None
-        yield _Member(info.name, info.size, opener, info.linkname)
-
-
-def _extract(members: Iterator[_Member], folder: Path, allowance: Allowance) -> None:
+def _extract(members: Iterator[Member], folder: Path, allowance: Allowance) -> None:
     wanted, size = [], 0
     for number, member in enumerate(members, 1):
         path, size = PurePosixPath(member.name), size + member.size

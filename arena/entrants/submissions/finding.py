@@ -50,7 +50,7 @@ def is_collection(path: Path) -> bool:
     """Whether a path is a folder or an archive of submissions, and not one bot."""
     if path.is_dir():
         return not (path / names.MANIFEST).is_file()
-    return names.is_archive(path.name) or names.is_source_as_text(path.name) or _is_notebook(path)
+    return _is_wrapper(path)
 
 
 def find_submissions(path: Path, unpacked: Path) -> list[Submission]:
@@ -79,6 +79,12 @@ def find_one_submission(label: str, file: Path, unpacked: Path, max_bytes: int) 
         upload = Upload(label, parts={file.name: file})
         [found] = _from_uploads([upload], unpacker, is_temporary=True)
     return found
+
+
+def _is_wrapper(file: Path) -> bool:
+    """Whether a file may hold code that must be taken out of it: an archive, notebook or text."""
+    is_source = names.split_suffix(file.name)[1] in names.SOURCE_SUFFIXES
+    return names.may_hold_code(file.name) and not is_source
 
 
 def _by_label(submission: Submission) -> str:
@@ -147,7 +153,7 @@ def _wrapped_folder(entries: Sequence[Path], *, is_temporary: bool) -> Path | No
         return inner
     # Zipping a folder puts it inside the archive. It is one person's if it has only one bot.
     is_one_persons = len(main_file.candidates_in(inner)) == 1 and not any(
-        names.is_archive(entry.name) or _is_notebook(entry) for entry in inside
+        names.is_archive(entry.name) or names.is_notebook(entry.name) for entry in inside
     )
     return inner if is_temporary and not is_one_persons else None
 
@@ -173,7 +179,7 @@ def _is_packed_bot(file: Path) -> bool:
     if zipfile.is_zipfile(file) and names.is_archive(file.name):
         with suppress(*UNREADABLE), zipfile.ZipFile(file) as archive:
             return any(map(names.may_hold_code, archive.namelist()))
-    return names.may_hold_code(file.name) and file.suffix.lower() not in names.SOURCE_SUFFIXES
+    return _is_wrapper(file)
 
 
 def _one_each(entries: Sequence[Path], taken: set[str]) -> Iterator[Upload]:
@@ -250,7 +256,3 @@ def _without_candidates(submission: Submission, folder: Path) -> Submission:
     else:
         detail = "it holds no files"
     return replace(submission, problem="empty", detail=detail)
-
-
-def _is_notebook(path: Path) -> bool:
-    return path.suffix.lower() == ".ipynb"

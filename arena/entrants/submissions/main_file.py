@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import Final
 
-from arena.entrants.files import files_of, parsed
+from arena.entrants.files import files_of
 from arena.entrants.submissions.names import MANIFEST, files_in, without_copy_number
+from arena.entrants.syntax import parsed_if_readable
 from arena.errors import UsageError
 
 NO_AGENT: Final = "defines neither a subclass of arena.Agent nor a function act(view)"
@@ -55,7 +56,7 @@ def choose_file(candidates: Sequence[Path], folder: Path, handed_out: Collection
 def choose_class(file: Path, names: Collection[str]) -> str:
     """The bot among a file's agents: the only one that no other extends or uses."""
     used = set()
-    for node in getattr(_parsed(file), "body", ()):
+    for node in getattr(parsed_if_readable(file), "body", ()):
         if isinstance(node, ast.ClassDef) and node.name in names:
             used |= {n.id for n in ast.walk(node) if isinstance(n, ast.Name)} - {node.name}
     if len(unused := [name for name in names if name not in used]) != 1:
@@ -73,9 +74,8 @@ def defines_bot(file: Path) -> bool:
         return bool(re.search(_PROGRAM[suffix], file.read_bytes()))
     if suffix != ".py":
         return False
-    if (tree := _parsed(file)) is None:
+    if (tree := parsed_if_readable(file)) is None:
         return bool(re.search(rb"def\s+act\b|\bAgent\b", file.read_bytes()))
-    classes = [node for node in ast.walk(tree) if isinstance(node, ast.ClassDef) and node.bases]
     from_agents = {
         alias.asname or alias.name
         for node in tree.body
@@ -83,23 +83,21 @@ def defines_bot(file: Path) -> bool:
         for alias in node.names
         if alias.name not in _GAME_BASES
     }
-    bases = [_last_name(base) for node in classes for base in node.bases]
+    bases = _base_names(ast.walk(tree))
     return _defines_act(tree.body) or any(b.endswith("Agent") or b in from_agents for b in bases)
 
 
 def may_define_agent(file: Path) -> bool:
     """False for a script with no subclass and no `act` in it, which is then never run."""
-    if (tree := _parsed(file)) is None:
+    if (tree := parsed_if_readable(file)) is None:
         return True  # Loading it will name the fault.
-    subclasses = (node for node in ast.walk(tree) if isinstance(node, ast.ClassDef) and node.bases)
-    return any(subclasses) or _defines_act(tree.body)
+    return bool(_base_names(ast.walk(tree))) or _defines_act(tree.body)
 
 
 def defines_game(file: Path) -> bool:
     """Whether a file holds a game, as a contest's own may lie among the bots."""
-    nodes = getattr(_parsed(file), "body", ())
-    bases = (base for node in nodes if isinstance(node, ast.ClassDef) for base in node.bases)
-    return any(_last_name(base) in _GAME_BASES for base in bases)
+    nodes = getattr(parsed_if_readable(file), "body", ())
+    return any(name in _GAME_BASES for name in _base_names(nodes))
 
 
 def modules_of(file: Path) -> list[Path]:
@@ -111,9 +109,10 @@ def modules_of(file: Path) -> list[Path]:
     return [each for each in used if each != file]
 
 
-def _last_name(node: ast.expr) -> str:
-    """The `Agent` of `Agent` or `arena.Agent`. Any other kind of expression has none."""
-    return str(getattr(node, "id", "") or getattr(node, "attr", ""))
+def _base_names(nodes: Iterable[ast.AST]) -> list[str]:
+    """The bases of the classes among some nodes: `Agent` for `arena.Agent`, and "" for a call."""
+    bases = (base for node in nodes if isinstance(node, ast.ClassDef) for base in node.bases)
+    return [getattr(base, "id", "") or getattr(base, "attr", "") for base in bases]
 
 
 def _may_export_agents(module: str, importer: Path) -> bool:
@@ -140,10 +139,3 @@ def _latest_copies(files: Sequence[Path]) -> list[Path]:
 def _shallowest(files: Sequence[Path]) -> list[Path]:
     depth = min((len(file.parts) for file in files), default=0)
     return [file for file in files if len(file.parts) == depth]
-
-
-def _parsed(file: Path) -> ast.Module | None:
-    try:
-        return parsed(file)
-    except (UsageError, OSError):  # It is reported when the file is loaded.
-        return None

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import lzma
+import stat
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Iterator
-from contextlib import suppress
-from typing import IO, Final
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from typing import IO, Final, NamedTuple
 
 UNREADABLE: Final = (
     zipfile.BadZipFile,
@@ -31,6 +33,34 @@ _CHECKSUM_IN_ZIP_HEADER: Final = 14
 _CHECKSUM_FOLLOWS_DATA: Final = 0x08
 
 
+class Member(NamedTuple):
+    """An entry of a zip file or a tarball."""
+
+    name: str
+    size: int
+    open: Callable[[], IO[bytes] | None] | None
+    """Opens a regular file. Folders, links and devices have None."""
+    link: str = ""
+
+
+@contextmanager
+def open_archive(name: str, file: IO[bytes]) -> Iterator[Iterator[Member]]:
+    """Gives the members of a zip file or a tarball, which can be opened until the block ends."""
+    if name.lower().endswith(".zip"):
+        with zipfile.ZipFile(file) as zipped:
+            yield _zip_members(zipped)
+    else:
+        with tarfile.open(fileobj=file, tarinfo=_TarHeader) as tarred:
+            yield _tar_members(tarred)
+
+
+def why_unreadable(error: BaseException) -> str:
+    """The cause of one of the `UNREADABLE` errors, in a few words."""
+    if isinstance(error, RuntimeError) and "password" in str(error):
+        return "it needs a password"
+    return getattr(error, "strerror", None) or str(error).partition("\n")[0].rstrip(":")
+
+
 class _TarHeader(tarfile.TarInfo):
     def _proc_member(self, archive: tarfile.TarFile) -> object:
         """`tarfile` reads an extended header into memory, whatever size it claims."""
@@ -39,23 +69,20 @@ class _TarHeader(tarfile.TarInfo):
         return super()._proc_member(archive)  # type: ignore[misc]
 
 
-def open_tar(file: IO[bytes]) -> tarfile.TarFile:
-    return tarfile.open(fileobj=file, tarinfo=_TarHeader)
-
-
-def tar_members(archive: tarfile.TarFile) -> Iterator[tarfile.TarInfo]:
+def _tar_members(archive: tarfile.TarFile) -> Iterator[Member]:
     """`tarfile` takes a bad header for the end, and stops before a compressed file's checksum."""
     for member in archive:
         if member.size < 0:
             raise tarfile.ReadError("a header is damaged")
-        yield member
+        opener = partial(archive.extractfile, member) if member.isfile() else None
+        yield Member(member.name, member.size, opener, member.linkname)
     archive.fileobj.seek(archive.offset)
     padding = archive.fileobj.read(_MAX_PADDING_BYTES)
     if not tarfile.BLOCKSIZE <= len(padding) < _MAX_PADDING_BYTES or padding.strip(b"\0"):
         raise tarfile.ReadError("it is damaged or cut short")
 
 
-def zip_members(archive: zipfile.ZipFile) -> Iterator[zipfile.ZipInfo]:
+def _zip_members(archive: zipfile.ZipFile) -> Iterator[Member]:
     """No checksum covers a zip file's index, in which damage can rename a member or hide some."""
     if archive.start_dir and not archive.infolist():  # An empty archive starts with its index.
         raise zipfile.BadZipFile("its index is damaged")
@@ -65,7 +92,13 @@ def zip_members(archive: zipfile.ZipFile) -> Iterator[zipfile.ZipInfo]:
             raise zipfile.BadZipFile("its index is damaged")
         with suppress(RuntimeError):  # A password or a rare method matters only if it is read.
             archive.open(member).close()  # This compares the name with the member's own copy.
-        yield member
+        name = member.filename.replace("\\", "/")  # As PowerShell writes them.
+        if stat.S_ISLNK(member.external_attr >> 16):
+            with archive.open(member) as link:
+                yield Member(name, 0, None, link.read(4096).decode(errors="replace"))
+        else:
+            opener = None if name.endswith("/") else partial(archive.open, member)
+            yield Member(name, member.file_size, opener)
 
 
 def _is_zeroed(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bool:

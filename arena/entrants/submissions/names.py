@@ -13,8 +13,10 @@ MANIFEST: Final = "bot.toml"
 UNPACKED_SUFFIX: Final = ".submissions"
 """Ends the name of the folder, beside a database, in which unpacked submissions are kept."""
 
+_NOTEBOOK: Final = ".ipynb"
+_CODE_SUFFIXES: Final = (*SOURCE_SUFFIXES, _NOTEBOOK)
 _ARCHIVE: Final = r"\.(?:zip|tar|tgz|tar\.(?:gz|bz2|xz))"
-_SOURCE_AS_TEXT: Final = r"\.(?:py|cpp|java|js|ipynb)\.txt"
+_SOURCE_AS_TEXT: Final = rf"(?:{'|'.join(map(re.escape, _CODE_SUFFIXES))})\.txt"
 _SUFFIX: Final = re.compile(rf"(?:{_ARCHIVE}|{_SOURCE_AS_TEXT}|\.\w+)?$", re.IGNORECASE)
 _COPY_NUMBER: Final = re.compile(r"(?:-(\d{1,2})| ?\((\d{1,2})\))(?=(?:\.\w+)+$)")
 _CLUTTER: Final = {"__macosx", "__pycache__", "node_modules", "site-packages", "venv", "thumbs.db"}
@@ -31,6 +33,11 @@ def is_archive(name: str) -> bool:
     return bool(re.fullmatch(_ARCHIVE, split_suffix(name)[1]))
 
 
+def is_notebook(name: str) -> bool:
+    """Whether a name is that of a Jupyter notebook."""
+    return name.lower().endswith(_NOTEBOOK)
+
+
 def is_source_as_text(name: str) -> bool:
     """Whether a name is like `bot.py.txt`, as Notepad and some upload forms make it."""
     return bool(re.fullmatch(_SOURCE_AS_TEXT, split_suffix(name)[1]))
@@ -38,8 +45,7 @@ def is_source_as_text(name: str) -> bool:
 
 def may_hold_code(name: str) -> bool:
     """Whether a file is source code, or an archive, notebook or text file that may hold some."""
-    plain = split_suffix(name)[1] in (*SOURCE_SUFFIXES, ".ipynb")
-    return plain or is_archive(name) or is_source_as_text(name)
+    return split_suffix(name)[1] in _CODE_SUFFIXES or is_archive(name) or is_source_as_text(name)
 
 
 def without_copy_number(name: str) -> tuple[str, tuple[int, int]]:

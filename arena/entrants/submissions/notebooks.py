@@ -8,7 +8,7 @@ import re
 from pathlib import Path, PurePosixPath
 from typing import Final
 
-from arena.entrants.files import check_source_size
+from arena.entrants.syntax import check_source_size, syntax_tree
 from arena.errors import UsageError
 
 _WRITEFILE: Final = re.compile(r"\s*%%(?:writefile|file) +([^\s\0\ud800-\udfff]+) *\n")
@@ -45,7 +45,7 @@ def notebook_files(notebook: Path) -> dict[str, str]:
 
 def _without_trials(cell: str, trial_results: set[str]) -> str:
     """Drops statements that play matches, and later ones that use the variables which they set."""
-    tree = _parsed(cell) or _parsed(cell := _MAGIC.sub(r"\1pass", cell))
+    tree = syntax_tree(cell) or syntax_tree(cell := _MAGIC.sub(r"\1pass", cell))
     if tree is None:
         # Jupyter carries on past a broken cell. If it is the bot's, keep it so that it is reported.
         return cell if "def act" in cell else ""
@@ -63,10 +63,3 @@ def _without_trials(cell: str, trial_results: set[str]) -> str:
             trial_results -= assigned if isinstance(statement, ast.Assign) else set()
             kept.append(ast.unparse(statement))
     return "\n".join(kept)
-
-
-def _parsed(cell: str) -> ast.Module | None:
-    try:
-        return ast.parse(cell)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return None

@@ -12,15 +12,14 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice, permutations
-from pathlib import Path
 from typing import Final, NamedTuple
 
 from arena.entrants.entrant import check_size
 from arena.entrants.entry import Entry, not_playing
 from arena.entrants.submissions.finding import Submission
+from arena.entrants.text_files import read_text
 from arena.errors import UsageError
 
-MAX_CHARACTERS: Final = 10_000_000
 _MAX_ROWS: Final = 10_000
 _MAX_COLUMNS: Final = 2_000
 _ROWS_SEARCHED: Final = 50
@@ -31,7 +30,9 @@ _NAME: Final = ("name", "fullname", "studentname", "student")
 _FIRST_NAME: Final = ("firstname", "givenname")
 _LAST_NAME: Final = ("lastname", "surname", "familyname")
 _ID: Final = ("id", "studentid", "idnumber", "userid", "githubusername", "username")
+
 _STEPS: Final = 5
+"""How many kinds of evidence `_keys` lists, by which submissions are matched to people."""
 _FIRST_GUESS: Final = 3
 
 log = logging.getLogger("arena")
@@ -47,18 +48,11 @@ class Person(NamedTuple):
 
 def read_roster(path: str | os.PathLike[str]) -> list[Person]:
     """The people in a CSV file that has a column `name`, and optionally a column `id`."""
+    text = read_text(path, "roster", save_as="'CSV UTF-8'")
     try:
-        with Path(path).expanduser().open(encoding="utf-8-sig", newline="") as file:
-            text = file.read(MAX_CHARACTERS + 1)
-        if len(text) > MAX_CHARACTERS:
-            raise UsageError(f"{path} is larger than the limit of {MAX_CHARACTERS:,} characters")
         readings = [found for delimiter in ",;\t|" if (found := _read(text, delimiter))]
-    except OSError as error:
-        raise UsageError(f"cannot read the roster {path}: {error.strerror}") from None
     except csv.Error as error:
         raise UsageError(f"cannot read the roster {path}: {error}") from None
-    except UnicodeDecodeError:
-        raise UsageError(f"{path} is not UTF-8 text: save it as 'CSV UTF-8'") from None
     if not readings:
         raise UsageError(f"the roster {path} needs a column with the heading 'name'")
     rows = max(readings, key=lambda reading: reading[0])[1]
@@ -201,7 +195,7 @@ def _owners(entries: Sequence[Entry], people: Sequence[Person]) -> dict[int, Per
         found = {}
         for place, entry in enumerate(entries):
             is_submission = entry.label_from == "folder"
-            is_file = entry.label_from == "agent" and "/" in entry.target
+            is_file = entry.label_from == "agent" and bool(entry.file)
             if place not in owners and (is_submission or (is_file and not is_guess)):
                 fitting = {person for key in evidence[place][step] for person in index.get(key, ())}
                 if len(fitting) == 1:

@@ -157,7 +157,7 @@ def _convert_text(folder: Path) -> bool:
             if not defines_bot(source) or b"def act" not in source.read_bytes():
                 source.rename(file)
     for file in list(names.files_in(folder)):
-        if file.suffix.lower() == ".ipynb":
+        if names.is_notebook(file.name):
             for name, text in notebook_files(file).items():
                 if not file.with_name(name).exists():
                     file.with_name(name).write_text(text, encoding="utf-8", errors="replace")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import gzip
 import io
-import zipfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path, PurePosixPath
 from typing import IO, Final
@@ -13,7 +12,11 @@ import numpy as np
 
 from arena.entrants.entry import as_text
 from arena.entrants.registry import registry
-from arena.entrants.submissions.members import UNREADABLE, open_tar, tar_members, zip_members
+from arena.entrants.submissions.members import (
+    UNREADABLE,
+    open_archive,
+    why_unreadable,
+)
 from arena.entrants.submissions.names import files_in, is_archive, is_clutter
 from arena.errors import UsageError
 from arena.matches.record import Original
@@ -22,6 +25,7 @@ from arena.reader import Reader
 from arena.store.imports import Moves
 from arena.tournaments.importing.games import (
     MAX_NAME,
+    NAME_TOO_LONG,
     Games,
     Problems,
     check_count,
@@ -50,9 +54,8 @@ class GameFiles:
         records: dict[Reader, _Records] = {}
         tables: list[tuple[str, str, bytes]] = []
         for file in files_in(path) if path.is_dir() else [path]:
-            if (real := file.resolve()) in self._seen or not (
-                file == path or _is_wanted(file.name)
-            ):
+            real = file.resolve()
+            if real in self._seen or not (file == path or _is_wanted(file.name)):
                 continue
             self._seen.add(real)
             for member, data in self._contents(file):
@@ -77,8 +80,7 @@ class GameFiles:
         except UsageError:
             raise
         except UNREADABLE as error:
-            cause = getattr(error, "strerror", None) or str(error).split("\n")[0].rstrip(":")
-            raise UsageError(f"cannot read {file}: {cause}") from None
+            raise UsageError(f"cannot read {file}: {why_unreadable(error)}") from None
 
     def _unpacked(self, name: str, file: IO[bytes], depth: int) -> Iterator[tuple[str, bytes]]:
         if not is_archive(Path(name).name):
@@ -138,18 +140,11 @@ def _is_wanted(name: str) -> bool:
 
 def _members(name: str, file: IO[bytes]) -> Iterator[tuple[str, IO[bytes]]]:
     """The wanted files of an archive. None is written to disk, so their paths can do no harm."""
-    if name.lower().endswith(".zip"):
-        with zipfile.ZipFile(file) as zipped:
-            for info in zip_members(zipped):
-                member = info.filename.replace("\\", "/")
-                if not info.is_dir() and _is_wanted(member):
-                    with zipped.open(info) as opened:
-                        yield member, opened
-    else:
-        with open_tar(file) as tarred:
-            for each in tar_members(tarred):
-                if each.isfile() and _is_wanted(each.name) and (part := tarred.extractfile(each)):
-                    yield each.name, part
+    with open_archive(name, file) as members:
+        for member in members:
+            if member.open and _is_wanted(member.name) and (opened := member.open()):
+                with opened:
+                    yield member.name, opened
 
 
 class _Records:
@@ -176,7 +171,7 @@ class _Records:
             elif not (names and all(names)):
                 self._problems.leave_out(file, game.line, "an unnamed player")
             elif max(map(len, names)) > MAX_NAME:
-                self._problems.bad(file, game.line, f"a name has more than {MAX_NAME} characters")
+                self._problems.bad(file, game.line, NAME_TOO_LONG)
             else:
                 self._sizes.append(len(names))
                 self._players += [self._names.setdefault(name, len(self._names)) for name in names]

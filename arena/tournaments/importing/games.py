@@ -20,6 +20,7 @@ from arena.store.imports import Moves
 
 MAX_GAMES: Final = 10_000_000
 MAX_NAME: Final = 200
+NAME_TOO_LONG: Final = f"a name has more than {MAX_NAME} characters"
 _MAX_LISTED: Final = 10
 
 log = logging.getLogger("arena")
@@ -42,11 +43,11 @@ class Games:
     occasions: Hashes
     """For each game, a hash of what else its source says of it, such as its date or moves."""
     reader: str = ""
-    """The name of the plugin's reader that gave them. A table has none, nor what follows."""
+    """The name of the plugin's reader that gave them. It is empty for a table."""
     moves: Sequence[Moves | None] = ()
-    """For each game."""
+    """Each game's moves. A table has none."""
     variants: frozenset[str] = frozenset()
-    """The reader's narrower names for the games."""
+    """The reader's narrower names for the games, such as `go9`."""
 
     @classmethod
     def joined(cls, parts: Sequence[Games]) -> Games:

@@ -36,9 +36,8 @@ def normalised(cell: str) -> str:
     """A result without spaces, typography or the marks that make a spreadsheet keep it as text."""
     word = "".join(cell.casefold().translate(_TYPOGRAPHY).split())
     word = re.sub(r"""^="(.*)"$|^'""", r"\1", word)
-    return re.sub(r"(?<![\d/])1/2(?![\d/])", "0.5", re.sub(r"(?<=\d)½", ".5", word)).replace(
-        "½", "0.5"
-    )
+    word = re.sub(r"(?<=\d)½", ".5", word)
+    return re.sub(r"(?<![\d/])1/2(?![\d/])|½", "0.5", word)
 
 
 def number(word: str, delimiter: str = "") -> float:
@@ -83,14 +82,14 @@ class ResultReader:
             return -1.0 if side else 1.0
         if found := _SCORE_LINE.fullmatch(word):
             lead = number(found[1]) - number(found[2])
-            return UNREADABLE if lead and self.is_black_first else (lead > 0) - (lead < 0)
+            return UNREADABLE if lead and self._is_black_first else (lead > 0) - (lead < 0)
         if word in _FOR_THE_FIRST:
             return _FOR_THE_FIRST[word]
         return self._numbers.get(number(word), UNREADABLE)
 
     def why_unreadable(self, cell: str) -> str:
         """Explains a result for which `sign` gave `UNREADABLE`, and which names no player."""
-        if self.is_black_first and _SCORE_LINE.fullmatch(normalised(cell)):
+        if self._is_black_first and _SCORE_LINE.fullmatch(normalised(cell)):
             return (
                 f"{cell!r:.40} may be Black's score first, as the columns are, or White's, as in "
                 "chess: head the player whose score comes first 'a', and the other 'b'"
@@ -98,7 +97,7 @@ class ResultReader:
         return f"the result {cell!r:.40} is not like 1-0, 1/2-1/2 or B+R, and names neither player"
 
     @property
-    def is_black_first(self) -> bool:
+    def _is_black_first(self) -> bool:
         return self._sides == ["black", "white"]
 
     def _side(self, word: str) -> int | None:

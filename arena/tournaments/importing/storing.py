@@ -56,7 +56,7 @@ def import_results(
     """
     check_rating(rating)
     named = [paths] if isinstance(paths, str | os.PathLike) else paths
-    given = [Path(path).expanduser() for path in named]
+    given = [Path(os.path.expanduser(path)) for path in named]
     read = _among_regulars(_read(given, encoding, skip_bad), min_games)
     game = clean_name(as_text(game or "")) or None
     with open_database(db, "create") as connection:

@@ -17,7 +17,14 @@ from arena.errors import UsageError
 from arena.matches.shared_state import MAX_PLAYERS
 from arena.standings.ratings.arrays import Floats, Hashes, Ints, Mask, first_occurrences, hash_rows
 from arena.tournaments.importing import notation
-from arena.tournaments.importing.games import MAX_NAME, Games, Problems, check_count, clean_name
+from arena.tournaments.importing.games import (
+    MAX_NAME,
+    NAME_TOO_LONG,
+    Games,
+    Problems,
+    check_count,
+    clean_name,
+)
 from arena.tournaments.importing.headings import TableLayout, find_layout, plain
 
 _ROWS_IN_A_BATCH: Final = 2000
@@ -80,7 +87,7 @@ class _Rows:
     def check_names(self, players: Ints) -> None:
         lengths = np.array(list(map(len, self.names)), np.int64)[players]
         self.refuse(lengths == 0, lambda _: "a player has no name")
-        self.refuse(lengths > MAX_NAME, lambda _: f"a name has more than {MAX_NAME} characters")
+        self.refuse(lengths > MAX_NAME, lambda _: NAME_TOO_LONG)
 
     def numbers(self, column: int) -> Floats:
         """For each row, the number in a column, or else `NO_RESULT`. Refuses any other row."""

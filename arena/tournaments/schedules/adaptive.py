@@ -25,7 +25,8 @@ from arena.standings.ratings.posterior import (
 )
 from arena.standings.ratings.skills import Skills, difference_variance
 from arena.store.results import Results
-from arena.tournaments.schedules.stages import Pair, growing_stages, paired_stages, require_pairs
+from arena.tournaments.schedules.checks import require_pairs
+from arena.tournaments.schedules.stages import Pair, growing_stages, paired_stages
 
 _CANDIDATES_EACH: Final = 64
 """The most pairs that a stage considers, for each entrant in the field."""
@@ -74,10 +75,8 @@ def _choose(budget: int, seed: int, earlier: Results, stage: range) -> list[tupl
         return []
     wanted = min(left, (len(earlier.entrants) + 1) // 2)
     repetitions = stage[: -(-left // wanted)]
-    skills, rng = (
-        posterior(gather_evidence(earlier).tally),
-        np.random.default_rng([seed, stage.start]),
-    )
+    skills = posterior(gather_evidence(earlier).tally)
+    rng = np.random.default_rng([seed, stage.start])
     pairs = most_informative(skills, wanted, 2 * len(repetitions), rng)
     return [(repetition, pair) for repetition in repetitions for pair in pairs][:left]
 

@@ -11,21 +11,19 @@ from typing import Final
 
 import numpy as np
 
+from arena.agent import mean_length
 from arena.display import words
 from arena.errors import UsageError
 from arena.matches.conditions import Conditions
 from arena.schedule import Change, Fixture, LoadResults, Schedule
-from arena.standings.evidence import outcomes
-from arena.standings.ratings.arrays import (
-    Floats,
-    sum_by_index,
-)
+from arena.standings.ratings.arrays import Floats, sum_by_index
 from arena.standings.ratings.sequential import stopping_time
 from arena.standings.repeats import is_distinct
 from arena.standings.samples import ratio
 from arena.store.penalties import penalised_scores
 from arena.store.results import Results
 from arena.tournaments.schedules.fixed import rotations
+from arena.tournaments.schedules.points import rivals_beaten
 from arena.tournaments.schedules.stages import growing_stages
 
 _TIE_BREAK: Final = 1e-12
@@ -111,7 +109,9 @@ def paired_differences(results: Results) -> PairedDifferences:
     results = results.where(results.repetition < whole)
     by_outcome = results.conditions.by_outcome
     # Later matches must not lower a forfeiter's score here, or a resumed run could stop elsewhere.
-    values = _points(results) if by_outcome else penalised_scores(results.earned, results.forfeits)
+    values = (
+        rivals_beaten(results) if by_outcome else penalised_scores(results.earned, results.forfeits)
+    )
 
     sides = []
     for side in (0, 1):
@@ -122,8 +122,8 @@ def paired_differences(results: Results) -> PairedDifferences:
     lead = sides[0] - sides[1]
     if (lengths := results.lengths()) is not None:
         # A length counts relative to the expected one, which later matches cannot change.
-        chance, most = results.conditions.end_chance, results.conditions.rounds
-        lead *= lengths[::each] * chance / (1 - (1 - chance) ** most or chance * most)
+        expected = mean_length(results.conditions.rounds, results.conditions.end_chance)
+        lead *= lengths[::each] / expected
     if not by_outcome:
         # As in the standings, fewer forfeits wins a tie. It also decides a repetition in which
         # arena 0.1.0 left one side with no score.
@@ -156,10 +156,3 @@ def _matches_each(conditions: Conditions, entrants: int) -> int:
     if conditions.players == entrants == 2:
         return 2
     return 2 * conditions.players * math.comb(entrants - 2, conditions.players - 1)
-
-
-def _points(results: Results) -> Floats:
-    """The share of its rivals that each seat beat, with a tie as half."""
-    values, rivals = outcomes(results), results.conditions.players - 1
-    mine, theirs = values[:, :, None], values[:, None, :]
-    return np.asarray(0.5 + ((mine > theirs).sum(2) - (mine < theirs).sum(2)) / (2 * rivals))

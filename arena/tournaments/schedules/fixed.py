@@ -7,9 +7,9 @@ from typing import ClassVar
 
 from arena.display.words import counted
 from arena.errors import UsageError
-from arena.matches.conditions import Conditions
 from arena.schedule import Change, Fixture, LoadResults, Rivals, Schedule
 from arena.store.results import Results
+from arena.tournaments.schedules.checks import require_entrants, require_outcomes
 
 
 class RoundRobin(Schedule):
@@ -40,7 +40,7 @@ class RoundRobin(Schedule):
     def describe(self, results: Results) -> str:
         players, repetitions = self.conditions.players, self.settings.repetitions
         if players == 1:
-            return f"Every entrant plays alone, on the same {counted(repetitions, 'seed')}."
+            return describe_solo(repetitions)
         if self.conditions.copies:
             return (
                 f"A round robin: each entrant plays every mix of {counted(players - 1, 'rival')}, "
@@ -122,37 +122,6 @@ def rotations(lineup: tuple[int, ...], repetition: int) -> Iterator[Fixture]:
         yield repetition, (*order[turn:], *order[:turn])
 
 
-def refuse_new_entrants(change: Change, what: str) -> None:
-    """Raises `UsageError` if anybody has joined or left, since `what` depends on who plays."""
-    reason = f"{what} depends on who was entered at the start"
-    if change.joined:
-        raise UsageError(
-            f"{change.joined[0]} cannot join, since {reason}. Start another tournament"
-        )
-    if change.left:
-        raise UsageError(
-            f"the tournament cannot go on without {change.left[0]}, since {reason}. "
-            "Keep that entrant, or start another tournament"
-        )
-
-
-def require_entrants(conditions: Conditions, entrants: int) -> None:
-    """Raises `UsageError` unless there are enough entrants to fill the game's seats."""
-    if entrants < (fewest := 2 if conditions.copies else conditions.players):
-        least = counted(fewest, "entrant")
-        raise UsageError(f"{conditions.title} needs at least {least}, and has {entrants}")
-
-
-def require_outcomes(conditions: Conditions, schedule: str) -> None:
-    """Raises `UsageError` unless the game is ranked by outcome, as uneven schedules need."""
-    if conditions.players == 1:
-        raise UsageError(
-            f"the {schedule} schedule chooses opponents, and {conditions.title} has one player. "
-            "Use round-robin"
-        )
-    if conditions.ranking == "score":
-        raise UsageError(
-            f"{conditions.title} is ranked by score, "
-            f"and the {schedule} schedule would give entrants "
-            "different fields, whose scores cannot be compared. Use round-robin or sampled"
-        )
+def describe_solo(repetitions: int) -> str:
+    """Describes a tournament of a game for one player."""
+    return f"Every entrant plays alone, on the same {counted(repetitions, 'seed')}."

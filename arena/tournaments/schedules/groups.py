@@ -10,26 +10,12 @@ import numpy as np
 from arena.matches.seeds import hashed
 from arena.schedule import Fixture
 from arena.standings.bracket import Group, GroupRow
-from arena.standings.evidence import outcomes
-from arena.standings.ratings.arrays import Floats, sum_by_index
+from arena.standings.ratings.arrays import sum_by_index
 from arena.store.results import Results
+from arena.tournaments.schedules.points import POINT_DECIMALS, points
 
 ADVANCING: Final = 2
 """How many of each group go through to the bracket."""
-POINT_DECIMALS: Final = 9
-"""Sums of points are rounded to this many decimals, so that rounding errors decide nothing."""
-
-
-def points(results: Results) -> Floats:
-    """Each seat's points: 1 for a win and a half for a draw, or its score if scores rank the game.
-
-    A forfeiter's score is the stored one. The tournament's worst, which the mean scores use, can
-    fall after a tie has been decided.
-    """
-    if not results.conditions.by_outcome:
-        return results.earned
-    values = outcomes(results)
-    return np.asarray((values > values[:, ::-1]) + (values == values[:, ::-1]) / 2)
 
 
 def lot(seed: int, entrant: int) -> int:

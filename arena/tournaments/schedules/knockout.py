@@ -12,17 +12,16 @@ from arena.schedule import Change, Fixture, LoadResults
 from arena.standings.bracket import Bracket, BracketSchedule, DecidedBy, Finish, Round, Side, Tie
 from arena.standings.labels import distinct_labels
 from arena.store.results import Results
-from arena.tournaments.schedules.fixed import refuse_new_entrants, require_entrants
+from arena.tournaments.schedules.checks import refuse_new_entrants, require_entrants
 from arena.tournaments.schedules.groups import (
     ADVANCING,
-    POINT_DECIMALS,
     GroupTables,
     deal,
     group_fixtures,
     group_matches,
     lot,
-    points,
 )
+from arena.tournaments.schedules.points import POINT_DECIMALS, points
 
 MAX_EXTRA_PAIRS: Final = 10
 """The most pairs of games that a level tie plays after its regular ones."""
@@ -68,7 +67,7 @@ class Knockout(BracketSchedule):
     @property
     def matches(self) -> int:
         repetitions, groups = self.settings.repetitions, self.settings.groups or 0
-        ties = (ADVANCING * groups or self.entrants) - 1
+        ties = _in_bracket(self.settings, self.entrants) - 1
         in_groups = group_matches(deal(self.entrants, groups), repetitions)
         return in_groups + ties * 2 * (repetitions + MAX_EXTRA_PAIRS)
 
@@ -98,7 +97,7 @@ class Knockout(BracketSchedule):
             f"{decider}. If level, it goes to as many as {MAX_EXTRA_PAIRS} more pairs of games, "
             f"then to fewer forfeits, and last to {'the better seed' if groups else 'a lot'}.",
         ]
-        byes = 2 * len(bracket.rounds[0].ties) - (ADVANCING * (groups or 0) or self.entrants)
+        byes = 2 * len(bracket.rounds[0].ties) - _in_bracket(self.settings, self.entrants)
         if byes:
             who = "The top seed has" if byes == 1 else f"The top {byes:,} seeds have"
             sentences.append(f"{who} a bye in the first round.")
@@ -119,6 +118,11 @@ def seed_order(entrants: int) -> list[int]:
     return order
 
 
+def _in_bracket(settings: Settings, entrants: int) -> int:
+    """How many reach the bracket: those who go through from the groups, or else everybody."""
+    return ADVANCING * settings.groups if settings.groups else entrants
+
+
 class _Progress:
     """Follows a knockout from its start, as far as some results decide it."""
 
@@ -132,7 +136,7 @@ class _Progress:
         self._out: set[int] = set()
 
         size, groups = len(self._labels), settings.groups or 0
-        in_bracket = ADVANCING * groups or size
+        in_bracket = _in_bracket(settings, size)
         lines = seed_order(in_bracket)
         self._groups = GroupTables(deal(size, groups), settings.repetitions, settings.seed, results)
         seeding: Sequence[int] = range(0 if groups else size)

@@ -19,7 +19,8 @@ from arena.errors import UsageError
 from arena.schedule import Change, Fixture, LoadResults, Schedule
 from arena.standings.ratings.arrays import Ints
 from arena.store.results import Results
-from arena.tournaments.schedules.fixed import refuse_new_entrants, require_entrants
+from arena.tournaments.schedules.checks import refuse_new_entrants, require_entrants
+from arena.tournaments.schedules.fixed import describe_solo
 
 _CANDIDATES: Final = 64
 """How many patterns are tried for each repetition."""
@@ -68,7 +69,7 @@ class Sampled(Schedule):
 
     def describe(self, results: Results) -> str:
         if self.conditions.players == 1:
-            return f"Every entrant plays alone, on the same {counted(self._repetitions, 'seed')}."
+            return describe_solo(self._repetitions)
         if self.conditions.copies:
             return (
                 f"A sample of {self.matches:,} matches from a round robin: each entrant plays "

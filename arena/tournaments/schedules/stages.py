@@ -3,11 +3,9 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import Final, TypeAlias
 
-from arena.errors import UsageError
-from arena.matches.conditions import Conditions
 from arena.schedule import Fixture, LoadResults
 from arena.store.results import Results
-from arena.tournaments.schedules.fixed import require_entrants, require_outcomes, rotations
+from arena.tournaments.schedules.fixed import rotations
 
 Pair: TypeAlias = tuple[int, int]
 ChoosePairs: TypeAlias = Callable[[Results, range], list[tuple[int, Pair]]]
@@ -58,15 +56,3 @@ def paired_stages(
         yield fixtures
         if len(fixtures) > len(begun):
             results = load()
-
-
-def require_pairs(conditions: Conditions, entrants: int, schedule: str) -> None:
-    """Raises `UsageError` unless the game and the entrants suit a schedule that pairs entrants."""
-    require_outcomes(conditions, schedule)
-    require_entrants(conditions, entrants)
-    if conditions.players != 2:
-        raise UsageError(
-            f"the {schedule} schedule pairs entrants, "
-            f"and {conditions.title} has {conditions.players} "
-            "players. Use round-robin, sampled or gauntlet"
-        )

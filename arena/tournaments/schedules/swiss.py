@@ -12,7 +12,8 @@ from arena.standings.evidence import gather_evidence
 from arena.standings.ratings.arrays import Ints
 from arena.standings.ratings.posterior import posterior
 from arena.store.results import Results
-from arena.tournaments.schedules.stages import Pair, paired_stages, require_pairs
+from arena.tournaments.schedules.checks import require_pairs
+from arena.tournaments.schedules.stages import Pair, paired_stages
 
 
 class Swiss(Schedule):
@@ -80,13 +81,10 @@ def _cheap_pairing(order: Ints, cost: Ints) -> list[Pair]:
     one, other = order[::2].copy(), order[1::2].copy()
     while True:
         now = np.add.outer(cost[one, other], cost[one, other])
-        crossed, parallel = (
-            cost[np.ix_(one, other)],
-            cost[np.ix_(one, one)] + cost[np.ix_(other, other)],
-        )
-        savings = np.stack([now - crossed - crossed.T, now - parallel]) * (
-            1 - np.eye(len(one), dtype=int)
-        )
+        crossed = cost[np.ix_(one, other)]
+        parallel = cost[np.ix_(one, one)] + cost[np.ix_(other, other)]
+        off_diagonal = 1 - np.eye(len(one), dtype=int)
+        savings = np.stack([now - crossed - crossed.T, now - parallel]) * off_diagonal
         if savings.max() <= 0:
             return list(zip(one.tolist(), other.tolist(), strict=True))
         swaps_firsts, i, j = np.unravel_index(savings.argmax(), savings.shape)

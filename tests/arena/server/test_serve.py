@@ -368,7 +368,7 @@ def test_an_invitation_warns_if_its_database_has_no_ladder(ladder, db, caplog):
         (["serve", "--game", "traveler", "--port", 0, "--agent", "nobody"], "nobody"),
         (["serve", "--game", "traveler", "--deadline", "friday"], "2030-05-01T17:00"),
         (["serve", "--game", "traveler", "--url", "ladder"], "https://"),
-        (["serve", "--game", "traveler", "--port", 70000], "at most 65,535"),
+        (["serve", "--game", "traveler", "--port", 70000], "to 65,535"),
         (["tournament", "--game", "traveler", "--schedule", "ladder"], "arena serve"),
         (["invite"], "name somebody"),
         (["invite", "a\x1b[2J"], "printable"),

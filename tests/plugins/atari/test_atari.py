@@ -253,7 +253,7 @@ def test_the_picture_is_the_screen():
         ("rom=SpaceInvaders", "Did you mean 'space_invaders'?"),
         ("rom=warlords", "no one-player ROM"),
         ("rom=[]", "names no game"),
-        ("rom=pong,sticky=2", "at most 1"),
+        ("rom=pong,sticky=2", "from 0 to 1"),
         ("rom=pong,noops=30,max_frames=30", "less than max_frames"),
     ],
 )

@@ -48,7 +48,7 @@ def test_a_matchs_rounds_have_the_same_means():
 
 
 def test_more_pulls_than_a_match_can_hold_are_refused_at_once():
-    with pytest.raises(arena.UsageError, match="at most 50,000,000"):
+    with pytest.raises(arena.UsageError, match="from 1 to 50,000,000"):
         arena.make_game("bandit:pulls=50000001")
 
 
@@ -129,7 +129,7 @@ def test_an_arm_that_is_always_pulled_tires():
         ("means=[]", "from 1 to"),
         ("arms=3,means=[0.5,0.4]", "3 arms but 2 means"),
         ("arms=10,means=[0.5,0.4]", "10 arms but 2 means"),
-        ("arms=0", "at least 1"),
+        ("arms=0", "from 1 to"),
         ("rewards=cauchy", "bernoulli or beta"),
     ],
 )

@@ -132,9 +132,9 @@ def test_the_travelers_dilemma_is_ranked_by_what_is_earned():
         ("matrix:payoffs=[]", "at least one row"),
         ("matrix:payoffs=[[]]", "at least one row"),
         ("matrix:payoffs=[[nan]]", "payoffs must be"),
-        ("matrix:noise=2", "at most 1"),
+        ("matrix:noise=2", "from 0 to 1"),
         ("traveler:low=9,high=3", "must not be above"),
-        ("traveler:high=1000000", "at most 1,000"),
+        ("traveler:high=1000000", "to 1,000"),
         ("centipede:payoffs=[[0,0]]", "from 3 to"),
     ],
 )
