@@ -130,7 +130,7 @@ def test_an_arm_that_is_always_pulled_tires():
         ("arms=3,means=[0.5,0.4]", "3 arms but 2 means"),
         ("arms=10,means=[0.5,0.4]", "10 arms but 2 means"),
         ("arms=0", "from 1 to"),
-        ("rewards=cauchy", "bernoulli or beta"),
+        ("rewards=cauchy", "bernoulli, beta"),
     ],
 )
 def test_bad_options_are_explained(options, cause):

@@ -39,7 +39,7 @@ def test_a_handicap_is_on_the_board_with_white_to_move_and_little_komi():
 
 @pytest.mark.parametrize("game", ["go:size=6,handicap=2", "go:size=8,handicap=5", "go:handicap=10"])
 def test_a_handicap_must_fit_the_board(game):
-    with pytest.raises(arena.UsageError, match=r"handicap must be .*from 0 to"):
+    with pytest.raises(arena.UsageError, match=r"handicap must be (at most|.* from 0 to)"):
         arena.make_game(game)
 
 
