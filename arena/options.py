@@ -265,29 +265,30 @@ def _alternatives(kind: Any, option: Option) -> list[str]:
     if origin in _LISTS:
         is_nested = bool(arguments) and get_origin(arguments[0]) in _LISTS
         form = "[[a,b],[c,d]]" if is_nested else "[a,b]"
-        return [f"a list{_of_items(kind, option)}, written as {form}"]
+        return [f"a list{_of_items(kind)}{_bounds(option)}, written as {form}"]
     if origin is bool:
         return ["true", "false"]
-    return [_KINDS.get(origin, "any value") + _bounds(origin, option)]
+    bounds = _bounds(option) if origin in (int, float, Any) else ""
+    return [_KINDS.get(origin, "any value") + bounds]
 
 
-def _of_items(list_kind: Any, option: Option) -> str:
-    """What a list holds, in words that follow "a list"."""
+def _of_items(list_kind: Any) -> str:
+    """What a list holds, in words that follow "a list". It is empty if any text will do."""
     item = next(iter(get_args(list_kind)), Any)
-    if get_origin(item) in _LISTS:
-        return f" of lists{_of_items(item, option)}"
-    if item in (int, float, Path):
-        return f" of {_KINDS[item].removeprefix('a ')}s{_bounds(item, option)}"
-    if item in (str, Any):
-        return ""
-    return f" in which each item is {Parameter('', item, None, option).expected}"
+    phrases = []
+    for kind in get_args(item) if get_origin(item) in _UNIONS else [item]:
+        if get_origin(kind) in _LISTS:
+            phrases.append(f" of lists{_of_items(kind)}")
+        elif kind in (int, float, Path):
+            phrases.append(f" of {_KINDS[kind].removeprefix('a ')}s")
+        elif kind is bool or get_origin(kind) is Literal:
+            phrases.append(f" of the words {' or '.join(_alternatives(kind, Option()))}")
+    return " or".join(phrases)
 
 
-def _bounds(kind: Any, option: Option) -> str:
-    """An option's bounds, in words that follow "a number". Only numbers are held to them."""
+def _bounds(option: Option) -> str:
+    """An option's bounds, in words that follow "a number"."""
     low, high = option.low, option.high
-    if kind not in (int, float, Any):
-        return ""
     if low > -math.inf:
         return f" from {low:,} to {high:,}" if high < math.inf else f" of at least {low:,}"
     return f" of at most {high:,}" if high < math.inf else ""

@@ -144,7 +144,7 @@ def test_bad_options_are_refused(given, cause):
             (0, 1),
             "a list of lists of whole numbers from 0 to 1, written as [[a,b],[c,d]], or a path",
         ),
-        (list[bool], (), "a list in which each item is true or false, written as [a,b]"),
+        (list[bool], (), "a list of the words true or false, written as [a,b]"),
     ],
 )
 def test_allowed_values_are_put_in_plain_words(kind, bounds, words):
