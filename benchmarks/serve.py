@@ -18,7 +18,8 @@ import numpy as np
 
 import arena
 from arena.entrants.digests import file_digest, short_digest
-from arena.server.contest import Contest, find_or_add_ladder, ladder_game
+from arena.server.contest import Contest
+from arena.server.ladder_setup import find_or_add_ladder, ladder_game
 from arena.store import Matches, open_database
 from arena.store.database import transaction
 from arena.store.ladder import LadderStore

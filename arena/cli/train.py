@@ -64,7 +64,7 @@ def train(table_format: str, **arguments: Any) -> None:
     The learning curve is written beside FILE.
     """
     from arena.standings.leaderboards.columns import skill_text
-    from arena.training.progress import format_figure
+    from arena.training.progress import format_figures
 
     run = arena.train(**arguments)
     row = {**vars(run), "weights": str(run.weights), "curve": str(run.curve), "plot": str(run.plot)}
@@ -77,8 +77,7 @@ def train(table_format: str, **arguments: Any) -> None:
     ]
     notes = []
     if run.figures:
-        latest = (f"{name} {format_figure(value)}" for name, value in run.figures.items())
-        notes.append(f"Latest figures: {', '.join(latest)}.")
+        notes.append(f"Latest figures: {', '.join(format_figures(run.figures))}.")
     notes.append(f"Learning curve: {run.plot} and {run.curve.name}")
     tables = [Table(columns, [{**run.figures, **shown}], notes=notes)]
     if run.strength and table_format != "csv":

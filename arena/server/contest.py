@@ -5,75 +5,25 @@ from __future__ import annotations
 import secrets
 import sqlite3
 import threading
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, replace
-from typing import Any, Literal
+from dataclasses import replace
 
 from arena.entrants.entry import Entry, Identity, current_entries
-from arena.entrants.games import GameChoice, choose_game, find_stored_game
+from arena.entrants.games import GameChoice
 from arena.entrants.submissions.unpacking import unpacked_folder
-from arena.entrants.suites import suite_of
 from arena.errors import UsageError
-from arena.matches.settings import MAX_SEED, settings_for
+from arena.matches.settings import MAX_SEED
 from arena.runtime.bots.source import BotSource
 from arena.store import StoredTournament, Tournaments
 from arena.store.database import file_of, transaction
-from arena.store.ladder import LadderState, LadderStore
-from arena.store.published_seeds import mark_published
+from arena.store.ladder import LadderState, LadderStore, StateField
 from arena.store.uploads import UPLOADED, StoredUpload, UploadedBot, Uploads, Verdict
 
 
 def private_seed() -> int:
     """A seed of the greatest length. Bots see hashes of it, and may have weeks to try them all."""
     return secrets.randbelow(MAX_SEED)
-
-
-def find_or_add_ladder(
-    connection: sqlite3.Connection, choice: GameChoice | None, given: Mapping[str, Any]
-) -> tuple[StoredTournament, GameChoice]:
-    """The database's ladder and its game. If it has none, one is stored with these settings."""
-    stated = {name: value for name, value in given.items() if value is not None}
-    stated["schedule"] = "ladder"
-    tournaments, ladder = Tournaments(connection), LadderStore(connection)
-    if state := ladder.state():
-        stored = tournaments.get(state.tournament)
-        return stored, _same_game(stored, choice, stated)
-    if choice is None:
-        raise UsageError(
-            "name a game with --game or in a tournament file; `arena games` lists them"
-        )
-    game = choice.build()
-    settings = settings_for(game, {"seed": private_seed()} | stated)
-    number = tournaments.add(choice.conditions(game, settings), choice.spec_string, settings)
-    ladder.add(number)
-    mark_published(connection, [stored := tournaments.get(number)])
-    return stored, choice
-
-
-def ladder_game(game: str) -> GameChoice:
-    """Finds a game that a ladder can be played on."""
-    if suite_of(game):
-        raise UsageError(f"a ladder has one game, and {game} names several")
-    if not (choice := choose_game(game)).spec_string:
-        raise UsageError("a ladder outlasts a script, so save its game in a file and name that")
-    return choice
-
-
-def _same_game(
-    stored: StoredTournament, choice: GameChoice | None, stated: Mapping[str, Any]
-) -> GameChoice:
-    """A stored ladder's game. Raises if another game or other settings were asked for."""
-    advice = "For a new ladder, name another database with --db"
-    if choice and choice.title != stored.conditions.title:
-        raise UsageError(f"this database's ladder plays {stored.conditions.title}. {advice}")
-    choice = find_stored_game(choice.spec_string if choice else stored.game, stored.conditions)
-    before = asdict(stored.settings)
-    for name, value in asdict(settings_for(choice.build(), {**before, **stated})).items():
-        if value != before[name]:
-            flag = name.replace("_", "-")
-            raise UsageError(f"this database's ladder was started with another --{flag}. {advice}")
-    return choice
 
 
 class Contest:
@@ -110,7 +60,7 @@ class Contest:
         """Whether a spectator of a match learns no more than its players do."""
         return self.rules.spec.searchable or self.rules.spec.payoffs is not None
 
-    def set(self, field: Literal["url", "paused", "deadline", "finals"], value: object) -> None:
+    def set(self, field: StateField, value: object) -> None:
         with self.writing() as connection:
             LadderStore(connection).set(field, value)
 

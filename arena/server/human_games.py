@@ -56,7 +56,7 @@ class HumanGame:
         """How it ended. It is empty while it goes on."""
         self._channel: Channel | None = None
         self._lock = threading.Lock()
-        self._give_up_at = monotonic() + 60 * IDLE_MINUTES
+        self._moved_at, self._is_closed = monotonic(), False
         self._thread = threading.Thread(target=self._run, daemon=True)
         self._thread.start()
 
@@ -70,11 +70,11 @@ class HumanGame:
             if action not in screen.legal_actions and not resigns:
                 raise RefusedError(HTTPStatus.BAD_REQUEST, "that is not a legal move here")
             self.shown = "", screen._replace(legal_actions=())
-            self._give_up_at = monotonic() + 60 * IDLE_MINUTES
+            self._moved_at = monotonic()
             self._channel.send(b"%d\n" % action)
 
     def close(self) -> None:
-        self._give_up_at = 0
+        self._is_closed = True
         self._thread.join()
 
     def _run(self) -> None:
@@ -122,7 +122,7 @@ class HumanGame:
         """Takes in the seat's screens until the match is over."""
 
         def is_late() -> bool:
-            return monotonic() > self._give_up_at
+            return self._is_closed or monotonic() > self._moved_at + 60 * IDLE_MINUTES
 
         while True:
             was_over = outcome.done()

@@ -62,7 +62,7 @@ def revoke(
     people = _people(names, roster)
     with open_database(db, "resume") as connection, transaction(connection):
         participants = Participants(connection)
-        known = {each.name.casefold(): each for each in participants.all()}
+        known = participants.by_folded_name()
         for name, _ in people:
             if name.casefold() not in known:
                 hint = did_you_mean(name, (each.name for each in known.values()))
@@ -76,7 +76,7 @@ def add_invitations(
 ) -> list[Invitation]:
     """Stores a new token for each person, inside the caller's transaction."""
     participants, state = Participants(connection), LadderStore(connection).state()
-    known = {each.name.casefold(): each for each in participants.all()}
+    known = participants.by_folded_name()
     entries = Tournaments(connection).entrants(state.tournament, dropped_too=True) if state else []
     house_bots = {entry.label.casefold() for entry in entries} - known.keys()
     check_size(len(known.keys() | {person.name.casefold() for person in people}))
@@ -90,8 +90,13 @@ def add_invitations(
                 raise UsageError(f"{name} has already been invited, with another id")
             name = earlier.name
         token = participants.invite(name, roster_id, organiser)
-        invitations.append(Invitation(name, token, f"{address}/join/{token}"))
+        invitations.append(Invitation(name, token, join_link(address, token)))
     return invitations
+
+
+def join_link(address: str, token: str) -> str:
+    """The link that signs a browser in to the ladder at an address."""
+    return f"{address}/join/{token}"
 
 
 def checked_person(name: str, roster_id: str = "") -> Person:

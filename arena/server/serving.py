@@ -19,10 +19,12 @@ from arena.entrants.entrant import EntrantLike
 from arena.errors import ArenaError
 from arena.server.access import Access
 from arena.server.app import HEADERS, make_app
-from arena.server.contest import Contest, find_or_add_ladder, ladder_game
+from arena.server.contest import Contest
 from arena.server.house_bots import enter_house_bots
 from arena.server.human_games import HumanGames
+from arena.server.invitations import join_link
 from arena.server.ladder_runner import LadderRunner
+from arena.server.ladder_setup import find_or_add_ladder, ladder_game
 from arena.server.server_options import ServerOptions, format_time, parse_deadline, site_address
 from arena.server.site import Site
 from arena.server.snapshots import Snapshots
@@ -50,7 +52,7 @@ class OpenLadder(NamedTuple):
 
     @property
     def organiser_link(self) -> str:
-        return f"{self.site.contest.state.url}/join/{self.site.access.console_token}"
+        return join_link(self.site.contest.state.url, self.site.access.console_token)
 
     def serve_requests(self) -> None:
         """Returns once `server.should_exit` is set, or on Ctrl-C."""

@@ -6,10 +6,9 @@ import logging
 import math
 import re
 import time
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, wait
 from http import HTTPStatus
 from pathlib import Path
-from queue import LifoQueue
 from typing import Final
 
 from arena.display.words import counted
@@ -18,6 +17,7 @@ from arena.entrants.entrant import MAX_ENTRANTS
 from arena.entrants.scaffold import starter_agent
 from arena.errors import describe
 from arena.runtime import sandbox
+from arena.runtime.crew import Crew
 from arena.scratch import scratch_folder
 from arena.server.checker import Checker, CheckRequest
 from arena.server.contest import Contest
@@ -40,13 +40,8 @@ class UploadQueue:
 
     def __init__(self, contest: Contest, snapshots: Snapshots, options: ServerOptions) -> None:
         self._contest, self._snapshots, self._options = contest, snapshots, options
-        self._checkers = [
-            Checker(contest.game, contest.tournament.settings) for _ in range(_CHECKERS)
-        ]
-        self._idle: LifoQueue[Checker] = LifoQueue()
-        for checker in self._checkers:
-            self._idle.put(checker)
-        self._threads = ThreadPoolExecutor(_CHECKERS)
+        settings = contest.tournament.settings
+        self._crew = Crew(Checker(contest.game, settings) for _ in range(_CHECKERS))
         self._warming_up: list[Future[None]] = []
         self._is_closed = False
 
@@ -61,18 +56,14 @@ class UploadQueue:
         for upload in {each.label: each for each in uploads if each.bot}.values():
             if upload.bot and not _is_whole(upload.bot, self._contest.unpacked):
                 self._examine(upload)
-        self._warming_up = [self._threads.submit(self._warm_up)]
+        self._warming_up = [self._crew.threads.submit(self._warm_up)]
         for upload in uploads:
             if upload.verdict is None:
-                self._threads.submit(self._check, upload)
+                self._crew.threads.submit(self._check, upload)
 
     def close(self) -> None:
         self._is_closed = True
-        for checker in self._checkers:
-            checker.interrupt()
-        self._threads.shutdown(cancel_futures=True)
-        for checker in self._checkers:
-            checker.close()
+        self._crew.close()
 
     def refusal(self, person: Participant) -> RefusedError | None:
         """Why somebody may not upload now, or None if they may."""
@@ -108,7 +99,7 @@ class UploadQueue:
             upload = Uploads(connection).add(person.id, time.time(), _plain_name(name), contents)
         checked = Future[StoredUpload]()
         checked.set_running_or_notify_cancel()  # A sender who stops waiting cancels nothing.
-        self._threads.submit(lambda: checked.set_result(self._check(upload)))
+        self._crew.threads.submit(lambda: checked.set_result(self._check(upload)))
         return checked
 
     def _check(self, upload: StoredUpload) -> StoredUpload:
@@ -137,11 +128,8 @@ class UploadQueue:
 
     def _ask(self, label: str, name: str, contents: bytes, unpacked: Path) -> Verdict | None:
         request = CheckRequest(label, name, contents, unpacked, self._options.max_upload_bytes)
-        checker = self._idle.get()
-        try:
+        with self._crew.borrowed() as checker:
             return checker.check(request)
-        finally:
-            self._idle.put(checker)
 
 
 def _is_whole(bot: UploadedBot, unpacked: Path) -> bool:

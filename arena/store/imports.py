@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from arena.matches.record import MatchRecord, Original, pack_actions
 from arena.matches.seeds import hashed
 from arena.store.database import decoding
+from arena.store.ledger import Ledger
 from arena.store.matches import pack_details
 from arena.store.packed_results import row_dtype
 from arena.store.results import NO_MOVES
@@ -125,11 +126,9 @@ class Imports:
         packed["game_seed"] = (tournament.id << 32) + repetitions
         packed["scores"], packed["seconds"], packed["moves"] = scores, np.nan, NO_MOVES
         packed["moves"][[row for row, _ in replays]] = [hashed(each.actions) for _, each in replays]
+        ledger = Ledger(self._connection, tournament.id)
         for start in range(0, len(packed), _ROWS_IN_A_BATCH):
-            data = packed[start : start + _ROWS_IN_A_BATCH].tobytes()
-            self._sql(
-                "INSERT INTO ledger VALUES (NULL, ?, ?, ?)", (tournament.id, data, zlib.crc32(data))
-            )
+            ledger.add(packed[start : start + _ROWS_IN_A_BATCH].tobytes())
 
     @decoding()
     def remove(self, tournament: StoredTournament, repetitions: NDArray[Any]) -> None:
@@ -145,16 +144,10 @@ class Imports:
             )""",
             values,
         )
-        batches = self._sql("SELECT id, lines, checksum FROM ledger WHERE tournament = :id", values)
-        for batch, data, checksum in batches.fetchall():
-            if checksum != zlib.crc32(data):
-                raise ValueError(f"the results of tournament {tournament.id} fail their checksum")
+        ledger = Ledger(self._connection, tournament.id)
+        for batch, data in list(ledger.batches()):
             packed = np.frombuffer(data, row_dtype(tournament.conditions))
-            data = packed[~np.isin(packed["repetition"], repetitions)].tobytes()
-            self._sql(
-                "UPDATE ledger SET lines = ?, checksum = ? WHERE id = ?",
-                (data, zlib.crc32(data), batch),
-            )
+            ledger.replace(batch, packed[~np.isin(packed["repetition"], repetitions)].tobytes())
 
     def _insert(self, statement: str, columns: Sequence[Sequence[Any]]) -> None:
         """Runs a statement with `{}` as the rows. Many rows in each run make it much faster."""

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import sqlite3
 from collections.abc import Mapping
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
+
+StateField: TypeAlias = Literal["url", "paused", "deadline", "finals"]
+"""The fields of `LadderState` that can change."""
 
 
 class LadderState(NamedTuple):
@@ -34,7 +37,7 @@ class LadderStore:
         row = self._sql(f"SELECT {', '.join(LadderState._fields)} FROM ladder").fetchone()
         return LadderState(*row) if row else None
 
-    def set(self, field: Literal["url", "paused", "deadline", "finals"], value: object) -> None:
+    def set(self, field: StateField, value: object) -> None:
         self._sql(f"UPDATE ladder SET {field} = ?", (value,))
 
     def reserve_repetitions(self, count: int) -> range:

@@ -16,6 +16,7 @@ from arena.errors import UsageError
 from arena.matches.record import Curves, Forfeit, MatchRecord, MoveTime, Original, packed_array
 from arena.store import packed_results
 from arena.store.database import decoding, transaction
+from arena.store.ledger import Ledger
 from arena.store.results import Results
 from arena.store.tournaments import StoredTournament, Tournaments
 
@@ -83,10 +84,7 @@ class Matches:
                     [(tournament.id, each, tournament.rounds_in(each)) for each in repetitions],
                 )
             packed = packed_results.pack(tournament.conditions, tournament.settings.seed, added)
-            self._sql(
-                "INSERT INTO ledger VALUES (NULL, ?, ?, ?)",
-                (tournament.id, packed, zlib.crc32(packed)),
-            )
+            Ledger(self._connection, tournament.id).add(packed)
 
     def has(self, tournament: int, repetition: int, seating: Sequence[int]) -> bool:
         """Whether a match has been stored."""
@@ -109,7 +107,7 @@ class Matches:
         identities = Tournaments(self._connection).identities
         return packed_results.results(
             tournaments,
-            {t.id: self._packed_results(t.id) for t in tournaments},
+            {t.id: Ledger(self._connection, t.id).joined() for t in tournaments},
             {t.id: identities(t.id) for t in tournaments},
         )
 
@@ -199,15 +197,6 @@ class Matches:
             (json.dumps(matches),),
         )
         return (_unpack_details(packed) for (packed,) in rows)
-
-    def _packed_results(self, tournament: int) -> bytearray:
-        # Each batch is freed once it is appended, which halves the fresh memory that is needed.
-        whole, query = bytearray(), "SELECT lines, checksum FROM ledger WHERE tournament = ?"
-        for packed, checksum in self._sql(query, (tournament,)):
-            if checksum != zlib.crc32(packed):
-                raise ValueError(f"the results of tournament {tournament} fail their checksum")
-            whole += packed
-        return whole
 
 
 def _seating_text(seating: Sequence[int]) -> str:

@@ -49,6 +49,10 @@ class Participants:
         """Everyone who has ever been invited, by name."""
         return self._select("ORDER BY name")
 
+    def by_folded_name(self) -> dict[str, Participant]:
+        """Everyone who has ever been invited, by their name without regard to case."""
+        return {each.name.casefold(): each for each in self.all()}
+
     def invited(self) -> list[Participant]:
         """Those whose invitation has not been revoked, by name."""
         return self._select("WHERE id IN (SELECT participant FROM tokens) ORDER BY name")

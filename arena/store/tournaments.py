@@ -170,9 +170,8 @@ class Tournaments:
 
     def with_suite(self, tournament: StoredTournament) -> list[StoredTournament]:
         """The tournament, with the others of its suite if it has one."""
-        return self._select("WHERE suite = ? ORDER BY tournaments.id", tournament.suite) or [
-            tournament
-        ]
+        suite = self._select("WHERE suite = ? ORDER BY tournaments.id", tournament.suite)
+        return suite or [tournament]
 
     @decoding()
     def entrants(self, tournament: int, *, dropped_too: bool = False) -> list[Entry]:

@@ -1,8 +1,9 @@
 """The checks of `arena check`, for a plugin's own tests.
 
-`targets` finds the games and agents to check. `agents` plays each agent in a worker, wrapped in a
-`traced_agent`. `games` plays each game, wrapped in a `checked_game`, in a child process that
-`subprocess_runner` starts. `watchdog` records the line at which code hangs or dies.
+`targets` finds the games and agents to check. `agents` chooses games for each agent, which
+`agent_checks` plays in a worker, wrapped in a `traced_agent`. `games` plays each game, wrapped in a
+`checked_game`, in a child process that `subprocess_runner` starts. `watchdog` records the line at
+which code hangs or dies.
 """
 
 from __future__ import annotations

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import count
 from pathlib import Path
 from time import monotonic
-from typing import Any, Final
+from typing import Final
 
 import numpy as np
 
@@ -21,6 +20,7 @@ from arena.errors import describe
 from arena.game import Game
 from arena.runtime.bots.source import BotSource
 from arena.testing.checked_game import CheckedGame
+from arena.testing.objects import first_difference
 from arena.testing.reports import FailedError, Failure, Limits, Place, Report
 from arena.testing.subprocess_runner import SubprocessRunner
 from arena.testing.uncompiled import check_uncompiled
@@ -106,13 +106,14 @@ class _GameChecks:
         end = monotonic() + self._limits.seconds
         for seed in count(self._limits.seed):
             first = self._play(seed)
-            if place := _first_difference(first, self._play(seed)):
+            if difference := first_difference(first, self._play(seed)):
+                _, (place, _), _ = difference
                 message = (
                     "the same seed and actions gave two different rounds. Draw only from the rng"
                     " that is passed in, and keep a round's data in its State, not in the Game"
                 )
                 raise FailedError(Failure("seed", message, *unseeded_line(place)))
-            if "generator" not in self.failures and _first_difference(
+            if "generator" not in self.failures and first_difference(
                 first, self._play(seed, copies=True)
             ):
                 state = self._game.new_state(np.random.default_rng(seed))
@@ -156,8 +157,3 @@ class _SimpleAgent(Agent):
 
     def observe(self, step: Step) -> None:
         """Does nothing. Overriding it makes the match loop call the state's `heard`."""
-
-
-def _first_difference(first: Sequence[tuple[Place, Any]], second: Sequence[Any]) -> Place | None:
-    """The method whose result first differed between two matches."""
-    return next((a[0] for a, b in zip(first, second, strict=False) if a != b), None)

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import random
 from collections import deque
-from collections.abc import Hashable, Iterator, Mapping, Set
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Set
 from enum import Enum
 from itertools import product
 from types import BuiltinMethodType, MemberDescriptorType, MethodType, ModuleType
-from typing import Any, Final
+from typing import Any, Final, TypeVar
 
 import numpy as np
+
+T = TypeVar("T")
 
 _SEQUENCES: Final = (list, tuple, deque)
 _MUTABLE: Final = (list, dict, set, deque, bytearray)
@@ -30,6 +32,12 @@ def snapshot(value: Any) -> Hashable:
     if " at 0x" not in (text := repr(value)):
         return text
     return tuple((name, repr(v)) for name, v in _attributes(value) if " at 0x" not in repr(v))
+
+
+def first_difference(first: Iterable[T], second: Iterable[T]) -> tuple[int, T, T] | None:
+    """The index at which two series first differ, and the item that each has there."""
+    pairs = enumerate(zip(first, second, strict=False))
+    return next(((index, a, b) for index, (a, b) in pairs if a != b), None)
 
 
 def share_memory(first: Any, second: Any) -> bool:

@@ -22,6 +22,7 @@ from arena.game import Game
 from arena.matches.record import NobodysFaultError
 from arena.runtime.bots.bot_process import BotError
 from arena.runtime.bots.launcher import Launcher
+from arena.runtime.bots.messages import GARBLED
 from arena.runtime.bots.source import BotSource, is_program
 from arena.testing.reports import FailedError, Failure, Limits, Place
 from arena.testing.watchdog import Watchdog, last_place
@@ -80,9 +81,7 @@ class SubprocessRunner:
         match self.run(partial(_classes, wanted, seconds), source, seconds + 1, timeout_message):
             case [[*games], [*agents]] if all(str(name).isidentifier() for name in games + agents):
                 return list(map(str, games)), list(map(str, agents))
-        raise FailedError(
-            Failure("load", "it wrote to the pipe that arena reads", str(source.path))
-        )
+        raise FailedError(Failure("load", GARBLED, str(source.path)))
 
 
 def _watched(job: Callable[[Path, Watchdog], Any], path: Path, trace: Path) -> Any:

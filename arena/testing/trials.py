@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import replace
 from pathlib import Path
-from time import monotonic
 from typing import Final
 
 from arena.display.words import counted
@@ -13,9 +12,8 @@ from arena.entrants.games import GameChoice
 from arena.errors import ArenaError
 from arena.matches.settings import Settings
 from arena.runtime import sandbox
-from arena.runtime.workers.messages import Job
 from arena.runtime.workers.supervisor import Supervisor
-from arena.testing.agents import MAX_MATCHES, OPPONENT, AgentChecks, seating_for
+from arena.testing.agent_checks import MAX_MATCHES, OPPONENT, AgentChecks
 from arena.testing.reports import MAX_DEFAULT_ROUNDS, FailedError, Failure, Limits, Place
 from arena.testing.traced_agent import TraceFiles
 
@@ -63,10 +61,6 @@ class Trials(AgentChecks):
         traced = self._traced(entry, self._files)
         self._supervisor.update(self._setup({OPPONENT: self._opponent, _BOT: traced}))
         self._files.move_times.write_text("")
-        players, end = self._game.spec.players, monotonic() + _SECONDS
-        matches = 0
-        while matches < players or (matches < MAX_MATCHES and monotonic() < end):
-            job = Job(matches, seating_for(_BOT, matches % players, players))
-            self._play(self._supervisor, self._files, job, matches % players, place)
-            matches += 1
-        return entry, f"{counted(matches, 'test match')} without a fault"
+        jobs = self._jobs(_BOT, MAX_MATCHES)
+        played = [self._play(self._supervisor, self._files, job, place) for job in jobs]
+        return entry, f"{counted(len(played), 'test match')} without a fault"

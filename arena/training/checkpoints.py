@@ -82,10 +82,7 @@ class Checkpoints:
         """Reads the record of the latest checkpoint, or returns None if there is none."""
         if not self._record_file.exists():
             return None
-        try:
-            record = RunRecord(**json.loads(self._record_file.read_bytes()))
-        except (ValueError, TypeError):
-            record = None
+        record = self._stored_record()
         if record is None or record.format != _FORMAT or not self.weights(record).exists():
             raise UsageError(
                 f"{self.folder} is damaged or from another version; --overwrite starts afresh"
@@ -114,7 +111,7 @@ class Checkpoints:
 
     def in_the_way(self) -> list[Path]:
         """The curve files and checkpoint folder that exist, if no run of arena made them."""
-        if self._marker.exists() or self._has_record():
+        if self._marker.exists() or self._stored_record():  # Version 0.1.0 wrote no marker.
             return []
         found = [path for path in curves.paths(self.out) if os.path.lexists(path)]
         return [*found, self.folder] if any(self.folder.iterdir()) else found
@@ -132,13 +129,12 @@ class Checkpoints:
         self._marker.touch()
         return moved
 
-    def _has_record(self) -> bool:
-        """Whether run.json is arena's. Version 0.1.0 wrote it, and no marker."""
+    def _stored_record(self) -> RunRecord | None:
+        """What run.json holds, or None if it is missing or is not arena's."""
         try:
-            RunRecord(**json.loads(self._record_file.read_bytes()))
+            return RunRecord(**json.loads(self._record_file.read_bytes()))
         except (OSError, ValueError, TypeError):
-            return False
-        return True
+            return None
 
     def write(self, record: RunRecord, trainer: Trainer, recipe: Mapping[str, str]) -> None:
         """Commits a checkpoint, then publishes its weights as `out`."""

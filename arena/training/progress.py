@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import timedelta
 from typing import Final
@@ -36,7 +36,7 @@ def progress_line(title: str) -> Iterator[Callable[[float, float, Progress], Non
             f"{title}: {done:.0%}",
             str(timedelta(seconds=round(seconds))),
             f"{progress.steps:,} steps ({progress.steps / seconds:,.0f}/s)",
-            *(f"{name} {format_figure(value)}" for name, value in progress.figures.items()),
+            *format_figures(progress.figures),
         ]
         if live:
             bar.start()
@@ -52,6 +52,9 @@ def progress_line(title: str) -> Iterator[Callable[[float, float, Progress], Non
             bar.stop()
 
 
-def format_figure(value: float) -> str:
-    """Formats a number with no decimals if it is 100 or more, or else to three digits."""
-    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+def format_figures(figures: Mapping[str, float]) -> list[str]:
+    """Each name and value, which has no decimals if it is 100 or more, or else three digits."""
+    return [
+        f"{name} {value:,.0f}" if abs(value) >= 100 else f"{name} {value:.3g}"
+        for name, value in figures.items()
+    ]

@@ -20,7 +20,7 @@ from arena import options, specs
 from arena.agent import Agent
 from arena.display.notices import say
 from arena.entrants.agents import agent_parameters
-from arena.entrants.entrant import Entrant, EntrantLike
+from arena.entrants.entrant import Entrant, EntrantLike, as_entrant
 from arena.entrants.games import GameChoice, GameLike
 from arena.entrants.registry import name_of
 from arena.entrants.stored_options import options_json
@@ -28,6 +28,7 @@ from arena.entrants.suites import expand_games, games_of
 from arena.errors import ArenaError, UsageError, describe
 from arena.matches.settings import MAX_SEED, fresh_seed
 from arena.runtime.processes import usable_cores
+from arena.tournaments.execution import MAX_WORKERS
 from arena.tournaments.single_match import find_agent
 from arena.trainer import Trainer, Training
 from arena.training import curves
@@ -36,7 +37,6 @@ from arena.training.progress import progress_line
 from arena.training.self_play import SelfPlayTrainer
 from arena.training.strength import rate_snapshots
 
-_MAX_WORKERS: Final = 4096
 _MAX_SECONDS_BETWEEN_CHECKPOINTS: Final = 60
 
 
@@ -127,12 +127,13 @@ def train(
 
         ratings = []
         if strength and built_game.spec.ranking == "outcome" and built_game.spec.players > 1:
-            entrant = agent if isinstance(agent, Entrant) else Entrant(agent)
-            player = Entrant(entrant.agent, **{**given, **trainer.snapshot_options})
+            player = Entrant(as_entrant(agent).agent, **{**given, **trainer.snapshot_options})
             ratings = rate_snapshots(
                 player, expand_games(game)[0], files, record, strength, workers
             )
         curve, plot = curves.paths(files.out)
+        if not curve.exists():  # A finished run's has been deleted.
+            curves.write(files.out, record.curve)
         if ratings or not plot.exists() or plot.stat().st_mtime < curve.stat().st_mtime:
             others = f" and {len(choices) - 1} more" if mix else ""
             curves.draw(files.out, f"{name} on {title}{others}", record.curve, ratings)
@@ -149,7 +150,7 @@ def _check_ranges(**given: float | None) -> None:
         "minutes": (float, 0.001, 10**7),
         "steps": (int, 1, 10**15),
         "seed": (int, 0, MAX_SEED),
-        "workers": (int, 1, _MAX_WORKERS),
+        "workers": (int, 1, MAX_WORKERS),
         "strength": (int, 0, 10**6),
     }
     for name, (kind, low, high) in bounds.items():

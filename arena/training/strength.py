@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import arena
@@ -11,6 +9,7 @@ from arena.display.notices import say
 from arena.entrants.entrant import Entrant, EntrantLike
 from arena.entrants.registry import registry
 from arena.game import Game
+from arena.scratch import scratch_folder
 from arena.training.checkpoints import Checkpoints, RunRecord
 
 
@@ -23,22 +22,26 @@ def rate_snapshots(
     workers: int,
 ) -> list[dict[str, Any]]:
     """Rates the snapshots, and returns a row for each, earliest first. `random` is at minute 0."""
-    kept = {files.snapshot(n): seconds for n, seconds in record.snapshots if n != record.number}
+    # Of two snapshots that are so close that they would have the same label, only one plays.
+    snapshots = {
+        f"after {seconds / 60:.2f} min": (files.snapshot(number), seconds)
+        for number, seconds in record.snapshots
+        if number != record.number
+    } | {"final": (files.out, record.seconds)}
     field: list[EntrantLike] = ["random"] if "random" in registry().agents else []
     minutes = {"random": 0.0}
-    for weights, seconds in {**kept, files.out: record.seconds}.items():
-        label = "final" if weights == files.out else f"after {seconds / 60:.2f} min"
+    for label, (weights, seconds) in snapshots.items():
         minutes[label] = seconds / 60
         field.append(Entrant(player.agent, **player.options | {"weights": weights, "label": label}))
     say(f"{files.out.name} is written. Rating its snapshots (--strength 0 skips this).")
-    with TemporaryDirectory() as folder:
+    with scratch_folder() as folder:
         result = arena.tournament(
             game,
             field,
             repetitions=repetitions,
             seed=record.seed,
             workers=workers,
-            db=Path(folder, "snapshots.db"),
+            db=folder / "snapshots.db",
         )
     assert isinstance(result, arena.Leaderboard)  # A suite is never trained on.
     rows = [

@@ -133,7 +133,7 @@ class BotProcess:
         try:
             return json.loads(text.replace(json.dumps(str(self.folder))[1:-1], original))
         except (ValueError, RecursionError):
-            raise BotError("crash", "it wrote to the pipe that arena reads") from None
+            raise BotError("crash", messages.GARBLED) from None
 
     def ask(self, message: bytes, timer: Timer, steps: int = 0) -> tuple[int, str]:
         """Sends a Python bot a message, and returns the number and the text of its reply.
@@ -211,7 +211,7 @@ class BotProcess:
 
     def _rest_of_reply(self, kind: bytes, number: int, length: int, is_late: IsLate) -> str:
         if length > messages.MAX_REPLY or kind not in (DONE, messages.ILLEGAL, messages.FAILED):
-            raise BotError("crash", "it wrote to the pipe that arena reads")
+            raise BotError("crash", messages.GARBLED)
         text = self._channel.read(length, is_late).decode(errors="replace")
         if kind == DONE:
             return text

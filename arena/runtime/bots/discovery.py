@@ -26,6 +26,7 @@ from arena.runtime.bots import line_protocol
 from arena.runtime.bots.bot_process import BotError
 from arena.runtime.bots.host import DescribeRequest
 from arena.runtime.bots.launcher import Launcher
+from arena.runtime.bots.messages import GARBLED
 from arena.runtime.bots.ownership import given_paths, source_for
 from arena.runtime.bots.programs import BuildError, built
 from arena.runtime.bots.source import BotSource, is_program, main_file
@@ -93,7 +94,7 @@ class BotInspector:
         except UsageError:
             raise
         except (LookupError, TypeError, ValueError, AttributeError):
-            raise LoadError(f"{path}: it wrote to the pipe that arena reads") from None
+            raise LoadError(f"{path}: {GARBLED}") from None
 
     def _python_entry(
         self, source: BotSource, agent: Any, given: Mapping[str, Any], libraries: tuple[str, ...]

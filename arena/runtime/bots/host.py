@@ -35,7 +35,7 @@ from arena.entrants.agents import (
 from arena.entrants.registry import name_of
 from arena.entrants.sources import InFile, classes_in
 from arena.entrants.stored_options import options_json
-from arena.errors import UsageError, describe
+from arena.errors import UsageError, describe, is_disk_full
 from arena.game import GameSpec
 from arena.matches.answers import as_action, not_an_action
 from arena.matches.generators import seed_globals
@@ -130,9 +130,7 @@ def _set_up(launch: Launch, ruleset: int | None, send: Callable[[bytes], None]) 
     _limit(resource.RLIMIT_CORE, 0)
     _limit(resource.RLIMIT_NOFILE, _MAX_OPEN_FILES)
     # This counts all the user's threads, so it only slows a fork bomb until the parent ends it.
-    _limit(
-        resource.RLIMIT_NPROC, int(_read("/proc/loadavg").split()[3].split(b"/")[1]) + _SPARE_TASKS
-    )
+    _limit(resource.RLIMIT_NPROC, _threads_on_machine() + _SPARE_TASKS)
     python_support.send_signals_through(
         lambda pid, number: send(messages.reply(messages.SIGNAL, 256 * pid + number))
     )
@@ -142,6 +140,10 @@ def _set_up(launch: Launch, ruleset: int | None, send: Callable[[bytes], None]) 
 
 def _data_bytes() -> int:
     return int(_read("/proc/self/statm").split()[5]) * resource.getpagesize()
+
+
+def _threads_on_machine() -> int:
+    return int(_read("/proc/loadavg").split()[3].split(b"/")[1])
 
 
 def _read(path: str) -> bytes:
@@ -172,7 +174,7 @@ def _failure(error: BaseException, megabytes: int) -> bytes:
         cause = messages.BAD_USAGE
     elif isinstance(error, OSError) and error.errno == errno.EFBIG:
         detail += f" (its quota is {QUOTA_BYTES >> 20} MB)"
-    elif isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+    elif is_disk_full(error):
         cause = messages.NO_SPACE
     return messages.reply(messages.FAILED, cause, detail)
 

@@ -105,7 +105,7 @@ class ForkServer:
     def _link_modules(self, game: GameChoice | None) -> None:
         self.links.mkdir()
         support = Path(sandbox.__file__).with_name("python_support.py")
-        modules = [*_game_modules(game), *system_paths.development_packages().values()]
+        modules = [*game_modules(game), *system_paths.development_packages().values()]
         for name, target in ({m.name: m for m in modules} | {"sitecustomize.py": support}).items():
             (self.links / name).symlink_to(target)
 
@@ -201,7 +201,7 @@ class Launcher:
                 paths = system_paths.without(self.readable_paths, private)
                 game_files = self._game.files if self._game else ()
                 paths += [file for file in game_files if file.suffix == ".py"]
-                paths += [module for module in _game_modules(self._game) if module.is_file()]
+                paths += [module for module in game_modules(self._game) if module.is_file()]
                 self._rules_by_private[private] = FileRules(paths)
             self._rules_by_bot[source.path] = self._rules_by_private[private]
         return self._rules_by_bot[source.path]
@@ -212,7 +212,7 @@ class Launcher:
         return system_paths.readable_paths()
 
 
-def _game_modules(game: GameChoice | None) -> list[Path]:
+def game_modules(game: GameChoice | None) -> list[Path]:
     """The modules that a game from a user's own file is made of."""
     if game and isinstance(game.source, InFile):
         folder = game.source.path.parent

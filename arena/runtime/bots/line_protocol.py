@@ -75,7 +75,7 @@ class LineBot(RemoteAgent):
 
     def close(self) -> None:
         if self.process.is_open:
-            self.process.idle_since[self.process.slot] = 0.0
+            self.process.idle_since[self.process.slot] = 0.0  # Or the fork server would freeze it.
             self.process.tree.thaw()
             self.process.finish("".join(self._unsent).encode(), Timer(_SECONDS_TO_STOP).is_late)
 

@@ -12,6 +12,8 @@ from arena.entrants.games import GameChoice
 REPLY: Final = struct.Struct("<cqI")
 """A reply's kind, a number, and the length of the text that follows."""
 MAX_REPLY: Final = 1 << 20
+GARBLED: Final = "it wrote to the pipe that arena reads"
+"""What a bot is blamed for if its reply is not one that `host` could have sent."""
 
 DONE: Final = b"D"
 ILLEGAL: Final = b"I"

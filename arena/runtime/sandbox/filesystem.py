@@ -60,10 +60,8 @@ class FileRules:
         ruleset = landlock.create_ruleset(landlock.RulesetAttr(_known_rights(), 0, scopes))
         for rule in self._rules:
             landlock.add_rule(ruleset, rule)
-        for paths, rights in ((readable, _READ), (writable, _WRITE)):
-            for rule in _rules(paths, rights):
-                landlock.add_rule(ruleset, rule)
-                os.close(rule.parent_fd)
+        _allow(ruleset, readable, _READ)
+        _allow(ruleset, writable, _WRITE)
         return ruleset
 
     def close(self) -> None:
@@ -73,9 +71,7 @@ class FileRules:
 
 def enforce(ruleset: int) -> None:
     """Confines this process, and all that it starts, to a ruleset and to its own part of /proc."""
-    for rule in _rules([Path("/proc/self")], _READ):
-        landlock.add_rule(RulesetFd(ruleset), rule)
-        os.close(rule.parent_fd)
+    _allow(RulesetFd(ruleset), [Path("/proc/self")], _READ)
     landlock.restrict_self(RulesetFd(ruleset), None)
     os.close(ruleset)
 
@@ -83,6 +79,12 @@ def enforce(ruleset: int) -> None:
 @cache
 def _known_rights() -> int:
     return sum(rights for since, rights in _RIGHTS_SINCE_VERSION.items() if since <= version())
+
+
+def _allow(ruleset: RulesetFd, paths: Iterable[Path], rights: int) -> None:
+    for rule in _rules(paths, rights):
+        landlock.add_rule(ruleset, rule)
+        os.close(rule.parent_fd)
 
 
 def _rules(paths: Iterable[Path], rights: int) -> Iterable[PathBeneathAttr]:

@@ -18,6 +18,7 @@ from starlette.routing import Route
 
 from arena.entrants.scaffold import SUFFIXES, starter_agent
 from arena.entrants.sources import InFile
+from arena.runtime.bots.launcher import game_modules
 from arena.server.access import CONSOLE
 from arena.server.documents import download
 from arena.server.own_bot import own_bot
@@ -38,11 +39,8 @@ class ParticipantRoutes:
         self._site = site
         game = site.contest.game
         self._description = inspect.cleandoc(type(site.contest.rules).__doc__ or "")
-        self._game_files = []
+        self._game_files = game_modules(game) if isinstance(game.source, InFile) else []
         """The modules of a game from the organiser's own file, which bots may read in any case."""
-        if isinstance(game.source, InFile):
-            folder = game.source.path.parent
-            self._game_files = [f for f in game.files if f.suffix == ".py" and f.parent == folder]
 
     def routes(self) -> list[Route]:
         return [

@@ -69,8 +69,8 @@ class SpectatorRoutes:
     def watch(self, request: Request) -> Response:
         matches, key, board = self._watcher.look(request.query_params.get("match", ""))
         snapshot = self._site.snapshots.latest
-        is_finals = snapshot.finals and not snapshot.finals.tournaments[0].finished
-        shown = snapshot.finals if snapshot.finals and is_finals else snapshot.ladder
+        finals = snapshot.finals
+        shown = finals if finals and not finals.tournaments[0].finished else snapshot.ladder
         latest = listings.latest(shown, _LATEST_MATCHES)
         return self._site.page("watch", matches=matches, key=key, board=board, latest=latest)
 

@@ -1,4 +1,5 @@
 import csv
+import itertools
 import json
 import os
 import signal
@@ -181,11 +182,14 @@ def test_dying_at_any_write_loses_no_more_than_the_last_checkpoint(count, out, m
         assert len([name for name in os.listdir(f"{out}.checkpoint") if name.isdecimal()]) == 1
 
 
-def test_a_finished_run_is_left_alone_and_its_lost_weights_come_back(count, out, capsys):
+def test_a_finished_run_is_left_alone_and_its_lost_files_come_back(count, out, capsys):
     run = count(steps=4)
     assert run.figures == {"done": 0.75}
+    curve = run.curve.read_text()
     out.unlink()
+    run.curve.unlink()
     assert count(steps=3).steps == int(out.read_text()) == 4
+    assert run.curve.read_text() == curve
     assert "already" in capsys.readouterr().err
 
 
@@ -263,7 +267,9 @@ def test_a_learners_fault_is_named(count, learner, out, sound, broken, message):
     assert not out.exists()
 
 
-def test_snapshots_are_rated_in_a_game_ranked_by_outcome(out, db):
+def test_snapshots_are_rated_in_a_game_ranked_by_outcome(out, db, monkeypatch):
+    # On this clock, two snapshots are both taken "after 0.00 min".
+    monkeypatch.setattr("arena.training.run.monotonic", itertools.count(step=0.001).__next__)
     run = arena.train(Counter, Highest, out=out, steps=49, seed=1, workers=1, strength=8)
     assert [run.strength[0]["agent"], run.strength[-1]["agent"]] == ["random", "final"]
     assert run.strength[-1]["mu"] > run.strength[1]["mu"]
