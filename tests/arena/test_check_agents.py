@@ -6,6 +6,7 @@ import pytest
 
 import arena
 from arena.testing import CheckError, check_agent
+from tests.arena.toys import RING_THE_ALARM
 
 GAME = "prisoners-dilemma"
 QUICK = {"seconds": 0.2, "rounds": 40}
@@ -45,9 +46,6 @@ FAULTS = {
     "reads": ("input()", "crash", "EOFError"),
     "segfaults": ("__import__('ctypes').string_at(0)", "crash", "signal 11"),
     "peeks": ("return view.state", "crash", "needs a searchable game"),
-    "slow": ("__import__('time').sleep(3)", "timeout", "no answer within 1 s"),
-    "spins": ("while True: pass", "timeout", "no answer within 1 s"),
-    "stuck-in-c": ("sum(range(10**15))", "timeout", "no answer within 1 s"),
 }
 LOAD_FAULTS = {
     "syntax": ("x = = 1", "load", "SyntaxError"),
@@ -66,7 +64,7 @@ def test_each_fault_in_a_class_is_named_with_its_line(cli, tmp_path):
     write_bot(folder / "vanishes.py", third_move="__import__('os')._exit(0)")
     (folder / "helper.py").write_text("class Table(dict): pass\n")
 
-    limits = ("--move-time", 1, "--seconds", 1, "--rounds", 5)
+    limits = ("--move-time", 600, "--startup-time", 600, "--seconds", 600, "--rounds", 5)
     done = cli("check", folder.name, "--game", GAME, *limits, "--format", "json")
 
     assert done.returncode == 1
@@ -77,6 +75,16 @@ def test_each_fault_in_a_class_is_named_with_its_line(cli, tmp_path):
     for name, (line, check, words) in (FAULTS | LOAD_FAULTS).items():
         assert (rows[name]["check"], blamed_line(rows[name])) == (check, line)
         assert words in rows[name]["message"]
+
+
+def test_each_hang_is_named_with_its_line(tmp_path):
+    hangs = ["__import__('time').sleep(1000)", "while True: pass", "sum(range(10**15))"]
+    for number, line in enumerate(hangs):
+        write_bot(tmp_path / "class" / f"bot{number}.py", third_move=line)
+    with pytest.raises(CheckError) as caught:
+        check_agent(tmp_path / "class", GAME, move_time=1, seconds=600)
+    assert [blamed_line(failure._asdict()) for failure in caught.value.failures] == hangs
+    assert str(caught.value).count("timeout: no answer within 1 s") == len(hangs)
 
 
 @pytest.mark.parametrize(
@@ -96,7 +104,7 @@ def test_a_misshapen_class_is_named_with_its_line(tmp_path, method, blamed, word
 
 def test_a_failure_reads_well(cli, tmp_path):
     write_bot(tmp_path / "bot.py", third_move="return 7")
-    done = cli("check", "bot.py", "--game", GAME)
+    done = cli("check", "bot.py", "--game", GAME, "--seconds", 600)
     assert done.returncode == 1
     assert done.stdout.splitlines() == [
         "FAILED  bot.py on prisoners-dilemma",
@@ -136,16 +144,16 @@ def test_an_unseeded_generator_is_found_but_the_seeded_globals_pass(tmp_path):
         """)
     )
     with pytest.raises(CheckError, match=r"bots\.py::Unseeded on") as caught:
-        check_agent(bots, GAME, seconds=1, rounds=40)
+        check_agent(bots, GAME, seconds=600, rounds=40)
     [failure] = caught.value.failures
     assert failure.check == "seed"
     assert blamed_line(failure._asdict()) == "dice = np.random.default_rng()"
 
 
 def test_a_hang_on_import_is_named_with_its_line(tmp_path):
-    with pytest.raises(CheckError, match="did not load within 3 s") as caught:
-        check_agent(write_bot(tmp_path / "bot.py", top="while True: pass"), GAME, startup_time=3)
-    assert blamed_line(caught.value.failures[0]._asdict()) == "while True: pass"
+    with pytest.raises(CheckError, match="did not load within 600 s") as caught:
+        check_agent(write_bot(tmp_path / "bot.py", top=RING_THE_ALARM), GAME, startup_time=600)
+    assert blamed_line(caught.value.failures[0]._asdict()) == RING_THE_ALARM
 
 
 def test_a_class_that_hangs_its_worker_is_blamed():

@@ -4,6 +4,7 @@ import pytest
 
 import arena
 from arena.testing import CheckError, check_game
+from tests.arena.toys import RING_THE_ALARM
 
 GAME = """\
 import os
@@ -84,17 +85,17 @@ FAULTS = {
     "can be stalled": (" and self.turns[0] < 40", "", "endless", STEP),
     "does not pickle": (START, f"{START}; self.lock = threading.Lock()", "pickle", "def __init__("),
     "raises": (COUNT, "self.turns[1] += 1", "crash", "self.turns[1]"),
-    "hangs": (COUNT, "while True: pass", "timeout", "while True"),
+    "hangs": (COUNT, RING_THE_ALARM, "timeout", RING_THE_ALARM),
     "dies": (COUNT, "os._exit(0)", "crash", STEP),
     "exits": (COUNT, "raise SystemExit", "crash", "raise SystemExit"),
     "no spec": ("self.spec = arena", "arena", "crash", "class Race"),
-    "hangs when made": ("self.spec = arena", "while True: pass\n        arena", "timeout", "while"),
+    "hangs when made": ("self.spec = arena", f"{RING_THE_ALARM}; arena", "timeout", "__import__"),
 }
 
 
 def test_a_sound_game_passes(cli, tmp_path):
     (tmp_path / "race.py").write_text(GAME)
-    done = cli("check", "race.py", "--seconds", 0.2)
+    done = cli("check", "race.py", "--seconds", 0)
     assert done.returncode == 0
     assert done.stdout.startswith("ok      race.py: ")
 
@@ -105,13 +106,8 @@ def test_a_fault_is_named_with_its_line(tmp_path, fault):
     assert sound in GAME
     source = GAME.replace(sound, broken)
     (path := tmp_path / "race.py").write_text(source)
-    # Only the call that hangs has a short limit.
-    move_time = 1 if fault == "hangs" else 60
-    startup_time = 2 if fault == "hangs when made" else 120
     with pytest.raises(CheckError) as caught:
-        check_game(
-            path, move_time=move_time, startup_time=startup_time, steps=400, seconds=0.1, rounds=5
-        )
+        check_game(path, move_time=600, startup_time=600, steps=400, seconds=0, rounds=5)
     found = {failure.check: failure for failure in caught.value.failures}
     assert list(found) == [check]
     assert found[check].file == str(path)
@@ -121,7 +117,7 @@ def test_a_fault_is_named_with_its_line(tmp_path, fault):
 def test_several_faults_are_reported_at_once(cli, tmp_path):
     source = GAME.replace("(1, -1) if", "(2, 0) if").replace("shape=(2,)", "shape=(3,)")
     (tmp_path / "race.py").write_text(source)
-    done = cli("check", "race.py::Race", "--seconds", 0.2, "--rounds", 20, "--format", "json")
+    done = cli("check", "race.py::Race", "--seconds", 0, "--rounds", 20, "--format", "json")
     assert done.returncode == 1
     assert {row["check"] for row in json.loads(done.stdout)} == {"shape", "range", "zero_sum"}
 

@@ -6,7 +6,8 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
 
 import psutil
 import pytest
@@ -15,8 +16,13 @@ from hypothesis import strategies as st
 
 import arena
 from arena import Clock, Entrant
+from arena.clock import Timer
 from arena.matches import match, timing
 from arena.matches.timing import TimeLimits, Usage
+from arena.runtime.bots.host import StartRequest
+from arena.runtime.bots.launcher import Launcher
+from arena.runtime.bots.remote_agent import PythonBot
+from arena.runtime.bots.source import BotSource
 from tests.arena import toys
 from tests.arena.toys import Gifts, Nim, rows
 
@@ -158,11 +164,27 @@ def test_tournaments_under_different_clocks_are_not_pooled():
     assert [len(board.tournaments) for board in arena.all_leaderboards()] == [1, 2, 1]
 
 
-@pytest.mark.parametrize("source", [toys.Dawdler, f"{TOYS}::Dawdler"], ids=["class", "file"])
-def test_acting_and_listening_each_have_the_move_time(source):
-    slow = Entrant(source, move=0.6, hear=0.6, label="slow")
-    board = arena.tournament(Gifts, [slow, "random"], rounds=2, repetitions=1, move_time=1)
-    assert rows(board)["slow"].forfeits == {}
+def test_acting_and_listening_each_have_the_move_time(timed):
+    record = timed(Gifts(), [Thinker(2, 2, hearing=2), Thinker()], move_time=3, rounds=2)
+    assert (record.forfeit, record.seconds) == (None, [8, 0])
+
+
+def test_so_they_do_in_a_bot_that_is_sent_both_in_one_message():
+    class CountingTimer(Timer):
+        restarts = 0
+
+        def next_call(self):
+            self.restarts += 1
+
+    source = BotSource(Path(TOYS), "Dawdler", confined=False)
+    request = StartRequest(source, {"hear": 0.01}, arena.Seat(0, toys.Dice.spec, 2, 0), 0)
+    view = arena.View(0, range(3), None, timer := CountingTimer())
+    with closing(Launcher(None, 2048)) as launcher, closing(launcher.launch(source)) as process:
+        bot = PythonBot(process, request, move_time=1, rounds=2)
+        bot.start(Timer())
+        bot.observe(arena.Step([0], [0.0], view, True, False))
+        bot.act(view)
+    assert timer.restarts == 1
 
 
 @pytest.mark.parametrize("source", [toys.Worker, f"{TOYS}::Worker"], ids=["class", "file"])
@@ -198,7 +220,7 @@ board = arena.tournament(toys.Dice, field, rounds=8, repetitions=1, move_time=1)
 assert board.standings[0].forfeits == {{}}
 """
     run = psutil.Popen([sys.executable, "-c", script], stderr=subprocess.PIPE)
-    toys.wait_for(lambda: thinkers(run, 0.9))
+    toys.wait_for(lambda: thinkers(run, 0.9) or not toys.running([run]))
     family = [run, *run.children(recursive=True)]
     for how in (signal.SIGSTOP, signal.SIGCONT):
         for process in family:

@@ -10,7 +10,7 @@ import pytest
 import arena
 from tests.arena import toys
 from tests.arena.server.ladders import PERFECT, nim, running, upload
-from tests.arena.toys import Faulty, Nim, outcomes, rows
+from tests.arena.toys import ONE_SECOND, Faulty, Nim, outcomes, rows
 
 NIM = f"{toys.__file__}::Nim"
 LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
@@ -76,9 +76,9 @@ class Bot(arena.Agent):
 """)
     field = [
         arena.Entrant(tmp_path / "bot.py", weights=tmp_path / "take.npy"),
-        arena.Entrant(Faulty, fault="compiled-loop", on=2, label="stuck"),
+        arena.Entrant(Faulty, fault="compiled-loop", on=2, label="stuck", time_odds=ONE_SECOND),
     ]
-    board = arena.tournament(Nim, field, repetitions=1, move_time=1, cluster=cluster.address)
+    board = arena.tournament(Nim, field, repetitions=1, cluster=cluster.address)
     assert (rows(board)["bot"].wins, rows(board)["stuck"].forfeits) == (2, {"timeout": 2})
 
 
@@ -136,9 +136,8 @@ def test_a_lost_scheduler_is_one_line_that_offers_to_resume(cli, cluster, db):
 def test_a_ladder_plays_new_uploads_on_the_cluster(cluster, tmp_path):
     cluster.add_worker()
     with running(tmp_path, nim(tmp_path), ["random"], cluster=cluster.address) as ladder:
-        slow = "import time\ndef act(view):\n    time.sleep(0.03)\n    return 1\n"
-        assert upload(ladder.join("Amy"), slow).json()["entered"]
-        toys.wait_for(lambda: "so far" in ladder.anybody.get("/watch.html").text)
+        with ladder.held_in_a_match("Amy"):
+            toys.wait_for(lambda: "so far" in ladder.anybody.get("/watch.html").text)
         assert upload(ladder.join("Amy"), PERFECT).json()["entered"]
         ladder.wait_for_matches("Amy", 20)
         assert (ladder.standings()["Amy"]["rank"], ladder.site.runner.problem) == (1, "")

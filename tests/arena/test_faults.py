@@ -3,6 +3,7 @@ import os
 import random
 import signal
 import time
+from contextlib import contextmanager
 
 import psutil
 import pytest
@@ -10,7 +11,18 @@ import pytest
 import arena
 from arena import Entrant
 from tests.arena import toys
-from tests.arena.toys import Dawdler, Dice, Faulty, Gifts, Nim, OneStep, outcomes, rows, sql
+from tests.arena.toys import (
+    ONE_SECOND,
+    Dawdler,
+    Dice,
+    Faulty,
+    Gifts,
+    Nim,
+    OneStep,
+    outcomes,
+    rows,
+    sql,
+)
 
 TOYS = toys.__file__
 FAULTS = {
@@ -31,11 +43,10 @@ FAULTS = {
 @pytest.mark.parametrize("isolated", [False, True], ids=["in-worker", "own-process"])
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_fault_on_move_three_is_a_forfeit_and_the_run_goes_on(db, fault, isolated):
-    bad = Entrant(f"{TOYS}::Faulty" if isolated else Faulty, fault=fault, on=3, label="bad")
-    move_time = 1 if FAULTS[fault] == "timeout" else 60
-    board = arena.tournament(
-        f"{TOYS}::Nim:pile=30", [bad, "random", "constant"], repetitions=1, move_time=move_time
-    )
+    odds = ONE_SECOND if FAULTS[fault] == "timeout" else 1
+    source = f"{TOYS}::Faulty" if isolated else Faulty
+    bad = Entrant(source, fault=fault, on=3, label="bad", time_odds=odds)
+    board = arena.tournament(f"{TOYS}::Nim:pile=30", [bad, "random", "constant"], repetitions=1)
     assert board.matches == 6
     assert (rows(board)["bad"].forfeits, rows(board)["bad"].losses) == ({FAULTS[fault]: 4}, 4)
     assert not rows(board)["random"].forfeits
@@ -45,28 +56,36 @@ def test_a_fault_on_move_three_is_a_forfeit_and_the_run_goes_on(db, fault, isola
         assert len(record.actions) == 4 + seat
 
 
-def test_loading_has_its_own_allowance():
-    slow = {"load": 2, "move": 0.01}
-    field = [Entrant(Dawdler, **slow), Entrant(f"{TOYS}::Dawdler", **slow)]
-    board = arena.tournament(f"{TOYS}::Nim", field, repetitions=1, move_time=1)
-    assert [row.forfeits for row in board.standings] == [{}, {}]
+@pytest.mark.parametrize("source", [Dawdler, f"{TOYS}::Dawdler"], ids=["class", "file"])
+def test_loading_has_its_own_allowance(db, source):
+    slow = Entrant(source, load=0.6, time_odds=ONE_SECOND / 10, label="slow")
+    arena.tournament(f"{TOYS}::Nim", ["constant:action=1", slow], repetitions=1)
+    [(match,)] = sql(db, "SELECT match FROM results WHERE agent = 'slow' AND seat = 1")
+    assert len(arena.load_replay(match).record.actions) > 0  # So it had loaded in time.
 
 
 def test_loading_for_ever_is_a_timeout():
     stuck = Entrant(Dawdler, load=1000, label="stuck")
-    board = arena.tournament(Nim, [stuck, "random"], repetitions=1, startup_time=2)
-    assert rows(board)["stuck"].forfeits == {"timeout": 2}
+    board = arena.tournament(Dice, [stuck], repetitions=1, startup_time=0.2)
+    assert rows(board)["stuck"].forfeits == {"timeout": 1}
 
 
 @pytest.mark.parametrize("how", ["hangs", "dies"])
 def test_a_result_stands_whatever_an_agent_does_in_closing(db, how):
     class Clingy(Dawdler):
+        def act(self, view):
+            self.timer = view.timer
+            return super().act(view)
+
         def close(self):
-            time.sleep(1000) if how == "hangs" else os._exit(3)
+            if how == "dies":
+                os._exit(3)
+            self.timer.shorten(0.001)  # So no other call has to beat a short limit.
+            time.sleep(1000)
 
     for agent in (Dawdler, Clingy):
         field = [Entrant(agent, label="it"), Entrant(Faulty, fault="wrong", on=4, label="bad")]
-        arena.tournament(Nim, field, repetitions=1, seed=1, startup_time=2)
+        arena.tournament(Nim, field, repetitions=1, seed=1)
     assert outcomes(db, 2) == outcomes(db, 1)
     assert "failed to close" in arena.load_replay(4, game=Nim).record.output
 
@@ -123,21 +142,29 @@ def test_a_games_fault_is_nobodys_loss_and_resume_tries_again(db, tmp_path, dies
     assert sql(db, "SELECT count(forfeit) FROM results") == [(0,)]
 
 
+@contextmanager
+def unfinished_run(cli):
+    """A run of sixty matches, which cannot play its last few until the block has ended."""
+    (hold := cli.folder / "hold").mkdir()
+    yield cli.start(*sixty_matches(0.02))
+    hold.rename(cli.folder / "released")
+
+
 def sixty_matches(move):
     field = [f"{TOYS}::Dawdler:move={move},label={label}" for label in "ab"] + ["random"]
     agents = [word for agent in field for word in ("--agent", agent)]
-    # With a worker for each of many cores, the run would be over before it could be killed.
+    # Few workers, since each may be held with matches that it has not yet sent to be stored.
     settings = ["--repetitions", 10, "--seed", 7, "--workers", 2]
-    return ["tournament", "--game", f"{TOYS}::Nim", *agents, *settings]
+    return ["tournament", "--game", f"{TOYS}::HeldNim", *agents, *settings]
 
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM, signal.SIGINT])
 def test_a_killed_run_leaves_no_process_and_resumes_to_the_same_results(cli, db, how):
-    run = cli.start(*sixty_matches(0.02))
-    toys.wait_for(lambda: toys.stored(db) >= 25)
-    family = psutil.Process(run.pid).children(recursive=True)
-    run.send_signal(how)
-    _, errors = run.communicate()
+    with unfinished_run(cli) as run:
+        toys.wait_for(lambda: toys.stored(db) >= 25)
+        family = psutil.Process(run.pid).children(recursive=True)
+        run.send_signal(how)
+        _, errors = run.communicate()
     assert toys.stored(db) < 60
     if how == signal.SIGINT:
         assert run.returncode == 130
@@ -167,10 +194,12 @@ arena.tournament("prisoners-dilemma", [Stuck, "random"])
 
 
 def test_workers_and_fork_servers_killed_from_outside_cost_nobody_a_match(cli, db):
-    run, rng = cli.start(*sixty_matches(0.02)), random.Random(0)
-    for moment, part in [(5, "workers.worker"), (20, "workers.worker"), (35, "bots.fork_server")]:
-        toys.wait_for(lambda moment=moment: toys.stored(db) >= moment)
-        rng.choice(toys.wait_for(lambda part=part: started(run, part))).kill()
+    kills = [(5, "workers.worker"), (15, "workers.worker"), (25, "bots.fork_server")]
+    rng = random.Random(0)
+    with unfinished_run(cli) as run:
+        for moment, part in kills:
+            toys.wait_for(lambda moment=moment: toys.stored(db) >= moment)
+            rng.choice(toys.wait_for(lambda part=part: started(run, part))).kill()
     run.communicate()
     assert run.returncode == 0
     cli.json(*sixty_matches(0))
@@ -188,10 +217,10 @@ def started(run, module):
 
 
 def test_two_resumes_at_once_store_each_match_once(cli, db):
-    run = cli.start(*sixty_matches(0.02))
-    toys.wait_for(lambda: toys.stored(db))
-    run.kill()
-    run.communicate()
+    with unfinished_run(cli) as run:
+        toys.wait_for(lambda: toys.stored(db))
+        run.kill()
+        run.communicate()
     both = [cli.start("resume") for _ in range(2)]
     assert [("60 matches" in each.communicate()[0], each.returncode) for each in both] == [
         (True, 0)

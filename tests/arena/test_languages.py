@@ -133,12 +133,12 @@ def test_the_lines_are_as_documented():
     bot = shell_bot(
         "while read l; do echo $l >&2; case $l in start*) echo ready;; act*) echo 1;; esac; done"
     )
-    arena.tournament(GAME, [bot, "constant"], repetitions=1, rounds=2, move_time=9, workers=1)
+    arena.tournament(GAME, [bot, "constant"], repetitions=1, rounds=2, move_time=900, workers=1)
     start, act, step, _, last = map(str.split, arena.load_replay(1).record.output.splitlines()[1:])
     assert start[:5] == ["start", "0", "2", "2", "2"]
     assert 0 <= int(start[5]) < 2**31
     assert (act[0], act[2:]) == ("act", ["2", "0", "1", "1", "0"])
-    assert 0 < float(act[1]) <= 9
+    assert 0 < float(act[1]) <= 900
     assert step == last == ["step", "1", "0", "5", "0", "1"]
     arena.tournament(f"{toys.__file__}::Nim", [bot, "random"], repetitions=1, workers=1)
     steps = [line.split() for line in latest_record().output.splitlines() if "step" in line]

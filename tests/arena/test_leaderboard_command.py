@@ -43,6 +43,7 @@ class Hawk(arena.Agent):
         return 1
 """)
     field = ("--agent", "hawk.py", "--agent", "grim", "--repetitions", 1, "--workers", 1)
+    field += ("--move-time", 600)
     with cli.start("tournament", "--game", "prisoners-dilemma", "--rounds", 1, *field) as run:
         toys.wait_for(lambda: toys.stored(db))
         yield run

@@ -329,7 +329,7 @@ def test_each_match_has_a_new_private_scratch_folder(tmp_path, caplog):
     assert "changed" not in caplog.text
 
 
-WAIT = "; time.sleep(30)"
+WAIT = "; time.sleep(1000)"
 HOGS = {
     "one-log": ("f = open('log', 'wb')\nwhile True: f.write(bytes(2**24))", "quota"),
     "many-logs": ("[open(str(n), 'wb').truncate(2**27) for n in range(3)]" + WAIT, "quota"),
@@ -348,7 +348,7 @@ HOGS = {
         "[subprocess.Popen([sys.executable, '-c', CHILD.format(60)]) for _ in range(4)]" + WAIT,
         "100 MB",
     ),
-    "processes": ("[subprocess.Popen(['sleep', '99']) for _ in range(70)]" + WAIT, "64 processes"),
+    "processes": ("[subprocess.Popen(['sleep', '999']) for _ in range(70)]" + WAIT, "64 processes"),
 }
 CHILD = "import mmap, time; m = mmap.mmap(-1, {} * 2**20); m[::4096] = bytes(len(m) // 4096)" + WAIT
 
@@ -357,7 +357,7 @@ CHILD = "import mmap, time; m = mmap.mmap(-1, {} * 2**20); m[::4096] = bytes(len
 def test_limits_cover_all_of_a_bots_files_and_processes(tmp_path, name):
     act, words = HOGS[name]
     top = f"import os, subprocess, sys, tempfile, time; CHILD = {CHILD!r}"
-    forfeit = alone(write(tmp_path / "bot.py", act, top), memory=100).forfeit
+    forfeit = alone(write(tmp_path / "bot.py", act, top), memory=100, move_time=600).forfeit
     assert forfeit.reason == "crash"
     assert words in forfeit.detail
 
@@ -414,49 +414,39 @@ input()
     toys.wait_for(lambda: not processes_named(seconds) and not folder.exists())
 
 
+class Warden(arena.Agent):
+    """On one move, it waits until so many of its worker's bots' processes are frozen."""
+
+    def __init__(self, seat, on: int, expected: int):
+        self.left, self.expected = on, expected
+
+    def act(self, view):
+        self.left -= 1
+        if not self.left:
+            toys.wait_for(lambda: self.frozen() == self.expected)
+        return 0
+
+    def frozen(self):
+        family = psutil.Process().children(recursive=True)
+        return sum(process.status() == psutil.STATUS_STOPPED for process in family)
+
+
 @pytest.mark.parametrize("trust", [False, True])
 def test_a_bot_is_frozen_off_its_turn(tmp_path, trust):
-    top = """
-        import multiprocessing, time
-        def tick(ticks):
-            while True:
-                time.sleep(0.01)
-                ticks.value += 1
-    """
     act = """
-        if not hasattr(self, "ticks"):
-            self.ticks = multiprocessing.RawValue("i")
-            multiprocessing.Process(target=tick, args=[self.ticks], daemon=True).start()
-        print(self.ticks.value)
+        if not hasattr(self, "child"):
+            self.child = multiprocessing.Process(target=time.sleep, args=[1000], daemon=True)
+            self.child.start()
         return 0
     """
-    sleeper = write(tmp_path / "a" / "sleeper.py", "time.sleep(0.5); return 0", "import time")
-    play(write(tmp_path / "b" / "ponderer.py", act, top), sleeper, trust=trust)
-    assert int(arena.load_replay(1).record.output.split()[-1]) < 25  # It would be near 100.
+    ponderer = write(tmp_path / "ponderer.py", act, "import multiprocessing, time")
+    board = play(ponderer, arena.Entrant(Warden, on=3, expected=2), trust=trust)
+    assert [row.forfeits for row in board.standings] == [{}, {}]
 
 
 def test_so_is_a_quick_bot_when_its_rival_slows_down(tmp_path):
-    top = """
-        import threading, time
-        ticks = []
-        def tick():
-            while True:
-                time.sleep(0.01)
-                ticks.append(time.monotonic())
-        threading.Thread(target=tick, daemon=True).start()
-    """
-    act = """
-        self.times = [*getattr(self, "times", ()), time.monotonic()]
-        if len(self.times) == 100:
-            start, end = max(zip(self.times, self.times[1:]), key=lambda w: w[1] - w[0])
-            print(sum(start < tick < end for tick in ticks))
-        return 0
-    """
-    ponderer = write(tmp_path / "a" / "ponderer.py", act, top)
-    act = "next(moves) == 90 and time.sleep(0.5); return 0"
-    rival = write(tmp_path / "b" / "rival.py", act, "import time; moves = iter(range(100))")
-    play(ponderer, rival, rounds=100)
-    assert int(arena.load_replay(1).record.output.split()[-1]) < 25  # It would be near 50.
+    board = play(write(tmp_path / "quick.py"), arena.Entrant(Warden, on=90, expected=1), rounds=99)
+    assert [row.forfeits for row in board.standings] == [{}, {}]
 
 
 @pytest.mark.parametrize(

@@ -107,9 +107,9 @@ def played(*agents, **settings):
     ],
 )
 def test_a_hang_or_a_segfault_is_played_on_like_an_illegal_move(agent, fault, reason):
-    move_time = 1 if reason == "timeout" else 60
+    odds = toys.ONE_SECOND if reason == "timeout" else 1
     wanted = played((Copycat, {}), (Faulty, {"fault": "wrong", "on": 3}))
-    record = played((Copycat, {}), (agent, {"fault": fault, "on": 3}), move_time=move_time)
+    record = played((Copycat, {}), (agent, {"fault": fault, "on": 3, "time_odds": odds}))
     assert (record.actions, record.scores) == (wanted.actions, wanted.scores)
     assert (record.forfeit.seat, record.forfeit.reason) == (1, reason)
     assert "last words" in record.output

@@ -244,6 +244,7 @@ def test_a_worker_is_kept_only_after_built_ins_and_gives_the_same_results(monkey
         options = {"rounds": 20, "repetitions": 2, "seed": 1, "workers": 1}
         return arena.tournament("rock-paper-scissors", agents, **options).results.scores.tolist()
 
+    monkeypatch.setattr(spares, "SECONDS_KEPT", 600)
     fresh = scores("random", "q-learning")
     [kept] = workers()
     scores("sarsa", "constant")
@@ -273,6 +274,7 @@ def test_a_kept_worker_is_not_used_if_it_has_died_nor_kept_if_it_has_run_a_users
             assert len(supervisor.play([Job(0, (0, 1))]).finished) == 1
         supervisor.close()
 
+    monkeypatch.setattr(spares, "SECONDS_KEPT", 600)
     monkeypatch.setenv("ONLY_FOR", "this test's workers")
     play(setup("constant"))
     [kept] = workers()

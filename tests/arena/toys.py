@@ -4,12 +4,19 @@ import ctypes
 import os
 import signal
 import sqlite3
+import tempfile
 import time
-from contextlib import closing
+from contextlib import closing, suppress
+from pathlib import Path
 
 import psutil
 
 import arena
+
+ONE_SECOND = 1 / arena.Game.default_move_time
+"""The time odds of an agent that is to run out of time, while its rivals have plenty."""
+RING_THE_ALARM = "__import__('signal').setitimer(0, 0.01) and __import__('time').sleep(1000)"
+"""Code that hangs, and brings a check's alarm forward so that its limits can be generous."""
 
 
 class CountState(arena.State):
@@ -48,6 +55,20 @@ class Nim(arena.Game):
 
     def opening(self, rng):
         return rng.integers(1, 3, 2).tolist() if self.opened else ()
+
+
+class HeldNim(Nim):
+    """While the folder `hold` is beside the database, no more than 55 matches start."""
+
+    name = "held-nim"
+
+    def new_state(self, rng):
+        hold = Path(os.environ.get("ARENA_DB", __file__)).with_name("hold")
+        with suppress(FileNotFoundError):
+            tempfile.mkdtemp(dir=hold)  # Counts this match.
+            while len(os.listdir(hold)) > 55:
+                time.sleep(0.01)
+        return super().new_state(rng)
 
 
 class OneStep(arena.State):

@@ -52,6 +52,16 @@ class Nim(arena.Game):
 PERFECT = "def act(view):\n    print('{secret}')\n    return view.observation % 3 or 1\n"
 TIMID = "def act(view):\n    print('{secret}')\n    return 1\n"
 CRASHES = "def act(view):\n    take = 1\n    return take // 0\n"
+HELD = """
+import os, time
+moves = []
+def act(view):
+    while moves and os.path.exists({hold!r}):
+        time.sleep(0.01)
+    moves.append(1)
+    return 1
+"""
+"""A bot that makes its second move only once a file is gone."""
 
 
 def nim(folder):
@@ -85,6 +95,19 @@ class Running:
 
     def wait_for_matches(self, label, matches):
         wait_for(lambda: self.standings()[label]["matches"] >= matches)
+
+    @contextmanager
+    def held_in_a_match(self, name):
+        """Enters a bot whose first match lasts until the block has ended."""
+        hold = self.folder / "hold"
+        self.organiser.post("/organiser/pause", data={"paused": "true"})
+        assert upload(self.join(name), HELD.format(hold=str(hold))).json()["entered"]
+        hold.touch()
+        self.organiser.post("/organiser/pause", data={"paused": "false"})
+        try:
+            yield
+        finally:
+            hold.unlink()
 
 
 def upload(client, text, name="bot.py"):

@@ -22,7 +22,7 @@ from arena.runtime import sandbox
 from arena.server.invitations import revoke
 from arena.store import Tournaments, open_database
 from arena.store.published_seeds import is_published
-from tests.arena.server.ladders import CRASHES, PERFECT, TIMID, nim, running, upload
+from tests.arena.server.ladders import CRASHES, HELD, PERFECT, TIMID, nim, running, upload
 from tests.arena.toys import sql, wait_for
 
 SEED = 918273645546372819
@@ -233,13 +233,9 @@ def test_writes_need_a_token_or_this_site_s_own_session(ladder):
 
 
 def test_a_match_in_progress_is_watched(ladder):
-    slow = "import time\ndef act(view):\n    time.sleep(0.03)\n    return 1\n"
-    assert upload(ladder.join("Slow"), slow).json()["entered"]
-    wait_for(
-        lambda: re.search(
-            r"(?s)Slow.*\d%20left.*[1-9] moves so far", ladder.anybody.get("/watch.html").text
-        )
-    )
+    shown = re.compile(r"(?s)Slow.*\d%20left.*[1-9] moves so far")
+    with ladder.held_in_a_match("Slow"):
+        wait_for(lambda: shown.search(ladder.anybody.get("/watch.html").text))
     ladder.organiser.post("/organiser/remove", data={"label": "Slow"})
     assert "Slow" not in ladder.standings()
 
@@ -251,9 +247,8 @@ def test_games_by_hand_are_limited_and_take_only_legal_moves(ladder):
     assert one.post("/play/start", data=start | {"seat": "2"}).status_code == 400
     assert one.post("/play/start", data=start).status_code == 303
     assert other.post("/play/start", data=start).status_code == 429
-    key = wait_for(lambda: re.search(r'"key" value="(\w+)">\n<button', one.get("/play.html").text))[
-        1
-    ]
+    form = re.compile(r'"key" value="(\w+)">\n<button')
+    key = wait_for(lambda: form.search(one.get("/play.html").text))[1]
     assert one.post("/play/move", data={"key": key, "move": "0"}).status_code == 400
     one.post("/play/move", data={"key": "stale", "move": "1"})
     one.post("/play/move", data={"key": key, "move": str(arena.RESIGN)})
@@ -263,12 +258,14 @@ def test_games_by_hand_are_limited_and_take_only_legal_moves(ladder):
 
 def test_poker_shows_a_person_and_a_spectator_nothing_hidden(tmp_path):
     (bot := tmp_path / "bots" / "slow.py").parent.mkdir()
-    bot.write_text("import time\ndef act(view):\n    time.sleep(0.05)\n    return 1\n")
+    (hold := tmp_path / "hold").touch()
+    bot.write_text(HELD.format(hold=str(hold)))
     with running(tmp_path, "kuhn-poker", ["random", bot]) as ladder:
         page = wait_for(
             lambda: "so far" in (text := ladder.anybody.get("/watch.html").text) and text
         )
         assert not re.search("(?i)jack|queen|king|image/svg", page)
+        hold.unlink()
         amy = ladder.join("Amy")
         amy.post("/play/start", data={"opponent": "slow", "seat": "0"})
         page = wait_for(lambda: "Your move." in (text := amy.get("/play.html").text) and text)
@@ -279,7 +276,7 @@ def test_poker_shows_a_person_and_a_spectator_nothing_hidden(tmp_path):
 
 def test_run_again_it_goes_on_with_the_same_ladder(tmp_path, command):
     game = nim(tmp_path)
-    with running(tmp_path, game, ["random", "random:label=gone"], move_time=5) as ladder:
+    with running(tmp_path, game, ["random", "random:label=gone"], move_time=500) as ladder:
         token = ladder.invite("Amy").token
         assert upload(ladder.client(token), PERFECT).json()["entered"]
         ladder.wait_for_matches("Amy", 20)

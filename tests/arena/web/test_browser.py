@@ -13,6 +13,8 @@ from playwright.sync_api import expect, sync_playwright
 import arena
 from tests.arena.web.pages import LABELS, constants, play, race
 
+expect.set_options(timeout=120_000)
+
 QUIET = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -88,7 +90,7 @@ def test_from_the_index_to_a_go_replay_and_through_it(tab, site):
     tab.locator("#moves li").nth(last - 2).click()
     tab.get_by_label("Previous step").click()
     tab.keyboard.press("Space")
-    expect(tab.locator("#slider")).to_have_value(str(last), timeout=60_000)
+    expect(tab.locator("#slider")).to_have_value(str(last))
 
     with tab.expect_download() as download:
         tab.get_by_role("link", name="Download SGF").click()
