@@ -151,7 +151,7 @@ class Agent(ABC):
     def close(self) -> None:  # noqa: B027
         """Frees the agent's files and processes. It is called however the match ends."""
 
-    def processes(self) -> Iterable[int]:
+    def process_ids(self) -> Iterable[int]:
         """The ids of the processes that think for this agent, if it has started any.
 
         The seat is charged for their CPU time, and is not charged while they wait for a core.
@@ -167,7 +167,7 @@ class Agent(ABC):
         return None
 
     @classmethod
-    def expand(cls, options: Mapping[str, Any]) -> Sequence[Mapping[str, Any]]:
+    def expand_options(cls, options: Mapping[str, Any]) -> Sequence[Mapping[str, Any]]:
         """If the options name several entrants, returns the options to change for each of them."""
         return ()
 
@@ -180,7 +180,7 @@ class Agent(ABC):
         return ()
 
     @classmethod
-    def dependencies(cls, options: Mapping[str, Any]) -> Sequence[str]:
+    def code_dependencies(cls, options: Mapping[str, Any]) -> Sequence[str]:
         """The distributions that decide its moves. Their releases become part of its version."""
         return ()
 

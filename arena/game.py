@@ -122,7 +122,7 @@ class State(ABC):
         """One line on how the finished round ended, which is stored with the match."""
         return ""
 
-    def describe_move(self, seat: int) -> str:
+    def last_move_name(self, seat: int) -> str:
         """The name of the move that a seat has just made, if it depends on the position.
 
         In poker, one action is a check or a fold. By default, replays use `Game.action_name`.
@@ -194,7 +194,7 @@ class Game(ABC):
     """A sentence on what each measure means, which the site prints under the standings."""
     steps_per_second: float = 4.0
     """How fast a replay plays at normal speed."""
-    notes: Sequence[str] = ()
+    standings_notes: Sequence[str] = ()
     """Sentences that are printed under the standings, such as a caution about a measure."""
     fewest_actions: int = 1
     """The fewest actions in a round. Used to refuse a match that is certain to be too long."""
@@ -227,7 +227,7 @@ class Game(ABC):
         return options
 
     @classmethod
-    def dependencies(cls, options: Mapping[str, Any]) -> Sequence[str]:
+    def code_dependencies(cls, options: Mapping[str, Any]) -> Sequence[str]:
         """The distributions, modules or absolute paths that hold its rules, for its version."""
         return ()
 

@@ -13,10 +13,12 @@ from collections.abc import Container, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from types import MappingProxyType, NoneType, UnionType
-from typing import Annotated, Any, Final, Literal, NewType, Union, get_args, get_origin
+from typing import Annotated, Any, Final, Literal, NewType, TypeVar, Union, get_args, get_origin
 
 from arena.errors import UsageError, did_you_mean
 from arena.specs import parse_list
+
+T = TypeVar("T")
 
 REQUIRED: Final = inspect.Parameter.empty
 Command = NewType("Command", str)
@@ -137,6 +139,12 @@ def convert(
         if parameter.default is REQUIRED and name not in values:
             raise UsageError(f"{owner} needs the option {name} ({parameter.expected})")
     return values
+
+
+def with_stated(kind: type[T], owner: str, given: Mapping[str, Any]) -> T:
+    """Makes a dataclass of options from what a user gave, where None stands for the default."""
+    stated = {key: value for key, value in given.items() if value is not None}
+    return kind(**convert(owner, parameters(kind), stated))
 
 
 def option_name(key: str, known: Container[str] = ()) -> str:

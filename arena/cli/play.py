@@ -96,7 +96,7 @@ def play(
         replay = arena.Replay(rules, labels, match_length(rounds, end_chance, seed), seed, record)
         for line in move_lines(replay, boards=False):
             say(printable(line))
-    reasons = {forfeit.seat: forfeit.reason for forfeit in record.forfeits}
+    reasons = record.forfeit_reasons
     rows = [
         {"seat": seat, "agent": label, "score": score, "forfeit": reasons.get(seat)}
         for seat, (label, score) in enumerate(zip(labels, record.scores, strict=True))

@@ -36,12 +36,12 @@ def expanded_options(
     agent: type[Agent], given: Mapping[str, Any], folder: Path
 ) -> list[dict[str, Any]]:
     """The options of each entrant, if the agent says that these name several. Otherwise none."""
-    if inspect.getattr_static(agent, "expand") is vars(Agent)["expand"]:
+    if inspect.getattr_static(agent, "expand_options") is vars(Agent)["expand_options"]:
         return []
     known = agent_parameters(agent, given)
     typed = options.convert(name_of(agent), known, given, folder, facts=None)
     with as_load_failure(name_of(agent)):
-        changes = agent.expand(all_options(agent, typed))
+        changes = agent.expand_options(all_options(agent, typed))
     # A key may have been typed in another case, and must not end up in the options twice.
     named = {options.option_name(key, known): value for key, value in given.items()}
     return [{**named, **each} for each in changes]

@@ -86,7 +86,7 @@ class GameChoice:
             copies=game.allows_copies and game.spec.players > 1,
             measures=measure_names(game, settings.rounds),
             summed=tuple(name for name, how in game.measures.items() if how == "sum"),
-            notes=tuple(game.notes),
+            notes=tuple(game.standings_notes),
         )
 
 

@@ -45,7 +45,7 @@ def version_of(declared: str, files: Iterable[Path]) -> str:
 def game_version(game: type[Game], options: Mapping[str, Any], *, is_in_file: bool) -> str:
     """A game's version, without the hash of its files."""
     own = game.version if is_in_file else class_version(game)
-    return _joined(own, *_release_parts(game.dependencies(options)))
+    return _joined(own, *_release_parts(game.code_dependencies(options)))
 
 
 def agent_version(agent: type[Agent], options: Mapping[str, Any], game: GameSpec) -> str:
@@ -58,7 +58,7 @@ def agent_version(agent: type[Agent], options: Mapping[str, Any], game: GameSpec
     borrowed = ""
     if game.kernels and any(module.reads_kernels for module in modules.values()):
         borrowed = digest_of((modules | modules_reached([game.kernels])).values())
-    return _joined(str(own), borrowed, *_release_parts(agent.dependencies(options)))
+    return _joined(str(own), borrowed, *_release_parts(agent.code_dependencies(options)))
 
 
 def bot_version(declared: str, files: Iterable[Path], game: GameSpec) -> str:

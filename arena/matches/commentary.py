@@ -48,7 +48,7 @@ def named_moves(replay: Replay, frame: Frame, actions_so_far: int) -> tuple[Name
         if played is not None and played != chosen:
             name, intended = replay.action_name(played), name
         elif chosen != RESIGN:
-            name = str(frame.state.describe_move(seat)) or name
+            name = str(frame.state.last_move_name(seat)) or name
         chosen_by = "opening" if frame.opening else "stand-in" if seat in replaced else "agent"
         moves.append(NamedMove(seat, name, intended, chosen_by))  # type: ignore[arg-type]
     return tuple(moves)

@@ -336,7 +336,7 @@ class Match:
             if made:  # It started, but too late.
                 self._close(seat, made[0])
             return self._stand_in(forfeit, at=0)
-        self.timers[seat].processes = made[0].processes
+        self.timers[seat].process_ids = made[0].process_ids
         return made[0]
 
     def _close(self, seat: int, agent: Agent) -> None:

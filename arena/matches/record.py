@@ -85,6 +85,11 @@ class MatchRecord(NamedTuple):
         return self.forfeits[0] if self.forfeits else None
 
     @property
+    def forfeit_reasons(self) -> dict[int, Reason]:
+        """Why each seat that forfeited did so."""
+        return {forfeit.seat: forfeit.reason for forfeit in self.forfeits}
+
+    @property
     def actions(self) -> list[int]:
         """Every action in order of play; within a step, in the order of `to_move`."""
         return unpack_actions(self.packed_actions)

@@ -106,7 +106,7 @@ class SeatTimer(Timer):
         "_stopwatch",
         "_usage",
         "move_times",
-        "processes",
+        "process_ids",
         "unchecked",
         "used",
     )
@@ -115,7 +115,7 @@ class SeatTimer(Timer):
         self, seat: int, limits: TimeLimits, shared: SharedMatchState, stopwatch: Stopwatch | None
     ) -> None:
         self._seat, self._limits, self._shared, self._stopwatch = seat, limits, shared, stopwatch
-        self.processes: Callable[[], Iterable[int]] = tuple
+        self.process_ids: Callable[[], Iterable[int]] = tuple
         """Lists the processes that think for the seat, apart from this one."""
         self.move_times: list[MoveTime] | None = None
         """Where each move that reaches `end_call` is noted, if anywhere."""
@@ -176,7 +176,7 @@ class SeatTimer(Timer):
     def stop(self) -> None:
         """Lifts the limits on moves, once a stand-in has taken the seat."""
         self._limits = TimeLimits(startup_time=self._limits.startup_time)
-        self.processes = tuple
+        self.process_ids = tuple
         self.start_round()
 
     def call_on_startup_time(self, call: Callable[[], object]) -> None:
@@ -225,7 +225,7 @@ class SeatTimer(Timer):
         """Adds the time since `started` to the call's usage, and times the rest of it from now."""
         usage = Usage(monotonic() - self.started)
         if stopwatch := self._stopwatch:
-            usage = stopwatch.usage(usage.elapsed, self.processes())
+            usage = stopwatch.usage(usage.elapsed, self.process_ids())
             # The counters were last read a little before the call began.
             earlier = self.started - max(stopwatch.reset_at, self._measured_at)
             usage = usage._replace(running=max(usage.running - earlier, 0.0))
@@ -241,5 +241,5 @@ def refresh_baseline(stopwatch: Stopwatch | None, timers: Iterable[SeatTimer]) -
     if stopwatch is None:
         return inf
     if monotonic() - stopwatch.reset_at > _SECONDS_BETWEEN_READINGS:
-        stopwatch.reset(pid for timer in timers for pid in timer.processes())
+        stopwatch.reset(pid for timer in timers for pid in timer.process_ids())
     return stopwatch.reset_at + _SECONDS_BETWEEN_READINGS

@@ -53,7 +53,7 @@ def submit(
     try:
         response = httpx.post(
             f"{address}/api/uploads",
-            files={"file": _packed(Path(path).expanduser())},
+            files={"file": _packed(Path(os.path.expanduser(path)))},
             headers={"Authorization": f"Bearer {token.strip()}"},
             timeout=_TIMEOUT,
         )

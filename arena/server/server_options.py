@@ -42,10 +42,8 @@ class ServerOptions:
     @classmethod
     def pop_from(cls, keywords: dict[str, Any]) -> Self:
         """Takes these options out of a function's keywords. None stands for the default."""
-        known = options.parameters(cls)
-        given = {name: keywords.pop(name, None) for name in known}
-        stated = {name: value for name, value in given.items() if value is not None}
-        return cls(**options.convert("serve", known, stated))
+        given = {name: keywords.pop(name, None) for name in options.parameters(cls)}
+        return options.with_stated(cls, "serve", given)
 
     @property
     def max_upload_bytes(self) -> int:

@@ -20,7 +20,7 @@ from arena.server.documents import Document
 from arena.server.server_options import format_time
 from arena.standings.leaderboards.leaderboard import Leaderboard
 from arena.standings.ratings import Rating
-from arena.store import Tournaments
+from arena.store import Tournaments, database
 from arena.store.ladder import LadderStore
 from arena.web.pages import Audience, Pages
 from arena.web.replays import ReplayBuilder
@@ -113,8 +113,7 @@ class Snapshots:
 
     def _read(self) -> SiteData:
         connection = self._connection
-        with connection:
-            connection.execute("BEGIN")
+        with database.snapshot(connection):
             numbers = filter(None, (self._contest.tournament.id, self._contest.state.finals))
             stored = list(map(Tournaments(connection).get, numbers))
             return SiteData.read(connection, self._rating, stored, pooled=False)

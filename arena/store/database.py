@@ -31,7 +31,7 @@ class _Connection(sqlite3.Connection):
 
 def database_path(path: DatabaseName) -> Path:
     """The path that was given, or else the variable `ARENA_DB`, or else the default path."""
-    return Path(path or os.environ.get("ARENA_DB") or DEFAULT_PATH).expanduser()
+    return Path(os.path.expanduser(path or os.environ.get("ARENA_DB") or DEFAULT_PATH))
 
 
 @contextmanager
@@ -82,6 +82,14 @@ def decoding() -> Iterator[None]:
 def transaction(connection: sqlite3.Connection) -> Iterator[None]:
     """Commits all of a block's writes or none. It first waits for any other writer to finish."""
     connection.execute("BEGIN IMMEDIATE")
+    with connection:
+        yield
+
+
+@contextmanager
+def snapshot(connection: sqlite3.Connection) -> Iterator[None]:
+    """Lets a block read the database as it stands now, even while a tournament adds to it."""
+    connection.execute("BEGIN")
     with connection:
         yield
 

@@ -190,6 +190,14 @@ class Matches:
                 listed[match][key].append(value)
         return list(listed.values())
 
+    def counts_by_entrant(self) -> dict[tuple[int, int], int]:
+        """The number of stored matches for each tournament's id and entrant's id."""
+        rows = self._sql(
+            """SELECT tournament, entrant, count(DISTINCT match)
+            FROM seats JOIN matches ON matches.id = match GROUP BY tournament, entrant"""
+        )
+        return {(tournament, entrant): count for tournament, entrant, count in rows}
+
     def _details(self, matches: Sequence[int]) -> Iterator[Any]:
         rows = self._sql(
             """SELECT details FROM json_each(?) AS asked JOIN matches ON matches.id = asked.value
@@ -206,7 +214,7 @@ def _seating_text(seating: Sequence[int]) -> str:
 def _seat_rows(matches: Iterable[packed_results.FinishedMatch]) -> Iterator[tuple[Any, ...]]:
     """The rows of the table `seats` for some matches."""
     for match, _, seating, record in matches:
-        reasons = {forfeit.seat: forfeit.reason for forfeit in record.forfeits}
+        reasons = record.forfeit_reasons
         for seat, entrant in enumerate(seating):
             seconds = record.seconds[seat] if record.seconds else None
             yield match, seat, entrant, record.scores[seat], reasons.get(seat), seconds

@@ -175,6 +175,8 @@ class _CheckedState(State):
                 message = f"the state holds a generator in {held}: draw from the rng given to step"
                 checker.record("generator", message, caused_by)
         checker.history.append((Place.of(caused_by), hash((snapshot([rewards, seats]), visible))))
+        if not seats or not self._steps:
+            checker.call(state.picture)
         if not seats:
             self._check_totals()
             checker.call(state.summary)

@@ -34,8 +34,7 @@ class Limits:
     @classmethod
     def checked(cls, **given: Any) -> Limits:
         """Limits from what a user gave, where None stands for the default."""
-        stated = {key: value for key, value in given.items() if value is not None}
-        return cls(**options.convert("check", options.parameters(cls), stated))
+        return options.with_stated(cls, "check", given)
 
     def rounds_of(self, game: Game) -> int:
         return self.rounds or min(game.default_rounds, MAX_DEFAULT_ROUNDS)

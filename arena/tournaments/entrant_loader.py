@@ -23,7 +23,7 @@ from arena.entrants.sources import is_path, join_class, source_of, split_class, 
 from arena.entrants.stored_options import options_json
 from arena.entrants.submissions import Submission, find_submissions, is_collection
 from arena.entrants.submissions.main_file import NO_AGENT, SeveralBotsError, choose_class
-from arena.entrants.submissions.names import may_hold_code
+from arena.entrants.submissions.names import default_label, may_hold_code
 from arena.entrants.submissions.roster import Person, matched, report_strangers
 from arena.entrants.submissions.unpacking import relocated, unpacked_folder
 from arena.entrants.sweeps import expand_entrants
@@ -216,7 +216,7 @@ def names_a_path(target: str, folder: Path) -> bool:
 def _broken_file(entrant: Entrant, error: LoadError) -> Entry:
     """The entry for a file that was named by itself, and does not load."""
     path, class_name = split_path(str(entrant.agent), entrant.folder)
-    label = entrant.label or (path.parent.name if path.stem == "agent" else path.stem)
+    label = entrant.label or default_label(path)
     target = join_class(path, class_name)
     entry = _as_given(not_playing(label, "broken", str(error), target), entrant)
     return replace(entry, label_from="option") if entrant.label else entry

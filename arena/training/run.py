@@ -95,7 +95,7 @@ def train(
     choices = games_of(game)
     built_game, title = choices[0].build(), choices[0].title
 
-    with Checkpoints(Path(out).expanduser().resolve()) as files, _running_plugin_code():
+    with Checkpoints(Path(os.path.expanduser(out)).resolve()) as files, _running_plugin_code():
         plugin, given = find_agent(agent)
         if choices[1:] and not plugin.trains_on_mixes:
             raise UsageError(

@@ -18,7 +18,7 @@ from arena.matches.output import output_of
 from arena.standings.ratings import Rating, check_rating
 from arena.standings.table import finite
 from arena.store import Matches, StoredMatch, Tournaments, open_database
-from arena.store.database import DatabaseName
+from arena.store.database import DatabaseName, snapshot
 from arena.store.published_seeds import mark_published
 from arena.web import listings, local_paths
 from arena.web.folder import SiteFolder, check_not_a_file
@@ -55,22 +55,24 @@ def feedback(
     """
     check_replays(replays)
     check_rating(rating)
-    root = Path(out).expanduser()
+    root = Path(os.path.expanduser(out))
     check_not_a_file(root)
     with open_database(db) as connection:
         store = Tournaments(connection)
         chosen = store.get(tournament)
         if replays != 0:
             mark_published(connection, [chosen])  # A suite has one seed.
-        connection.execute("BEGIN")  # Read one snapshot, even while a tournament adds to it.
-        data = SiteData.read(connection, rating, store.with_suite(store.get(chosen.id)))
-        out_of_play = {e.label: e for each in data.tournaments.values() for e in each.did_not_play}
-        names = folder_names(data.entrant_pages.keys() | out_of_play.keys())
-        paths = {label: root / name for label, name in names.items()}
-        folders = {label: SiteFolder(path) for label, path in paths.items()}
-        writer = _FeedbackWriter(data, title, ReplayBuilder(games), replays)
-        for label, folder in folders.items():
-            folder.replace(writer.files(label, out_of_play.get(label)))
+        with snapshot(connection):
+            data = SiteData.read(connection, rating, store.with_suite(store.get(chosen.id)))
+            out_of_play = {
+                e.label: e for each in data.tournaments.values() for e in each.did_not_play
+            }
+            names = folder_names(data.entrant_pages.keys() | out_of_play.keys())
+            paths = {label: root / name for label, name in names.items()}
+            folders = {label: SiteFolder(path) for label, path in paths.items()}
+            writer = _FeedbackWriter(data, title, ReplayBuilder(games), replays)
+            for label, folder in folders.items():
+                folder.replace(writer.files(label, out_of_play.get(label)))
     return paths
 
 
@@ -172,7 +174,7 @@ def _in_order_of_use(
 def _result_rows(label: str, matches: Sequence[StoredMatch]) -> Iterator[dict[str, Any]]:
     for match in matches:
         scores = list(map(finite, match.record.scores))
-        reasons = {forfeit.seat: forfeit.reason for forfeit in match.record.forfeits}
+        reasons = match.record.forfeit_reasons
         for seat in (seat for seat, each in enumerate(match.labels) if each == label):
             others = [other for other in range(len(match.labels)) if other != seat]
             yield {

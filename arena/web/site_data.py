@@ -12,7 +12,7 @@ from arena.standings.leaderboards.leaderboard import Leaderboard
 from arena.standings.leaderboards.reading import by_conditions, read_leaderboard
 from arena.standings.leaderboards.suites import Suite
 from arena.standings.ratings import Rating
-from arena.store import StoredMatch, StoredTournament, Tournaments
+from arena.store import Matches, StoredMatch, StoredTournament, Tournaments
 
 INDEX: Final = "index.html"
 PAGES: Final = "pages"
@@ -91,11 +91,7 @@ class SiteData:
 
     def matches_by_entrant(self) -> dict[tuple[int, int], int]:
         """For each tournament and entrant's id, its stored matches, whether or not they count."""
-        rows = self.connection.execute(
-            """SELECT tournament, entrant, count(DISTINCT match)
-            FROM seats JOIN matches ON matches.id = match GROUP BY tournament, entrant"""
-        )
-        return {(tournament, entrant): count for tournament, entrant, count in rows}
+        return Matches(self.connection).counts_by_entrant()
 
     def pages_of_rows(self, leaderboard: Leaderboard) -> list[str]:
         """The entrant's page for each row of some standings."""

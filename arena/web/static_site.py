@@ -11,7 +11,7 @@ from arena.errors import UsageError
 from arena.game import Game
 from arena.standings.ratings import Rating, check_rating
 from arena.store import Matches, open_database
-from arena.store.database import DatabaseName, database_path
+from arena.store.database import DatabaseName, database_path, snapshot
 from arena.store.published_seeds import mark_published
 from arena.web.folder import SiteFolder
 from arena.web.pages import Audience, Pages, assets
@@ -42,18 +42,17 @@ def report(
     """
     check_replays(replays)
     check_rating(rating)
-    path = Path(out).expanduser()
+    path = Path(os.path.expanduser(out))
     folder = SiteFolder(path)
     with open_database(db) as connection:
-        connection.execute("BEGIN")  # Read one snapshot, even while a tournament adds to it.
-        data = SiteData.read(connection, rating)
-        if folder.has_results and not data.tournaments:
-            raise UsageError(
-                f"there is no tournament in {database_path(db)}, so the report in {out} was left "
-                "as it is: name its database with --db"
-            )
-        files = site_files(data, title, Audience(show_seeds, agent_output), games, replays)
-        connection.commit()
+        with snapshot(connection):
+            data = SiteData.read(connection, rating)
+            if folder.has_results and not data.tournaments:
+                raise UsageError(
+                    f"there is no tournament in {database_path(db)}, so the report in {out} was "
+                    "left as it is: name its database with --db"
+                )
+            files = site_files(data, title, Audience(show_seeds, agent_output), games, replays)
         if replays != 0 or show_seeds:
             mark_published(connection, [each.tournaments[0] for each in data.tournaments.values()])
     folder.replace(files)

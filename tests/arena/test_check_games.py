@@ -85,6 +85,7 @@ FAULTS = {
     "can be stalled": (" and self.turns[0] < 40", "", "endless", STEP),
     "does not pickle": (START, f"{START}; self.lock = threading.Lock()", "pickle", "def __init__("),
     "raises": (COUNT, "self.turns[1] += 1", "crash", "self.turns[1]"),
+    "cannot be drawn": (COPY, f"def picture(self): 1 / 0\n    {COPY}", "crash", "def picture("),
     "hangs": (COUNT, RING_THE_ALARM, "timeout", RING_THE_ALARM),
     "dies": (COUNT, "os._exit(0)", "crash", STEP),
     "exits": (COUNT, "raise SystemExit", "crash", "raise SystemExit"),

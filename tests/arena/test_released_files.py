@@ -75,6 +75,23 @@ def test_the_alphazero_weights_still_win(release):
     assert arena.play("go9", [learner, "mcts:simulations=200"]).scores[0] == 1
 
 
+class Tidy(arena.Agent):
+    """Has everyday names of its own, which no later hook of `Agent` may claim."""
+
+    dependencies = notes = processes = 2
+
+    def expand(self, node):
+        return node + 1
+
+    def act(self, view):
+        return self.expand(0)
+
+
+def test_an_old_agents_own_names_are_left_to_it():
+    board = arena.tournament("prisoners-dilemma", [Tidy, "grim"], rounds=5, move_time=60, workers=1)
+    assert [(row.agent, row.forfeits) for row in board.standings] == [("Tidy", {}), ("grim", {})]
+
+
 @pytest.fixture(params=["writable", "on a full disk"])
 def old_forfeits(request, db, monkeypatch):
     """Four tournaments of 0.1.0. `early` forfeits its first move, and `late` in a later round."""

@@ -76,3 +76,8 @@ def files_in(folder: Path) -> Iterator[Path]:
         folders[:] = sorted(name for name in folders if not is_clutter(name))
         files = (Path(parent, name) for name in sorted(names) if not is_clutter(name))
         yield from (file for file in files if file.is_file())
+
+
+def default_label(path: Path) -> str:
+    """A file's stem, or its folder's name if it is the folder's `agent.py` or `bot.toml`."""
+    return path.parent.name if path.stem == "agent" or path.name.lower() == MANIFEST else path.stem

@@ -18,7 +18,7 @@ from arena.entrants.digests import file_digest
 from arena.entrants.entry import Entry, Identity
 from arena.entrants.games import GameChoice
 from arena.entrants.registry import registry
-from arena.entrants.submissions.names import MANIFEST
+from arena.entrants.submissions.names import default_label
 from arena.entrants.versions import bot_version
 from arena.errors import ArenaError, UsageError
 from arena.matches.record import NobodysFaultError
@@ -82,7 +82,7 @@ class BotInspector:
             return [self._program_entry(source, class_name, options)]
         if source.confined:
             options = {key: _reachable(value, folder, source) for key, value in options.items()}
-        name, spec = _default_name(path), self._game.spec
+        name, spec = default_label(path), self._game.spec
         request = DescribeRequest(path, class_name, name, options, folder.resolve(), spec)
         found = self._describe(source, request)
         try:
@@ -115,7 +115,7 @@ class BotInspector:
         self, source: BotSource, class_name: str, options: Mapping[str, Any]
     ) -> Entry:
         path = source.path
-        name = _default_name(path)
+        name = default_label(path)
         if class_name or options:
             raise UsageError(f"{path} is a program, so it has no classes and takes no options")
         if self._refusal_of_programs:
@@ -178,10 +178,6 @@ class BotInspector:
             late = f"it did not load within {self._startup_time:g} s"
             cause = late if error.reason == "timeout" else str(error)
             raise LoadError(cause if str(path) in cause else f"{path}: {cause}") from None
-
-
-def _default_name(path: Path) -> str:
-    return path.parent.name if path.stem == "agent" or path.name.lower() == MANIFEST else path.stem
 
 
 def _reachable(value: Any, folder: Path, source: BotSource) -> Any:

@@ -42,7 +42,7 @@ class RemoteAgent(Agent):
         self._answered_at = -inf
         self._short_waits_left = _SHORT_WAITS
 
-    def processes(self) -> Iterable[int]:
+    def process_ids(self) -> Iterable[int]:
         return self.process.pids
 
     @abstractmethod

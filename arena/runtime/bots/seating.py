@@ -87,7 +87,7 @@ class BotSeats:
                 ending.callback(process.close)
 
     def _start(self, label: str, bot: RemoteAgent, timer: SeatTimer) -> Agent:
-        timer.processes = bot.processes
+        timer.process_ids = bot.process_ids
         if self._late_starts[label] >= _LATE_STARTS_FORGIVEN:
             timer.shorten(0.05)
         try:

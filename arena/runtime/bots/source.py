@@ -42,6 +42,3 @@ class BotSource(InFile):
     def in_folder(self, folder: Path) -> InFile:
         """What the bot's process is given to load, from the folder that it runs in."""
         return InFile(folder / self.path.name, self.class_name)
-
-    def __str__(self) -> str:
-        return super().__str__() if self.class_name else str(self.path)

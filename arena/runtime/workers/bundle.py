@@ -132,7 +132,7 @@ def _installed_versions(setup: WorkerSetup) -> dict[str, str]:
         with suppress(ImportError):  # The plugin is then reported as missing.
             game = setup.game.source.load()
             found[game.__qualname__] = class_version(game)
-            found |= releases(game.dependencies(setup.game.options))
+            found |= releases(game.code_dependencies(setup.game.options))
     return found
 
 

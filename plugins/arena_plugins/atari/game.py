@@ -90,7 +90,8 @@ class Atari(arena.Game):
         self.steps_per_second = 60 / self.settings.frame_skip
         self.measures = dict.fromkeys(columns, "mean")
         note = protocols.reference_note(self.settings)
-        self.notes = [note] if note and any(member.reference for member in members) else []
+        if note and any(member.reference for member in members):
+            self.standings_notes = [note]
         self.spec = arena.GameSpec(
             players=1,
             actions=len(self.rom.codes),
@@ -112,7 +113,7 @@ class Atari(arena.Game):
         return {**options, **filled}
 
     @classmethod
-    def dependencies(cls, options: Mapping[str, Any]) -> Sequence[str]:
+    def code_dependencies(cls, options: Mapping[str, Any]) -> Sequence[str]:
         return ["ale-py"]
 
     def new_state(self, rng: np.random.Generator) -> arena.State:

@@ -53,7 +53,7 @@ class Bandit(CompiledMatchGame):
     measure_descriptions: Mapping[str, str] = {
         "mean_regret": "How much less it could expect to earn than by always pulling the best arm."
     }
-    notes: Sequence[str] = ("Score and regret are totals over the pulls of one round.",)
+    standings_notes: Sequence[str] = ("Score and regret are totals over the pulls of one round.",)
 
     def __init__(
         self,

@@ -67,7 +67,7 @@ class Axelrod(arena.Agent):
         self._opponent_history.append(theirs, mine)
 
     @classmethod
-    def expand(cls, options: Mapping[str, Any]) -> Sequence[Mapping[str, Any]]:
+    def expand_options(cls, options: Mapping[str, Any]) -> Sequence[Mapping[str, Any]]:
         if not options["strategy"].startswith("@") or install_advice("axelrod"):
             return ()
         from arena_plugins.bridges.axelrod_strategies import names_in_set
@@ -75,7 +75,7 @@ class Axelrod(arena.Agent):
         return [{"strategy": name} for name in names_in_set(options["strategy"])]
 
     @classmethod
-    def dependencies(cls, options: Mapping[str, Any]) -> Sequence[str]:
+    def code_dependencies(cls, options: Mapping[str, Any]) -> Sequence[str]:
         return ["axelrod"]
 
     @classmethod

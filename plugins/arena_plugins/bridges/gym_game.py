@@ -78,7 +78,7 @@ class Gym(arena.Game):
             self.default_agents = ("q-learning", "sarsa", "random")
 
     @classmethod
-    def dependencies(cls, options: Mapping[str, Any]) -> Sequence[str]:
+    def code_dependencies(cls, options: Mapping[str, Any]) -> Sequence[str]:
         module, colon, _ = options["id"].partition(":")
         if not colon:
             return ["gymnasium"]

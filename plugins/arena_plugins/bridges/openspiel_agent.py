@@ -105,7 +105,7 @@ class OpenSpielMcts(arena.Agent):
         return state
 
     @classmethod
-    def dependencies(cls, options: Mapping[str, Any]) -> Sequence[str]:
+    def code_dependencies(cls, options: Mapping[str, Any]) -> Sequence[str]:
         return ["open-spiel"]
 
     @classmethod

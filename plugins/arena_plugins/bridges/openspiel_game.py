@@ -62,7 +62,7 @@ class OpenSpiel(arena.Game):
             self.default_agents = ["constant", *opponents]
 
     @classmethod
-    def dependencies(cls, options: Mapping[str, Any]) -> Sequence[str]:
+    def code_dependencies(cls, options: Mapping[str, Any]) -> Sequence[str]:
         return ["open-spiel", *map(os.path.abspath, files_in(options["id"]))]
 
     def new_state(self, rng: np.random.Generator) -> arena.State:

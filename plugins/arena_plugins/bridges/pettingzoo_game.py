@@ -86,7 +86,7 @@ class PettingZoo(arena.Game):
         self.default_agents = ("constant", *["random"] * max(1, len(self.agents) - 1))
 
     @classmethod
-    def dependencies(cls, options: Mapping[str, Any]) -> Sequence[str]:
+    def code_dependencies(cls, options: Mapping[str, Any]) -> Sequence[str]:
         if not install_advice("pettingzoo") and not _registered_id(options["id"]):
             hosting.look_in_current_folder(options["id"])
         return ["pettingzoo", options["id"]]  # An id that names no module is ignored.

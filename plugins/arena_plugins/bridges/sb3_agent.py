@@ -67,7 +67,7 @@ class Sb3(arena.Agent):
         self._encoder.observe(step)
 
     @classmethod
-    def dependencies(cls, options: Mapping[str, Any]) -> Sequence[str]:
+    def code_dependencies(cls, options: Mapping[str, Any]) -> Sequence[str]:
         return ["stable-baselines3"]
 
     @classmethod

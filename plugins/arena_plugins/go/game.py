@@ -120,7 +120,7 @@ class Go(CompiledGame):
             raise arena.UsageError(f"max_moves must be more than opening ({longest})")
         if handicap:
             note = "Entrants take both colours in turn, so each gives the handicap and receives it."
-            self.notes = (*self.notes, note)
+            self.standings_notes = (*self.standings_notes, note)
 
     @classmethod
     def complete_options(cls, options: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -134,7 +134,7 @@ class Go(CompiledGame):
         from arena_plugins.go.book import read_book
 
         book = read_book(path, self.new_state(), moves)
-        self.notes = (book.describe(),)
+        self.standings_notes = (book.describe(),)
         return book.openings
 
     def new_state(self, rng: np.random.Generator | None = None) -> GoState:

@@ -39,7 +39,7 @@ class GtpConnection:
         self.is_late: Callable[[], bool] = lambda: False
         """Is asked while a reply is awaited, and ends the wait by returning true."""
 
-    def processes(self) -> Iterable[int]:
+    def process_ids(self) -> Iterable[int]:
         """The ids of the engine's processes."""
         return self._child.tree.pids()
 

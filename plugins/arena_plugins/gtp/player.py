@@ -90,8 +90,8 @@ class EnginePlayer(arena.Agent):
                 return action
             return self._capture_dead_stones(cast("GoState", view.state))
 
-    def processes(self) -> Iterable[int]:
-        return self._engine.processes()
+    def process_ids(self) -> Iterable[int]:
+        return self._engine.process_ids()
 
     def close(self) -> None:
         self._engine.close()

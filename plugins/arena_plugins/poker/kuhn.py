@@ -120,7 +120,7 @@ class KuhnPokerState(arena.State):
         moves = self._moves
         return tuple(_MOVES[BET in moves[:turn]][move] for turn, move in enumerate(moves))
 
-    def describe_move(self, seat: int) -> str:
+    def last_move_name(self, seat: int) -> str:
         return self._move_names()[-1]
 
     def picture(self) -> str:

@@ -207,9 +207,9 @@ def test_a_suite_has_a_table_for_each_game_and_an_aggregate(cli):
 
 
 def test_the_output_says_when_the_protocol_or_cap_is_not_the_references():
-    assert not arena.make_game("atari:rom=pong,protocol=dqn2015,max_frames=108000").notes
-    assert not arena.make_game("atari:rom=tetris").notes
-    [note] = arena.make_game("atari:rom=pong,protocol=dqn2015").notes
+    assert not arena.make_game("atari:rom=pong,protocol=dqn2015,max_frames=108000").standings_notes
+    assert not arena.make_game("atari:rom=tetris").standings_notes
+    [note] = arena.make_game("atari:rom=pong,protocol=dqn2015").standings_notes
     assert re.search(r"have max_frames=18000, .* with max_frames=108000\.", note)
     game = "atari:rom=[pong,breakout],max_frames=8"
     suite = arena.tournament(game, ["random"], repetitions=1, workers=1)

@@ -115,7 +115,7 @@ def test_a_folder_is_read_as_people_save_it(tmp_path):
         (tmp_path / name).write_bytes(data)
     game = arena.make_game("go9", book=tmp_path)
     assert openings(game) == {"E5 C7", "G3 C3", "A9"}
-    assert game.notes == (
+    assert game.standings_notes == (
         "The book has 3 distinct openings. Left out, for another board or handicap: 2.",
     )
     assert openings(arena.make_game("go9", book=tmp_path, handicap=2)) == {"C7"}
