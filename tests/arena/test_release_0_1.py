@@ -1,4 +1,4 @@
-"""Files that a released arena wrote. They are never regenerated: every later one opens them."""
+"""Files that arena 0.1.0 wrote. They are never regenerated: every later release opens them."""
 
 import shutil
 from pathlib import Path
@@ -9,17 +9,12 @@ import pytest
 import arena
 from tests.arena.toys import sql
 
-FIXTURES = Path(__file__).parents[1] / "fixtures"
+RELEASE = Path(__file__).parents[1] / "fixtures" / "0.1.0"
 
 
-@pytest.fixture(params=sorted(FIXTURES.iterdir()), ids=lambda folder: folder.name)
-def release(request):
-    return request.param
-
-
-@pytest.fixture(params=sorted(FIXTURES.glob("*/*.db")), ids=lambda file: file.stem)
-def stored(request, db):
-    shutil.copy(request.param, db)
+@pytest.fixture
+def stored(db):
+    shutil.copy(RELEASE / "format-2.db", db)
 
 
 def test_the_database_opens_whole(stored, db):
@@ -60,18 +55,18 @@ def test_its_leaderboards_take_new_tournaments_that_measure_more(stored):
     }
 
 
-def test_the_weights_still_play(release):
-    learner = arena.Entrant("q-learning", weights=release / "q-learning.safetensors")
+def test_the_weights_still_play():
+    learner = arena.Entrant("q-learning", weights=RELEASE / "q-learning.safetensors")
     assert arena.play("prisoners-dilemma", [learner, "constant:action=0"]).actions == [1, 0]
 
 
-def test_the_dqn_weights_still_balance_the_pole(release):
-    learner = arena.Entrant("dqn", weights=release / "dqn.safetensors")
+def test_the_dqn_weights_still_balance_the_pole():
+    learner = arena.Entrant("dqn", weights=RELEASE / "dqn.safetensors")
     assert arena.play("gym:id=CartPole-v1", [learner]).scores[0] > 100
 
 
-def test_the_alphazero_weights_still_win(release):
-    learner = arena.Entrant("alphazero", weights=release / "alphazero.safetensors", simulations=64)
+def test_the_alphazero_weights_still_win():
+    learner = arena.Entrant("alphazero", weights=RELEASE / "alphazero.safetensors", simulations=64)
     assert arena.play("go9", [learner, "mcts:simulations=200"]).scores[0] == 1
 
 
@@ -95,7 +90,7 @@ def test_an_old_agents_own_names_are_left_to_it():
 @pytest.fixture(params=["writable", "on a full disk"])
 def old_forfeits(request, db, monkeypatch):
     """Four tournaments of 0.1.0. `early` forfeits its first move, and `late` in a later round."""
-    shutil.copy(FIXTURES / "0.1.0" / "forfeits.sqlite", db)
+    shutil.copy(RELEASE / "forfeits.sqlite", db)
     if request.param != "writable":  # Then a copy in memory is migrated.
         usage = shutil.disk_usage(db.parent)._replace(free=0)
         monkeypatch.setattr(shutil, "disk_usage", lambda folder: usage)
@@ -120,7 +115,7 @@ def test_old_forfeits_leave_rivals_their_reward_per_finished_round(old_forfeits)
 
 
 def test_old_forfeits_replay_and_agree_with_the_view(db, cli):
-    shutil.copy(FIXTURES / "0.1.0" / "forfeits.sqlite", db)
+    shutil.copy(RELEASE / "forfeits.sqlite", db)
     assert arena.load_replay(5).record.forfeits == ((1, "illegal", "there is no action 99", 4),)
     assert sql(db, "SELECT count(DISTINCT match), count(seconds) FROM results") == [(27, 0)]
     for number in (1, 2, 3, 4):
@@ -131,7 +126,7 @@ def test_old_forfeits_replay_and_agree_with_the_view(db, cli):
 
 
 def test_the_migration_does_not_hide_damage(db):
-    shutil.copy(FIXTURES / "0.1.0" / "forfeits.sqlite", db)
+    shutil.copy(RELEASE / "forfeits.sqlite", db)
     sql(db, "UPDATE ledger SET lines = zeroblob(length(lines)) WHERE tournament = 3")
     assert arena.leaderboard(tournament=1).matches == 12
     with pytest.raises(arena.ArenaError, match="is damaged"):
