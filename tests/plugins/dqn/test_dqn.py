@@ -174,6 +174,7 @@ def test_what_cannot_work_is_refused_at_the_start(tmp_path, agent, game, device,
         ("breakout", 108_000, 3, 20),
         ("enduro", 4000, 1, 20),
         ("qbert", 2000, 2, 800),
+        ("seaquest", 3000, 1, 300),
         ("space_invaders", 4000, 4, 170),
     ],
 )
