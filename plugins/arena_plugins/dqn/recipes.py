@@ -131,6 +131,11 @@ def pools_frames(game: arena.GameSpec) -> bool:
     return bool(game.facts.get("max_pool"))
 
 
+def steps_trained(weights: arena.Weights) -> int:
+    """Returns the steps behind the weights, in their last run and those before it."""
+    return sum(int(weights.recipe.get(key, 0)) for key in ("steps", "earlier_steps"))
+
+
 def frame_shape(game: arena.GameSpec, network: NetworkName) -> tuple[int, ...]:
     """Returns the shape of one preprocessed observation.
 

@@ -14,7 +14,7 @@ import torch
 import arena
 from arena_plugins.dqn.environment import TrainingEnvironment
 from arena_plugins.dqn.learner import DQNLearner
-from arena_plugins.dqn.recipes import Hyperparameters, pools_frames
+from arena_plugins.dqn.recipes import Hyperparameters, pools_frames, steps_trained
 
 
 class DQNTrainer(arena.Trainer):
@@ -27,6 +27,7 @@ class DQNTrainer(arena.Trainer):
         self, training: arena.Training, settings: Hyperparameters, start: arena.Weights | None
     ) -> None:
         self._training = training
+        self._earlier = {"earlier_steps": str(steps_trained(start))} if start else {}
         game, count = training.game, settings.environments
         streams = count * game.spec.players
         rng = np.random.default_rng(training.seed)
@@ -90,7 +91,7 @@ class DQNTrainer(arena.Trainer):
             agent="dqn",
             game=game,
             settings=asdict(self.learner.settings) | {"max_pool": pools_frames(game)},
-            recipe=recipe,
+            recipe={**recipe, **self._earlier},
         )
 
     def checkpoint(self, folder: Path) -> None:

@@ -10,6 +10,7 @@ import numpy as np
 import arena
 from arena_plugins.atari.game import Atari
 from arena_plugins.dqn.agent import DQN
+from arena_plugins.dqn.recipes import steps_trained
 from arena_plugins.papers.experiment import (
     ExperimentReport,
     announce,
@@ -88,11 +89,11 @@ def atari(seeds: int, workers: int | None, roms: tuple[str, ...]) -> ExperimentR
     return ExperimentReport(title, (), panels, table=arena.Table(columns, rows, title, NOTES))
 
 
-def _frames_trained(weights: Path, game: str) -> int:
-    recipe = arena.load_weights(weights, agent=DQN.name, game=arena.make_game(game).spec).recipe
-    trained_on = arena.make_game(recipe["game"])
+def _frames_trained(path: Path, game: str) -> int:
+    weights = arena.load_weights(path, agent=DQN.name, game=arena.make_game(game).spec)
+    trained_on = arena.make_game(weights.recipe["game"])
     assert isinstance(trained_on, Atari)
-    return int(recipe["steps"]) * trained_on.settings.frame_skip
+    return steps_trained(weights) * trained_on.settings.frame_skip
 
 
 def _scores(game: str, agent: str, seeds: int, workers: int | None) -> list[float]:

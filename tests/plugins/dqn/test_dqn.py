@@ -5,6 +5,7 @@ import pytest
 
 import arena
 from arena_plugins.dqn.agent import DQN
+from arena_plugins.dqn.recipes import steps_trained
 
 
 class Catch(arena.Game):
@@ -107,6 +108,16 @@ def test_a_seed_repeats_a_run_and_a_run_goes_on(tmp_path):
     assert 0 < np.abs(longer.arrays["head.weight"] - two.arrays["head.weight"]).max() < 0.02
     with pytest.raises(arena.UsageError, match="trained for atari:rom=pong, not atari:rom=qbert"):
         arena.make_agent(arena.Entrant("dqn", weights=tmp_path / "a"), "atari:rom=qbert")
+
+
+def test_weights_count_the_steps_of_the_runs_that_they_started_from(tmp_path):
+    agent = arena.Entrant("dqn")
+    for steps in (10, 20, 40):
+        out = tmp_path / f"after-{steps}"
+        arena.train(agent, Catch, out=out, steps=steps, workers=1)
+        agent = arena.Entrant("dqn", weights=out)
+    weights = arena.load_weights(out, agent="dqn", game=arena.make_game(Catch).spec)
+    assert steps_trained(weights) == 70
 
 
 def test_one_entrant_has_a_file_for_each_game_of_a_suite(cli, tmp_path, caplog, monkeypatch):
