@@ -63,6 +63,8 @@ def load_weights(
     With `any_board`, a file for another size of board fits too, if the game observes a stack of
     planes and has an action for each cell, with at most one more.
     """
+    if Path(path).is_dir():
+        raise UsageError(f"{path} is a folder, not a weights file")
     try:
         with safetensors.safe_open(path, "numpy") as file:
             metadata = file.metadata() or {}

@@ -50,5 +50,5 @@ def test_other_safetensors_and_folders_are_refused(path):
     safetensors.numpy.save_file({"x": np.zeros(1)}, path)
     with pytest.raises(arena.UsageError, match="not written by `arena train`"):
         arena.load_weights(path, agent="q", game=GAME)
-    with pytest.raises(arena.UsageError):
+    with pytest.raises(arena.UsageError, match="is a folder"):
         arena.load_weights(path.parent, agent="q", game=GAME)
