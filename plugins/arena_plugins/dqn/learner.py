@@ -165,7 +165,7 @@ class DQNLearner:
         if self._process:  # Its result is that of the previous batch.
             slots, self._slots_in_process = self._slots_in_process, slots
         if result:
-            self.loss += 0.01 * (result.loss - self.loss)
+            self.loss += (0.01 if self.loss else 1) * (result.loss - self.loss)
             if settings.prioritized:
                 self.replay.set_priorities(slots, result.errors)
 

@@ -252,6 +252,16 @@ def test_a_restored_learner_goes_on_as_the_original(recipe, bfloat16, monkeypatc
     assert one.replay.batch(one.replay.draw_uniform(8, one.rng), 1, 1.0).rewards.tolist() == [1] * 8
 
 
+def test_the_mean_loss_starts_from_the_first_loss(monkeypatch):
+    result = SimpleNamespace(loss=2.0)
+    monkeypatch.setattr(Updater, "update", lambda *_: result)
+    learner = DQNLearner(NUMBERS, replace(VECTORS, warmup=1), 1, np.random.default_rng(0))
+    for action in (None, 0, 1):
+        learner.remember(0, Transition(np.zeros(3), [0, 1, 2], action, 0.0, False))
+    learner.learn(VECTORS.update_every, 0)
+    assert learner.loss == 2
+
+
 def test_losing_a_life_ends_a_return_but_not_the_round():
     game = arena.make_game("atari:rom=breakout")
     environment = TrainingEnvironment(game, "small", np.random.default_rng(0))
