@@ -142,7 +142,7 @@ class DQN(arena.Agent):
                 "--minutes 30 --out dqn.safetensors`, then enter dqn:weights=dqn.safetensors"
             )
         settings = recipes.hyperparameters(game, options, trained)
-        if problem := recipes.why_unusable(game, settings):
+        if problem := recipes.why_unusable(game, settings, options):
             return problem
         if trained and trained.settings.get("max_pool") and not recipes.pools_frames(game):
             logging.getLogger("arena").warning(
@@ -164,7 +164,7 @@ class DQN(arena.Agent):
         game = training.game.spec
         start = _load(options["weights"], game)
         settings = recipes.hyperparameters(game, options, start)
-        if problem := recipes.why_unusable(game, settings):
+        if problem := recipes.why_unusable(game, settings, options):
             raise arena.UsageError(f"dqn cannot learn {game.name}: {problem}")
 
         from arena_plugins.dqn.trainer import DQNTrainer
@@ -183,4 +183,14 @@ def _shipped_weights(game: arena.GameSpec) -> Path | None:
 
 
 def _load(path: Path | None, game: arena.GameSpec) -> arena.Weights | None:
-    return arena.load_weights(path, agent=DQN.name, game=game) if path else None
+    if not path:
+        return None
+
+    import numpy as np
+
+    weights = arena.load_weights(path, agent=DQN.name, game=game)
+    if not all(np.isfinite(array).all() for array in weights.arrays.values()):
+        raise arena.UsageError(
+            f"{path} holds numbers that are not finite: it is damaged, or its training diverged"
+        )
+    return weights

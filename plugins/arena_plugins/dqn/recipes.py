@@ -169,8 +169,15 @@ def hyperparameters(
     return replace(base, **{name: value for name, value in given.items() if value is not None})
 
 
-def why_unusable(game: arena.GameSpec, settings: Hyperparameters) -> str | None:
-    """Returns the reason why these hyperparameters cannot learn the game, or None if they can."""
+def why_unusable(
+    game: arena.GameSpec, settings: Hyperparameters, options: Mapping[str, Any]
+) -> str | None:
+    """Returns the reason why these hyperparameters do not fit the game or the options, if any."""
+    for name in ("network", "duelling", "distributional"):
+        if options.get(name) not in (None, trained := getattr(settings, name)):
+            return (
+                f"its weights were trained with {name}={str(trained).lower()}, which cannot change"
+            )
     if settings.network != "dense" and not observes_screens(game):
         return f"the network '{settings.network}' needs a screen to look at, so use network=dense"
     return None

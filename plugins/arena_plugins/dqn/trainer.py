@@ -59,6 +59,8 @@ class DQNTrainer(arena.Trainer):
                 done = max(done, learner.steps / length)
                 del self._environments[length - learner.steps :]
             self._step(done)
+        if not all(weight.isfinite().all() for weight in learner.network.parameters()):
+            raise arena.ArenaError("learning diverged: try a lower learning_rate")
         figures = {"score": fmean(self._scores)} if self._scores else {}
         if figures and learner.loss:
             figures["loss"] = learner.loss
