@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from math import prod
@@ -44,14 +45,15 @@ def save_weights(
     version: int = 1,
 ) -> None:
     """Writes arrays for one agent and game. `version` numbers the agent's own file layout."""
+    packed = {name: np.asarray(array, order="C") for name, array in arrays.items()}
     metadata = {
         "format_version": str(version),
         "agent": agent,
         **_game_metadata(game),
         "settings": json.dumps(dict(settings or {})),
         "recipe": json.dumps(dict(recipe or {})),
+        "checksum": _checksum(packed),
     }
-    packed = {name: np.asarray(array, order="C") for name, array in arrays.items()}
     path.write_bytes(safetensors.numpy.save(packed, metadata))
 
 
@@ -72,12 +74,20 @@ def load_weights(
                 raise UsageError(f"{path} {problem}")
             names = file.keys()
             arrays = {name: file.get_tensor(name) for name in names}
+        # Files from version 0.1.0 have no checksum.
+        if "checksum" in metadata and metadata["checksum"] != _checksum(arrays):
+            raise UsageError(f"{path} is damaged: its arrays have changed since it was written")
         settings, recipe = json.loads(metadata["settings"]), json.loads(metadata["recipe"])
         return Weights(arrays, settings, recipe, tuple(_numbers(metadata["shapes"])[2:]))
     except (safetensors.SafetensorError, json.JSONDecodeError, KeyError, TypeError) as error:
         raise UsageError(f"{path} is cut short, or is not a weights file ({error})") from None
     except OSError as error:
         raise UsageError(f"cannot read the weights {path}: {error}") from None
+
+
+def _checksum(arrays: Mapping[str, NDArray[Any]]) -> str:
+    values = b"".join(arrays[name].tobytes() for name in sorted(arrays))
+    return f"{zlib.crc32(values):08x}"
 
 
 def _game_metadata(game: GameSpec) -> dict[str, str]:

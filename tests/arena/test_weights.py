@@ -46,6 +46,16 @@ def test_a_file_cut_anywhere_is_refused(path):
             arena.load_weights(path, agent="q", game=GAME)
 
 
+def test_a_changed_byte_of_any_array_is_refused(path):
+    whole = path.read_bytes()
+    for back in range(1, sum(array.nbytes for array in ARRAYS.values()) + 1):
+        damaged = bytearray(whole)
+        damaged[-back] ^= 1
+        path.write_bytes(damaged)
+        with pytest.raises(arena.UsageError, match="is damaged"):
+            arena.load_weights(path, agent="q", game=GAME)
+
+
 def test_other_safetensors_and_folders_are_refused(path):
     safetensors.numpy.save_file({"x": np.zeros(1)}, path)
     with pytest.raises(arena.UsageError, match="not written by `arena train`"):

@@ -117,7 +117,7 @@ class DQN(arena.Agent):
         from arena_plugins.dqn.players import GreedyAgent, LearningAgent
 
         super().__init__(seat)
-        trained = _load(weights or _shipped_weights(seat.game), seat.game)
+        trained = _load(_weights_file(seat.game, options), seat.game)
         settings = recipes.hyperparameters(seat.game, options, trained)
         self._player: arena.Agent = (
             GreedyAgent(seat, settings, trained, play_epsilon)
@@ -133,13 +133,15 @@ class DQN(arena.Agent):
 
     @classmethod
     def refusal(cls, game: arena.GameSpec, options: Mapping[str, Any]) -> str | None:
-        trained = _load(options["weights"] or _shipped_weights(game), game)
+        trained = _load(_weights_file(game, options), game)
         learns = options["learn"]
         if not trained and not learns and (recipes.observes_screens(game) or learns is False):
             title = ":".join([game.name, *(f"{key}={name}" for key, name in _naming_facts(game))])
+            agent = "dqn:recipe=paper" if options["recipe"] == "paper" else "dqn"
             return (
-                f"it has no weights for {title}. Make them with `arena train dqn --game {title} "
-                "--minutes 30 --out dqn.safetensors`, then enter dqn:weights=dqn.safetensors"
+                f"it has no weights for {title}. Make them with `arena train {agent} "
+                f"--game {title} --minutes 30 --out dqn.safetensors`, then enter "
+                "dqn:weights=dqn.safetensors"
             )
         settings = recipes.hyperparameters(game, options, trained)
         if problem := recipes.why_unusable(game, settings, options):
@@ -156,8 +158,8 @@ class DQN(arena.Agent):
 
     @classmethod
     def files(cls, game: arena.GameSpec, options: Mapping[str, Any]) -> Sequence[Path]:
-        shipped = _shipped_weights(game)
-        return [shipped] if shipped and not options["weights"] else []
+        path = _weights_file(game, options)
+        return [path] if path and not options["weights"] else []
 
     @classmethod
     def trainer(cls, training: arena.Training, options: Mapping[str, Any]) -> arena.Trainer:
@@ -177,7 +179,11 @@ def _naming_facts(game: arena.GameSpec) -> list[tuple[str, str]]:
     return [(key, fact) for key, fact in game.facts.items() if isinstance(fact, str)]
 
 
-def _shipped_weights(game: arena.GameSpec) -> Path | None:
+def _weights_file(game: arena.GameSpec, options: Mapping[str, Any]) -> Path | None:
+    """Returns the file that was given, or else the shipped one, which has the `fast` recipe."""
+    given: Path | None = options["weights"]
+    if given or options.get("recipe") == "paper":
+        return given
     stem = "-".join([game.name, *(name for _, name in _naming_facts(game))])
     return next((path for path in _SHIPPED.glob("*.safetensors") if path.stem == stem), None)
 

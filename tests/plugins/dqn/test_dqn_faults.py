@@ -33,6 +33,11 @@ def test_a_run_that_diverges_stops_and_keeps_its_last_weights(tmp_path, monkeypa
     np.testing.assert_equal(load(out).arrays, before.arrays)
 
 
+def test_the_shipped_weights_do_not_pass_for_the_papers_recipe():
+    with pytest.raises(arena.UsageError, match="arena train dqn:recipe=paper --game"):
+        arena.make_agent("dqn:recipe=paper", "atari:rom=pong")
+
+
 def test_an_option_that_contradicts_the_weights_is_refused(tmp_path):
     arena.make_agent(arena.Entrant("dqn", weights=WEIGHTS, network="dense"), GAME)
     agent = arena.Entrant("dqn", weights=WEIGHTS, distributional=True)
