@@ -70,16 +70,21 @@ class Suite(Tabulated):
         return {game: by_agent for game, by_agent in scores.items() if by_agent}
 
     @cached_property
+    def _forfeits(self) -> Counter[str]:
+        """How often each entrant forfeited, in all the games together."""
+        forfeits: Counter[str] = Counter()
+        for row in (row for game in self.games for row in game.standings):
+            forfeits[row.agent] += sum(row.forfeits.values())
+        return forfeits
+
+    @cached_property
     def standings(self) -> list[Aggregate]:
         """A row for each entrant, with the highest interquartile mean first.
 
         The plain mean breaks ties. Between entrants that are still level, fewer forfeits is better.
         """
         rows, merits = [], []
-        forfeits: Counter[str] = Counter()
-        for row in (row for game in self.games for row in game.standings):
-            forfeits[row.agent] += sum(row.forfeits.values())
-        labels = sorted(forfeits)
+        labels = sorted(forfeits := self._forfeits)
         for agent in labels:
             own = [by_agent[agent] for by_agent in self._counted.values() if agent in by_agent]
             figures = self._aggregate(own) if own and len(own) == len(self._counted) else {}
@@ -139,6 +144,8 @@ class Suite(Tabulated):
             notes.append(f"Left out, with no scores on a common scale: {', '.join(left_out)}.")
         if any(row.games < len(self._counted) for row in self.standings):
             notes.append("Only an entrant that has played every game has an aggregate.")
+        if forfeits := [f"{agent} {count}" for agent, count in self._forfeits.items() if count]:
+            notes.append(f"Forfeits, in all games: {', '.join(forfeits)}.")
         counted = (game for game in self.games if game.game in self._counted)
         notes += dict.fromkeys(note for game in counted for note in game.conditions.notes)
         return notes

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Final
+from typing import Final
 
 import click
 import numpy as np
@@ -15,7 +15,7 @@ from arena_plugins.papers.experiment import (
     ExperimentReport,
     announce,
     experiment,
-    interval_text,
+    interval_column,
     result_row,
 )
 
@@ -36,7 +36,6 @@ NOTES: Final = (
     "Ours follow that paper: protocol=dqn2013, and a random action one time in 20.",
     "The v5 scores are those of the same weights under sticky actions, with a random action one "
     "time in 1,000.",
-    "Our scores are blank where dqn ships no weights.",
 )
 
 
@@ -57,40 +56,47 @@ def atari(seeds: int, workers: int | None, roms: tuple[str, ...]) -> ExperimentR
     """Compares the shipped DQN weights with the 2013 paper's scores."""
     rows, panels = [], []
     for rom in roms or PUBLISHED:
-        row: dict[str, Any] = {"game": rom, **dict(zip(PLAYERS, PUBLISHED[rom], strict=True))}
-        row |= dict.fromkeys(("ours", "interval", "v5", "v5_interval", "seeds", "frames_trained"))
-        row["protocol"] = "dqn2013"
-        rows.append(row)
+        announce(f"{seeds} episodes of {rom} under each protocol")
+        published = dict(zip(PLAYERS, PUBLISHED[rom], strict=True))
         game = f"atari:rom={rom},protocol=dqn2013"
-        for path in DQN.files(arena.make_game(game).spec, {"weights": None}):
-            announce(f"{seeds} episodes of {rom} under each protocol")
-            scores = _scores(game, f"dqn:play_epsilon={PAPER_EPSILON}", seeds, workers)
-            ours = result_row("score", "dqn", row["dqn"], scores)
-            v5 = result_row(
-                "score", "dqn", None, _scores(f"atari:rom={rom}", "dqn", seeds, workers)
-            )
-            row |= {"ours": ours.ours, "interval": ours.interval, "seeds": seeds}
-            row |= {"v5": v5.ours, "v5_interval": v5.interval}
-            row["frames_trained"] = _frames_trained(path, game)
-            curves = [arena.Curve("ours", range(1, seeds + 1), np.sort(scores))] + [
-                arena.Curve(f"{player}, 2013", [1, seeds], [row[player]] * 2, dashed=True)
-                for player in ("dqn", "human", "random")
-            ]
-            panels.append(arena.Panel(curves, "episode, worst first", "score", rom))
+        scores = _scores(game, f"dqn:play_epsilon={PAPER_EPSILON}", seeds, workers)
+        ours = result_row("score", "dqn", published["dqn"], scores)
+        v5 = result_row("score", "dqn", None, _scores(f"atari:rom={rom}", "dqn", seeds, workers))
+        rows.append(
+            {
+                "game": rom,
+                **published,
+                "ours": ours.ours,
+                "interval": ours.interval,
+                "v5": v5.ours,
+                "v5_interval": v5.interval,
+                "seeds": seeds,
+                "frames_trained": _frames_trained(game),
+                "protocol": "dqn2013",
+            }
+        )
+        curves = [arena.Curve("ours", range(1, seeds + 1), np.sort(scores))] + [
+            arena.Curve(f"{player}, 2013", [1, seeds], [published[player]] * 2, dashed=True)
+            for player in ("dqn", "human", "random")
+        ]
+        panels.append(arena.Panel(curves, "episode, worst first", "score", rom))
     columns = [
         arena.Column("Game", "game"),
         *(arena.Column(p.upper() if p == "dqn" else p.title(), p, ",g") for p in PLAYERS),
         arena.Column("Ours", "ours", ",.1f"),
-        arena.Column("95% interval", interval_text, right=True),
+        interval_column("interval", ",.1f"),
         arena.Column("Ours, v5", "v5", ",.1f"),
+        interval_column("v5_interval", ",.1f"),
         arena.Column("Frames trained", "frames_trained", ",d"),
     ]
     title = "Mean scores in Atari games"
     return ExperimentReport(title, (), panels, table=arena.Table(columns, rows, title, NOTES))
 
 
-def _frames_trained(path: Path, game: str) -> int:
-    weights = arena.load_weights(path, agent=DQN.name, game=arena.make_game(game).spec)
+def _frames_trained(game: str) -> int:
+    spec = arena.make_game(game).spec
+    [path] = DQN.files(spec, {"weights": None})
+    weights = arena.load_weights(path, agent=DQN.name, game=spec)
     trained_on = arena.make_game(weights.recipe["game"])
     assert isinstance(trained_on, Atari)
     return steps_trained(weights) * trained_on.settings.frame_skip

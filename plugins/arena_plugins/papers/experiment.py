@@ -138,13 +138,17 @@ def _table(report: ExperimentReport) -> "arena.Table":
         arena.Column("Agent", "agent"),
         arena.Column("Paper", "paper", ".2f"),
         arena.Column("Ours", "ours", ".2f"),
-        arena.Column("95% interval", interval_text, right=True),
+        interval_column(),
         arena.Column("Seeds", "seeds", ","),
         arena.Column("Remark", "remark"),
     ]
     return arena.Table(columns, list(map(asdict, report.results)), report.title, report.notes)
 
 
-def interval_text(row: Any) -> str:
-    """Formats a row's `interval` as "low to high"."""
-    return "{:.2f} to {:.2f}".format(*row["interval"]) if row["interval"] else ""
+def interval_column(key: str = "interval", style: str = ".2f") -> "arena.Column":
+    """A column that shows each row's interval under `key` as "low to high"."""
+
+    def text(row: Any) -> str:
+        return " to ".join(format(end, style) for end in row[key] or ())
+
+    return arena.Column("95% interval", text, right=True)

@@ -181,6 +181,7 @@ def test_what_cannot_work_is_refused_at_the_start(tmp_path, agent, game, device,
 @pytest.mark.parametrize(
     ("rom", "max_frames", "episodes", "least"),
     [
+        ("beam_rider", 4000, 1, 500),
         ("pong", 4000, 2, 2),
         ("breakout", 108_000, 3, 20),
         ("enduro", 4000, 1, 20),
@@ -194,7 +195,8 @@ def test_the_shipped_weights_play_well(rom, max_frames, episodes, least):
     [path] = DQN.files(game.spec, {"weights": None})
     assert path.stat().st_size < 2_000_000
     recipe = arena.load_weights(path, agent="dqn", game=game.spec).recipe
-    assert recipe["command"].startswith(f"arena train dqn --game atari:rom={rom}")
+    assert recipe["command"].startswith("arena train dqn")
+    assert f"--game atari:rom={rom}" in recipe["command"]
     assert arena.play(game, ["dqn"], rounds=episodes, seed=1).scores[0] > least
 
 
