@@ -86,6 +86,7 @@ def test_a_suite_ranks_by_interquartile_mean_and_a_forfeit_never_helps():
     assert (two.median, two.iqm) == pytest.approx((0.4, (0.2 + 4 * 0.4 + 2) / 6))
     assert fragile.median <= one.median == pytest.approx(0.2)
     assert len(suite.tables()) == 4
+    assert "Forfeits, in all games: Fragile 8." in suite.notes
 
 
 def test_a_suite_is_read_back_by_its_name():
