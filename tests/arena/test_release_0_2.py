@@ -74,3 +74,11 @@ def test_the_distributional_dqn_weights_still_score():
 def test_the_connect_four_weights_still_win():
     learner = arena.Entrant("alphazero", weights=RELEASE / "alphazero-connect-four.safetensors")
     assert arena.play("connect-four", [learner, "mcts:simulations=50"], seed=1).scores[0] == 1
+
+
+def test_the_go_weights_that_take_the_komi_still_win():
+    learner = arena.Entrant(
+        "alphazero", weights=RELEASE / "alphazero-go.safetensors", simulations=16
+    )
+    game = "go:size=7,komi=0.5"
+    assert arena.play(game, [learner, "mcts:simulations=200"], seed=1).scores[0] == 1

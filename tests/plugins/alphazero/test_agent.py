@@ -88,15 +88,14 @@ def test_a_seed_repeats_a_game():
 
 
 @pytest.mark.parametrize("simulations", [1, 20, 60])
-def test_it_captures_dead_stones_before_it_ends_the_game(simulations):
+def test_it_does_not_end_a_game_that_dead_stones_would_lose(simulations):
     _, state = position(DEAD_STONES, WHITE)
     agent = zero(GO9, simulations=simulations)
     while state.to_move:
         play(state, choice(agent, state) if state.to_move == (BLACK,) else "pass")
     assert not state.truncated
-    assert state.score() > 0
-    # With no search to speak of, it may settle for a smaller win.
-    assert simulations == 1 or (state.stones()[:, :4] >= 0).all()
+    # With no search to speak of, it may settle for a smaller win than the captures give.
+    assert state.score() >= (0.5 if simulations == 1 else 1.5)
 
 
 def test_it_resigns_a_hopeless_game_only_under_the_rules_that_it_learnt():

@@ -102,6 +102,21 @@ def test_a_mix_teaches_the_komi_on_each_board_and_resumes(tmp_path, monkeypatch)
         train(agent, "go:size={5,7},komi={0,-20,20},max_moves=10", path, steps=4000)
 
 
+@pytest.mark.parametrize(("size", "fair_komi"), [(7, 9), (9, 7), (13, 7), (19, 7)])
+@torch.no_grad()
+def test_the_shipped_network_finds_the_accepted_fair_komi(size, fair_komi):
+    network = network_of(SHIPPED, f"go:size={size}")
+
+    def blacks_value(komi):
+        state = arena.make_game(f"go:size={size},komi={komi}").new_state()
+        planes = torch.tensor(NetworkState(network.layout, state).observe(0))
+        return network(planes[None], torch.tensor([network.layout.head_start(state)])).values.item()
+
+    values = [blacks_value(fair_komi + points) for points in (-25, -10, -3, 3, 10, 25)]
+    assert values == sorted(values, reverse=True)
+    assert values[2] > 0 > values[3]
+
+
 def test_the_shipped_network_is_refined_and_starts_a_mix_unchanged(tmp_path):
     agent = f"alphazero:weights={SHIPPED},games=2,simulations=2"
     path = train(agent, ["go13:komi=0.5", "go9"], tmp_path / "mix", steps=1, device="cpu").weights
