@@ -6,8 +6,11 @@ on visits.
 
 import os
 import time
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from itertools import cycle
+from multiprocessing import get_context
+from unittest.mock import patch
 
 import numpy as np
 import torch
@@ -22,6 +25,8 @@ from benchmarks.shared.timing import rate, show
 
 KATAGO_VISITS = 600
 TURNS = 30
+OLDER_PROCESSORS = {"AVX2": ("haswell", "AVX2"), "AVX-VNNI": ("alderlake", "AVX2_VNNI")}
+"""Each instruction set's name in LLVM and in oneDNN."""
 
 
 def beside_bare(run, evaluator, network, planes):
@@ -77,6 +82,25 @@ def precisions():
         }
 
 
+def precisions_without_avx512():
+    torch.set_num_threads(1)
+    with patch("arena_plugins.alphazero.evaluator.has_quick_int8", return_value=False):
+        return list(precisions())
+
+
+def precisions_held_to(llvm, onednn):
+    """`precisions` in a process whose compilers may use only an older processor's instructions."""
+    limits = {
+        "NUMBA_CPU_NAME": llvm,
+        "NUMBA_CPU_FEATURES": "",
+        "ONEDNN_MAX_CPU_ISA": onednn,
+        "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+        "ATEN_CPU_CAPABILITY": "avx2",
+    }
+    with patch.dict(os.environ, limits), ProcessPoolExecutor(1, get_context("spawn")) as process:
+        return process.submit(precisions_without_avx512).result()
+
+
 def katago(game):
     command = f"{os.environ['KATAGO']} -override-config maxVisits={KATAGO_VISITS}"
     agent = arena.make_agent(f"gtp:command='{command}'", game)
@@ -123,6 +147,10 @@ def main() -> None:
     parameters = sum(weight.numel() for weight in network.parameters())
     show(f"{network.blocks} blocks of {network.channels} channels, {parameters:,} parameters", rows)
     show("Positions a second in the bare network", list(precisions()))
+    capabilities = torch.cpu.get_capabilities()
+    if capabilities.get("avx512_vnni") and capabilities.get("avx_vnni"):
+        for name, limits in OLDER_PROCESSORS.items():
+            show(f"The same, held to {name}", precisions_held_to(*limits))
 
 
 if __name__ == "__main__":
