@@ -78,7 +78,9 @@ class QNetwork(nn.Module):
             if self._architecture:
                 pixels = _convert(inputs, precision)
                 if self._architecture.centred:
-                    torch.add(self.background / -32, pixels, alpha=1 / 32, out=pixels)
+                    # Given two types, torch would make float32 copies of the whole batch.
+                    offset = (self.background / -32).to(precision)
+                    torch.add(offset, pixels, alpha=1 / 32, out=pixels)
                 else:
                     pixels.mul_(1 / 255)
                 maps = self.convolutions(pixels.permute(0, 3, 1, 2))
