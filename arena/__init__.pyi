@@ -29,6 +29,7 @@ from .hooks import hookimpl as hookimpl
 from .matches.compiled import CompiledMatch as CompiledMatch
 from .matches.forfeits import scores_after_forfeits as scores_after_forfeits
 from .matches.record import Forfeit as Forfeit
+from .matches.record import ForfeitError as ForfeitError
 from .matches.record import MatchRecord as MatchRecord
 from .matches.record import MoveTime as MoveTime
 from .matches.replay import Frame as Frame

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import logging
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
@@ -11,6 +12,8 @@ from typing import Any, Final, Literal, TypeAlias
 
 from arena.entrants.sources import NOT_LOADED, Source, split_class
 from arena.entrants.stored_options import options_json
+
+log = logging.getLogger("arena")
 
 DropReason: TypeAlias = Literal[
     "withdrawn", "replaced", "broken", "deleted", "unreadable", "empty", "ambiguous", "absent"
@@ -150,6 +153,8 @@ def with_unique_labels(entries: Sequence[Entry], taken: Iterable[str] = ()) -> l
         if label in used:
             numbered = (f"{entry.label}-{number}" for number in count(2))
             label = next(new for new in numbered if new not in used and new not in asked_for)
+            if entry.file:
+                log.warning("%s is labelled %s, since %s is taken", entry.file, label, entry.label)
         used.add(label)
         labelled.append(entry.relabelled(label))
     return labelled

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from arena.agent import RESIGN
-from arena.errors import describe
+from arena.errors import ArenaError, describe
 from arena.game import Game, State
 from arena.matches.record import ForfeitError, NobodysFaultError
 
@@ -64,5 +64,6 @@ def as_forfeit(seat: int, error: BaseException) -> ForfeitError:
         raise error
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
         raise NobodysFaultError(describe(error)) from None
-    traceback.print_exception(error)
+    if not isinstance(error, ArenaError):  # Its message says all that there is to say.
+        traceback.print_exception(error)
     return ForfeitError(seat, "crash", describe(error))

@@ -13,13 +13,15 @@ from time import monotonic
 from typing import Final
 
 from arena.display.words import counted
+from arena.entrants.agents import agent_parameters
 from arena.entrants.entrant import Entrant
 from arena.entrants.entry import Entry
 from arena.entrants.games import GameChoice
-from arena.entrants.sources import InFile
+from arena.entrants.sources import InFile, Installed
 from arena.game import Game
 from arena.matches.record import Forfeit, MatchRecord
 from arena.matches.settings import Settings
+from arena.options import Command
 from arena.runtime.bots.source import BotSource, is_program
 from arena.runtime.processes import usable_cores
 from arena.runtime.workers.messages import Job, WorkerSetup
@@ -49,6 +51,8 @@ class AgentChecks:
         self._limits = limits
         self._scratch = scratch
         self._entries: dict[str, Entry] = {}
+        self._commands: set[int] = set()
+        """The numbers of the agents that run a user's command, such as a GTP engine."""
         self._loader = EntrantLoader(choice, self._settings(is_file=True), trust=limits.trust)
 
     def close(self) -> None:
@@ -63,6 +67,7 @@ class AgentChecks:
         opponent = self._random_opponent()
         count = min(usable_cores(), ceil(len(self._entries) / _AGENTS_PER_WORKER))
         numbered = list(enumerate(self._entries.items(), 1))
+        self._commands = {number for number, (_, entry) in numbered if _runs_a_command(entry)}
         pending = {}
         with ExitStack() as cleanup:
             for index in range(count):
@@ -157,8 +162,10 @@ class AgentChecks:
         if (forfeit := record.forfeit) and forfeit.detail != traced_agent.CUT_SHORT:
             if job.seating[forfeit.seat] == OPPONENT:
                 raise FailedError(Failure.described("game", forfeit.detail, Place()))
+            if job.seating[forfeit.seat] in self._commands:
+                raise FailedError(_failure_of_command(forfeit, record))
             place = last_place(files.stack, agent_file)
-            raise FailedError(_failure_for(forfeit, len(record.actions), place))
+            raise FailedError(_failure_for(forfeit, record, place))
         return record
 
     def _seed_failure(
@@ -177,8 +184,26 @@ class AgentChecks:
         return Failure("seed", message, *unseeded_line(last_place(files.stack, agent_file)))
 
 
-def _failure_for(forfeit: Forfeit, played: int, place: Place) -> Failure:
-    when = f"in seat {forfeit.seat}, after {counted(played, 'action')} of a match"
+def _runs_a_command(entry: Entry) -> bool:
+    if not isinstance(entry.source, Installed):
+        return False
+    return any(each.kind is Command for each in agent_parameters(entry.source.load()).values())
+
+
+def _what_and_when(forfeit: Forfeit, record: MatchRecord) -> str:
+    played = counted(len(record.actions), "action")
+    return f"{forfeit.detail} (in seat {forfeit.seat}, after {played} of a match)"
+
+
+def _failure_of_command(forfeit: Forfeit, record: MatchRecord) -> Failure:
+    """The fault is the program's, so its own last words say more than a line of the agent."""
+    message = _what_and_when(forfeit, record)
+    if last_line := record.output.strip().rpartition("\n")[2]:
+        message += f". The last line that it printed was: {last_line:.200}"
+    return Failure(forfeit.reason, message)
+
+
+def _failure_for(forfeit: Forfeit, record: MatchRecord, place: Place) -> Failure:
     advice = {
         "illegal": ". Return one of view.legal_actions",
         "timeout": ". It was at this line; --move-time and --startup-time set the limits",
@@ -186,4 +211,4 @@ def _failure_for(forfeit: Forfeit, played: int, place: Place) -> Failure:
     }[forfeit.reason]
     if is_program(Path(place.file)):
         advice = ". Flush standard output after each answer" if forfeit.reason == "timeout" else ""
-    return Failure.described(forfeit.reason, f"{forfeit.detail} ({when}){advice}", place)
+    return Failure.described(forfeit.reason, _what_and_when(forfeit, record) + advice, place)

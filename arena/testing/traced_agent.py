@@ -92,15 +92,14 @@ class _TracedAgent(Agent):
         self._slowest = 0.0
 
     def act(self, view: View) -> int:
-        start = monotonic()
-        if self._slowest and start > self._end:
+        if self._slowest and monotonic() > self._end:
             raise ArenaError(CUT_SHORT)
-        act = self._agent.act
+        act, seconds_left = self._agent.act, view.seconds_left
         with _frames_of(act) as frames:
             action = self._watchdog.call(self._trace_after, act, view)
         # A finished frame still knows its line: the `return` that gave the action.
         self._watchdog.record([Place(f.f_code.co_filename, f.f_lineno) for f in frames])
-        if (seconds := monotonic() - start) > self._slowest:
+        if (seconds := seconds_left - view.seconds_left) > self._slowest:
             self._slowest = seconds
             with self.traced.files.move_times.open("a") as file:
                 print(seconds, file=file)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Final
 
@@ -75,12 +75,7 @@ class Comparison(Tabulated):
                 f"Only {unrepeated:.3g} of the {result.used:,} repetitions were distinct. The "
                 "others repeated them move for move, which adds no certainty."
             )
-        for row in leaderboard.standings:
-            if forfeits := sum(row.forfeits.values()):
-                reasons = ", ".join(row.forfeits)
-                notes.append(
-                    f"{row.agent} forfeited {words.counted(forfeits, 'match')} ({reasons})."
-                )
+        notes += _forfeit_notes(leaderboard)
         if not result.sign and not results.conditions.by_outcome and result.used < MIN_SCORES:
             notes.append(
                 f"A verdict on scores needs at least {MIN_SCORES} repetitions, and this rests on "
@@ -116,11 +111,10 @@ class Comparison(Tabulated):
         ]
         field = [f"Both played: {', '.join(self.against)}."] if self.against else []
         stored = f"Stored as tournament {leaderboard.tournament}, seed {leaderboard.seed}"
-        notes = [
-            *field,
-            *self.notes,
-            f"{stored}, with {words.counted(leaderboard.matches, 'match')}.",
-        ]
+        stored += f", with {words.counted(leaderboard.matches, 'match')}."
+        if self.better is not None and self.games < leaderboard.matches:
+            stored += f" The first {self.games:,} settled it."
+        notes = [*field, *self.notes, stored]
         return [
             Table(columns, [self._summary()], f"{leaderboard.game}: {self.a} vs {self.b}", notes)
         ]
@@ -179,6 +173,19 @@ def _draft_of_one(
         found = words.counted(len(planned.entries), "agent")
         raise UsageError(f"each side of a comparison is one agent, and {agent} gives {found}")
     return planned
+
+
+def _forfeit_notes(leaderboard: Leaderboard) -> Iterator[str]:
+    results = leaderboard.results
+    numbers = {entrant.label: number for number, entrant in enumerate(results.entrants)}
+    for row in leaderboard.standings:
+        if count := sum(row.forfeits.values()):
+            is_own = (results.seats == numbers[row.agent]) & (results.forfeits > 0)
+            first = results.match[is_own.any(axis=1)].min()
+            yield (
+                f"{row.agent} forfeited {words.counted(count, 'match')} "
+                f"({', '.join(row.forfeits)}). `arena replay {first}` shows why."
+            )
 
 
 def _elo(lead: float) -> float:

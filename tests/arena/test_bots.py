@@ -68,7 +68,7 @@ def test_a_class_folder_with_broken_bots(cli, tmp_path):
     assert "asks.py, line 5: EOFError" in cli("replay", match).stdout
 
 
-def test_a_file_enters_all_its_agents_or_one_and_clashes_are_settled(tmp_path):
+def test_a_file_enters_all_its_agents_or_one_and_clashes_are_settled(tmp_path, caplog):
     both = write(tmp_path / "both.py", name="A")
     both.write_text(
         both.read_text() + "class B(A):\n    def __init__(self, seat, n: int = 0): pass\n"
@@ -76,6 +76,7 @@ def test_a_file_enters_all_its_agents_or_one_and_clashes_are_settled(tmp_path):
     twins = [write(tmp_path / team / "bot.py") for team in "xy"]
     board = play(both, f"{both}::B:n=2,label=two", *twins)
     assert set(rows(board)) == {"A", "B", "two", "bot", "bot-2"}
+    assert f"{twins[1]} is labelled bot-2" in caplog.text
     assert arena.resume(agents=twins[::-1]).matches == board.matches
     with pytest.raises(arena.UsageError, match="Did you mean 'n'"):
         play(f"{both}::B:nn=2", "random")

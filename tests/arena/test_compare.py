@@ -174,6 +174,7 @@ def test_an_agent_that_always_crashes_is_worse(game):
     found = arena.compare(crasher, "constant:action=1", game, workers=1, seed=1)
     assert found.better == "constant:action=1"
     assert "crasher forfeited" in found.notes[0]
+    assert found.notes[0].endswith("`arena replay 1` shows why.")
 
 
 def test_the_command_prints_the_verdict_and_a_settled_run_resumes_to_nothing(cli, db):

@@ -402,6 +402,7 @@ def test_a_crash_shows_in_the_marks_and_under_its_files_own_name_in_feedback(cli
         ("name\nAmy\nBo\nAmy\n", "lines 2 and 4 both have the name Amy"),
         ("name,id\nAmy,1\nBo,1\n", "lines 2 and 3 both have the id 1"),
         ("name\nZoë\n".encode("latin-1"), "UTF-8"),
+        ("name,id\nAdams, Amy,1\n", "line 2 has more cells than there are headings"),
     ],
 )
 def test_a_mistake_in_a_roster_is_named(tmp_path, contents, cause):
@@ -436,6 +437,13 @@ def test_a_submission_goes_to_the_one_person_that_it_fits(label, submitter, name
         Person("Sam Li (8)", "8"),
     ]
     assert labels_on_roster([Submission(label, submitter=submitter)], people)[0] == [name]
+
+
+def test_a_submission_that_fits_two_people_names_them(caplog):
+    people = [Person("Amy Adams", ""), Person("Amy Brown", ""), Person("Bo Li", "")]
+    assert labels_on_roster([Submission("amy"), Submission("zed")], people)[0] == ["amy", "zed"]
+    assert "amy could be Amy Adams or Amy Brown," in caplog.text
+    assert "zed matches nobody" in caplog.text
 
 
 def test_a_contest_goes_on_through_late_exports_with_its_roster(tmp_path):

@@ -24,6 +24,7 @@ _MAX_ROWS: Final = 10_000
 _MAX_COLUMNS: Final = 2_000
 _ROWS_SEARCHED: Final = 50
 _MAX_NAME: Final = 200
+_MAX_NAMED: Final = 5
 
 # Headings in lower case and without punctuation, the preferred ones first.
 _NAME: Final = ("name", "fullname", "studentname", "student")
@@ -93,6 +94,9 @@ def _read(text: str, delimiter: str) -> tuple[int, dict[int, Person]] | None:
         if _words(person.name) and not is_heading and not is_comment:
             if max(map(len, person)) > _MAX_NAME:
                 raise csv.Error(f"a name or id on line {line} has over {_MAX_NAME} characters")
+            if len(headings) > 1 and any(cell.strip() for cell in cells[len(headings) :]):
+                fix = f"put any cell that holds {delimiter!r} in quotes"
+                raise csv.Error(f"line {line} has more cells than there are headings: {fix}")
             people[line] = person
     return len(headings), people
 
@@ -166,9 +170,13 @@ def labels_on_roster(
 
 def report_strangers(entries: Sequence[Entry], people: Sequence[Person]) -> None:
     """Names each submission that belongs to nobody on the roster, if there is a roster."""
-    for entry in entries:
-        if people and entry.roster_id is None and entry.label_from == "folder":
-            log.warning("%s matches nobody on the roster, so it keeps that label", entry.label)
+    strangers = [e for e in entries if people and e.roster_id is None and e.label_from == "folder"]
+    indexes = _indexes(people) if strangers else []
+    for entry in strangers:
+        fitting = next(filter(None, map(_fitting, _evidence(entry), indexes)), set())
+        names = sorted(person.name for person in fitting)[:_MAX_NAMED]
+        why = f"could be {' or '.join(names)}" if len(names) > 1 else "matches nobody on the roster"
+        log.warning("%s %s, so it keeps that label", entry.label, why)
 
 
 def absentees(people: Sequence[Person], entries: Sequence[Entry]) -> list[Entry]:
@@ -185,19 +193,15 @@ def _owners(entries: Sequence[Entry], people: Sequence[Person]) -> dict[int, Per
     """Maps places in `entries` to people, by the surest evidence first."""
     by_name = {person.name: person for person in people}
     owners = {i: by_name[e.label] for i, e in enumerate(entries) if e.label in by_name}
-    keys, evidence = {person: _keys(person) for person in people}, [*map(_evidence, entries)]
-    for step in range(_STEPS):
+    evidence = [*map(_evidence, entries)]
+    for step, index in enumerate(_indexes(people)):
         is_guess = step >= _FIRST_GUESS
-        index: dict[str, set[Person]] = {}
-        for person in people:
-            for key in filter(None, keys[person][step]):
-                index.setdefault(key, set()).add(person)
         found = {}
         for place, entry in enumerate(entries):
             is_submission = entry.label_from == "folder"
             is_file = entry.label_from == "agent" and bool(entry.file)
             if place not in owners and (is_submission or (is_file and not is_guess)):
-                fitting = {person for key in evidence[place][step] for person in index.get(key, ())}
+                fitting = _fitting(evidence[place][step], index)
                 if len(fitting) == 1:
                     found[place] = fitting.pop()
         claims = Counter([*owners.values(), *found.values()])
@@ -208,6 +212,20 @@ def _owners(entries: Sequence[Entry], people: Sequence[Person]) -> dict[int, Per
                 if is_guess:
                     log.warning("%s is taken to be %s's", entries[place].label, person.name)
     return owners
+
+
+def _indexes(people: Sequence[Person]) -> list[dict[str, set[Person]]]:
+    """For each kind of evidence, the people whom each key fits."""
+    indexes: list[dict[str, set[Person]]] = [{} for _ in range(_STEPS)]
+    for person in people:
+        for index, keys in zip(indexes, _keys(person), strict=True):
+            for key in filter(None, keys):
+                index.setdefault(key, set()).add(person)
+    return indexes
+
+
+def _fitting(keys: Sequence[str], index: dict[str, set[Person]]) -> set[Person]:
+    return {person for key in keys for person in index.get(key, ())}
 
 
 def _is_namesake(place: int, entries: Sequence[Entry], owners: dict[int, Person]) -> bool:

@@ -67,10 +67,10 @@ def draw_update(lead: Floats, margin: Floats) -> tuple[Floats, Floats]:
     return -np.sign(lead) * shift, shift**2 - (near - density_ratio * far) / mass
 
 
-def student_95(degrees_of_freedom: Ints) -> Floats:
+def student_95(freedom: Ints) -> Floats:
     """The 97.5th percentile of Student's t distribution. NaN for under one degree of freedom."""
-    values = map(_student_95, degrees_of_freedom.ravel().tolist())
-    return np.fromiter(values, np.float64).reshape(degrees_of_freedom.shape)
+    values = map(_student_95, freedom.ravel().tolist())
+    return np.fromiter(values, np.float64).reshape(freedom.shape)
 
 
 @cache

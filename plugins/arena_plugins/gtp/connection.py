@@ -30,7 +30,10 @@ class GtpConnection:
                 command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0, cwd=folder
             )
         except OSError as error:
-            raise arena.ArenaError(f"cannot start {command[0]}: {error.strerror}") from None
+            cause = error.strerror
+            if isinstance(error, FileNotFoundError) and os.path.isfile(error.filename):
+                cause = "the program on its #! line is missing, or that line ends in CRLF"
+            raise arena.ArenaError(f"cannot start {command[0]}: {cause}") from None
         self._process = self._child.process
         self._input = cast("IO[bytes]", self._process.stdin)
         self._command = ""

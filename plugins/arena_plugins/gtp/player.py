@@ -144,7 +144,8 @@ class EnginePlayer(arena.Agent):
         try:
             action = parse_vertex(answer, self._size)
         except ValueError:
-            return cast("int", answer[:80])  # The referee quotes it as an illegal move.
+            detail = f"the engine's move {answer!r:.80} is not a vertex of this board"
+            raise arena.ForfeitError(self.seat.index, "illegal", detail) from None
         self._engine_moves = [*self._moves, GtpMove(self.seat.index, action)]
         return action
 

@@ -106,6 +106,13 @@ def test_a_bad_answer_is_a_forfeit_that_says_why(fake, script, answer, reason, d
     assert detail in forfeit.detail
 
 
+def test_a_script_with_windows_line_ends_is_explained(tmp_path):
+    (engine := tmp_path / "engine").write_bytes(b"#!/bin/sh\r\nexit\r\n")
+    engine.chmod(0o755)
+    with pytest.raises(arena.ArenaError, match="CRLF"):
+        arena.make_agent(f"gtp:command={engine}", GO5)
+
+
 def test_an_engine_that_refuses_the_board_is_ended(fake):
     before = set(psutil.Process().children())
     with pytest.raises(arena.ArenaError, match="refused 'boardsize 5'"):

@@ -1,5 +1,6 @@
 """Engines' faults, through the whole product."""
 
+import json
 import shlex
 import signal
 import sqlite3
@@ -48,6 +49,16 @@ def test_a_death_is_a_crash_with_the_last_output(fake):
     replays = [shown(match) for match in range(1, 7)]
     for fault, cause in (("segfault", "signal 11"), ("exit", "status 3")):
         assert sum(cause in text and f"thinking about {fault}" in text for text in replays) == 3
+
+
+@pytest.mark.parametrize(
+    ("answer", "cause"),
+    [("exit", "printed was: thinking about exit"), ("banana", "'banana' is not a vertex")],
+)
+def test_a_check_blames_the_engine_and_no_line_of_python(cli, fake, answer, cause):
+    [failure] = json.loads(cli("check", fake(answer), "--game", GO, "--format", "json").stdout)
+    assert cause in failure["message"]
+    assert not failure["file"]
 
 
 def test_a_late_answer_is_a_timeout_and_never_read(fake, tmp_path):
