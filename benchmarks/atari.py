@@ -4,19 +4,23 @@ import time
 from collections import defaultdict
 from contextlib import closing
 
+import numpy as np
 import stable_baselines3
 import torch
 
 import arena
 from arena.runtime.processes import usable_cores
 from arena_plugins.dqn.agent import DQN
+from benchmarks.shared.parts import run_named
 from benchmarks.shared.peers import grey_atari, sb3_learning
-from benchmarks.shared.timing import rate, show
+from benchmarks.shared.timing import Repeated, rate, show
 
 SECONDS = 4
 WARMUP = 128
 EPSILON = 0.01
 REPLAY = 20_000
+REPEATS = 3
+SAME_WORK, DEFAULTS = "The same network, batch and update ratio", "Each one's defaults"
 
 
 def our_training(workers: int, **options: object) -> float:
@@ -52,19 +56,30 @@ def peer_training(workers: int, environments: int) -> float:
     return rate(sb3_learning(model), SECONDS)
 
 
-def main() -> None:
+def beside_the_peer(workers: int) -> dict[str, tuple[float, float]]:
+    default, batched = peer_training(workers, 1), peer_training(workers, 16)
+    return {
+        SAME_WORK: (our_training(workers, recipe="paper"), max(default, batched)),
+        DEFAULTS: (our_training(workers), default),
+    }
+
+
+def peers() -> None:
     rows = []
     for workers in sorted({1, usable_cores()}):
-        default, batched = peer_training(workers, 1), peer_training(workers, 16)
-        paper = our_training(workers, recipe="paper")
-        for work, ours, peer, target in (
-            ("The same network, batch and update ratio", paper, max(default, batched), 1.5),
-            ("Each one's defaults", our_training(workers), default, 5),
-        ):
+        runs = [beside_the_peer(workers) for _ in range(REPEATS)]
+        for work, target in ((SAME_WORK, 1.5), (DEFAULTS, 5)):
+            ours, peer = np.transpose([run[work] for run in runs])
             rates = {"Steps/s": ours, "Stable-Baselines3": peer, "Ratio": ours / peer}
-            rows.append({"Training": work, "Cores": workers, **rates, "Target": target})
+            cells = {name: Repeated(values.tolist()) for name, values in rates.items()}
+            rows.append({"Training": work, "Cores": workers, **cells, "Target": target})
     show("Training DQN on Pong", rows)
 
 
+def second_core() -> None:
+    gains = Repeated([our_training(2) / our_training(1) for _ in range(2 * REPEATS + 1)])
+    show("Steps with two cores, over steps with one", [{"Ratio": gains, "Target": 1.7}])
+
+
 if __name__ == "__main__":
-    main()
+    run_named(peers, second_core)
