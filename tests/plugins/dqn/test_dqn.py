@@ -78,7 +78,7 @@ SHORT = {"replay": 5000, "warmup": 200, "target_every": 100, "batch": 16, "updat
 @pytest.mark.parametrize(
     ("options", "steps"),
     [
-        ({"n_step": 2}, 4000),
+        ({"n_step": 2}, 6000),
         ({"recipe": "paper", "network": "2013", "learning_rate": 0.002}, 3000),
     ],
 )
