@@ -179,9 +179,9 @@ def test_an_environment_of_the_old_gym_is_named_as_the_cause(as_game):
 
 
 def test_an_environment_in_the_current_folder_reaches_the_workers(module_here):
-    source = 'import gymnasium\ngymnasium.register("OwnTaxi-v0", "gymnasium.envs.toy_text:TaxiEnv")\n'
+    source = 'import gymnasium\ngymnasium.register("Own-v0", "gymnasium.envs.toy_text:TaxiEnv")\n'
     module_here(source)
-    game = "gym:id=mine:OwnTaxi-v0,max_steps=5"
+    game = "gym:id=mine:Own-v0,max_steps=5"
     assert "mine==" in choose_game(game).version
     [row] = arena.tournament(game, ["random"], repetitions=2, workers=1).standings
     assert row.mean_score == -5  # Taxi's mask rules out the moves that cost 10.
