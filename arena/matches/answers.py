@@ -64,6 +64,6 @@ def as_forfeit(seat: int, error: BaseException) -> ForfeitError:
         raise error
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
         raise NobodysFaultError(describe(error)) from None
-    if not isinstance(error, ArenaError):  # Its message says all that there is to say.
+    if not isinstance(error, ArenaError):  # Its traceback adds nothing to its message.
         traceback.print_exception(error)
     return ForfeitError(seat, "crash", describe(error))

@@ -196,7 +196,7 @@ def _what_and_when(forfeit: Forfeit, record: MatchRecord) -> str:
 
 
 def _failure_of_command(forfeit: Forfeit, record: MatchRecord) -> Failure:
-    """The fault is the program's, so its own last words say more than a line of the agent."""
+    """Quotes the program's output, since no line of the agent that ran it is at fault."""
     message = _what_and_when(forfeit, record)
     if last_line := record.output.strip().rpartition("\n")[2]:
         message += f". The last line that it printed was: {last_line:.200}"

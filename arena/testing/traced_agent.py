@@ -94,6 +94,7 @@ class _TracedAgent(Agent):
     def act(self, view: View) -> int:
         if self._slowest and monotonic() > self._end:
             raise ArenaError(CUT_SHORT)
+        # The move's own timer leaves out work that is done off the agent's clock.
         act, seconds_left = self._agent.act, view.seconds_left
         with _frames_of(act) as frames:
             action = self._watchdog.call(self._trace_after, act, view)

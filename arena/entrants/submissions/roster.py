@@ -24,7 +24,7 @@ _MAX_ROWS: Final = 10_000
 _MAX_COLUMNS: Final = 2_000
 _ROWS_SEARCHED: Final = 50
 _MAX_NAME: Final = 200
-_MAX_NAMED: Final = 5
+_CANDIDATES_SHOWN: Final = 5
 
 # Headings in lower case and without punctuation, the preferred ones first.
 _NAME: Final = ("name", "fullname", "studentname", "student")
@@ -169,12 +169,12 @@ def labels_on_roster(
 
 
 def report_strangers(entries: Sequence[Entry], people: Sequence[Person]) -> None:
-    """Names each submission that belongs to nobody on the roster, if there is a roster."""
+    """Names each submission that fits nobody on the roster, or several people, if there is one."""
     strangers = [e for e in entries if people and e.roster_id is None and e.label_from == "folder"]
     indexes = _indexes(people) if strangers else []
     for entry in strangers:
         fitting = next(filter(None, map(_fitting, _evidence(entry), indexes)), set())
-        names = sorted(person.name for person in fitting)[:_MAX_NAMED]
+        names = sorted(person.name for person in fitting)[:_CANDIDATES_SHOWN]
         why = f"could be {' or '.join(names)}" if len(names) > 1 else "matches nobody on the roster"
         log.warning("%s %s, so it keeps that label", entry.label, why)
 
